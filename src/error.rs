@@ -1,0 +1,170 @@
+//! A failure: Trino's name for it, a message, and where in the statement it lies.
+
+use std::fmt;
+
+use arrow::error::ArrowError;
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a statement failed.
+#[derive(Clone, Debug, thiserror::Error)]
+pub struct Error {
+    pub(crate) kind: ErrorKind,
+    pub(crate) message: String,
+    pub(crate) position: Option<Position>,
+}
+
+/// A place in a statement's text. Lines and columns count characters from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Position {
+    pub line: u64,
+    pub column: u64,
+}
+
+/// Trino's error names, which print in upper snake case.
+#[derive(Clone, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
+pub(crate) enum ErrorKind {
+    AlreadyExists,
+    AmbiguousName,
+    CatalogNotFound,
+    ColumnNotFound,
+    ColumnTypeUnknown,
+    DivisionByZero,
+    DuplicateColumnName,
+    DuplicateNamedQuery,
+    DuplicateWindowName,
+    ExceededFunctionMemoryLimit,
+    ExceededGlobalMemoryLimit,
+    ExceededHostMemoryLimit,
+    ExceededLocalMemoryLimit,
+    ExpressionNotAggregate,
+    ExpressionNotConstant,
+    ExpressionNotInDistinct,
+    ExpressionNotScalar,
+    FunctionNotAggregate,
+    FunctionNotFound,
+    FunctionNotWindow,
+    GenericInternalError,
+    GenericUserError,
+    InvalidAnalyzeProperty,
+    InvalidArguments,
+    InvalidCastArgument,
+    InvalidColumnReference,
+    InvalidFunctionArgument,
+    InvalidLimitClause,
+    InvalidLiteral,
+    InvalidOrderBy,
+    InvalidPartitionBy,
+    InvalidProcedureArgument,
+    InvalidRecursiveReference,
+    InvalidSessionProperty,
+    InvalidTableProperty,
+    InvalidView,
+    InvalidWindowFrame,
+    InvalidWindowReference,
+    MismatchedColumnAliases,
+    MissingCatalogName,
+    MissingColumnAliases,
+    MissingColumnName,
+    MissingGroupBy,
+    MissingOrderBy,
+    MissingOver,
+    MissingSchemaName,
+    NestedAggregation,
+    NestedRecursive,
+    NestedWindow,
+    NotFound,
+    NotSupported,
+    NullTreatmentNotAllowed,
+    NumericValueOutOfRange,
+    PermissionDenied,
+    ProcedureNotFound,
+    QueryHasTooManyStages,
+    QueryTextTooLarge,
+    RemoteHostGone,
+    SchemaAlreadyExists,
+    SchemaNotEmpty,
+    SchemaNotFound,
+    SubqueryMultipleRows,
+    SyntaxError,
+    TableAlreadyExists,
+    TableNotFound,
+    TooManyArguments,
+    TooManyGroupingSets,
+    TypeMismatch,
+    TypeNotFound,
+    UserCanceled,
+    ViewIsRecursive,
+    ViewIsStale,
+    /// A name that a real Trino server sent.
+    Remote(Box<str>),
+}
+
+impl ErrorKind {
+    pub fn because(self, message: impl Into<String>) -> Error {
+        Error { kind: self, message: message.into(), position: None }
+    }
+}
+
+impl Error {
+    /// Trino's name for the failure, such as `COLUMN_NOT_FOUND`.
+    pub fn name(&self) -> &str {
+        match &self.kind {
+            ErrorKind::Remote(name) => name,
+            kind => kind.into(),
+        }
+    }
+
+    /// What went wrong, without the name and the position.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// Places the error, unless something more exact has placed it already.
+    pub(crate) fn at(mut self, position: impl Into<Option<Position>>) -> Self {
+        self.position = self.position.or(position.into());
+        self
+    }
+
+    /// Offers the candidate nearest to a misspelt name, if one is near enough to be meant.
+    pub(crate) fn suggest<S: AsRef<str>>(
+        mut self,
+        typed: &str,
+        candidates: impl IntoIterator<Item = S>,
+    ) -> Self {
+        let typed = typed.to_lowercase();
+        let nearest = candidates
+            .into_iter()
+            .filter_map(|candidate| {
+                let name = candidate.as_ref().to_lowercase();
+                let distance = strsim::damerau_levenshtein(&typed, &name);
+                let (shorter, longer) =
+                    if name.len() < typed.len() { (&name, &typed) } else { (&typed, &name) };
+                let abridged = shorter.len() * 2 > longer.len() && longer.contains(shorter);
+                (distance > 0 && (distance * 3 <= longer.len() || abridged))
+                    .then(|| (distance, candidate.as_ref().to_owned()))
+            })
+            .min();
+        if let Some((_, name)) = nearest {
+            self.message = format!("{}. Did you mean '{name}'?", self.message);
+        }
+        self
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Query failed ({}): ", self.name())?;
+        if let Some(Position { line, column }) = self.position {
+            write!(f, "line {line}:{column}: ")?;
+        }
+        f.write_str(&self.message)
+    }
+}
+
+impl From<ArrowError> for Error {
+    fn from(error: ArrowError) -> Self {
+        ErrorKind::GenericInternalError.because(error.to_string())
+    }
+}

@@ -1,0 +1,1 @@
+//! Join, aggregate, sort and window, as one worker runs them.

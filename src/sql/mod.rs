@@ -1,0 +1,5 @@
+//! Text to statements.
+
+mod parser;
+
+pub use parser::*;
