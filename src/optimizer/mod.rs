@@ -14,3 +14,13 @@ pub fn optimize(
 ) -> Result<Plan> {
     todo!()
 }
+
+/// Like [`optimize`], and plans again under other settings to find where each join flips.
+pub fn optimize_with_flip_points(
+    _plan: Plan,
+    _catalog: &Catalog,
+    _properties: &Properties,
+    _symbols: &mut SymbolAllocator,
+) -> Result<Plan> {
+    todo!()
+}
