@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use arrow::datatypes::{DataType, Field, IntervalUnit, TimeUnit};
+use arrow::datatypes::{DataType, Field, Fields, IntervalUnit, TimeUnit};
 use itertools::Itertools;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -56,12 +56,14 @@ impl Type {
             Self::IntervalDay => DataType::Duration(TimeUnit::Millisecond),
             Self::IntervalYear => DataType::Interval(IntervalUnit::YearMonth),
             Self::Array(element) => DataType::new_list(element.arrow(), true),
-            Self::Row(fields) => {
-                let field =
-                    |(index, ty): (usize, &Self)| Field::new(index.to_string(), ty.arrow(), true);
-                DataType::Struct(fields.iter().enumerate().map(field).collect())
-            }
+            Self::Row(fields) => DataType::Struct(Self::arrow_fields(fields)),
         }
+    }
+
+    /// The fields of the Arrow struct that holds a row of these types.
+    pub fn arrow_fields(types: &[Self]) -> Fields {
+        let field = |(index, ty): (usize, &Self)| Field::new(index.to_string(), ty.arrow(), true);
+        types.iter().enumerate().map(field).collect()
     }
 
     pub fn is_integer(&self) -> bool {

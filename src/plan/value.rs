@@ -4,7 +4,15 @@ use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef};
+use arrow::array::{
+    Array, ArrayRef, AsArray, BooleanArray, ListArray, PrimitiveArray, StringViewArray, StructArray,
+};
+use arrow::buffer::{NullBuffer, OffsetBuffer};
+use arrow::datatypes::{
+    ArrowPrimitiveType, DataType, Date32Type, Decimal128Type, DurationMillisecondType, Field,
+    Float32Type, Float64Type, Int8Type, Int16Type, Int32Type, Int64Type, IntervalYearMonthType,
+    TimestampMicrosecondType,
+};
 
 use super::Type;
 
@@ -26,17 +34,112 @@ pub enum Value {
 }
 
 impl Value {
-    pub fn from_array(_array: &dyn Array, _row: usize) -> Self {
-        todo!()
+    pub fn from_array(array: &dyn Array, row: usize) -> Self {
+        fn at<T: ArrowPrimitiveType>(array: &dyn Array, row: usize) -> T::Native {
+            array.as_primitive::<T>().value(row)
+        }
+        if array.is_null(row) {
+            return Self::Null;
+        }
+        match array.data_type() {
+            DataType::Boolean => Self::Boolean(array.as_boolean().value(row)),
+            DataType::Int8 => Self::Integer(at::<Int8Type>(array, row).into()),
+            DataType::Int16 => Self::Integer(at::<Int16Type>(array, row).into()),
+            DataType::Int32 => Self::Integer(at::<Int32Type>(array, row).into()),
+            DataType::Int64 => Self::Integer(at::<Int64Type>(array, row)),
+            DataType::Float32 => Self::Float(at::<Float32Type>(array, row).into()),
+            DataType::Float64 => Self::Float(at::<Float64Type>(array, row)),
+            DataType::Decimal128(..) => Self::Decimal(at::<Decimal128Type>(array, row)),
+            DataType::Utf8View => Self::Text(array.as_string_view().value(row).into()),
+            DataType::Date32 => Self::Integer(at::<Date32Type>(array, row).into()),
+            DataType::Timestamp(..) => Self::Integer(at::<TimestampMicrosecondType>(array, row)),
+            DataType::Duration(_) => Self::Integer(at::<DurationMillisecondType>(array, row)),
+            DataType::Interval(_) => Self::Integer(at::<IntervalYearMonthType>(array, row).into()),
+            DataType::List(_) => {
+                let elements = array.as_list::<i32>().value(row);
+                Self::List((0..elements.len()).map(|i| Self::from_array(&elements, i)).collect())
+            }
+            DataType::Struct(_) => {
+                let fields = array.as_struct().columns().iter();
+                Self::List(fields.map(|field| Self::from_array(field, row)).collect())
+            }
+            other => unreachable!("no type is held as {other}"),
+        }
     }
 
-    pub fn to_array(_values: &[Self], _ty: &Type) -> ArrayRef {
-        todo!()
+    pub fn to_array(values: &[Self], ty: &Type) -> ArrayRef {
+        fn column<T: ArrowPrimitiveType>(
+            values: &[Value],
+            ty: &Type,
+            native: fn(&Value) -> Option<T::Native>,
+        ) -> ArrayRef {
+            let array: PrimitiveArray<T> = values.iter().map(native).collect();
+            Arc::new(array.with_data_type(ty.arrow()))
+        }
+        let narrow = |value: &Self| Some(value.as_integer()? as i32);
+        let nulls = || Some(values.iter().map(|value| !value.is_null()).collect::<NullBuffer>());
+        match ty {
+            Type::Unknown | Type::Boolean => {
+                Arc::new(values.iter().map(Self::as_boolean).collect::<BooleanArray>())
+            }
+            Type::TinyInt => column::<Int8Type>(values, ty, |v| Some(v.as_integer()? as i8)),
+            Type::SmallInt => column::<Int16Type>(values, ty, |v| Some(v.as_integer()? as i16)),
+            Type::Integer => column::<Int32Type>(values, ty, narrow),
+            Type::BigInt => column::<Int64Type>(values, ty, Self::as_integer),
+            Type::Real => column::<Float32Type>(values, ty, |v| Some(v.as_float()? as f32)),
+            Type::Double => column::<Float64Type>(values, ty, Self::as_float),
+            Type::Decimal { .. } => column::<Decimal128Type>(values, ty, Self::as_decimal),
+            Type::Varchar(_) => {
+                Arc::new(values.iter().map(Self::as_text).collect::<StringViewArray>())
+            }
+            Type::Date => column::<Date32Type>(values, ty, narrow),
+            Type::Timestamp(_) | Type::TimestampTz(_) => {
+                column::<TimestampMicrosecondType>(values, ty, Self::as_integer)
+            }
+            Type::IntervalDay => column::<DurationMillisecondType>(values, ty, Self::as_integer),
+            Type::IntervalYear => column::<IntervalYearMonthType>(values, ty, narrow),
+            Type::Array(element) => {
+                let lists = || values.iter().map(|value| value.as_list().unwrap_or_default());
+                let elements: Vec<_> = lists().flatten().cloned().collect();
+                Arc::new(ListArray::new(
+                    Arc::new(Field::new_list_field(element.arrow(), true)),
+                    OffsetBuffer::from_lengths(lists().map(<[_]>::len)),
+                    Self::to_array(&elements, element),
+                    nulls(),
+                ))
+            }
+            Type::Row(types) => {
+                let columns = types.iter().enumerate().map(|(index, ty)| {
+                    let field = |row: &Self| row.as_list().map_or(Self::Null, |r| r[index].clone());
+                    Self::to_array(&values.iter().map(field).collect::<Vec<_>>(), ty)
+                });
+                Arc::new(StructArray::new(Type::arrow_fields(types), columns.collect(), nulls()))
+            }
+        }
     }
 
-    /// The value as the Trino CLI prints it: `1.5E7`, `1995-03-01`, `[a, b]`, `NULL`.
-    pub fn to_text(&self, _ty: &Type) -> String {
-        todo!()
+    pub fn as_boolean(&self) -> Option<bool> {
+        if let Self::Boolean(value) = self { Some(*value) } else { None }
+    }
+
+    pub fn as_integer(&self) -> Option<i64> {
+        if let Self::Integer(value) = self { Some(*value) } else { None }
+    }
+
+    pub fn as_float(&self) -> Option<f64> {
+        if let Self::Float(value) = self { Some(*value) } else { None }
+    }
+
+    pub fn as_decimal(&self) -> Option<i128> {
+        if let Self::Decimal(digits) = self { Some(*digits) } else { None }
+    }
+
+    pub fn as_text(&self) -> Option<&str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+
+    pub fn as_list(&self) -> Option<&[Self]> {
+        if let Self::List(values) = self { Some(values) } else { None }
     }
 
     /// Where the value lies on the axis that statistics use. Text has no place there.
