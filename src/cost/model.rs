@@ -1,0 +1,200 @@
+//! The cost model. Every cost is a number of bytes: processed, held or sent.
+
+use std::ops::Add;
+
+use super::estimator::{Estimator, row_number};
+use super::range::greatest;
+use crate::plan::{Distribution, Exchange, LocalExchange, Operator, Plan, Step};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Cost {
+    pub cpu: f64,
+    /// The peak.
+    pub memory: f64,
+    pub network: f64,
+}
+
+impl Add for Cost {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            cpu: self.cpu + other.cpu,
+            memory: self.memory + other.memory,
+            network: self.network + other.network,
+        }
+    }
+}
+
+impl Cost {
+    /// What a byte of each kind adds to the score.
+    pub const WEIGHTS: Self = Self { cpu: 75.0, memory: 10.0, network: 15.0 };
+    const ZERO: Self = Self { cpu: 0.0, memory: 0.0, network: 0.0 };
+    const UNKNOWN: Self = Self { cpu: f64::NAN, memory: f64::NAN, network: f64::NAN };
+
+    /// What candidates are compared by; the lowest wins.
+    pub fn score(self) -> f64 {
+        let weight = Self::WEIGHTS;
+        weight.cpu * self.cpu + weight.memory * self.memory + weight.network * self.network
+    }
+
+    /// Whether no part of it is known.
+    pub fn is_blank(self) -> bool {
+        self.cpu.is_nan() && self.memory.is_nan() && self.network.is_nan()
+    }
+
+    /// A join or semi join alone, with its exchanges and without its output.
+    pub fn of_join(probe: f64, build: f64, distribution: Distribution, workers: usize) -> Self {
+        Self::of_join_exchanges(probe, build, distribution, workers)
+            + Self::of_join_inputs(probe, build, distribution, workers)
+    }
+
+    fn of_join_exchanges(
+        probe: f64,
+        build: f64,
+        distribution: Distribution,
+        workers: usize,
+    ) -> Self {
+        let remote = match distribution {
+            Distribution::Replicated => Self::network(build * workers as f64),
+            Distribution::Partitioned => Self::shuffle(probe) + Self::shuffle(build),
+        };
+        remote + Self::cpu(build)
+    }
+
+    /// Every copy of the build is hashed and held. All but the first are also dealt out to threads
+    /// here, since the local exchange is charged for one.
+    fn of_join_inputs(probe: f64, build: f64, distribution: Distribution, workers: usize) -> Self {
+        let copies = if distribution == Distribution::Replicated { workers as f64 } else { 1.0 };
+        let cpu = probe + build * copies + build * (copies - 1.0);
+        Self { cpu, memory: build * copies, network: 0.0 }
+    }
+
+    fn cpu(cpu: f64) -> Self {
+        Self { cpu, ..Self::ZERO }
+    }
+
+    fn network(network: f64) -> Self {
+        Self { network, ..Self::ZERO }
+    }
+
+    fn shuffle(bytes: f64) -> Self {
+        Self { cpu: bytes, memory: 0.0, network: bytes }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct SubtreeCost {
+    total: Cost,
+    /// The memory that is still held while the subtree gives out its rows.
+    held: f64,
+}
+
+impl Estimator<'_> {
+    /// The whole subtree of a plan without exchanges, charged for those that it will need.
+    pub fn total_cost(&self, plan: &Plan) -> Cost {
+        self.subtree_cost(plan).total
+    }
+
+    fn subtree_cost(&self, plan: &Plan) -> SubtreeCost {
+        if let Some(known) = self.costs.borrow().get(&plan.id) {
+            return *known;
+        }
+        let own = self.own_cost(plan);
+        let inputs: Vec<_> = plan.inputs.iter().map(|input| self.subtree_cost(input)).collect();
+        let below = inputs.iter().fold(Cost::ZERO, |sum, input| sum + input.total);
+        let held_below: f64 = inputs.iter().map(|input| input.held).sum();
+        let (at_work, held) = match &plan.operator {
+            // The build's inputs free their memory once it is built; the probe's run all along.
+            Operator::Join(_) | Operator::SemiJoin(_) => {
+                (inputs[0].total.memory + inputs[1].held, inputs[0].held)
+            }
+            Operator::Aggregate(_) | Operator::EnforceSingleRow => (held_below, 0.0),
+            _ => (held_below, held_below),
+        };
+        let memory = greatest(below.memory, at_work + own.memory);
+        let total = Cost { memory, ..below + own + self.coming_exchanges_cost(plan) };
+        let cost = SubtreeCost { total, held: held + own.memory };
+        self.costs.borrow_mut().insert(plan.id, cost);
+        cost
+    }
+
+    fn coming_exchanges_cost(&self, plan: &Plan) -> Cost {
+        match &plan.operator {
+            Operator::Join(_) | Operator::SemiJoin(_) => {
+                self.join_cost(plan, Cost::of_join_exchanges)
+            }
+            Operator::Aggregate(_) => {
+                let input = self.bytes(plan.input());
+                Cost::shuffle(input) + Cost::cpu(input)
+            }
+            Operator::Union { .. } => Cost::network(self.bytes(plan)),
+            _ => Cost::ZERO,
+        }
+    }
+
+    fn join_cost(&self, plan: &Plan, part: fn(f64, f64, Distribution, usize) -> Cost) -> Cost {
+        let distribution = match &plan.operator {
+            Operator::Join(join) => join.distribution,
+            Operator::SemiJoin(join) => join.distribution,
+            _ => None,
+        };
+        part(
+            self.bytes(&plan.inputs[0]),
+            self.bytes(&plan.inputs[1]),
+            distribution.unwrap_or(Distribution::Partitioned),
+            self.properties.costed_workers(),
+        )
+    }
+
+    /// The node alone, without its inputs and exchanges, as EXPLAIN prints it.
+    pub fn own_cost(&self, plan: &Plan) -> Cost {
+        let output = || self.bytes(plan);
+        let input = || self.bytes(plan.input());
+        match &plan.operator {
+            Operator::Scan(_) | Operator::Project(_) => Cost::cpu(output()),
+            Operator::Limit { ties, .. } if ties.is_empty() => Cost::cpu(output()),
+            Operator::Filter { .. } => Cost::cpu(input()),
+            // A RowNumber node, a filter on the number, and a projection that drops it.
+            Operator::Offset(_) => {
+                Cost::cpu(2.0 * 9.0 * self.estimate(plan.input()).rows + input() + output())
+            }
+            Operator::Join(_) | Operator::SemiJoin(_) => {
+                self.join_cost(plan, Cost::of_join_inputs) + Cost::cpu(output())
+            }
+            Operator::Aggregate(aggregate) if aggregate.step != Step::Partial => {
+                Cost { cpu: input(), memory: output(), network: 0.0 }
+            }
+            Operator::AssignUniqueId(id) => {
+                Cost::cpu(self.estimate(plan).bytes(std::slice::from_ref(id)))
+            }
+            Operator::Window(window) => row_number(window).map_or(Cost::UNKNOWN, |number| {
+                let estimate = self.estimate(plan);
+                let read = [window.partition.as_slice(), std::slice::from_ref(number)].concat();
+                let memory = if window.partition.is_empty() { 0.0 } else { input() };
+                Cost { cpu: estimate.bytes(&read), memory, network: 0.0 }
+            }),
+            Operator::Exchange(Exchange::Gather | Exchange::Merge(_)) => Cost::network(output()),
+            Operator::Exchange(Exchange::Broadcast) => {
+                Cost::network(output() * self.properties.costed_workers() as f64)
+            }
+            Operator::Exchange(_) => Cost::shuffle(output()),
+            Operator::LocalExchange(LocalExchange::RoundRobin | LocalExchange::Hash(_)) => {
+                Cost::cpu(output())
+            }
+            Operator::LocalExchange(_)
+            | Operator::Values { .. }
+            | Operator::Union { .. }
+            | Operator::EnforceSingleRow
+            | Operator::Output { .. } => Cost::ZERO,
+            Operator::Aggregate(_)
+            | Operator::Limit { .. }
+            | Operator::Sort { .. }
+            | Operator::TopN { .. }
+            | Operator::DistinctLimit { .. }
+            | Operator::GroupId(_)
+            | Operator::MarkDistinct { .. }
+            | Operator::Unnest(_) => Cost::UNKNOWN,
+        }
+    }
+}
