@@ -1,0 +1,70 @@
+//! Spells the forms that `sqlparser` lacks in ones that it reads.
+//!
+//! | Trino | becomes |
+//! |---|---|
+//! | `VALUES 1, (2, 3)` | `VALUES (1), ((2, 3))`: every row is one expression |
+//! | `TABLE t` | `SELECT * FROM t` |
+//! | `GROUP BY ALL a` | `GROUP BY a` |
+//! | `GROUP BY DISTINCT a` | `GROUP BY DISTINCT, a` |
+
+use sqlparser::keywords::Keyword;
+use sqlparser::tokenizer::{Token, TokenWithSpan};
+
+use super::words::{continues_query, is_name, keyword};
+
+pub(super) fn respell(tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
+    let mut spelt: Vec<TokenWithSpan> = Vec::with_capacity(tokens.len());
+    let mut depth = 0;
+    // The bracket depth of each VALUES that is being read.
+    let mut open_values = Vec::new();
+    let mut tokens = tokens.into_iter().peekable();
+    while let Some(token) = tokens.next() {
+        let span = token.span;
+        let placed = |added| TokenWithSpan::new(added, span);
+        if open_values.last() == Some(&depth) {
+            if token.token == Token::Comma {
+                spelt.extend([Token::RParen, Token::Comma, Token::LParen].map(placed));
+                continue;
+            }
+            if ends_values(&token) {
+                open_values.pop();
+                spelt.push(placed(Token::RParen));
+            }
+        }
+        match token.token {
+            Token::LParen | Token::LBracket => depth += 1,
+            Token::RParen | Token::RBracket => depth -= 1,
+            _ => {}
+        }
+        let follows_group_by = matches!(spelt.as_slice(), [.., group, by]
+            if keyword(group) == Keyword::GROUP && keyword(by) == Keyword::BY);
+        let names_something = tokens.peek().is_some_and(is_name);
+        match keyword(&token) {
+            Keyword::VALUES => {
+                open_values.push(depth);
+                spelt.extend([token, placed(Token::LParen)]);
+            }
+            Keyword::TABLE if names_something && spelt.last().is_none_or(precedes_query) => {
+                let words =
+                    [Token::make_keyword("SELECT"), Token::Mul, Token::make_keyword("FROM")];
+                spelt.extend(words.map(placed));
+            }
+            Keyword::ALL if follows_group_by && !tokens.peek().is_some_and(ends_values) => {}
+            Keyword::DISTINCT if follows_group_by => spelt.extend([token, placed(Token::Comma)]),
+            _ => spelt.push(token),
+        }
+    }
+    spelt
+}
+
+fn ends_values(token: &TokenWithSpan) -> bool {
+    matches!(token.token, Token::RParen | Token::SemiColon | Token::EOF)
+        || keyword(token) == Keyword::WITH
+        || continues_query(token)
+}
+
+fn precedes_query(token: &TokenWithSpan) -> bool {
+    use Keyword::{ALL, AS, DISTINCT, EXCEPT, EXPLAIN, INTERSECT, UNION};
+    matches!(token.token, Token::LParen | Token::RParen)
+        || matches!(keyword(token), AS | EXPLAIN | UNION | INTERSECT | EXCEPT | ALL | DISTINCT)
+}

@@ -1,0 +1,125 @@
+//! Text to tokens, refusing those that Trino's grammar lacks.
+
+use sqlparser::keywords::Keyword;
+use sqlparser::tokenizer::{Location, Span, Token, TokenWithSpan, Tokenizer};
+
+use super::dialect::Trino;
+use super::words::{FOREIGN_KEYWORDS, keyword};
+use crate::error::{Error, ErrorKind, Position, Result};
+
+/// The tokens without spaces and comments. The last is an EOF that has a position.
+pub(super) fn tokenize(text: &str) -> Result<Vec<TokenWithSpan>> {
+    let mut tokens = Vec::new();
+    let outcome = Tokenizer::new(&Trino, text).tokenize_with_location_into_buf(&mut tokens);
+    // A byte order mark and a zero-width space are as invisible as any other space.
+    tokens.retain(|token| {
+        !matches!(token.token, Token::Whitespace(_) | Token::Char('\u{feff}' | '\u{200b}'))
+    });
+    let end = tokens.last().map_or(Location::new(1, 1), |last| last.span.end);
+    tokens.push(TokenWithSpan::new(Token::EOF, Span::new(end, end)));
+
+    // These come first: a typographic quote is the likelier cause of an unterminated string.
+    for (index, token) in tokens.iter().enumerate() {
+        if let Some((culprit, error)) = fault(token, &tokens[index + 1..]) {
+            return Err(error.at(Position::from(culprit.span.start)));
+        }
+    }
+    outcome.map_err(|error| syntax(error.message).at(Position::from(error.location)))?;
+
+    for token in &mut tokens {
+        if let Token::Word(word) = &mut token.token
+            && FOREIGN_KEYWORDS.contains(&word.keyword)
+        {
+            word.keyword = Keyword::NoKeyword;
+        }
+    }
+    Ok(tokens)
+}
+
+fn syntax(message: impl Into<String>) -> Error {
+    ErrorKind::SyntaxError.because(message)
+}
+
+fn fault<'a>(
+    token: &'a TokenWithSpan,
+    rest: &'a [TokenWithSpan],
+) -> Option<(&'a TokenWithSpan, Error)> {
+    let touches_word = |next: &TokenWithSpan| {
+        matches!(next.token, Token::Word(_)) && next.span.start == token.span.end
+    };
+    let error = match &token.token {
+        Token::Word(word) if word.value.is_empty() => {
+            syntax("Zero-length delimited identifier not allowed")
+        }
+        Token::Word(word) => return clause_fault(word.keyword, rest),
+        Token::Number(_, long) if *long || rest.first().is_some_and(touches_word) => syntax(
+            "identifiers must not start with a digit; surround the identifier with double quotes",
+        ),
+        Token::Char(character) => syntax(stray_character(*character)),
+        Token::DoubleColon => syntax("Trino has no '::'; write CAST(value AS type)"),
+        Token::Arrow => ErrorKind::NotSupported.because("Lambda expressions are not supported"),
+        Token::Placeholder(text) if text == "?" => {
+            ErrorKind::NotSupported.because("Parameters are not supported")
+        }
+        known if is_in_grammar(known) => return None,
+        other => syntax(format!("mismatched input '{other}'")),
+    };
+    Some((token, error))
+}
+
+#[rustfmt::skip]
+fn is_in_grammar(token: &Token) -> bool {
+    use Token::{
+        Comma, Div, EOF, Eq, Gt, GtEq, HexStringLiteral, LBracket, LParen, Lt, LtEq, Minus, Mod,
+        Mul, Neq, Number, Period, Plus, RArrow, RBracket, RParen, SemiColon, ShiftRight,
+        SingleQuotedString, StringConcat, UnicodeStringLiteral,
+    };
+    matches!(
+        token,
+        Number(..) | SingleQuotedString(_) | UnicodeStringLiteral(_) | HexStringLiteral(_)
+            | Comma | Period | SemiColon | LParen | RParen | LBracket | RBracket | RArrow | EOF
+            | Eq | Neq | Lt | LtEq | Gt | GtEq | ShiftRight
+            | Plus | Minus | Mul | Div | Mod | StringConcat
+    )
+}
+
+fn stray_character(character: char) -> String {
+    match character {
+        '‘' | '’' | '‚' | '“' | '”' | '„' | '«' | '»' => format!(
+            "{character} is a typographic quote; write 'text' and \"names\" with straight quotes"
+        ),
+        '–' | '—' | '−' => format!("{character} is a typographic dash; write - instead"),
+        '`' => "backquoted identifiers are not supported; use double quotes to quote identifiers"
+            .to_owned(),
+        letter if letter.is_alphabetic() => format!(
+            "mismatched input '{letter}'. A name with letters outside A-Z needs double quotes"
+        ),
+        other => format!("mismatched input '{other}' (U+{:04X})", u32::from(other)),
+    }
+}
+
+/// The forms of LIMIT and FETCH that `sqlparser` reads but leaves no trace of in its tree.
+fn clause_fault(first: Keyword, rest: &[TokenWithSpan]) -> Option<(&TokenWithSpan, Error)> {
+    use Keyword::{ALL, FETCH, FIRST, LIMIT, NEXT, OFFSET, ONLY, ROW, ROWS, TIES, WITH};
+    let is_number = |token: &TokenWithSpan| matches!(token.token, Token::Number(..));
+    match (first, rest) {
+        (LIMIT, [count, next, ..])
+            if (is_number(count) || keyword(count) == ALL) && keyword(next) == OFFSET =>
+        {
+            Some((next, syntax("mismatched input 'OFFSET'. In Trino, OFFSET comes before LIMIT")))
+        }
+        (FETCH, [which, tail @ ..])
+            if is_number(which) || matches!(keyword(which), FIRST | NEXT) =>
+        {
+            let mut words = tail.iter().skip_while(|token| is_number(token)).map(keyword);
+            let is_whole = matches!(words.next(), Some(ROW | ROWS))
+                && matches!(
+                    (words.next(), words.next()),
+                    (Some(ONLY), _) | (Some(WITH), Some(TIES))
+                );
+            let expected = "Expecting: FETCH FIRST [count] ROWS, then ONLY or WITH TIES";
+            (is_number(which) || !is_whole).then(|| (which, syntax(expected)))
+        }
+        _ => None,
+    }
+}
