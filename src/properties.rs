@@ -1,44 +1,134 @@
-//! Session properties.
+//! Session properties. One table declares each; SET, SHOW SESSION, `--session` and completion read it.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use strum::VariantNames;
+
+use crate::error::{ErrorKind, Result};
+use crate::plan::Type;
+use crate::units::parse_bytes;
+
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display, strum::EnumString, VariantNames,
+)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE", ascii_case_insensitive)]
 pub enum JoinDistributionType {
     Broadcast,
     Partitioned,
+    #[default]
     Automatic,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display, strum::EnumString, VariantNames,
+)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE", ascii_case_insensitive)]
 pub enum JoinReorderingStrategy {
     None,
     EliminateCrossJoins,
+    #[default]
     Automatic,
 }
 
-/// Sizes are in bytes.
-#[derive(Clone, Debug)]
-pub struct Properties {
-    pub worker_count: usize,
-    pub cost_estimation_worker_count: Option<usize>,
-    pub join_distribution_type: JoinDistributionType,
-    pub join_max_broadcast_table_size: u64,
-    pub join_reordering_strategy: JoinReorderingStrategy,
-    pub max_reordered_joins: usize,
-    pub default_filter_factor_enabled: bool,
-    pub filter_conjunction_independence_factor: f64,
-    pub join_multi_clause_independence_factor: f64,
-    pub non_estimatable_predicate_approximation_enabled: bool,
-    pub rewrite_filtering_semi_join_to_inner_join: bool,
-    pub push_aggregation_through_outer_join: bool,
-    pub enable_dynamic_filtering: bool,
-    pub colocated_join: bool,
-    pub join_partitioned_build_min_row_count: u64,
-    pub query_max_memory: u64,
-    pub query_max_memory_per_node: u64,
+/// How one property is listed and set.
+pub struct Declaration {
+    pub name: &'static str,
+    pub ty: Type,
+    /// Empty for a property that starts unset.
+    pub default: &'static str,
+    pub description: &'static str,
+    /// All of its values, where they can be listed.
+    pub choices: &'static [&'static str],
+    assign: fn(&mut Properties, &str) -> Result<(), String>,
 }
 
-impl Default for Properties {
-    fn default() -> Self {
-        todo!()
+/// Makes a field of [`Properties`] and a row of [`DECLARATIONS`] from each entry.
+macro_rules! properties {
+    ($($name:ident: $field:ty = $default:literal, $ty:ident, $read:expr, $(one of $choices:expr,)?
+        $description:literal;)*) => {
+        /// The values in force. Sizes are in bytes.
+        #[derive(Clone, Debug)]
+        pub struct Properties {
+            $(#[doc = $description] pub $name: $field,)*
+            /// Each value as it was written, which is how SHOW SESSION prints it.
+            pub written: BTreeMap<&'static str, String>,
+        }
+
+        pub static DECLARATIONS: &[Declaration] = &[$(Declaration {
+            name: stringify!($name),
+            ty: Type::$ty,
+            default: $default,
+            description: $description,
+            choices: [$($choices,)? &[] as &[&str]][0],
+            assign: |properties, text| {
+                properties.$name = $read(text)?;
+                Ok(())
+            },
+        }),*];
+
+        impl Default for Properties {
+            fn default() -> Self {
+                Self {
+                    $($name: $read($default).expect("a property's default is valid"),)*
+                    written: BTreeMap::new(),
+                }
+            }
+        }
+    };
+}
+
+const BOOLEANS: &[&str] = &["true", "false"];
+
+properties! {
+    colocated_join: bool = "true", Boolean, boolean, one of BOOLEANS,
+        "Join tables that are bucketed alike without moving their rows";
+    cost_estimation_worker_count: Option<usize> = "", Integer, optional_count,
+        "Workers that the cost model assumes, in place of worker_count";
+    default_filter_factor_enabled: bool = "false", Boolean, boolean, one of BOOLEANS,
+        "Assume that a filter with no estimate keeps 0.9 of its rows";
+    enable_dynamic_filtering: bool = "true", Boolean, boolean, one of BOOLEANS,
+        "Drop probe rows early by the keys that the build side holds";
+    filter_conjunction_independence_factor: f64 = "0.75", Double, fraction,
+        "How independent the conditions of a filter are assumed to be, from 0 to 1";
+    join_distribution_type: JoinDistributionType = "AUTOMATIC", VARCHAR, choice,
+        one of JoinDistributionType::VARIANTS,
+        "How a join's rows meet: BROADCAST, PARTITIONED or AUTOMATIC";
+    join_max_broadcast_table_size: u64 = "100MB", VARCHAR, parse_bytes,
+        "Largest estimated build side that AUTOMATIC may broadcast";
+    join_multi_clause_independence_factor: f64 = "0.25", Double, fraction,
+        "How independent the keys of a join are assumed to be, from 0 to 1";
+    join_partitioned_build_min_row_count: u64 = "1000000", BigInt, within(0..=u64::MAX / 2),
+        "Fewest build rows that a worker shares out among its threads";
+    join_reordering_strategy: JoinReorderingStrategy = "AUTOMATIC", VARCHAR, choice,
+        one of JoinReorderingStrategy::VARIANTS,
+        "How joins are ordered: NONE, ELIMINATE_CROSS_JOINS or AUTOMATIC";
+    max_reordered_joins: usize = "9", Integer, within(2..=i32::MAX as usize),
+        "Most joins that are reordered as one group";
+    non_estimatable_predicate_approximation_enabled: bool = "true", Boolean, boolean,
+        one of BOOLEANS,
+        "Assume that a HAVING condition with no estimate keeps 0.9 of its rows";
+    push_aggregation_through_outer_join: bool = "true", Boolean, boolean, one of BOOLEANS,
+        "Aggregate below an outer join where that gives the same answer";
+    query_max_memory: u64 = "20GB", VARCHAR, parse_bytes,
+        "Most memory that a query may hold on all workers together";
+    query_max_memory_per_node: u64 = "1GB", VARCHAR, parse_bytes,
+        "Most memory that a query may hold on one worker";
+    rewrite_filtering_semi_join_to_inner_join: bool = "true", Boolean, boolean, one of BOOLEANS,
+        "Plan a filtering IN subquery as an inner join with its distinct rows";
+    worker_count: usize = "4", Integer, within(1..=1000),
+        "Workers in the simulated cluster, from 1 to 1000";
+}
+
+impl Declaration {
+    pub fn named(name: &str) -> Result<&'static Self> {
+        DECLARATIONS.iter().find(|declared| declared.name == name).ok_or_else(|| {
+            ErrorKind::InvalidSessionProperty
+                .because(format!("Session property '{name}' does not exist"))
+                .suggest(name, DECLARATIONS.iter().map(|declared| declared.name))
+        })
     }
 }
 
@@ -47,4 +137,51 @@ impl Properties {
     pub fn costed_workers(&self) -> usize {
         self.cost_estimation_worker_count.unwrap_or(self.worker_count)
     }
+
+    /// Sets a property from its unquoted text, as in `--session name=text`.
+    pub fn set(&mut self, name: &str, text: &str) -> Result<()> {
+        let declared = Declaration::named(name)?;
+        (declared.assign)(self, text).map_err(|cause| {
+            ErrorKind::InvalidSessionProperty.because(format!("{name} is invalid: {cause}"))
+        })?;
+        self.written.insert(declared.name, text.to_owned());
+        Ok(())
+    }
+
+    pub fn reset(&mut self, name: &str) -> Result<()> {
+        self.set(name, Declaration::named(name)?.default)
+    }
+
+    /// The value that SHOW SESSION prints.
+    pub fn text_of(&self, declared: &Declaration) -> &str {
+        self.written.get(declared.name).map_or(declared.default, String::as_str)
+    }
+}
+
+fn boolean(text: &str) -> Result<bool, String> {
+    text.to_lowercase().parse().map_err(|_| format!("'{text}' is neither true nor false"))
+}
+
+fn choice<T: FromStr + VariantNames>(text: &str) -> Result<T, String> {
+    let valid = T::VARIANTS.join(", ");
+    text.parse().map_err(|_| format!("Invalid value [{text}]. Valid values: [{valid}]"))
+}
+
+fn within<T: FromStr + PartialOrd + Display>(
+    range: RangeInclusive<T>,
+) -> impl Fn(&str) -> Result<T, String> {
+    move |text| {
+        let number = text.parse().ok().filter(|number| range.contains(number));
+        number.ok_or_else(|| {
+            format!("expected a number from {} to {}, found '{text}'", range.start(), range.end())
+        })
+    }
+}
+
+fn fraction(text: &str) -> Result<f64, String> {
+    within(0.0..=1.0)(text)
+}
+
+fn optional_count(text: &str) -> Result<Option<usize>, String> {
+    (!text.is_empty()).then(|| within(1..=i32::MAX as usize)(text)).transpose()
 }

@@ -1,5 +1,16 @@
 //! Text to statements.
 
+mod cursor;
+mod encoding;
+mod grammar;
+mod lexeme;
 mod parser;
+mod script;
+mod statement;
 
+pub use encoding::{Decoder, read_text};
+pub use grammar::parse_statement;
+pub use lexeme::{Lexeme, leading_words, lexemes};
 pub use parser::*;
+pub use script::{Splitter, Step};
+pub use statement::*;

@@ -1,0 +1,121 @@
+//! What the shell needs of an engine, be it the simulation or a real Trino server.
+
+use std::fmt;
+use std::ops::{ControlFlow, Range};
+
+use crate::batch::Batch;
+use crate::error::Result;
+use crate::plan::{Column, Value};
+
+/// Runs statements and holds their session. It is cancelled, and reports its progress, through
+/// the `Control` that it was made with.
+pub trait Backend {
+    /// Runs one statement, which has no final `;`. One that returns rows gives them to `sink`;
+    /// any other returns its status line.
+    fn run(&mut self, sql: &str, sink: &mut dyn Sink) -> Result<Option<Status>>;
+
+    /// The current schema, which the prompt shows.
+    fn schema(&self) -> Option<&str>;
+
+    /// An HTML page about the last query.
+    fn report(&mut self) -> Result<String>;
+}
+
+/// Takes a statement's result as it is produced.
+pub trait Sink {
+    /// Called once, before any rows.
+    fn begin(&mut self, header: Header);
+
+    /// A break means that nobody is reading any more: the statement stops, and has not failed.
+    fn rows(&mut self, batch: Batch) -> Result<ControlFlow<()>>;
+
+    /// A warning or a hint, which is no part of the result.
+    fn notice(&mut self, _text: &str) {}
+
+    /// What a finished query took, in one line for whoever watched its progress.
+    fn summary(&mut self, _text: &str) {}
+
+    /// Takes rows that are not in columns yet.
+    fn values(&mut self, columns: &[Column], rows: &[Vec<Value>]) -> Result<ControlFlow<()>> {
+        let array = |(index, column): (usize, &Column)| {
+            let values: Vec<_> = rows.iter().map(|row| row[index].clone()).collect();
+            Value::to_array(&values, &column.ty)
+        };
+        self.rows(Batch::new(columns.iter().enumerate().map(array).collect(), rows.len()))
+    }
+
+    /// Takes a whole result at once.
+    fn table(&mut self, header: Header, rows: &[Vec<Value>]) -> Result<()> {
+        self.begin(header.clone());
+        self.values(&header.columns, rows).map(drop)
+    }
+}
+
+/// A result that is kept whole.
+#[derive(Clone, Debug, Default)]
+pub struct Collected {
+    /// None for a statement that returns no rows.
+    pub header: Option<Header>,
+    pub batches: Vec<Batch>,
+}
+
+impl Sink for Collected {
+    fn begin(&mut self, header: Header) {
+        self.header = Some(header);
+    }
+
+    fn rows(&mut self, batch: Batch) -> Result<ControlFlow<()>> {
+        self.batches.push(batch);
+        Ok(ControlFlow::Continue(()))
+    }
+}
+
+impl Collected {
+    pub fn columns(&self) -> &[Column] {
+        self.header.as_ref().map_or(&[], |header| &header.columns)
+    }
+
+    /// Each row's values as they are printed, with `None` for NULL.
+    pub fn texts(&self) -> impl Iterator<Item = Vec<Option<String>>> {
+        self.batches.iter().flat_map(move |batch| {
+            (0..batch.rows).map(move |row| {
+                let values = batch.columns.iter().map(|array| Value::from_array(array, row));
+                let text = |(value, column): (Value, &Column)| {
+                    (!value.is_null()).then(|| value.to_text(&column.ty))
+                };
+                values.zip(self.columns()).map(text).collect()
+            })
+        })
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Header {
+    pub columns: Vec<Column>,
+    /// The columns that count bytes, which the formats meant for reading print as `18.31MB`.
+    pub sizes: Range<usize>,
+}
+
+impl From<Vec<Column>> for Header {
+    fn from(columns: Vec<Column>) -> Self {
+        Self { columns, sizes: 0..0 }
+    }
+}
+
+/// What a statement did, such as `SET SESSION` or `INSERT: 25 rows`.
+#[derive(Clone, Debug)]
+pub struct Status {
+    pub action: String,
+    /// The rows written or analyzed.
+    pub rows: Option<u64>,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.rows {
+            None => f.write_str(&self.action),
+            Some(1) => write!(f, "{}: 1 row", self.action),
+            Some(rows) => write!(f, "{}: {rows} rows", self.action),
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! The output formats of the Trino CLI.
+
+mod printer;
+mod records;
+mod tables;
+
+pub use printer::{OutputFormat, Printer, write_row_count};

@@ -1,0 +1,140 @@
+//! Writes a result as its rows arrive.
+
+use std::io::{self, Write};
+use std::time::{Duration, Instant};
+
+use super::records::{self, Delimited};
+use super::tables::Page;
+use crate::backend::{Header, Status};
+use crate::batch::Batch;
+
+/// A table's widths are measured a page at a time, so that no result is held whole.
+const PAGE_ROWS: usize = 10_000;
+const PAGE_WAIT: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[value(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum OutputFormat {
+    Aligned,
+    Vertical,
+    Auto,
+    Csv,
+    CsvHeader,
+    CsvUnquoted,
+    CsvHeaderUnquoted,
+    Tsv,
+    TsvHeader,
+    Json,
+    Markdown,
+    Null,
+}
+
+/// Prints one result. It writes nothing before it has rows or is finished, so a query that fails
+/// early leaves no header behind.
+pub struct Printer {
+    format: OutputFormat,
+    header: Header,
+    /// The width that AUTO must fit in.
+    screen_width: usize,
+    page: Vec<Vec<String>>,
+    page_started: Instant,
+    printed: usize,
+}
+
+impl Printer {
+    pub fn new(format: OutputFormat, header: Header, screen_width: usize) -> Self {
+        let page_started = Instant::now();
+        Self { format, header, screen_width, page: Vec::new(), page_started, printed: 0 }
+    }
+
+    pub fn rows(&mut self, batch: &Batch, out: &mut dyn Write) -> io::Result<()> {
+        if batch.rows == 0 || self.format == OutputFormat::Null {
+            return Ok(());
+        }
+        if self.format == OutputFormat::Json {
+            return records::write_json(&self.header.columns, batch, out);
+        }
+        if let Some(delimited) = self.delimited() {
+            self.write_names(out)?;
+            self.printed += batch.rows;
+            return delimited.write_rows(&self.header.columns, batch, out);
+        }
+        for row in 0..batch.rows {
+            if self.page.len() == PAGE_ROWS {
+                self.write_page(false, out)?;
+            }
+            self.page.push(Page::cells(&self.header, batch, row));
+        }
+        // One row waits for the end, since a result of one row is laid out in its own way.
+        if self.page.len() > 1 && self.page_started.elapsed() > PAGE_WAIT {
+            self.write_page(false, out)?;
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self, out: &mut dyn Write) -> io::Result<()> {
+        self.write_names(out)?;
+        self.write_page(true, out)?;
+        match (self.format, self.printed) {
+            (OutputFormat::Aligned, 1) => writeln!(out, "(1 row)"),
+            (OutputFormat::Aligned, rows) => writeln!(out, "({rows} rows)"),
+            (OutputFormat::Vertical, 0) => writeln!(out, "(no rows)"),
+            _ => Ok(()),
+        }
+    }
+
+    fn delimited(&self) -> Option<Delimited> {
+        use OutputFormat::{Csv, CsvHeader, CsvHeaderUnquoted, CsvUnquoted, Tsv, TsvHeader};
+        match self.format {
+            Csv | CsvHeader => Some(Delimited::Csv),
+            CsvUnquoted | CsvHeaderUnquoted => Some(Delimited::UnquotedCsv),
+            Tsv | TsvHeader => Some(Delimited::Tsv),
+            _ => None,
+        }
+    }
+
+    fn write_names(&self, out: &mut dyn Write) -> io::Result<()> {
+        use OutputFormat::{CsvHeader, CsvHeaderUnquoted, TsvHeader};
+        let has_names = matches!(self.format, CsvHeader | CsvHeaderUnquoted | TsvHeader);
+        match self.delimited() {
+            Some(delimited) if has_names && self.printed == 0 => {
+                delimited.write_record(self.header.columns.iter().map(|column| &column.name), out)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn write_page(&mut self, is_last: bool, out: &mut dyn Write) -> io::Result<()> {
+        let page = Page { columns: &self.header.columns, rows: &self.page, before: self.printed };
+        if self.format == OutputFormat::Auto {
+            let fits = page.aligned_width() <= self.screen_width;
+            self.format = if fits { OutputFormat::Aligned } else { OutputFormat::Vertical };
+        }
+        match self.format {
+            _ if page.rows.is_empty() && page.before > 0 => {}
+            OutputFormat::Aligned => {
+                let is_only_row = is_last && page.before + page.rows.len() == 1;
+                page.write_aligned(!is_only_row, out)?;
+            }
+            OutputFormat::Vertical => page.write_vertical(out)?,
+            OutputFormat::Markdown => page.write_markdown(out)?,
+            _ => {}
+        }
+        self.printed += self.page.len();
+        self.page.clear();
+        self.page_started = Instant::now();
+        Ok(())
+    }
+}
+
+/// In JSON, a statement that writes or analyzes rows has their count for a result.
+pub fn write_row_count(
+    format: OutputFormat,
+    status: Option<&Status>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    match (format, status.and_then(|status| status.rows)) {
+        (OutputFormat::Json, Some(rows)) => writeln!(out, "{{\"rows\":{rows}}}"),
+        _ => Ok(()),
+    }
+}

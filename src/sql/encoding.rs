@@ -1,0 +1,49 @@
+//! Bytes to text, with a message that names the cause where they are not UTF-8.
+
+use crate::error::{ErrorKind, Result};
+
+/// Is given bytes in any portions, which may cut a character in two.
+#[derive(Default)]
+pub struct Decoder {
+    /// The start of a character whose end has not come yet.
+    cut: Vec<u8>,
+    lines: usize,
+}
+
+impl Decoder {
+    /// An empty portion ends the input.
+    pub fn decode(&mut self, portion: &[u8]) -> Result<String> {
+        let mut bytes = std::mem::take(&mut self.cut);
+        bytes.extend_from_slice(portion);
+        if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") || bytes.contains(&0) {
+            let message = "The text is UTF-16 or binary, not UTF-8. Save it as UTF-8";
+            return Err(ErrorKind::SyntaxError.because(message));
+        }
+        let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        self.lines += valid.matches('\n').count();
+        let rest = &bytes[valid.len()..];
+        match str::from_utf8(rest) {
+            Err(error) if error.error_len().is_some() || portion.is_empty() => {
+                Err(ErrorKind::SyntaxError.because(format!(
+                    "The text is not UTF-8: line {} has the byte 0x{:02X}, as in Windows-1251 or \
+                     another older encoding. Save it as UTF-8",
+                    self.lines + 1,
+                    rest[0]
+                )))
+            }
+            _ => {
+                self.cut = rest.to_vec();
+                Ok(valid.to_owned())
+            }
+        }
+    }
+}
+
+/// A whole file's text. The error is a sentence that names the file.
+pub fn read_text(path: &std::path::Path) -> Result<String, String> {
+    let failed = |cause: &str| format!("Cannot read {}: {cause}", path.display());
+    let bytes = std::fs::read(path).map_err(|error| failed(&error.to_string()))?;
+    let mut decoder = Decoder::default();
+    let text = decoder.decode(&bytes).and_then(|text| decoder.decode(&[]).map(|_| text));
+    text.map_err(|error| failed(error.message()))
+}

@@ -1,0 +1,149 @@
+//! Cuts a script into statements as its text arrives.
+
+use std::collections::VecDeque;
+use std::mem::take;
+
+use super::{Lexeme, lexemes};
+
+/// One statement of a script, with the comments that stand before it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Step {
+    /// The text of each `--` line before the statement; a blank line between them is `None`.
+    pub comments: Vec<Option<String>>,
+    /// Without its terminator, and with plain spaces and line ends outside quotes. It is empty
+    /// for the comments that end a script.
+    pub sql: String,
+    /// Whether it ended in `\G`.
+    pub vertical: bool,
+}
+
+impl Step {
+    /// What follows `name` in the comment that starts with it, as in `-- expect-error NAME`.
+    pub fn directive(&self, name: &str) -> Option<&str> {
+        self.comments.iter().flatten().find_map(|comment| {
+            let (first, rest) = comment.split_once(char::is_whitespace).unwrap_or((comment, ""));
+            let (first, rest) = (first.trim_end_matches(':'), rest.trim());
+            first.eq_ignore_ascii_case(name).then_some(rest)
+        })
+    }
+}
+
+/// Is given text in any portions, and yields each statement once it is complete.
+#[derive(Default)]
+pub struct Splitter {
+    /// The last lexeme, which the next portion may continue.
+    unread: String,
+    current: Step,
+    complete: VecDeque<Step>,
+}
+
+impl Splitter {
+    /// The statements of a whole script.
+    pub fn split(script: &str) -> Self {
+        let mut splitter = Self::default();
+        splitter.push(script);
+        splitter.finish();
+        splitter
+    }
+
+    pub fn push(&mut self, portion: &str) {
+        let text = take(&mut self.unread) + portion;
+        let mut pieces = lexemes(&text).peekable();
+        while let Some((lexeme, piece)) = pieces.next() {
+            if pieces.peek().is_none() && lexeme != Lexeme::Terminator {
+                self.unread = piece.to_owned();
+            } else {
+                self.read(lexeme, piece);
+            }
+        }
+    }
+
+    /// Ends the script, whose last statement needs no terminator.
+    pub fn finish(&mut self) {
+        for (lexeme, piece) in lexemes(&take(&mut self.unread)) {
+            self.read(lexeme, piece);
+        }
+        if self.current != Step::default() {
+            self.end_statement();
+        }
+    }
+
+    /// Whether a statement has begun and not ended.
+    pub fn is_mid_statement(&self) -> bool {
+        !self.current.sql.is_empty() || lexemes(&self.unread).any(|(lexeme, _)| !lexeme.is_blank())
+    }
+
+    fn read(&mut self, lexeme: Lexeme, piece: &str) {
+        let Step { comments, sql, vertical } = &mut self.current;
+        match lexeme {
+            Lexeme::Terminator if sql.is_empty() => {}
+            Lexeme::Terminator => {
+                *vertical = piece != ";";
+                self.end_statement();
+            }
+            Lexeme::Comment if sql.is_empty() => {
+                comments.extend(piece.strip_prefix("--").map(|text| Some(text.trim().to_owned())));
+            }
+            Lexeme::Space if sql.is_empty() => {
+                if !comments.is_empty() && plain_space(piece).matches('\n').count() > 1 {
+                    comments.push(None);
+                }
+            }
+            Lexeme::Space => sql.push_str(&plain_space(piece)),
+            _ if piece.contains('\r') => sql.push_str(&piece.replace("\r\n", "\n")),
+            _ => sql.push_str(piece),
+        }
+    }
+
+    fn end_statement(&mut self) {
+        let mut step = take(&mut self.current);
+        step.sql.truncate(step.sql.trim_end().len());
+        self.complete.push_back(step);
+    }
+}
+
+impl Iterator for Splitter {
+    type Item = Step;
+
+    fn next(&mut self) -> Option<Step> {
+        self.complete.pop_front()
+    }
+}
+
+fn plain_space(space: &str) -> String {
+    let plain = |c| match c {
+        '\n' | '\r' => '\n',
+        '\t' => '\t',
+        _ => ' ',
+    };
+    space.replace("\r\n", "\n").chars().map(plain).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SCRIPT: &str = "\u{feff}-- один; два\r\nSELECT\u{a0}';--\u{a0}', \"a;b\" /* ; */\r\nFROM t;;\
+                          -- expect-error NOT_FOUND\nSELECT 'it''s'\\G SELECT 1 - -2";
+
+    #[test]
+    fn only_a_terminator_outside_quotes_and_comments_ends_a_statement() {
+        let steps: Vec<_> = Splitter::split(SCRIPT).collect();
+        let texts: Vec<_> = steps.iter().map(|step| step.sql.as_str()).collect();
+        assert_eq!(
+            texts,
+            ["SELECT ';--\u{a0}', \"a;b\" /* ; */\nFROM t", "SELECT 'it''s'", "SELECT 1 - -2"]
+        );
+        assert_eq!(steps[0].comments, [Some("один; два".to_owned())]);
+        assert_eq!(steps[1].directive("expect-error"), Some("NOT_FOUND"));
+        assert!(steps[1].vertical);
+    }
+
+    #[test]
+    fn the_portions_make_no_difference() {
+        let mut splitter = Splitter::default();
+        SCRIPT.chars().for_each(|c| splitter.push(&c.to_string()));
+        splitter.finish();
+        assert!(splitter.eq(Splitter::split(SCRIPT)));
+    }
+}

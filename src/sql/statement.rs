@@ -1,0 +1,166 @@
+//! The statements that a session runs. Queries, expressions and types inside them are `sqlparser`'s.
+
+use sqlparser::ast;
+
+use crate::error::{Position, Result};
+
+pub enum Statement {
+    Query(Query),
+    Explain {
+        form: ExplainForm,
+        query: Query,
+    },
+    Compare {
+        sweep: Option<Sweep>,
+        query: Query,
+    },
+    SetSession {
+        property: Name,
+        value: Box<ast::Expr>,
+    },
+    ResetSession(Name),
+    Use(Name),
+    Show {
+        listing: Listing,
+        like: Option<Like>,
+    },
+    ShowStats(StatsSubject),
+    Analyze {
+        table: Name,
+        properties: Vec<Argument>,
+    },
+    Call {
+        procedure: Name,
+        arguments: Vec<Argument>,
+    },
+    CreateSchema {
+        name: Name,
+        if_not_exists: bool,
+    },
+    CreateTable {
+        name: Name,
+        on_conflict: OnConflict,
+        contents: TableContents,
+    },
+    CreateView {
+        name: Name,
+        or_replace: bool,
+        query: Query,
+    },
+    Drop {
+        object: Object,
+        name: Name,
+        if_exists: bool,
+        cascade: bool,
+    },
+    Rename {
+        object: Object,
+        name: Name,
+        if_exists: bool,
+        to: Name,
+    },
+    Insert {
+        table: Name,
+        columns: Option<Vec<Name>>,
+        query: Query,
+    },
+    /// `IMPORT TABLE name FROM 'file', ...`: a table made from saved DESCRIBE and SHOW STATS output.
+    Import {
+        table: Name,
+        files: Vec<String>,
+    },
+}
+
+/// The query that ends a statement.
+pub struct Query {
+    pub text: String,
+    /// A failure is kept for later, since a real server may know syntax that we do not.
+    pub(super) tree: Result<Box<ast::Query>>,
+}
+
+impl Query {
+    pub fn tree(&self) -> Result<&ast::Query> {
+        self.tree.as_deref().map_err(Clone::clone)
+    }
+}
+
+/// A dotted name, in lower case.
+#[derive(Clone, Debug)]
+pub struct Name {
+    pub parts: Vec<String>,
+    pub position: Position,
+}
+
+impl Name {
+    pub fn dotted(&self) -> String {
+        self.parts.join(".")
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExplainForm {
+    Distributed(ExplainFormat),
+    Logical(ExplainFormat),
+    Validate,
+    Analyze,
+    Why,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExplainFormat {
+    Text,
+    Json,
+    Graphviz,
+}
+
+/// The values that COMPARE tries for one session property.
+pub struct Sweep {
+    pub property: Name,
+    pub values: Vec<ast::Expr>,
+}
+
+pub enum Listing {
+    Catalogs,
+    Schemas(Option<Name>),
+    Tables(Option<Name>),
+    Columns(Name),
+    Functions,
+    Session,
+}
+
+pub struct Like {
+    pub pattern: String,
+    pub escape: Option<String>,
+}
+
+pub enum StatsSubject {
+    Table(Name),
+    Query(Box<ast::Query>),
+}
+
+/// A procedure's argument, or an entry of `WITH (...)`.
+pub struct Argument {
+    pub name: Option<Name>,
+    pub value: ast::Expr,
+}
+
+/// What CREATE TABLE does when the name is taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OnConflict {
+    Fail,
+    Skip,
+    Replace,
+}
+
+pub enum TableContents {
+    Columns(Vec<(Name, ast::DataType)>),
+    Query { aliases: Option<Vec<Name>>, query: Box<ast::Query>, with_data: bool },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "UPPERCASE")]
+pub enum Object {
+    Schema,
+    Table,
+    View,
+}
