@@ -1,10 +1,16 @@
 //! The unit in which rows travel, and their size by Trino's reckoning.
 
-use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, UInt32Array};
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow::array::{
+    Array, ArrayRef, AsArray, BooleanArray, StringViewBuilder, UInt32Array, new_null_array,
+};
 use arrow::compute::{FilterBuilder, concat, take};
 use arrow::datatypes::DataType;
 
 use crate::error::Result;
+use crate::plan::Symbol;
 
 /// The rows that a source or an operator aims to put in a batch: few enough to stay in cache.
 pub const BATCH_ROWS: usize = 8192;
@@ -22,11 +28,22 @@ impl Batch {
         Self { columns, rows }
     }
 
+    pub fn nulls(layout: &[Symbol], rows: usize) -> Self {
+        let column = |symbol: &Symbol| new_null_array(&symbol.ty().arrow(), rows);
+        Self::new(layout.iter().map(column).collect(), rows)
+    }
+
+    /// Adds columns on the right.
+    pub fn with(mut self, columns: impl IntoIterator<Item = ArrayRef>) -> Self {
+        self.columns.extend(columns);
+        self
+    }
+
     /// Joins batches of one layout. There must be at least one.
     pub fn concat(batches: &[Self]) -> Result<Self> {
         let columns = (0..batches[0].columns.len()).map(|index| {
             let parts: Vec<_> = batches.iter().map(|b| b.columns[index].as_ref()).collect();
-            concat(&parts)
+            concat_column(&parts)
         });
         Ok(Self::new(columns.collect::<Result<_, _>>()?, batches.iter().map(|b| b.rows).sum()))
     }
@@ -66,32 +83,67 @@ impl Batch {
     pub fn trino_bytes(&self) -> u64 {
         self.columns.iter().map(|column| trino_bytes(column)).sum()
     }
+
+    /// Roughly what a copy of the batch would take on the host. Copies share long strings.
+    pub fn host_bytes(&self) -> u64 {
+        let width = |column: &ArrayRef| column.data_type().primitive_width().unwrap_or(16);
+        (self.rows * self.columns.iter().map(width).sum::<usize>()) as u64
+    }
+
+    /// Copies the strings into buffers of their own, so that a few rows do not keep alive the
+    /// large batch that they were taken from.
+    pub fn compact(self) -> Self {
+        let compact = |column: ArrayRef| match column.as_string_view_opt() {
+            Some(strings) if !strings.data_buffers().is_empty() => Arc::new(strings.gc()),
+            _ => column,
+        };
+        Self::new(self.columns.into_iter().map(compact).collect(), self.rows)
+    }
+}
+
+fn concat_column(parts: &[&dyn Array]) -> Result<ArrayRef> {
+    let strings = || parts.iter().filter_map(|part| part.as_string_view_opt());
+    let rows: usize = parts.iter().map(|part| part.len()).sum();
+    // Arrow keeps every part's list of buffers, which for slivers costs more than their text.
+    if parts.len() > 1 && strings().map(|part| part.data_buffers().len()).sum::<usize>() * 4 > rows {
+        let mut copy = StringViewBuilder::with_capacity(rows);
+        strings().for_each(|part| copy.extend(part));
+        return Ok(Arc::new(copy.finish()));
+    }
+    Ok(concat(parts)?)
 }
 
 /// What the values would occupy in a Trino page: a null flag each, plus their width, or an offset
 /// and their contents.
 pub fn trino_bytes(array: &dyn Array) -> u64 {
-    let rows = array.len() as u64;
+    trino_bytes_in(array, 0..array.len())
+}
+
+pub fn trino_bytes_in(array: &dyn Array, rows: Range<usize>) -> u64 {
+    let count = rows.len() as u64;
     match array.data_type() {
         DataType::Utf8View => {
             let strings = array.as_string_view();
-            let lengths = strings.views().iter().map(|view| u64::from(*view as u32));
+            let lengths = strings.views()[rows.clone()].iter().map(|view| u64::from(*view as u32));
             let contents: u64 = match strings.nulls() {
                 None => lengths.sum(),
-                Some(valid) => lengths.zip(valid).map(|(len, valid)| len * u64::from(valid)).sum(),
+                Some(nulls) => {
+                    lengths.zip(rows).map(|(len, row)| len * u64::from(nulls.is_valid(row))).sum()
+                }
             };
-            5 * rows + contents
+            5 * count + contents
         }
         DataType::List(_) => {
             let lists = array.as_list::<i32>();
             let offsets = lists.value_offsets();
-            let (first, end) = (offsets[0] as usize, offsets[lists.len()] as usize);
-            5 * rows + trino_bytes(&lists.values().slice(first, end - first))
+            let elements = offsets[rows.start] as usize..offsets[rows.end] as usize;
+            5 * count + trino_bytes_in(lists.values(), elements)
         }
         DataType::Struct(_) => {
-            rows + array.as_struct().columns().iter().map(|field| trino_bytes(field)).sum::<u64>()
+            let fields = array.as_struct().columns().iter();
+            count + fields.map(|field| trino_bytes_in(field, rows.clone())).sum::<u64>()
         }
-        DataType::Decimal128(precision, _) if *precision <= 18 => 9 * rows,
-        other => (1 + other.primitive_width().unwrap_or(1) as u64) * rows,
+        DataType::Decimal128(precision, _) if *precision <= 18 => 9 * count,
+        other => (1 + other.primitive_width().unwrap_or(1) as u64) * count,
     }
 }

@@ -1,17 +1,42 @@
 //! The simulated cluster: exchanges, scheduling, and the network and memory ledgers.
+//!
+//! A fragment runs as a [`pipeline`]: one [`task`] per worker. The tasks advance together in
+//! waves, each a fixed amount of work, and between waves the [`ledger`] is checked and
+//! [`exchange`]s deliver. Nothing depends on how the host's threads happen to interleave, so every
+//! figure, and every sum of doubles, is the same on every run.
 
+mod exchange;
+mod hot_keys;
+mod ledger;
 mod metrics;
+mod pipeline;
+mod routing;
+mod scheduler;
+mod task;
 
 use std::ops::ControlFlow;
+use std::sync::LazyLock;
+use std::time::Instant;
 
+pub use ledger::Failure;
 pub use metrics::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::batch::Batch;
 use crate::catalog::Catalog;
 use crate::control::Control;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::plan::Plan;
 use crate::properties::Properties;
+use ledger::Ledger;
+use scheduler::Scheduler;
+
+/// Plans and expressions are walked recursively. Only the part of a stack in use takes memory.
+const STACK_BYTES: usize = 256 << 20;
+
+static POOL: LazyLock<ThreadPool> = LazyLock::new(|| {
+    ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().expect("the host can start threads")
+});
 
 /// What a query runs with.
 #[derive(Clone, Copy)]
@@ -28,14 +53,29 @@ pub struct Run {
     pub failure: Option<Failure>,
 }
 
-pub enum Failure {
-    Memory(MemoryFailure),
-    Other(Error),
-}
-
 impl Cluster<'_> {
     /// Runs an optimized plan, handing its rows to `sink` on the calling thread until that breaks.
-    pub fn run(self, _plan: &Plan, _sink: &mut dyn FnMut(Batch) -> Result<ControlFlow<()>>) -> Run {
-        todo!()
+    pub fn run(self, plan: &Plan, sink: &mut dyn FnMut(Batch) -> Result<ControlFlow<()>>) -> Run {
+        let start = Instant::now();
+        let mut ledger = Ledger::new(plan, self.properties, self.control, self.detail);
+        let failure = self.drive(plan, &mut ledger, sink).err();
+        Run { metrics: Metrics { wall: start.elapsed(), ..ledger.metrics }, failure }
+    }
+
+    fn drive(
+        self,
+        plan: &Plan,
+        ledger: &mut Ledger<'_>,
+        sink: &mut dyn FnMut(Batch) -> Result<ControlFlow<()>>,
+    ) -> Result<(), Failure> {
+        let mut root = POOL.install(|| Scheduler::new(self.catalog, ledger).open(plan))?;
+        while let Some(outputs) = POOL.install(|| root.next_outputs(ledger))? {
+            for (_, batch) in outputs {
+                if sink(batch)?.is_break() {
+                    return Ok(());
+                }
+            }
+        }
+        Ok(())
     }
 }

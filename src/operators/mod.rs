@@ -1,1 +1,73 @@
-//! Join, aggregate, sort and window, as one worker runs them.
+//! Filter, join, aggregate, sort and window, as one worker runs them. They know nothing of the
+//! cluster.
+
+mod aggregate;
+mod distinct;
+mod expand;
+mod filter;
+mod join;
+mod keys;
+mod limit;
+mod project;
+mod sort;
+
+pub use aggregate::Aggregation;
+pub use distinct::{Distinct, MarkDistinct};
+pub use expand::{GroupingSets, Unnesting};
+pub use filter::{Filter, Selectivity};
+pub use join::{BuildMeter, BuildTable, JoinShape, Probe, PublishedKeys, SemiProbe};
+pub use keys::{Groups, hash_rows};
+pub use limit::{Limit, Offset, SingleRow};
+pub use project::{Project, UniqueIds};
+pub use sort::{Order, Sort, TopN, Windowing};
+
+use crate::batch::Batch;
+use crate::control::Control;
+use crate::error::{ErrorKind, Result};
+use crate::plan::Symbol;
+
+/// One worker's instance of an operator.
+///
+/// After each call of `push` or `finish`, `more` is called until it returns nothing.
+pub trait Processor: Send {
+    /// Takes some input, and gives the first output that follows from it.
+    fn push(&mut self, batch: Batch, control: &Control) -> Result<Option<Batch>>;
+
+    /// Learns that the input has ended.
+    fn finish(&mut self, _control: &Control) -> Result<Option<Batch>> {
+        Ok(None)
+    }
+
+    /// Further output, from an operator that multiplies rows.
+    fn more(&mut self, _control: &Control) -> Result<Option<Batch>> {
+        Ok(None)
+    }
+
+    /// Whether no further input can change the output.
+    fn is_satisfied(&self) -> bool {
+        false
+    }
+
+    /// The most that the operator has held, by Trino's sizes.
+    fn peak_bytes(&self) -> u64 {
+        0
+    }
+
+    /// What each of its dynamic filters has done.
+    fn selectivities(&self) -> &[Selectivity] {
+        &[]
+    }
+}
+
+pub fn position(layout: &[Symbol], symbol: &Symbol) -> Result<usize> {
+    layout.iter().position(|candidate| candidate == symbol).ok_or_else(|| {
+        ErrorKind::GenericInternalError.because(format!("{symbol} is not among {layout:?}"))
+    })
+}
+
+pub fn positions<'a>(
+    layout: &[Symbol],
+    symbols: impl IntoIterator<Item = &'a Symbol>,
+) -> Result<Vec<usize>> {
+    symbols.into_iter().map(|symbol| position(layout, symbol)).collect()
+}

@@ -1,0 +1,277 @@
+//! Remote exchanges: rows leave in parcels, and each receiver picks its own out of every parcel.
+//!
+//! ```text
+//! lane of senders 0 ── parcel [ w0 | w1 | w2 ] ──┬─> worker 0 reads its part of both
+//!                                                ├─> worker 1
+//! lane of senders 1 ── parcel [ w0 | w1 | w2 ] ──┴─> worker 2
+//! ```
+
+use std::mem;
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow::array::{Array, BooleanArray};
+use arrow::compute::not;
+
+use super::hot_keys::HotKeys;
+use super::ledger::Ledger;
+use super::routing::{Partitioning, sort_by_destination};
+use super::task::Feed;
+use super::{Detail, Traffic};
+use crate::batch::{BATCH_ROWS, Batch, trino_bytes_in};
+use crate::error::Result;
+use crate::operators::positions;
+use crate::plan::{Exchange, NodeId, Symbol};
+
+/// Senders pool their rows until a parcel has about this many for each receiver.
+const ROWS_PER_RECEIVER: usize = 512;
+
+/// A receiver joins parts smaller than this into one batch.
+const SMALL_PART_ROWS: usize = 512;
+
+/// Where a lane of workers puts its output.
+pub trait Outbox: Send {
+    fn accept(&mut self, worker: usize, batch: Batch) -> Result<()>;
+
+    /// The wave is over.
+    fn flush(&mut self) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Outbox for Vec<(usize, Batch)> {
+    fn accept(&mut self, worker: usize, batch: Batch) -> Result<()> {
+        self.push((worker, batch));
+        Ok(())
+    }
+}
+
+struct Parcel {
+    batch: Batch,
+    address: Address,
+}
+
+enum Address {
+    Everyone,
+    Worker(usize),
+    /// Where each worker's rows start.
+    Sorted(Vec<u32>),
+}
+
+impl Parcel {
+    fn rows_for(&self, worker: usize) -> Range<usize> {
+        match &self.address {
+            Address::Worker(addressee) if *addressee != worker => 0..0,
+            Address::Everyone | Address::Worker(_) => 0..self.batch.rows,
+            Address::Sorted(starts) => starts[worker] as usize..starts[worker + 1] as usize,
+        }
+    }
+}
+
+#[derive(Clone)]
+enum Route {
+    Gather,
+    Broadcast,
+    RoundRobin,
+    Keyed { keys: Vec<usize>, partitioning: Partitioning, replicate_nulls_and_any: bool },
+}
+
+/// One lane's end of an exchange.
+pub struct Sender {
+    route: Route,
+    pooled: Vec<Batch>,
+    pooled_rows: usize,
+    parcels: Vec<Parcel>,
+    /// The bytes sent to each worker.
+    sent: Vec<u64>,
+    next_in_turn: usize,
+    has_sent_any: bool,
+    hot_keys: Option<HotKeys>,
+}
+
+impl Outbox for Sender {
+    fn accept(&mut self, _: usize, batch: Batch) -> Result<()> {
+        let workers = self.sent.len();
+        match self.route {
+            Route::Gather => self.send(batch, Address::Worker(0)),
+            Route::Broadcast => self.send(batch, Address::Everyone),
+            Route::RoundRobin => {
+                self.send(batch, Address::Worker(self.next_in_turn));
+                self.next_in_turn = (self.next_in_turn + 1) % workers;
+            }
+            Route::Keyed { .. } => {
+                self.pooled_rows += batch.rows;
+                self.pooled.push(batch);
+                if self.pooled_rows >= ROWS_PER_RECEIVER * workers {
+                    self.flush()?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        let Route::Keyed { keys, partitioning, replicate_nulls_and_any } = self.route.clone() else {
+            return Ok(());
+        };
+        if mem::take(&mut self.pooled_rows) == 0 {
+            return Ok(());
+        }
+        let mut batch = Batch::concat(&mem::take(&mut self.pooled))?;
+        if replicate_nulls_and_any {
+            batch = self.replicate_nulls_and_any(batch, keys[0])?;
+        }
+        let keys = batch.project(&keys);
+        if let Some(hot_keys) = &mut self.hot_keys {
+            hot_keys.count(&keys)?;
+        }
+        let workers = self.sent.len();
+        if workers == 1 {
+            self.send(batch, Address::Worker(0));
+        } else {
+            let (order, starts) = sort_by_destination(&partitioning.destinations(&keys, workers)?, workers);
+            self.send(batch.take(&order.into())?, Address::Sorted(starts));
+        }
+        Ok(())
+    }
+}
+
+impl Sender {
+    /// Tells every worker whether the build side of a NOT IN has a NULL, and whether it has rows at
+    /// all. Returns the rows that are left to route.
+    fn replicate_nulls_and_any(&mut self, batch: Batch, key: usize) -> Result<Batch> {
+        let any = (!mem::replace(&mut self.has_sent_any, true)).then_some(0);
+        let key = &batch.columns[key];
+        if any.is_none() && key.null_count() == 0 {
+            return Ok(batch);
+        }
+        let replicated = (0..batch.rows).map(|row| Some(row) == any || key.is_null(row));
+        let replicated: BooleanArray = replicated.collect();
+        self.send(batch.filter(&replicated)?, Address::Everyone);
+        batch.filter(&not(&replicated)?)
+    }
+
+    fn send(&mut self, batch: Batch, address: Address) {
+        match &address {
+            Address::Everyone => {
+                let bytes = batch.trino_bytes();
+                self.sent.iter_mut().for_each(|sent| *sent += bytes);
+            }
+            Address::Worker(worker) => self.sent[*worker] += batch.trino_bytes(),
+            Address::Sorted(starts) => {
+                for column in &batch.columns {
+                    for (sent, part) in self.sent.iter_mut().zip(starts.windows(2)) {
+                        *sent += trino_bytes_in(column.as_ref(), part[0] as usize..part[1] as usize);
+                    }
+                }
+            }
+        }
+        self.parcels.push(Parcel { batch, address });
+    }
+}
+
+/// A running exchange.
+pub struct Shuffle {
+    node: NodeId,
+    lanes: Vec<Range<usize>>,
+    senders: Vec<Sender>,
+    receivers: usize,
+}
+
+impl Shuffle {
+    pub fn new(
+        node: NodeId,
+        exchange: &Exchange,
+        layout: &[Symbol],
+        lanes: Vec<Range<usize>>,
+        ledger: &mut Ledger<'_>,
+    ) -> Result<Self> {
+        let workers = ledger.workers();
+        let keyed = |keys: &[Symbol], partitioning, replicate_nulls_and_any: &bool| -> Result<_> {
+            let keys = positions(layout, keys)?;
+            Ok(Route::Keyed { keys, partitioning, replicate_nulls_and_any: *replicate_nulls_and_any })
+        };
+        let (route, receivers) = match exchange {
+            Exchange::Gather | Exchange::Merge(_) => (Route::Gather, 1),
+            // One task receives a broadcast, and stands for all.
+            Exchange::Broadcast => (Route::Broadcast, 1),
+            Exchange::RoundRobin => (Route::RoundRobin, workers),
+            Exchange::Hash { keys, replicate_nulls_and_any } => {
+                (keyed(keys, Partitioning::Hash, replicate_nulls_and_any)?, workers)
+            }
+            Exchange::Buckets { key, bucketing, replicate_nulls_and_any } => {
+                let partitioning = Partitioning::Buckets(*bucketing);
+                (keyed(std::slice::from_ref(key), partitioning, replicate_nulls_and_any)?, workers)
+            }
+        };
+        let counts_keys = ledger.detail == Detail::Full && matches!(route, Route::Keyed { .. });
+        let sender = |lane: &Range<usize>| Sender {
+            route: route.clone(),
+            pooled: Vec::new(),
+            pooled_rows: 0,
+            parcels: Vec::new(),
+            sent: vec![0; workers],
+            next_in_turn: lane.start,
+            has_sent_any: false,
+            hot_keys: counts_keys.then(HotKeys::default),
+        };
+        let shuffle = Self { node, senders: lanes.iter().map(sender).collect(), lanes, receivers };
+        shuffle.report(ledger);
+        Ok(shuffle)
+    }
+
+    pub fn outboxes(&mut self) -> &mut [Sender] {
+        &mut self.senders
+    }
+
+    /// A feed for each receiver of what was sent since the last delivery, if anything was.
+    pub fn deliver(&mut self, ledger: &mut Ledger<'_>) -> Option<Vec<Feed>> {
+        let parcels: Arc<[Parcel]> = self.senders.iter_mut().flat_map(|sender| mem::take(&mut sender.parcels)).collect();
+        if parcels.is_empty() {
+            return None;
+        }
+        self.report(ledger);
+        let feed = |worker| Box::new(Receiver { parcels: parcels.clone(), next: 0, worker }) as Feed;
+        Some((0..self.receivers).map(feed).collect())
+    }
+
+    fn report(&self, ledger: &mut Ledger<'_>) {
+        let flows = self.senders.iter().map(|sender| sender.sent.clone()).collect();
+        let traffic = Traffic { senders: self.lanes.clone(), flows };
+        let node = ledger.node(self.node);
+        node.bytes = traffic.bytes();
+        node.traffic = Some(traffic);
+        node.hot_keys = HotKeys::hottest(self.senders.iter().filter_map(|sender| sender.hot_keys.as_ref()));
+    }
+}
+
+/// One worker's rows in a delivery.
+struct Receiver {
+    parcels: Arc<[Parcel]>,
+    next: usize,
+    worker: usize,
+}
+
+impl Iterator for Receiver {
+    type Item = Result<Batch>;
+
+    fn next(&mut self) -> Option<Result<Batch>> {
+        let (mut parts, mut rows) = (Vec::new(), 0);
+        while let Some(parcel) = self.parcels.get(self.next).filter(|_| rows < BATCH_ROWS) {
+            let part = parcel.rows_for(self.worker);
+            let stands_alone = part.len() >= SMALL_PART_ROWS;
+            if stands_alone && rows > 0 {
+                break;
+            }
+            self.next += 1;
+            if !part.is_empty() {
+                rows += part.len();
+                parts.push(parcel.batch.slice(part.start, part.len()));
+            }
+            if stands_alone {
+                break;
+            }
+        }
+        (rows > 0).then(|| Batch::concat(&parts))
+    }
+}

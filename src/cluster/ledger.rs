@@ -1,0 +1,105 @@
+//! What each worker holds, and the limits on it.
+
+use hashbrown::HashSet;
+
+use super::{Detail, MemoryFailure, MemoryScope, Metrics, NodeMetrics};
+use crate::control::Control;
+use crate::error::Error;
+use crate::plan::{NodeId, Plan};
+use crate::properties::Properties;
+
+pub enum Failure {
+    Memory(MemoryFailure),
+    Other(Error),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Other(error)
+    }
+}
+
+/// An operator is charged the most that it has held on a worker until its whole fragment ends, as
+/// if all workers ran at once.
+pub struct Ledger<'a> {
+    pub metrics: Metrics,
+    pub control: &'a Control,
+    pub detail: Detail,
+    per_node_limit: u64,
+    cluster_limit: u64,
+    held: Vec<u64>,
+    /// The nodes that `held` counts.
+    holders: HashSet<NodeId>,
+}
+
+impl<'a> Ledger<'a> {
+    pub fn new(plan: &Plan, properties: &Properties, control: &'a Control, detail: Detail) -> Self {
+        let workers = properties.worker_count;
+        let blank = NodeMetrics { rows: vec![0; workers], memory: vec![0; workers], ..NodeMetrics::default() };
+        let nodes = plan.nodes().map(|node| (node.id, blank.clone())).collect();
+        Self {
+            metrics: Metrics { workers, nodes, peak_memory: vec![0; workers], ..Metrics::default() },
+            control,
+            detail,
+            per_node_limit: properties.query_max_memory_per_node,
+            cluster_limit: properties.query_max_memory,
+            held: vec![0; workers],
+            holders: HashSet::new(),
+        }
+    }
+
+    pub fn workers(&self) -> usize {
+        self.metrics.workers
+    }
+
+    pub fn node(&mut self, id: NodeId) -> &mut NodeMetrics {
+        self.metrics.nodes.entry(id).or_default()
+    }
+
+    /// Raises what a node is charged on each worker to at least these amounts.
+    pub fn charge(&mut self, id: NodeId, peaks: impl Iterator<Item = u64>) {
+        let charged = &mut self.metrics.nodes.entry(id).or_default().memory;
+        for ((charged, held), peak) in charged.iter_mut().zip(&mut self.held).zip(peaks) {
+            if peak > *charged {
+                *held += peak - *charged;
+                *charged = peak;
+                self.holders.insert(id);
+            }
+        }
+    }
+
+    pub fn release(&mut self, id: NodeId) {
+        if self.holders.remove(&id) {
+            let charged = &self.metrics.nodes[&id].memory;
+            self.held.iter_mut().zip(charged).for_each(|(held, charged)| *held -= charged);
+        }
+    }
+
+    /// Notes the peaks, and fails if a limit is broken.
+    pub fn check(&mut self) -> Result<(), Failure> {
+        let total = self.held.iter().sum();
+        self.metrics.peak_total_memory = self.metrics.peak_total_memory.max(total);
+        for (peak, held) in self.metrics.peak_memory.iter_mut().zip(&self.held) {
+            *peak = (*peak).max(*held);
+        }
+        let fullest = (0..self.held.len()).rev().max_by_key(|worker| self.held[*worker]).unwrap_or(0);
+        let (scope, limit, held) = if self.held[fullest] > self.per_node_limit {
+            (MemoryScope::Worker(fullest), self.per_node_limit, self.held[fullest])
+        } else if total > self.cluster_limit {
+            (MemoryScope::Cluster, self.cluster_limit, total)
+        } else {
+            return Ok(());
+        };
+        let share = |id: &NodeId| {
+            let memory = &self.metrics.nodes[id].memory;
+            match scope {
+                MemoryScope::Worker(worker) => (memory[worker], *id),
+                MemoryScope::Cluster => (memory.iter().sum(), *id),
+            }
+        };
+        match self.holders.iter().map(share).max() {
+            Some((node_held, node)) => Err(Failure::Memory(MemoryFailure { scope, limit, held, node, node_held })),
+            None => Ok(()),
+        }
+    }
+}

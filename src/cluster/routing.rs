@@ -1,0 +1,63 @@
+//! Which worker each row of an exchange goes to.
+
+use std::ops::Range;
+
+use arrow::array::AsArray;
+use arrow::compute::cast;
+use arrow::datatypes::{DataType, Int64Type};
+
+use crate::batch::Batch;
+use crate::error::Result;
+use crate::operators::hash_rows;
+use crate::plan::Bucketing;
+
+/// The units of a table that a worker reads.
+pub fn split(units: u64, worker: usize, workers: usize) -> Range<u64> {
+    let start = |worker: usize| (u128::from(units) * worker as u128 / workers as u128) as u64;
+    start(worker)..start(worker + 1)
+}
+
+#[derive(Clone)]
+pub enum Partitioning {
+    Hash,
+    Buckets(Bucketing),
+}
+
+impl Partitioning {
+    /// The worker of each row of the key columns.
+    pub fn destinations(&self, keys: &Batch, workers: usize) -> Result<Vec<u16>> {
+        let workers = workers as u64;
+        match self {
+            Self::Hash => {
+                let worker = |hash: &u64| (((hash >> 32) * workers) >> 32) as u16;
+                Ok(hash_rows(keys)?.iter().map(worker).collect())
+            }
+            Self::Buckets(Bucketing { orders }) => {
+                let keys = cast(&keys.columns[0], &DataType::Int64)?;
+                let worker = |key: Option<i64>| {
+                    // TPC-H uses eight of every 32 order keys.
+                    let key = key.unwrap_or(0).max(0) as u64;
+                    let order = (key / 32 * 8 + key % 8).clamp(1, (*orders).max(1));
+                    // The inverse of `split`.
+                    ((order * workers - 1) / (*orders).max(1)) as u16
+                };
+                Ok(keys.as_primitive::<Int64Type>().iter().map(worker).collect())
+            }
+        }
+    }
+}
+
+/// A counting sort: the rows in order of their worker, and where each worker's start.
+pub fn sort_by_destination(destinations: &[u16], workers: usize) -> (Vec<u32>, Vec<u32>) {
+    let mut starts = vec![0u32; workers + 1];
+    destinations.iter().for_each(|worker| starts[usize::from(*worker) + 1] += 1);
+    (0..workers).for_each(|worker| starts[worker + 1] += starts[worker]);
+    let mut next = starts.clone();
+    let mut order = vec![0; destinations.len()];
+    for (worker, row) in destinations.iter().zip(0..) {
+        let place = &mut next[usize::from(*worker)];
+        order[*place as usize] = row;
+        *place += 1;
+    }
+    (order, starts)
+}

@@ -1,0 +1,282 @@
+//! Turns a plan into pipelines, in the order in which they can run.
+//!
+//! A join's build side runs to its end as soon as the join is reached. Its tables and dynamic
+//! filters therefore exist before anything on the probe side starts.
+
+use std::collections::VecDeque;
+use std::slice;
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+use rayon::prelude::*;
+
+use super::exchange::Shuffle;
+use super::ledger::{Failure, Ledger};
+use super::pipeline::{Input, Pipeline, Placement, Role};
+use super::routing::split;
+use super::{DynamicFilterForm, DynamicFilterMetrics};
+use crate::batch::Batch;
+use crate::catalog::Catalog;
+use crate::error::{ErrorKind, Result};
+use crate::functions::evaluate_constant;
+use crate::operators::{
+    Aggregation, BuildMeter, BuildTable, Distinct, Filter, GroupingSets, JoinShape, Limit, MarkDistinct,
+    Offset, Order, Probe, Processor, Project, PublishedKeys, SemiProbe, SingleRow, Sort, TopN, UniqueIds,
+    Unnesting, Windowing, position, positions,
+};
+use crate::plan::{
+    DynamicFilter, DynamicFilterId, Exchange, Expr, Join, Operator, Plan, Scan, SemiJoin, Symbol, Value,
+};
+
+pub struct Scheduler<'a, 'l> {
+    catalog: &'a Catalog,
+    ledger: &'a mut Ledger<'l>,
+    published: HashMap<DynamicFilterId, Arc<PublishedKeys>>,
+}
+
+/// A join's tables: one for each task of its build side.
+struct Tables {
+    layout: Vec<Symbol>,
+    placement: Placement,
+    tables: Vec<Arc<BuildTable>>,
+}
+
+impl Tables {
+    fn on(&self, worker: usize) -> Arc<BuildTable> {
+        self.tables[if self.placement == Placement::Replicated { 0 } else { worker }].clone()
+    }
+
+    fn check_reach(&self, probe: &Pipeline) -> Result<()> {
+        if self.placement == Placement::Replicated || self.tables.len() == probe.width() {
+            return Ok(());
+        }
+        Err(ErrorKind::GenericInternalError.because("The two sides of a join are on different workers"))
+    }
+}
+
+impl<'a, 'l> Scheduler<'a, 'l> {
+    pub fn new(catalog: &'a Catalog, ledger: &'a mut Ledger<'l>) -> Self {
+        Self { catalog, ledger, published: HashMap::new() }
+    }
+
+    /// The pipeline that ends in this node.
+    pub fn open(&mut self, plan: &Plan) -> Result<Pipeline, Failure> {
+        self.open_for(plan, &plan.outputs)
+    }
+
+    /// Like [`Self::open`], but the layout may have only the `needed` outputs.
+    fn open_for(&mut self, plan: &Plan, needed: &[Symbol]) -> Result<Pipeline, Failure> {
+        let mut pipeline = match &plan.operator {
+            Operator::Scan(scan) => self.scan(plan, scan)?,
+            Operator::Values { outputs, rows } => values(plan, outputs, rows)?,
+            Operator::Exchange(exchange) => self.exchange(plan, exchange)?,
+            Operator::Union { sources, .. } => self.union(plan, sources)?,
+            Operator::Join(join) => self.join(plan, join)?,
+            Operator::SemiJoin(join) => self.semi_join(plan, join)?,
+            Operator::Filter { predicate, dynamic_filters } => {
+                return self.filter(plan, predicate, dynamic_filters, needed);
+            }
+            Operator::Project(assignments) => {
+                let exprs = || assignments.iter().map(|(_, expr)| expr);
+                let used: Vec<Symbol> = exprs().flat_map(Expr::symbols).collect();
+                let mut pipeline = self.open_for(plan.input(), &used)?;
+                let project = Project::new(exprs(), &pipeline.layout)?;
+                add_copies(&mut pipeline, plan, project)?;
+                pipeline
+            }
+            _ => {
+                let mut pipeline = self.open(plan.input())?;
+                add_operator(&mut pipeline, plan)?;
+                pipeline
+            }
+        };
+        pipeline.layout.clone_from(&plan.outputs);
+        Ok(pipeline)
+    }
+
+    fn scan(&self, plan: &Plan, scan: &Scan) -> Result<Pipeline> {
+        let mut columns = scan.columns.clone();
+        for filter in &scan.absorbed {
+            if columns.iter().all(|(symbol, _)| *symbol != filter.symbol) {
+                columns.push((filter.symbol.clone(), filter.column));
+            }
+        }
+        let (layout, columns): (Vec<_>, Vec<_>) = columns.into_iter().unzip();
+        let table = self.catalog.table(&scan.table)?;
+        let source = table.open(&columns, self.ledger.control)?;
+        let workers = self.ledger.workers();
+        let mut pipeline = Pipeline::new(plan, Placement::EveryWorker, workers, Input::Table { rows_read: 0 });
+        pipeline.give(|worker| Box::new(source.read(split(source.units(), worker, workers)).map(Ok)));
+        // Only lineitem's count can be unknown, and an order has four lines on average.
+        self.ledger.control.expect_work(table.actual_rows().unwrap_or(4 * source.units()));
+        if !scan.absorbed.is_empty() {
+            let predicate = Expr::all(scan.absorbed.iter().map(|filter| filter.predicate.clone()));
+            pipeline.demote_last();
+            add_copies(&mut pipeline, plan, Filter::new(&predicate, &[], &layout, &plan.outputs)?)?;
+        }
+        Ok(pipeline)
+    }
+
+    fn filter(
+        &mut self,
+        plan: &Plan,
+        predicate: &Expr,
+        dynamic: &[DynamicFilter],
+        needed: &[Symbol],
+    ) -> Result<Pipeline, Failure> {
+        let mut pipeline = self.open(plan.input())?;
+        let dynamic: Vec<_> = dynamic.iter().filter_map(|filter| Some((filter, self.published.get(&filter.id)?.clone()))).collect();
+        let metrics = dynamic.iter().map(|(filter, keys)| DynamicFilterMetrics {
+            id: filter.id,
+            form: match &**keys {
+                PublishedKeys::Exact { keys, .. } => DynamicFilterForm::Exact(keys.len()),
+                PublishedKeys::Range { low, high } => DynamicFilterForm::Range(low.clone(), high.clone()),
+                PublishedKeys::Everything { build_rows } => DynamicFilterForm::Everything(*build_rows as u64),
+            },
+            tested: 0,
+            removed: 0,
+        });
+        self.ledger.node(plan.id).dynamic_filters = metrics.collect();
+        let outputs: Vec<Symbol> = plan.outputs.iter().filter(|symbol| needed.contains(symbol)).cloned().collect();
+        let filter = Filter::new(predicate, &dynamic, &pipeline.layout, &outputs)?;
+        add_copies(&mut pipeline, plan, filter)?;
+        pipeline.layout = outputs;
+        Ok(pipeline)
+    }
+
+    fn exchange(&mut self, plan: &Plan, exchange: &Exchange) -> Result<Pipeline, Failure> {
+        let senders = self.open(plan.input())?;
+        let shuffle = Shuffle::new(plan.id, exchange, &senders.layout, senders.lanes(), self.ledger)?;
+        let placement = match exchange {
+            Exchange::Gather | Exchange::Merge(_) => Placement::FirstWorker,
+            Exchange::Broadcast => Placement::Replicated,
+            Exchange::RoundRobin | Exchange::Hash { .. } | Exchange::Buckets { .. } => Placement::EveryWorker,
+        };
+        let input = Input::Exchange(Box::new(senders), shuffle);
+        let mut pipeline = Pipeline::new(plan, placement, self.ledger.workers(), input);
+        if let Exchange::Merge(order) = exchange {
+            let merge = Sort::merging(Order::new(order, &plan.outputs)?);
+            pipeline.add(plan, Role::Helper, |_| Ok(merge.clone()))?;
+        }
+        Ok(pipeline)
+    }
+
+    fn union(&mut self, plan: &Plan, sources: &[Vec<Symbol>]) -> Result<Pipeline, Failure> {
+        let mut inputs = VecDeque::new();
+        for (input, symbols) in plan.inputs.iter().zip(sources) {
+            let mut pipeline = self.open(input)?;
+            let arrange = Project::selecting(symbols, &pipeline.layout)?;
+            pipeline.add(plan, Role::Helper, |_| Ok(arrange.clone()))?;
+            inputs.push_back(pipeline);
+        }
+        let placement = match inputs.front().map(|input| input.placement) {
+            Some(first) if inputs.iter().all(|input| input.placement == first) => first,
+            _ => Placement::EveryWorker,
+        };
+        Ok(Pipeline::new(plan, placement, self.ledger.workers(), Input::Union(inputs)))
+    }
+
+    fn join(&mut self, plan: &Plan, join: &Join) -> Result<Pipeline, Failure> {
+        let keys: Vec<Symbol> = join.criteria.iter().map(|(_, key)| key.clone()).collect();
+        let build = self.open(&plan.inputs[1])?;
+        let tables = self.build(plan, build, &keys, &join.dynamic_filters)?;
+        let mut pipeline = self.open(&plan.inputs[0])?;
+        tables.check_reach(&pipeline)?;
+        let shape = Arc::new(JoinShape::new(join, &pipeline.layout, &tables.layout)?);
+        pipeline.add(plan, Role::Output, |worker| Ok(Probe::new(shape.clone(), tables.on(worker))))?;
+        Ok(pipeline)
+    }
+
+    fn semi_join(&mut self, plan: &Plan, join: &SemiJoin) -> Result<Pipeline, Failure> {
+        let key = slice::from_ref(&join.build_key);
+        let mut build = self.open(&plan.inputs[1])?;
+        // Trino keeps a set here, so a repeated key costs nothing.
+        let (columns, width) = (positions(&build.layout, key)?, build.width());
+        build.add(plan, Role::Helper, |_| Ok(Distinct::new(columns.clone(), None, width)))?;
+        build.layout = key.to_vec();
+        let filters = Vec::from_iter(join.dynamic_filter.map(|id| (id, join.build_key.clone())));
+        let tables = self.build(plan, build, key, &filters)?;
+        let mut pipeline = self.open(&plan.inputs[0])?;
+        tables.check_reach(&pipeline)?;
+        let key = position(&pipeline.layout, &join.probe_key)?;
+        pipeline.add(plan, Role::Output, |worker| Ok(SemiProbe::new(key, tables.on(worker))))?;
+        Ok(pipeline)
+    }
+
+    /// Runs a build side, builds its tables and publishes its dynamic filters.
+    fn build(
+        &mut self,
+        join: &Plan,
+        mut pipeline: Pipeline,
+        keys: &[Symbol],
+        dynamic_filters: &[(DynamicFilterId, Symbol)],
+    ) -> Result<Tables, Failure> {
+        pipeline.add(join, Role::Helper, |_| Ok(BuildMeter::new(keys)))?;
+        let (layout, placement, width) = (pipeline.layout.clone(), pipeline.placement, pipeline.width());
+        let columns = positions(&layout, keys)?;
+        let control = self.ledger.control;
+        let table = |rows| BuildTable::new(rows, &columns, width, control).map(Arc::new);
+        let tables: Vec<_> = pipeline.collect(self.ledger)?.into_par_iter().map(table).collect::<Result<_>>()?;
+        for (id, symbol) in dynamic_filters {
+            let column = position(&layout, symbol)?;
+            let is_the_key = keys == slice::from_ref(symbol);
+            let known_distinct = tables.iter().map(|table| table.distinct_keys()).max().filter(|_| is_the_key);
+            let parts = tables.iter().map(|table| table.column(column)).collect();
+            self.published.insert(*id, Arc::new(PublishedKeys::collect(parts, known_distinct.unwrap_or(0))?));
+        }
+        Ok(Tables { layout, placement, tables })
+    }
+}
+
+fn values(plan: &Plan, outputs: &[Symbol], rows: &[Vec<Expr>]) -> Result<Pipeline> {
+    let column = |(index, symbol): (usize, &Symbol)| {
+        let values: Vec<Value> = rows.iter().map(|row| evaluate_constant(&row[index])).collect::<Result<_>>()?;
+        Ok(Value::to_array(&values, symbol.ty()))
+    };
+    let batch = Batch::new(outputs.iter().enumerate().map(column).collect::<Result<_>>()?, rows.len());
+    let mut pipeline = Pipeline::new(plan, Placement::FirstWorker, 1, Input::Given);
+    pipeline.give(|_| Box::new(std::iter::once(Ok(batch.clone()))));
+    Ok(pipeline)
+}
+
+fn add_copies(pipeline: &mut Pipeline, plan: &Plan, processor: impl Processor + Clone + 'static) -> Result<()> {
+    pipeline.add(plan, Role::Output, |_| Ok(processor.clone()))
+}
+
+/// Adds a node that needs nothing but its one input.
+fn add_operator(pipeline: &mut Pipeline, plan: &Plan) -> Result<()> {
+    let layout: Arc<[Symbol]> = pipeline.layout.as_slice().into();
+    let width = pipeline.width();
+    match &plan.operator {
+        Operator::Aggregate(node) => {
+            let node = Arc::new(node.clone());
+            pipeline.add(plan, Role::Output, |_| Aggregation::new(node.clone(), layout.clone(), width))
+        }
+        Operator::DistinctLimit { count, keys, .. } => {
+            let keys = positions(&layout, keys)?;
+            pipeline.add(plan, Role::Output, |_| Ok(Distinct::new(keys.clone(), Some(*count), width)))
+        }
+        Operator::MarkDistinct { keys, .. } => {
+            let keys = positions(&layout, keys)?;
+            pipeline.add(plan, Role::Output, |_| Ok(MarkDistinct::new(keys.clone(), width)))
+        }
+        Operator::AssignUniqueId(_) => pipeline.add(plan, Role::Output, |worker| Ok(UniqueIds::new(worker, width))),
+        Operator::GroupId(node) => add_copies(pipeline, plan, GroupingSets::new(node, &layout)?),
+        Operator::Unnest(node) => add_copies(pipeline, plan, Unnesting::new(node, &layout)?),
+        Operator::Window(node) => add_copies(pipeline, plan, Windowing::new(node, &layout)?),
+        Operator::Sort { order, .. } => add_copies(pipeline, plan, Sort::new(Order::new(order, &layout)?)),
+        Operator::TopN { count, order, .. } => add_copies(pipeline, plan, TopN::new(Order::new(order, &layout)?, *count)),
+        Operator::Limit { count, ties, .. } => {
+            let ties = (!ties.is_empty()).then(|| Order::new(ties, &layout)).transpose()?;
+            add_copies(pipeline, plan, Limit::new(*count, ties))
+        }
+        Operator::Offset(count) => add_copies(pipeline, plan, Offset(*count)),
+        Operator::EnforceSingleRow => add_copies(pipeline, plan, SingleRow::new(Batch::nulls(&layout, 1))),
+        Operator::Output { symbols, .. } => add_copies(pipeline, plan, Project::selecting(symbols, &layout)?),
+        Operator::LocalExchange(_) => {
+            pipeline.pass(plan);
+            Ok(())
+        }
+        other => Err(ErrorKind::GenericInternalError.because(format!("Cannot run {other:?}"))),
+    }
+}

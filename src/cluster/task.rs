@@ -1,0 +1,165 @@
+//! One worker's share of a fragment: a chain of operators, run a budget at a time.
+
+use std::time::{Duration, Instant};
+
+use super::Detail;
+use crate::batch::{BATCH_ROWS, Batch};
+use crate::control::Control;
+use crate::error::Result;
+use crate::operators::Processor;
+
+/// The rows that enter a task: a split of a table, or what an exchange has delivered.
+pub type Feed = Box<dyn Iterator<Item = Result<Batch>> + Send>;
+
+/// What a step counts for in a budget beyond its rows, so that steps without output count too.
+const STEP_WORK: usize = 256;
+
+/// How far a task may go before it pauses.
+#[derive(Clone, Copy)]
+pub struct Budget {
+    /// Rows moved from any operator to the next.
+    pub work: usize,
+    pub output_rows: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum State {
+    Runnable,
+    /// It has used up its feed, and more input may come.
+    Starved,
+    Done,
+}
+
+/// The output so far of one link of the chain.
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    pub rows: u64,
+    pub bytes: u64,
+    pub cpu: Duration,
+}
+
+pub struct Link {
+    /// None where rows pass unchanged.
+    pub processor: Option<Box<dyn Processor>>,
+    pub tally: Tally,
+    /// Output that the next link has yet to take.
+    pending: Option<Batch>,
+    has_finished: bool,
+}
+
+pub struct Task {
+    pub state: State,
+    /// The first link stands for the feed.
+    pub links: Vec<Link>,
+    feed: Feed,
+}
+
+impl Link {
+    pub fn new(processor: Option<Box<dyn Processor>>) -> Self {
+        Self { processor, tally: Tally::default(), pending: None, has_finished: false }
+    }
+
+    fn is_exhausted(&self) -> bool {
+        self.has_finished || self.processor.as_ref().is_some_and(|processor| processor.is_satisfied())
+    }
+
+    /// Runs one call of the operator and keeps its output. False if there was none.
+    fn step(
+        &mut self,
+        detail: Detail,
+        call: impl FnOnce(Option<&mut Box<dyn Processor>>) -> Result<Option<Batch>>,
+    ) -> Result<bool> {
+        let start = (detail == Detail::Full).then(Instant::now);
+        let Some(batch) = call(self.processor.as_mut()).inspect(|_| {
+            self.tally.cpu += start.map_or(Duration::ZERO, |start| start.elapsed());
+        })?
+        else {
+            return Ok(false);
+        };
+        self.tally.rows += batch.rows as u64;
+        if detail == Detail::Full {
+            self.tally.bytes += batch.trino_bytes();
+        }
+        self.pending = (batch.rows > 0).then_some(batch);
+        Ok(true)
+    }
+
+    fn take_pending(&mut self) -> Option<Batch> {
+        let batch = self.pending.take()?;
+        if batch.rows <= 2 * BATCH_ROWS {
+            return Some(batch);
+        }
+        self.pending = Some(batch.slice(BATCH_ROWS, batch.rows - BATCH_ROWS));
+        Some(batch.slice(0, BATCH_ROWS))
+    }
+}
+
+impl Task {
+    /// A task that waits for its first feed.
+    pub fn new() -> Self {
+        Self { state: State::Starved, links: vec![Link::new(None)], feed: Box::new(std::iter::empty()) }
+    }
+
+    /// Gives a starved task more input. With `is_last`, the input ends with it.
+    pub fn feed(&mut self, feed: Feed, is_last: bool) {
+        if self.state == State::Starved {
+            self.feed = feed;
+            self.links[0].has_finished = is_last;
+            self.state = State::Runnable;
+        }
+    }
+
+    /// Runs until the task starves, ends or has spent the budget.
+    pub fn run(
+        &mut self,
+        budget: &mut Budget,
+        control: &Control,
+        detail: Detail,
+        output: &mut impl FnMut(Batch) -> Result<()>,
+    ) -> Result<()> {
+        // Starting at the far end, a link is given input only when all after it are drained.
+        let mut level = self.links.len() - 1;
+        while self.state == State::Runnable && budget.work > 0 && budget.output_rows > 0 {
+            let (link, later) = self.links[level..].split_first_mut().expect("level is a link");
+            if let Some(batch) = link.take_pending() {
+                control.check()?;
+                budget.work = budget.work.saturating_sub(batch.rows + STEP_WORK);
+                let Some(next) = later.first_mut() else {
+                    budget.output_rows = budget.output_rows.saturating_sub(batch.rows);
+                    output(batch)?;
+                    continue;
+                };
+                next.step(detail, |processor| match processor {
+                    Some(processor) => processor.push(batch, control),
+                    None => Ok(Some(batch)),
+                })?;
+                level += 1;
+                continue;
+            }
+            let has_more = link.step(detail, |processor| match processor {
+                Some(processor) => processor.more(control),
+                None if level == 0 => self.feed.next().transpose(),
+                None => Ok(None),
+            })?;
+            if has_more {
+                control.check()?;
+                budget.work = budget.work.saturating_sub(STEP_WORK);
+            } else if !link.is_exhausted() {
+                match level.checked_sub(1) {
+                    Some(earlier) => level = earlier,
+                    None => self.state = State::Starved,
+                }
+            } else if let Some(next) = later.first_mut() {
+                next.has_finished = true;
+                next.step(detail, |processor| processor.map_or(Ok(None), |processor| processor.finish(control)))?;
+                level += 1;
+            } else {
+                self.state = State::Done;
+            }
+        }
+        if self.state != State::Runnable {
+            self.feed = Box::new(std::iter::empty());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,225 @@
+//! Grouping and aggregation, in one step or as the partial and final steps around an exchange.
+
+use std::mem;
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, Int64Array, UInt32Array};
+use arrow::datatypes::UInt32Type;
+
+use super::{Groups, Order, Processor, position, positions};
+use crate::batch::Batch;
+use crate::control::Control;
+use crate::error::Result;
+use crate::functions::{self, Accumulator, Groups as RowGroups};
+use crate::plan::{Aggregate, AggregateCall, Step, Symbol, Type};
+
+/// A partial aggregation sends its groups on when they fill this much, as Trino's does.
+const PARTIAL_BYTES: u64 = 16 << 20;
+
+/// It stops grouping if by then more than this share of its rows were new groups.
+const USEFUL_GROUPS_PER_ROW: f64 = 0.8;
+
+pub struct Aggregation {
+    node: Arc<Aggregate>,
+    layout: Arc<[Symbol]>,
+    siblings: usize,
+    key_columns: Vec<usize>,
+    groups: Groups,
+    /// The groups' keys, in the order of their numbers.
+    keys: Vec<Batch>,
+    calls: Vec<Call>,
+    input_rows: usize,
+    has_given_up: bool,
+    peak_bytes: u64,
+}
+
+impl Aggregation {
+    /// `siblings` is the number of workers that run this node.
+    pub fn new(node: Arc<Aggregate>, layout: Arc<[Symbol]>, siblings: usize) -> Result<Self> {
+        let call = |(_, call): &(Symbol, AggregateCall)| Call::new(call, node.step, &layout, siblings);
+        Ok(Self {
+            key_columns: positions(&layout, &node.keys)?,
+            groups: Groups::new(node.keys.len(), siblings),
+            keys: Vec::new(),
+            calls: node.calls.iter().map(call).collect::<Result<_>>()?,
+            input_rows: 0,
+            has_given_up: false,
+            peak_bytes: 0,
+            node,
+            layout,
+            siblings,
+        })
+    }
+
+    fn add_groups(&mut self, keys: &Batch) -> Result<Vec<u32>> {
+        let (numbered, fresh) = self.groups.insert(keys)?;
+        if fresh.rows > 0 {
+            self.keys.push(fresh.compact());
+        }
+        Ok(numbered.ids)
+    }
+
+    fn measure(&mut self) -> u64 {
+        let held = self.groups.trino_bytes() + self.calls.iter().map(Call::trino_bytes).sum::<u64>();
+        self.peak_bytes = self.peak_bytes.max(held);
+        held
+    }
+
+    /// Outputs the groups with these keys, and starts afresh.
+    fn emit(&mut self, keys: Batch, control: &Control) -> Result<Option<Batch>> {
+        let fresh = Self::new(self.node.clone(), self.layout.clone(), self.siblings)?;
+        let full = mem::replace(self, Self { has_given_up: self.has_given_up, peak_bytes: self.peak_bytes, ..fresh });
+        let results = full.calls.into_iter().map(|call| call.finish(keys.rows, control));
+        let results: Vec<_> = results.collect::<Result<_>>()?;
+        Ok(Some(keys.with(results)))
+    }
+
+    /// The keys of the groups that exist even without input.
+    fn keys_of_empty_input(&self) -> Result<Option<Batch>> {
+        if self.node.keys.is_empty() {
+            return Ok(Some(Batch::new(Vec::new(), 1)));
+        }
+        let Some((id, sets)) = self.node.empty_sets.as_ref().filter(|_| self.node.step != Step::Partial) else {
+            return Ok(None);
+        };
+        let mut keys = Batch::nulls(&self.node.keys, sets.len());
+        keys.columns[position(&self.node.keys, id)?] = Arc::new(Int64Array::from(sets.clone()));
+        Ok(Some(keys))
+    }
+}
+
+impl Processor for Aggregation {
+    fn push(&mut self, batch: Batch, control: &Control) -> Result<Option<Batch>> {
+        let keys = batch.project(&self.key_columns);
+        let (ids, count) = if self.has_given_up {
+            (Some((0..batch.rows as u32).collect()), batch.rows)
+        } else if self.key_columns.is_empty() {
+            self.add_groups(&keys.slice(0, 1))?;
+            (None, 1)
+        } else {
+            (Some(self.add_groups(&keys)?), self.groups.len())
+        };
+        let ids = ids.map(UInt32Array::from);
+        self.calls.iter_mut().try_for_each(|call| call.update(&batch, ids.as_ref(), count))?;
+        self.input_rows += batch.rows;
+        if self.has_given_up {
+            return self.emit(keys, control);
+        }
+        if self.measure() > PARTIAL_BYTES && self.node.step == Step::Partial {
+            self.has_given_up = count as f64 > USEFUL_GROUPS_PER_ROW * self.input_rows as f64;
+            return self.emit(Batch::concat(&self.keys)?, control);
+        }
+        Ok(None)
+    }
+
+    fn finish(&mut self, control: &Control) -> Result<Option<Batch>> {
+        let keys = match self.keys.as_slice() {
+            [] => self.keys_of_empty_input()?,
+            keys => Some(Batch::concat(keys)?),
+        };
+        keys.map_or(Ok(None), |keys| self.emit(keys, control))
+    }
+
+    fn peak_bytes(&self) -> u64 {
+        self.peak_bytes
+    }
+}
+
+/// One aggregate, with its FILTER, DISTINCT and ORDER BY.
+struct Call {
+    step: Step,
+    accumulator: Box<dyn Accumulator>,
+    /// The arguments, then the sort keys.
+    columns: Vec<usize>,
+    arity: usize,
+    mask: Option<usize>,
+    /// The combinations of arguments and group that were seen.
+    distinct: Option<Groups>,
+    ordered: Option<Ordered>,
+}
+
+/// Rows that wait to be accumulated in order.
+struct Ordered {
+    order: Order,
+    batches: Vec<Batch>,
+    trino_bytes: u64,
+}
+
+impl Call {
+    fn new(call: &AggregateCall, step: Step, layout: &[Symbol], siblings: usize) -> Result<Self> {
+        let types: Vec<Type> = call.args.iter().map(|arg| arg.ty().clone()).collect();
+        let accumulator = functions::accumulator(call.function, &types)?;
+        if let Some(state) = &call.state {
+            let columns = vec![position(layout, state)?];
+            return Ok(Self { step, accumulator, columns, arity: 1, mask: None, distinct: None, ordered: None });
+        }
+        let sort_keys = call.order.iter().map(|key| &key.symbol);
+        let symbols: Vec<Symbol> = call.args.iter().chain(sort_keys).cloned().collect();
+        let order = (!call.order.is_empty()).then(|| Order::new(&call.order, &symbols)).transpose()?;
+        Ok(Self {
+            step,
+            accumulator,
+            columns: positions(layout, &symbols)?,
+            arity: call.args.len(),
+            mask: call.mask.as_ref().map(|mask| position(layout, mask)).transpose()?,
+            distinct: call.distinct.then(|| Groups::new(call.args.len() + 1, siblings)),
+            ordered: order.map(|order| Ordered { order, batches: Vec::new(), trino_bytes: 0 }),
+        })
+    }
+
+    /// Without `ids`, all rows are of the one group.
+    fn update(&mut self, batch: &Batch, ids: Option<&UInt32Array>, count: usize) -> Result<()> {
+        let mut rows = batch.project(&self.columns);
+        if self.mask.is_none() && self.distinct.is_none() && self.ordered.is_none() {
+            let groups = ids.map_or(RowGroups::One(batch.rows), |ids| RowGroups::Each(ids.values()));
+            return self.accumulate(groups, count, &rows.columns);
+        }
+        // The group travels as a last column, through whatever drops or reorders the rows.
+        let ids = ids.cloned().unwrap_or_else(|| UInt32Array::from_value(0, batch.rows));
+        rows.columns.push(Arc::new(ids));
+        if let Some(mask) = self.mask {
+            rows = rows.filter(batch.columns[mask].as_boolean())?;
+        }
+        if let Some(seen) = &mut self.distinct {
+            let key: Vec<usize> = (0..self.arity).chain([self.columns.len()]).collect();
+            rows = rows.take(&seen.insert(&rows.project(&key))?.0.fresh.into())?;
+        }
+        match &mut self.ordered {
+            Some(ordered) => {
+                ordered.trino_bytes += rows.trino_bytes();
+                ordered.batches.push(rows);
+                Ok(())
+            }
+            None => self.accumulate_tagged(&rows, count),
+        }
+    }
+
+    fn accumulate_tagged(&mut self, rows: &Batch, count: usize) -> Result<()> {
+        let ids = rows.columns[self.columns.len()].as_primitive::<UInt32Type>();
+        self.accumulate(RowGroups::Each(ids.values()), count, &rows.columns[..self.arity])
+    }
+
+    fn accumulate(&mut self, groups: RowGroups<'_>, count: usize, args: &[ArrayRef]) -> Result<()> {
+        match self.step {
+            Step::Final => self.accumulator.merge(groups, count, &args[0]),
+            Step::Single | Step::Partial => self.accumulator.update(groups, count, args),
+        }
+    }
+
+    fn finish(mut self, count: usize, control: &Control) -> Result<ArrayRef> {
+        if let Some(ordered) = self.ordered.take().filter(|ordered| !ordered.batches.is_empty()) {
+            let sorted = ordered.order.sort(ordered.batches, usize::MAX, control)?;
+            self.accumulate_tagged(&sorted, count)?;
+        }
+        match self.step {
+            Step::Partial => self.accumulator.into_states(count),
+            Step::Single | Step::Final => self.accumulator.finish(count),
+        }
+    }
+
+    fn trino_bytes(&self) -> u64 {
+        self.accumulator.trino_bytes()
+            + self.distinct.as_ref().map_or(0, Groups::trino_bytes)
+            + self.ordered.as_ref().map_or(0, |ordered| ordered.trino_bytes)
+    }
+}

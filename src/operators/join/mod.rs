@@ -1,0 +1,11 @@
+//! The hash join: a table built from one input, the other streamed past it.
+
+mod build;
+mod probe;
+mod published;
+mod semi;
+
+pub use build::{BuildMeter, BuildTable};
+pub use probe::{JoinShape, Probe};
+pub use published::PublishedKeys;
+pub use semi::SemiProbe;

@@ -1,0 +1,115 @@
+//! The hash that routes rows. It is our own, so that a row goes to the same worker on every host
+//! and in every release.
+
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, ListArray, StructArray};
+use arrow::buffer::ScalarBuffer;
+use arrow::datatypes::{DataType, Decimal128Type, Float32Type, Float64Type};
+use arrow::row::{RowConverter, Rows, SortField};
+
+use crate::batch::Batch;
+use crate::error::Result;
+
+const NULL_WORD: u64 = 0x6e75_6c6c_6e75_6c6c;
+
+/// Folds a word into a hash.
+#[inline]
+pub fn mix(hash: u64, word: u64) -> u64 {
+    let product = (hash ^ word).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    (product ^ (product >> 32)).wrapping_mul(0x94d0_49bb_1331_11eb)
+}
+
+#[inline]
+pub fn hash_bytes(bytes: &[u8]) -> u64 {
+    let length = bytes.len() as u64;
+    match bytes.last_chunk() {
+        // The last word may overlap the one before it, which is quicker than padding it.
+        Some(last) => {
+            let words = bytes[..bytes.len() - 1].as_chunks().0.iter().chain([last]);
+            words.fold(length, |hash, word| mix(hash.rotate_left(29), u64::from_le_bytes(*word)))
+        }
+        None => mix(0, bytes.iter().fold(length, |word, byte| word << 8 | u64::from(*byte))),
+    }
+}
+
+/// A hash of each row, equal wherever the keys are not distinct. Its high bits are the best.
+pub fn hash_rows(keys: &Batch) -> Result<Vec<u64>> {
+    let mut hashes = vec![0; keys.rows];
+    for column in &keys.columns {
+        let column = canonical(column);
+        if let Some(words) = fixed_words(&column) {
+            absorb(&mut hashes, &column, words.iter().map(|word| *word as u64));
+        } else if let Some(strings) = column.as_string_view_opt() {
+            let word = |(row, view): (usize, &u128)| match *view as u32 {
+                ..=12 => mix(0, *view as u64) ^ (view >> 64) as u64,
+                _ => hash_bytes(strings.value(row).as_bytes()),
+            };
+            absorb(&mut hashes, &column, strings.views().iter().enumerate().map(word));
+        } else if let Some(decimals) = column.as_primitive_opt::<Decimal128Type>() {
+            let word = |digits: &i128| mix(0, (digits >> 64) as u64) ^ *digits as u64;
+            absorb(&mut hashes, &column, decimals.values().iter().map(word));
+        } else {
+            absorb(&mut hashes, &column, as_bytes(&column)?.iter().map(|row| hash_bytes(row.data())));
+        }
+    }
+    Ok(hashes)
+}
+
+fn absorb(hashes: &mut [u64], column: &ArrayRef, words: impl Iterator<Item = u64>) {
+    let rows = hashes.iter_mut().zip(words);
+    match column.nulls() {
+        None => rows.for_each(|(hash, word)| *hash = mix(*hash, word)),
+        Some(nulls) => rows.zip(nulls).for_each(|((hash, word), valid)| {
+            *hash = mix(*hash, if valid { word } else { NULL_WORD });
+        }),
+    }
+}
+
+/// The bits of each value, for a type of at most 64 bits.
+pub fn fixed_words(column: &ArrayRef) -> Option<ScalarBuffer<i64>> {
+    fn values<T: arrow::datatypes::ArrowNativeType>(column: &ArrayRef) -> ScalarBuffer<T> {
+        let data = column.to_data();
+        ScalarBuffer::new(data.buffers()[0].clone(), data.offset(), data.len())
+    }
+    if let Some(booleans) = column.as_boolean_opt() {
+        return Some(booleans.values().iter().map(i64::from).collect());
+    }
+    match column.data_type().primitive_width()? {
+        1 => Some(values::<i8>(column).iter().map(|value| i64::from(*value)).collect()),
+        2 => Some(values::<i16>(column).iter().map(|value| i64::from(*value)).collect()),
+        4 => Some(values::<i32>(column).iter().map(|value| i64::from(*value)).collect()),
+        8 => Some(values(column)),
+        _ => None,
+    }
+}
+
+/// Arrays and rows as byte strings that are equal where the values are.
+pub fn as_bytes(column: &ArrayRef) -> Result<Rows> {
+    let converter = RowConverter::new(vec![SortField::new(column.data_type().clone())])?;
+    Ok(converter.convert_columns(std::slice::from_ref(column))?)
+}
+
+/// The column with one zero and one NaN, so that values that SQL does not tell apart have the same
+/// bits, and NaN sorts last.
+pub fn canonical(column: &ArrayRef) -> ArrayRef {
+    match column.data_type() {
+        DataType::Float32 => {
+            let one_form = |x: f32| if x.is_nan() { f32::NAN } else { x + 0.0 };
+            Arc::new(column.as_primitive::<Float32Type>().unary::<_, Float32Type>(one_form))
+        }
+        DataType::Float64 => {
+            let one_form = |x: f64| if x.is_nan() { f64::NAN } else { x + 0.0 };
+            Arc::new(column.as_primitive::<Float64Type>().unary::<_, Float64Type>(one_form))
+        }
+        DataType::List(_) => {
+            let (field, offsets, values, nulls) = column.as_list::<i32>().clone().into_parts();
+            Arc::new(ListArray::new(field, offsets, canonical(&values), nulls))
+        }
+        DataType::Struct(_) => {
+            let (fields, columns, nulls) = column.as_struct().clone().into_parts();
+            Arc::new(StructArray::new(fields, columns.iter().map(canonical).collect(), nulls))
+        }
+        _ => column.clone(),
+    }
+}
