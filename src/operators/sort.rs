@@ -10,7 +10,6 @@ use arrow::row::{RowConverter, Rows, SortField};
 use itertools::Itertools;
 
 use super::keys::canonical;
-use super::window::evaluate_windows;
 use super::{Processor, positions};
 use crate::batch::{BATCH_ROWS, Batch};
 use crate::control::Control;
@@ -51,8 +50,15 @@ impl Order {
     }
 
     /// The first `limit` rows in order. Equal rows keep the order that they had.
-    pub(super) fn sort(&self, batches: Vec<Batch>, limit: usize, control: &Control) -> Result<Batch> {
-        control.check_room_for(batches.iter().map(|batch| 2 * batch.host_bytes() + 64 * batch.rows as u64).sum())?;
+    pub(super) fn sort(
+        &self,
+        batches: Vec<Batch>,
+        limit: usize,
+        control: &Control,
+    ) -> Result<Batch> {
+        control.check_room_for(
+            batches.iter().map(|batch| 2 * batch.host_bytes() + 64 * batch.rows as u64).sum(),
+        )?;
         let batch = Batch::concat(&batches)?;
         drop(batches);
         if self.columns.is_empty() {
@@ -211,7 +217,11 @@ pub struct Windowing {
 
 impl Windowing {
     pub fn new(window: &Window, layout: &[Symbol]) -> Result<Self> {
-        let together = |symbol: &Symbol| SortKey { symbol: symbol.clone(), descending: false, nulls_first: false };
+        let together = |symbol: &Symbol| SortKey {
+            symbol: symbol.clone(),
+            descending: false,
+            nulls_first: false,
+        };
         let keys = window.partition.iter().map(together).chain(window.order.clone()).collect_vec();
         let sort = Sort::new(Order::new(&keys, layout)?);
         Ok(Self { window: Arc::new(window.clone()), layout: layout.into(), sort })
@@ -232,4 +242,12 @@ impl Processor for Windowing {
     fn peak_bytes(&self) -> u64 {
         self.sort.peak_bytes()
     }
+}
+fn evaluate_windows(
+    _: &Window,
+    _: &[Symbol],
+    _: &Batch,
+    _: &Control,
+) -> Result<Vec<arrow::array::ArrayRef>> {
+    todo!()
 }
