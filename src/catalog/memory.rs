@@ -1,0 +1,113 @@
+//! The rows of a table in the `memory` catalog.
+
+use std::sync::{Arc, OnceLock};
+
+use arrow::array::ArrayRef;
+use itertools::Itertools;
+use joinlab_datagen::ColumnType;
+use rayon::prelude::*;
+
+use super::source::Batches;
+use super::tpch::TpchTable;
+use crate::batch::Batch;
+use crate::control::Control;
+use crate::error::Result;
+
+/// The TPC-H rows that the table began with, if any, and then those written to it.
+#[derive(Clone, Default)]
+pub struct Stored {
+    generated: Option<Arc<Generated>>,
+    written: Vec<Batch>,
+}
+
+impl Stored {
+    pub fn generated(tpch: TpchTable) -> Self {
+        let columns = tpch.table.columns().iter().map(|_| OnceLock::new()).collect();
+        let generated = Generated { tpch, batch_rows: OnceLock::new(), columns };
+        Self { generated: Some(Arc::new(generated)), written: Vec::new() }
+    }
+
+    pub fn append(&mut self, batches: Vec<Batch>) {
+        self.written.extend(batches);
+    }
+
+    pub fn rows(&self) -> Option<u64> {
+        let generated = self.generated.as_ref().map_or(Some(0), |generated| generated.rows())?;
+        Some(generated + self.written.iter().map(|batch| batch.rows as u64).sum::<u64>())
+    }
+
+    pub fn open(&self, columns: &[usize], control: &Control) -> Result<Batches> {
+        let generated = match &self.generated {
+            Some(generated) => generated.batches(columns, control)?,
+            None => Vec::new(),
+        };
+        let written = self.written.iter().map(|batch| batch.project(columns));
+        Ok(generated.into_iter().chain(written).collect())
+    }
+}
+
+/// A TPC-H table whose columns are generated on first use, and then kept.
+struct Generated {
+    tpch: TpchTable,
+    batch_rows: OnceLock<Vec<usize>>,
+    /// For each column, an array for each batch.
+    columns: Vec<OnceLock<Vec<ArrayRef>>>,
+}
+
+impl Generated {
+    fn rows(&self) -> Option<u64> {
+        let counted = self.batch_rows.get().map(|rows| rows.iter().sum::<usize>() as u64);
+        counted.or_else(|| self.tpch.rows())
+    }
+
+    fn batches(&self, columns: &[usize], control: &Control) -> Result<Vec<Batch>> {
+        let is_missing = |column: &usize| self.columns[*column].get().is_none();
+        let missing = columns.iter().copied().filter(is_missing).unique().collect_vec();
+        if !missing.is_empty() || self.batch_rows.get().is_none() {
+            self.generate(&missing, control)?;
+        }
+        let batch = |(index, &rows): (usize, &usize)| {
+            let arrays = columns.iter().map(|&column| self.columns[column].wait()[index].clone());
+            Batch::new(arrays.collect(), rows)
+        };
+        Ok(self.batch_rows.wait().iter().enumerate().map(batch).collect())
+    }
+
+    /// Keeps all of the columns or, if it is stopped, none.
+    fn generate(&self, columns: &[usize], control: &Control) -> Result<()> {
+        let (units, step) = (self.tpch.units(), self.tpch.units_per_batch());
+        let batch_count = units.div_ceil(step);
+        let setup = self.tpch.table.setup_bytes(columns);
+        let arrays = self.tpch.approximate_rows() * self.row_width(columns);
+        control.check_room_for(setup + arrays + batch_count * size_of::<Batch>() as u64)?;
+
+        control.expect_work(units);
+        let batches: Vec<Batch> = (0..batch_count)
+            .into_par_iter()
+            .map(|index| {
+                control.check()?;
+                let range = index * step..units.min((index + 1) * step);
+                let batch = self.tpch.generate(range.clone(), columns);
+                control.finish_work(range.end - range.start);
+                Ok(batch)
+            })
+            .collect::<Result<_>>()?;
+
+        for (position, &column) in columns.iter().enumerate() {
+            let arrays = || batches.iter().map(|batch| batch.columns[position].clone()).collect();
+            self.columns[column].get_or_init(arrays);
+        }
+        self.batch_rows.get_or_init(|| batches.iter().map(|batch| batch.rows).collect());
+        Ok(())
+    }
+
+    /// The least bytes that a row of these columns takes.
+    fn row_width(&self, columns: &[usize]) -> u64 {
+        let width = |&column: &usize| match self.tpch.table.columns()[column].ty {
+            ColumnType::Integer | ColumnType::Date => 4,
+            ColumnType::BigInt | ColumnType::Double => 8,
+            ColumnType::Varchar(_) => 16,
+        };
+        columns.iter().map(width).sum()
+    }
+}

@@ -1,0 +1,300 @@
+//! Changes to schemas, tables, views and statistics. One that fails changes nothing.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::analyze::analyze;
+use super::directory::{Catalog, Relation, View};
+use super::information_schema::INFORMATION_SCHEMA;
+use super::memory::Stored;
+use super::names::{MEMORY, Namespace};
+use super::new_rows::NewRows;
+use super::statistics::{StatisticsEdit, TableStatistics};
+use super::table::{Rows, Table};
+use crate::control::Control;
+use crate::error::{ErrorKind, Result};
+use crate::plan::{Column, TableName, Type};
+
+impl Catalog {
+    pub fn create_schema(&mut self, schema: &Namespace, if_not_exists: bool) -> Result<()> {
+        self.schemas(&schema.catalog)?;
+        if self.check_schema(schema).is_ok() {
+            let message = format!("Schema '{schema}' already exists");
+            return unless(if_not_exists, ErrorKind::SchemaAlreadyExists, message);
+        }
+        check_writable(schema, "creating schemas")?;
+        Arc::make_mut(&mut self.schemas).entry(schema.clone()).or_default();
+        Ok(())
+    }
+
+    pub fn drop_schema(
+        &mut self,
+        schema: &Namespace,
+        if_exists: bool,
+        cascade: bool,
+    ) -> Result<()> {
+        let Ok(tables) = self.tables(schema) else {
+            let message = format!("Schema '{schema}' does not exist");
+            return unless(if_exists, ErrorKind::SchemaNotFound, message);
+        };
+        let message = format!("Cannot drop non-empty schema '{}'", schema.schema);
+        unless(cascade || tables.is_empty(), ErrorKind::SchemaNotEmpty, message)?;
+        check_writable(schema, "dropping schemas")?;
+        Arc::make_mut(&mut self.schemas).remove(schema);
+        Ok(())
+    }
+
+    /// Fails as [`Self::create_table`] would, so that a query is not run in vain.
+    pub fn check_new_table(
+        &self,
+        name: &TableName,
+        columns: &[Column],
+        replace: bool,
+    ) -> Result<()> {
+        let is_free = match self.relation(name) {
+            Ok(relation) => replace && matches!(relation, Relation::Table(_)),
+            Err(_) => true,
+        };
+        unless(is_free, ErrorKind::TableAlreadyExists, format!("Table '{name}' already exists"))?;
+        check_columns(columns)?;
+        self.check_destination(name, "creating tables")
+    }
+
+    pub fn create_table(
+        &mut self,
+        name: &TableName,
+        columns: Vec<Column>,
+        rows: NewRows,
+        replace: bool,
+    ) -> Result<()> {
+        self.check_new_table(name, &columns, replace)?;
+        let mut stored = Stored::default();
+        stored.append(rows.into_batches()?);
+        self.put_table(Table::new(name.clone(), in_lower_case(columns), Rows::Stored(stored)));
+        Ok(())
+    }
+
+    /// Makes a table that can be planned with, but not read.
+    pub fn create_statistics_only(
+        &mut self,
+        name: &TableName,
+        columns: Vec<Column>,
+        statistics: TableStatistics,
+    ) -> Result<()> {
+        self.check_new_table(name, &columns, false)?;
+        let table = Table::new(name.clone(), in_lower_case(columns), Rows::Elsewhere);
+        self.put_statistics(&table, statistics);
+        Ok(())
+    }
+
+    /// The table, if rows can be inserted into it.
+    pub fn insert_target(&self, name: &TableName) -> Result<Arc<Table>> {
+        match self.relation(name).map_err(|_| self.no_such_table(name))? {
+            Relation::View(_) => {
+                Err(ErrorKind::NotSupported.because("Inserting into views is not supported"))
+            }
+            Relation::Table(table) if matches!(table.rows, Rows::Elsewhere) => {
+                Err(table.has_no_rows())
+            }
+            Relation::Table(table) => {
+                check_writable(&Namespace::of(name), "inserts").and(Ok(table))
+            }
+        }
+    }
+
+    /// Leaves the statistics as they are, so they go stale.
+    pub fn insert(&mut self, name: &TableName, rows: NewRows) -> Result<()> {
+        let mut table = Arc::unwrap_or_clone(self.insert_target(name)?);
+        if let Rows::Stored(stored) = &mut table.rows {
+            stored.append(rows.into_batches()?);
+        }
+        self.put_table(table);
+        Ok(())
+    }
+
+    pub fn drop_table(&mut self, name: &TableName, if_exists: bool) -> Result<()> {
+        if self.table_to_change(name, if_exists, "DROP")?.is_some() {
+            check_writable(&Namespace::of(name), "dropping tables")?;
+            self.remove(name);
+        }
+        Ok(())
+    }
+
+    pub fn rename_table(
+        &mut self,
+        from: &TableName,
+        to: &TableName,
+        if_exists: bool,
+    ) -> Result<()> {
+        if let Some(table) = self.table_to_change(from, if_exists, "ALTER")? {
+            self.check_rename(from, to)?;
+            self.remove(from);
+            self.put_table(Table { name: to.clone(), ..Arc::unwrap_or_clone(table) });
+        }
+        Ok(())
+    }
+
+    pub fn create_view(&mut self, name: &TableName, view: View, replace: bool) -> Result<()> {
+        if let Ok(relation) = self.relation(name) {
+            let is_view = matches!(relation, Relation::View(_));
+            let message =
+                format!("{} already exists: '{name}'", if is_view { "View" } else { "Table" });
+            unless(replace && is_view, ErrorKind::TableAlreadyExists, message)?;
+        }
+        check_columns(&view.columns)?;
+        self.check_destination(name, "creating views")?;
+        let view = View { columns: in_lower_case(view.columns), ..view };
+        self.put(name, Relation::View(Arc::new(view)));
+        Ok(())
+    }
+
+    pub fn drop_view(&mut self, name: &TableName, if_exists: bool) -> Result<()> {
+        if !if_exists || self.exists(name) {
+            self.view_to_change(name, ErrorKind::GenericUserError, "DROP")?;
+            self.remove(name);
+        }
+        Ok(())
+    }
+
+    pub fn rename_view(&mut self, from: &TableName, to: &TableName) -> Result<()> {
+        let view = self.view_to_change(from, ErrorKind::TableNotFound, "ALTER")?;
+        self.check_rename(from, to)?;
+        self.remove(from);
+        self.put(to, view);
+        Ok(())
+    }
+
+    /// Reads the table, or these columns of it, and returns its row count. Other columns keep
+    /// their statistics.
+    pub fn analyze(
+        &mut self,
+        name: &TableName,
+        columns: Option<&[String]>,
+        control: &Control,
+    ) -> Result<u64> {
+        let table = self.table_with_statistics(name)?;
+        let position =
+            |column: &String| table.position_of(column, ErrorKind::InvalidAnalyzeProperty);
+        let columns: Vec<usize> = match columns {
+            Some(names) => names.iter().unique().map(position).try_collect()?,
+            None => (0..table.columns.len()).collect(),
+        };
+        let found = analyze(&table, &columns, control)?;
+        let mut statistics = table.statistics(&[]).with_rows(found.rows);
+        for (column, figures) in columns.into_iter().zip(found.columns) {
+            statistics.columns[column] = figures;
+        }
+        self.put_statistics(&table, statistics);
+        Ok(found.rows as u64)
+    }
+
+    pub fn drop_stats(&mut self, name: &TableName) -> Result<()> {
+        let table = self.table_with_statistics(name)?;
+        self.put_statistics(&table, TableStatistics::unknown(table.columns.len()));
+        Ok(())
+    }
+
+    pub fn set_stats(&mut self, name: &TableName, edit: StatisticsEdit) -> Result<()> {
+        let table = self.table_with_statistics(name)?;
+        let position =
+            edit.column.as_ref().map(|c| table.position_of(c, ErrorKind::ColumnNotFound));
+        let column = position.transpose()?.map(|position| (position, &table.columns[position]));
+        self.put_statistics(&table, edit.apply(&table.statistics(&[]), column)?);
+        Ok(())
+    }
+
+    pub(super) fn put_statistics(&mut self, table: &Table, statistics: TableStatistics) {
+        self.put_table(Table { statistics: Some(statistics), ..table.clone() });
+    }
+
+    fn table_with_statistics(&self, name: &TableName) -> Result<Arc<Table>> {
+        let table = self.table(name)?;
+        let message = format!("Tables of {INFORMATION_SCHEMA} have no statistics");
+        unless(name.schema != INFORMATION_SCHEMA, ErrorKind::NotSupported, message).and(Ok(table))
+    }
+
+    fn table_to_change(
+        &self,
+        name: &TableName,
+        if_exists: bool,
+        verb: &str,
+    ) -> Result<Option<Arc<Table>>> {
+        match self.relation(name) {
+            Ok(Relation::Table(table)) => Ok(Some(table)),
+            Ok(Relation::View(_)) => Err(ErrorKind::GenericUserError.because(format!(
+                "Table '{name}' does not exist, but a view with that name does. Did you mean {verb} VIEW?"
+            ))),
+            Err(_) if if_exists => Ok(None),
+            Err(_) => Err(self.no_such_table(name)),
+        }
+    }
+
+    fn view_to_change(&self, name: &TableName, kind: ErrorKind, verb: &str) -> Result<Relation> {
+        match self.relation(name) {
+            Ok(view @ Relation::View(_)) => Ok(view),
+            Ok(Relation::Table(_)) => Err(kind.because(format!(
+                "View '{name}' does not exist, but a table with that name does. Did you mean {verb} TABLE?"
+            ))),
+            Err(_) => Err(kind.because(format!("View '{name}' does not exist"))),
+        }
+    }
+
+    fn check_rename(&self, from: &TableName, to: &TableName) -> Result<()> {
+        self.schemas(&to.catalog)?;
+        if let Ok(taken) = self.relation(to) {
+            let (kind, noun) = match taken {
+                Relation::Table(_) => (ErrorKind::TableAlreadyExists, "table"),
+                Relation::View(_) => (ErrorKind::GenericUserError, "view"),
+            };
+            return Err(kind.because(format!("Target {noun} '{to}' already exists")));
+        }
+        let message = "Renaming across catalogs is not supported".to_owned();
+        unless(from.catalog == to.catalog, ErrorKind::NotSupported, message)?;
+        self.check_destination(to, "renaming tables")
+    }
+
+    fn check_destination(&self, name: &TableName, action: &str) -> Result<()> {
+        let schema = Namespace::of(name);
+        let schemas = self.schemas(&schema.catalog)?;
+        check_writable(&schema, action)?;
+        let message = format!("Schema {} not found", schema.schema);
+        unless(schemas.contains(&schema.schema), ErrorKind::NotFound, message)
+            .map_err(|error| error.suggest(&schema.schema, schemas))
+    }
+}
+
+fn check_writable(schema: &Namespace, action: &str) -> Result<()> {
+    let message = format!(
+        "This connector does not support {action}: {schema} is read-only, unlike {}",
+        Namespace::default()
+    );
+    let is_writable = schema.catalog == MEMORY && schema.schema != INFORMATION_SCHEMA;
+    unless(is_writable, ErrorKind::NotSupported, message)
+}
+
+fn check_columns(columns: &[Column]) -> Result<()> {
+    if let Some(name) = columns.iter().map(|column| column.name.to_lowercase()).duplicates().next()
+    {
+        let message = format!("Column name '{name}' specified more than once");
+        return Err(ErrorKind::DuplicateColumnName.because(message));
+    }
+    match columns.iter().find(|column| column.ty == Type::Unknown) {
+        Some(Column { name, .. }) => {
+            Err(ErrorKind::ColumnTypeUnknown.because(format!("Column type is unknown: {name}")))
+        }
+        None => Ok(()),
+    }
+}
+
+fn in_lower_case(columns: Vec<Column>) -> Vec<Column> {
+    columns
+        .into_iter()
+        .map(|column| Column { name: column.name.to_lowercase(), ..column })
+        .collect()
+}
+
+/// Fails, unless all is well.
+fn unless(is_well: bool, kind: ErrorKind, message: String) -> Result<()> {
+    if is_well { Ok(()) } else { Err(kind.because(message)) }
+}
