@@ -1,9 +1,26 @@
 //! Plans, decisions and metrics, as text and pictures.
 
+mod analyze;
+mod bars;
+mod diagnose;
+mod findings;
+mod fragments;
+mod graphviz;
+mod heading;
+mod joins;
+mod json;
+mod sheet;
+mod spelling;
+mod statistics;
+mod tables;
+mod text;
+mod why;
+
+pub use heading::Heading;
+pub use joins::JoinView;
+
 use crate::catalog::Catalog;
-use crate::cluster::{MemoryFailure, Metrics};
-use crate::error::{Error, Result};
-use crate::plan::{Column, Plan, Value};
+use crate::plan::Plan;
 use crate::properties::Properties;
 
 /// An optimized plan, with what it was planned under.
@@ -22,39 +39,21 @@ pub enum Format {
 }
 
 impl Explainer<'_> {
-    pub fn distributed(self, _format: Format) -> String {
-        todo!()
+    pub fn distributed(self, format: Format) -> String {
+        let fragments = self.fragments();
+        match format {
+            Format::Text => text::fragments(&fragments, None),
+            Format::Json => json::fragments(&fragments),
+            Format::Graphviz => graphviz::fragments(&fragments),
+        }
     }
 
-    pub fn logical(self, _format: Format) -> String {
-        todo!()
-    }
-
-    pub fn analyzed(self, _metrics: &Metrics) -> String {
-        todo!()
-    }
-
-    pub fn why(self) -> String {
-        todo!()
-    }
-
-    /// The table that SHOW STATS prints for the plan's output.
-    pub fn statistics(self) -> (Vec<Column>, Vec<Vec<Value>>) {
-        todo!()
-    }
-
-    /// The error for a broken memory limit, with its likely cause and cure.
-    pub fn diagnose(self, _failure: &MemoryFailure, _metrics: &Metrics) -> Error {
-        todo!()
-    }
-
-    /// One short phrase per join, top first, such as `orders x customer: REPLICATED`.
-    pub fn joins(self) -> Vec<String> {
-        todo!()
-    }
-
-    /// The busiest worker's join input over the mean, if the plan has a join.
-    pub fn skew(self, _metrics: &Metrics) -> Option<f64> {
-        todo!()
+    pub fn logical(self, format: Format) -> String {
+        let root = self.whole_tree();
+        match format {
+            Format::Text => text::tree(&root),
+            Format::Json => json::tree(&root),
+            Format::Graphviz => graphviz::tree(&root),
+        }
     }
 }

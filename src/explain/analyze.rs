@@ -1,0 +1,289 @@
+//! EXPLAIN ANALYZE: what a run measured, written into Trino's text and summed up below it.
+
+use std::time::Duration;
+
+use itertools::Itertools;
+
+use super::bars::{Series, chart};
+use super::findings::{Finding, Findings};
+use super::fragments::{Fragment, Printed};
+use super::heading::filter_name;
+use super::joins::JoinView;
+use super::sheet::{Sheet, align, clip, count_workers};
+use super::spelling::Spelling;
+use super::tables::{brief_names, count_rows};
+use super::text::whole;
+use super::{Explainer, text};
+use crate::cluster::{DynamicFilterForm, DynamicFilterMetrics, Metrics, NodeMetrics};
+use crate::plan::{Aggregate, DynamicFilter, Exchange, Operator, Plan, Step};
+use crate::units::{format_bytes, format_count};
+
+pub struct Measured<'a> {
+    metrics: &'a Metrics,
+    findings: Findings,
+    total_cpu: Duration,
+    spelling: Spelling,
+}
+
+impl Explainer<'_> {
+    pub fn analyzed(self, metrics: &Metrics) -> String {
+        let fragments = self.fragments();
+        let spelling = Spelling::plain(self.plan, self.catalog);
+        let measured = Measured {
+            metrics,
+            findings: self.findings(metrics, &spelling),
+            total_cpu: metrics.nodes.values().map(|node| node.cpu).sum(),
+            spelling,
+        };
+        let mut summary = Sheet::default();
+        summary.line("Summary");
+        measured.sum_up_network(&fragments, &mut summary);
+        self.sum_up_memory(metrics, &mut summary);
+        for finding in measured.findings.iter().flat_map(|(_, finding)| &finding.summary) {
+            summary.field(finding.0, &finding.1);
+        }
+        format!(
+            "Execution: {:.2?}, Workers: {}\n{}\n\n{}",
+            metrics.wall,
+            metrics.workers,
+            text::fragments(&fragments, Some(&measured)),
+            summary.finish()
+        )
+    }
+
+    fn sum_up_memory(self, metrics: &Metrics, sheet: &mut Sheet) {
+        let size = |bytes: u64| format_bytes(bytes as f64);
+        let most = metrics.peak_memory.iter().copied().max().unwrap_or(0);
+        let peaks = format!(
+            "{} at most on one worker (limit {}), {} on all together (limit {})",
+            size(most),
+            size(self.properties.query_max_memory_per_node),
+            size(metrics.peak_total_memory),
+            size(self.properties.query_max_memory),
+        );
+        sheet.field("Memory", [peaks]);
+        if most > 0 {
+            let values = &metrics.peak_memory;
+            sheet.verbatim(
+                "",
+                chart(&[Series { title: "peak memory", values, format: format_bytes }]),
+            );
+        }
+    }
+}
+
+impl Measured<'_> {
+    fn of(&self, node: &Plan) -> &NodeMetrics {
+        &self.metrics.nodes[&node.id]
+    }
+
+    fn cpu(&self, node: &Printed) -> Duration {
+        node.parts.iter().map(|part| self.of(part).cpu).sum()
+    }
+
+    pub fn fragment_lines(&self, fragment: &Fragment) -> Vec<String> {
+        let nodes = fragment.root.nodes();
+        let cpu: Duration = nodes.iter().map(|node| self.cpu(node)).sum();
+        let mut input = NodeMetrics { rows: vec![0; self.metrics.workers], ..Default::default() };
+        for leaf in nodes.iter().filter(|node| node.children.is_empty()) {
+            let leaf = self.of(leaf.parts[0]);
+            input.rows.iter_mut().zip(&leaf.rows).for_each(|(sum, rows)| *sum += rows);
+            input.bytes += leaf.bytes;
+        }
+        let (mean, deviation) = spread(&input.rows, fragment.root.top());
+        vec![format!(
+            "CPU: {cpu:.2?}, Input: {}; per task: avg.: {mean:.2} std.dev.: {deviation:.2}, Output: {}",
+            amount(&input),
+            amount(self.of(fragment.root.top())),
+        )]
+    }
+
+    pub fn lines_before_details(&self, node: &Printed) -> Vec<String> {
+        let (top, cpu) = (node.top(), self.cpu(node));
+        let share = percent(cpu.as_secs_f64(), self.total_cpu.as_secs_f64());
+        let mut work = format!("CPU: {cpu:.2?} ({share}), Output: {}", amount(self.of(top)));
+        // An exchange's estimate is that of its input, which leaves out the copies it makes.
+        if !matches!(top.operator, Operator::Exchange(_) | Operator::LocalExchange(_)) {
+            let estimate = node.estimates.last().map_or(f64::NAN, |it| it.rows);
+            work += &format!(", Estimated: {} rows", whole(estimate));
+        }
+        let mut lines = vec![work];
+        let input_line = |side: &str, input: &Plan| {
+            let (mean, deviation) = spread(&self.of(input).rows, top);
+            format!(
+                "{side}Input avg.: {mean:.2} rows, Input std.dev.: {}",
+                percent(deviation, mean)
+            )
+        };
+        match JoinView::of(top) {
+            Some(join) => lines.extend([
+                input_line("Left (probe) ", join.probe),
+                input_line("Right (build) ", join.build),
+            ]),
+            None if node.children.is_empty() => lines.push(input_line("", node.parts[0])),
+            None => {}
+        }
+        lines
+    }
+
+    pub fn lines_after_details(&self, node: &Printed) -> Vec<String> {
+        let (lowest, top) = (node.parts[0], node.top());
+        let mut lines = Vec::new();
+        if let Operator::Scan(_) | Operator::Filter { .. } = lowest.operator {
+            let input = self.of(lowest.inputs.first().unwrap_or(lowest));
+            let dropped = total_rows(input).saturating_sub(total_rows(self.of(top)));
+            let filtered = percent(dropped as f64, total_rows(input) as f64);
+            let filtered = format!(", Filtered: {filtered}");
+            let is_bare_scan = node.parts.len() == 1 && lowest.inputs.is_empty();
+            lines.push(format!(
+                "Input: {}{}",
+                amount(input),
+                if is_bare_scan { "" } else { &filtered }
+            ));
+        }
+        lines.extend(node.parts.iter().flat_map(|part| self.dynamic_filter_lines(part)));
+        lines.extend(self.network_line(top));
+        lines.extend(self.worker_chart(top));
+        let findings =
+            self.findings.iter().filter(|(id, _)| node.parts.iter().any(|it| it.id == *id));
+        lines.extend(findings.map(|(_, Finding { flag, .. })| format!("! {flag}")));
+        lines
+    }
+
+    fn dynamic_filter_lines(&self, node: &Plan) -> Vec<String> {
+        let Operator::Filter { dynamic_filters, .. } = &node.operator else { return Vec::new() };
+        let mut unmatched = dynamic_filters.iter().collect_vec();
+        let outcomes = self.of(node).dynamic_filters.iter().filter_map(|outcome| {
+            let filter = unmatched.remove(unmatched.iter().position(|it| it.id == outcome.id)?);
+            Some(format!("    - {}", self.dynamic_filter(filter, outcome)))
+        });
+        let outcomes = outcomes.collect_vec();
+        (!outcomes.is_empty())
+            .then(|| "Dynamic filters:".to_owned())
+            .into_iter()
+            .chain(outcomes)
+            .collect()
+    }
+
+    fn dynamic_filter(&self, filter: &DynamicFilter, outcome: &DynamicFilterMetrics) -> String {
+        let value = |value| clip(&self.spelling.literal(value, &filter.probe.ty()), 24);
+        let form = match &outcome.form {
+            DynamicFilterForm::Exact(1) => "exact set of 1 key".to_owned(),
+            DynamicFilterForm::Exact(keys) => {
+                format!("exact set of {} keys", format_count(*keys as f64))
+            }
+            DynamicFilterForm::Range(low, high) => {
+                format!("range {} to {}", value(low), value(high))
+            }
+            DynamicFilterForm::Everything(rows) => {
+                let build = count_rows(*rows as f64);
+                return format!(
+                    "{}, accepts everything (a build of {build}), removed 0 rows",
+                    filter_name(filter.id)
+                );
+            }
+        };
+        let (removed, tested) = (outcome.removed as f64, outcome.tested as f64);
+        let (name, share) = (filter_name(filter.id), percent(removed, tested));
+        format!(
+            "{name}, {form}, removed {} of {} ({share})",
+            format_count(removed),
+            count_rows(tested)
+        )
+    }
+
+    fn network_line(&self, node: &Plan) -> Option<String> {
+        let bytes = self.of(node).traffic.as_ref()?.bytes() as f64;
+        let workers = self.metrics.workers;
+        Some(match &node.operator {
+            Operator::Exchange(Exchange::Broadcast) => {
+                let each = format_bytes(bytes / workers as f64);
+                format!("Network: {} ({} × {each})", format_bytes(bytes), count_workers(workers))
+            }
+            _ => format!("Network: {}", format_bytes(bytes)),
+        })
+    }
+
+    /// Bars for a join, and for any other operator that gathers all of its input.
+    fn worker_chart(&self, node: &Plan) -> Vec<String> {
+        let memory = &self.of(node).memory;
+        let most = memory.iter().copied().max().unwrap_or(0);
+        let rows = match (JoinView::of(node), &node.operator) {
+            _ if node.is_single_node() => None,
+            (Some(join), _) => Some(join.input_rows(self.metrics)),
+            (_, Operator::Aggregate(it)) if it.keys.is_empty() || it.step == Step::Partial => None,
+            (_, Operator::Aggregate(_) | Operator::Sort { .. } | Operator::Window(_)) => {
+                Some(self.of(node.input()).rows.clone())
+            }
+            _ => None,
+        };
+        match rows {
+            Some(rows) => chart(&[
+                Series { title: "input rows", values: &rows, format: format_count },
+                Series { title: "memory", values: memory, format: format_bytes },
+            ]),
+            None if most > 0 => {
+                vec![format!("Memory: {} at most on one worker", format_bytes(most as f64))]
+            }
+            None => Vec::new(),
+        }
+    }
+
+    fn sum_up_network(&self, fragments: &[Fragment], sheet: &mut Sheet) {
+        let total = format_bytes(self.metrics.network_bytes() as f64);
+        sheet.field("Network", [format!("{total} in all")]);
+        let rows = fragments.iter().filter_map(|fragment| {
+            let exchange = fragment.exchange?;
+            let Operator::Exchange(kind) = &exchange.operator else { return None };
+            let verb = match kind {
+                Exchange::Gather | Exchange::Merge(_) => "gathered",
+                Exchange::Broadcast => "broadcast",
+                Exchange::RoundRobin => "dealt out",
+                Exchange::Hash { .. } | Exchange::Buckets { .. } => "partitioned",
+            };
+            let metrics = self.of(exchange);
+            Some(vec![
+                format!("fragment {}", fragment.number),
+                verb.to_owned(),
+                format_bytes(metrics.traffic.as_ref()?.bytes() as f64),
+                count_rows(total_rows(metrics) as f64),
+                clip(&contents(exchange), 28),
+            ])
+        });
+        sheet.verbatim("", align(&rows.collect_vec(), "<<>><"));
+    }
+}
+
+/// What an exchange carries, in a word or two.
+fn contents(exchange: &Plan) -> String {
+    match exchange.input().operator {
+        Operator::Aggregate(Aggregate { step: Step::Partial, .. }) => {
+            "partial aggregates".to_owned()
+        }
+        _ => brief_names(exchange),
+    }
+}
+
+pub fn total_rows(node: &NodeMetrics) -> u64 {
+    node.rows.iter().sum()
+}
+
+fn amount(node: &NodeMetrics) -> String {
+    let rows = total_rows(node);
+    format!("{rows} row{} ({})", if rows == 1 { "" } else { "s" }, format_bytes(node.bytes as f64))
+}
+
+fn percent(part: f64, whole: f64) -> String {
+    format!("{:.2}%", if whole == 0.0 { 0.0 } else { 100.0 * part / whole })
+}
+
+/// The mean and standard deviation over the workers that run `node`.
+fn spread(rows: &[u64], node: &Plan) -> (f64, f64) {
+    let total = rows.iter().sum::<u64>() as f64;
+    if node.is_single_node() {
+        return (total, 0.0);
+    }
+    let mean = total / rows.len() as f64;
+    let squares: f64 = rows.iter().map(|&rows| (rows as f64 - mean).powi(2)).sum();
+    (mean, (squares / rows.len() as f64).sqrt())
+}

@@ -1,0 +1,186 @@
+//! What EXPLAIN ANALYZE warns of: estimates that were far off, and skewed joins.
+
+use hashbrown::HashSet;
+use itertools::Itertools;
+
+use super::Explainer;
+use super::analyze::total_rows;
+use super::joins::{JoinView, imbalance};
+use super::sheet::{align, clip, times};
+use super::spelling::Spelling;
+use super::tables::{Freshness, brief_names, count_rows, sql_name};
+use crate::cluster::{HotKey, Metrics};
+use crate::cost::Estimator;
+use crate::plan::{Exchange, Expr, NodeId, Operator, Plan, Step, Symbol};
+use crate::units::format_count;
+
+/// An estimate is flagged when it is this many times too high or too low.
+const FAR_OFF: f64 = 10.0;
+/// A join is skewed when its busiest worker takes this many times the mean,
+const SKEWED: f64 = 1.5;
+/// and this many rows more, since a few rows never spread evenly.
+const SKEWED_ROWS: f64 = 100.0;
+const HOT_KEYS_SHOWN: usize = 3;
+
+pub struct Finding {
+    /// The line at the node.
+    pub flag: String,
+    /// A label and paragraphs for the summary. A fault that is only passed on from below has none.
+    pub summary: Option<(&'static str, Vec<String>)>,
+}
+
+pub type Findings = Vec<(NodeId, Finding)>;
+
+struct Inspector<'a> {
+    explainer: Explainer<'a>,
+    estimator: Estimator<'a>,
+    metrics: &'a Metrics,
+    spelling: &'a Spelling,
+    findings: Findings,
+}
+
+impl Explainer<'_> {
+    pub(super) fn findings(self, metrics: &Metrics, spelling: &Spelling) -> Findings {
+        let estimator = Estimator::for_final_plan(self.catalog, self.properties);
+        let mut inspector =
+            Inspector { explainer: self, estimator, metrics, spelling, findings: Vec::new() };
+        inspector.check_estimates(self.plan, false);
+        for join in JoinView::all(self.plan) {
+            let skew = inspector.skew(&join);
+            inspector.findings.extend(skew.map(|finding| (join.node.id, finding)));
+        }
+        inspector.findings
+    }
+}
+
+impl Inspector<'_> {
+    /// Whether an estimate was far off here or below. With `cut_short`, a limit above may have
+    /// stopped the node before it had given all its rows.
+    fn check_estimates(&mut self, node: &Plan, cut_short: bool) -> bool {
+        let mut inherited = false;
+        for (index, input) in node.inputs.iter().enumerate() {
+            let cut_short = match &node.operator {
+                Operator::Limit { .. } | Operator::DistinctLimit { .. } => true,
+                Operator::Aggregate(it) if it.step != Step::Partial => false,
+                Operator::Sort { .. } | Operator::TopN { .. } | Operator::Window(_) => false,
+                Operator::Join(_) | Operator::SemiJoin(_) if index == 1 => false,
+                // A probe need not be read when the build is empty.
+                Operator::Join(_) => cut_short || self.rows(&node.inputs[1]) == 0.0,
+                _ => cut_short,
+            };
+            inherited |= self.check_estimates(input, cut_short);
+        }
+        let Some(subject) = self.subject(node) else { return inherited };
+        let (estimate, actual) = (self.estimator.estimate(node).rows, self.rows(node));
+        if estimate.is_nan() {
+            return inherited;
+        }
+        let ratio = actual.max(1.0) / estimate.max(1.0);
+        let gap = if ratio >= FAR_OFF {
+            format!("{} too low", times(ratio))
+        } else if ratio <= 1.0 / FAR_OFF && !cut_short && !self.is_dynamically_filtered(node) {
+            format!("{} too high", times(1.0 / ratio))
+        } else {
+            return inherited;
+        };
+        let gap = if actual < 1.0 || estimate < 0.5 { "far off".to_owned() } else { gap };
+        let figures = format!("{} expected, {} found", count_rows(estimate), format_count(actual));
+        let summary = (!inherited).then(|| {
+            let fault = format!("The estimate for {subject} is {gap}: {figures}.");
+            ("Estimate", [fault].into_iter().chain(self.stale_tables(node)).collect())
+        });
+        let flag = format!("The estimate is {gap}: {figures}");
+        self.findings.push((node.id, Finding { flag, summary }));
+        true
+    }
+
+    fn rows(&self, node: &Plan) -> f64 {
+        total_rows(&self.metrics.nodes[&node.id]) as f64
+    }
+
+    /// How to speak of a node whose estimate says something of its own.
+    fn subject(&self, node: &Plan) -> Option<String> {
+        Some(match &node.operator {
+            Operator::Scan(scan) => scan.table.table.clone(),
+            Operator::Filter { predicate, .. } if *predicate != Expr::TRUE => {
+                format!("the filter {}", clip(&self.spelling.expr(predicate), 120))
+            }
+            Operator::Join(_) => format!("the join {}", JoinView::of(node)?.sides()),
+            Operator::Aggregate(it) if it.step != Step::Partial => {
+                format!("the grouping of {}", brief_names(node))
+            }
+            _ => return None,
+        })
+    }
+
+    /// Whether a join above has removed some of the node's rows, which no estimate allows for.
+    fn is_dynamically_filtered(&self, node: &Plan) -> bool {
+        let mut published = HashSet::new();
+        node.nodes().any(|below| {
+            if let Operator::Join(join) = &below.operator {
+                published.extend(join.dynamic_filters.iter().map(|(id, _)| *id));
+            }
+            let mut applied = self.metrics.nodes[&below.id].dynamic_filters.iter();
+            applied.any(|filter| filter.removed > 0 && !published.contains(&filter.id))
+        })
+    }
+
+    fn stale_tables(&self, node: &Plan) -> Vec<String> {
+        let stale = node.tables().unique().filter_map(|table| {
+            let is_stale = matches!(self.explainer.freshness(table), Freshness::Stale { .. });
+            is_stale.then(|| format!("Its statistics are stale. Run ANALYZE {};", sql_name(table)))
+        });
+        stale.collect()
+    }
+
+    fn skew(&self, join: &JoinView) -> Option<Finding> {
+        let rows = join.input_rows(self.metrics);
+        let ratio = imbalance(&rows);
+        let busiest = rows.len() - 1 - rows.iter().rev().position_max()?;
+        let most = rows[busiest] as f64;
+        if join.node.is_single_node() || ratio < SKEWED || most - most / ratio < SKEWED_ROWS {
+            return None;
+        }
+        let fault = format!("worker {} took {} the mean input", busiest + 1, times(ratio));
+        let mut paragraphs = vec![format!("In {}, {fault}: {}.", join.sides(), count_rows(most))];
+        let mean = most / ratio;
+        let hot = [join.probe, join.build].map(|side| self.hot_keys(side, mean)).concat();
+        if !hot.is_empty() {
+            paragraphs.push("Rows with one key all go to one worker. The hottest keys:".to_owned());
+            paragraphs.extend(align(&hot, "<>>"));
+        }
+        Some(Finding { flag: format!("Skewed: {fault}"), summary: Some(("Skew", paragraphs)) })
+    }
+
+    /// A table row for each key of this side that fills a good part of a worker by itself.
+    fn hot_keys(&self, side: &Plan, mean_input: f64) -> Vec<Vec<String>> {
+        let Some((exchange, keys)) = last_hash_exchange(side) else { return Vec::new() };
+        let total = self.rows(exchange);
+        let row = |hot: &HotKey| {
+            let mut equalities = keys.iter().zip(&hot.key).map(|(key, value)| {
+                let verb = if value.is_null() { "IS" } else { "=" };
+                format!(
+                    "{} {verb} {}",
+                    self.spelling.symbol(key),
+                    self.spelling.literal(value, key.ty())
+                )
+            });
+            let share = format!("{:.1}%", 100.0 * hot.rows as f64 / total);
+            vec![clip(&equalities.join(", "), 52), count_rows(hot.rows as f64), share]
+        };
+        let hot = self.metrics.nodes[&exchange.id].hot_keys.iter().take(HOT_KEYS_SHOWN);
+        hot.filter(|hot| hot.rows as f64 >= mean_input / 10.0).map(row).collect()
+    }
+}
+
+/// The hash exchange that put these rows on their workers, with its keys.
+fn last_hash_exchange(plan: &Plan) -> Option<(&Plan, &[Symbol])> {
+    match &plan.operator {
+        Operator::Exchange(Exchange::Hash { keys, .. }) => Some((plan, keys)),
+        Operator::Exchange(Exchange::Buckets { key, .. }) => {
+            Some((plan, std::slice::from_ref(key)))
+        }
+        Operator::Exchange(_) | Operator::Aggregate(_) => None,
+        _ => last_hash_exchange(plan.inputs.first()?),
+    }
+}

@@ -1,0 +1,285 @@
+//! What EXPLAIN says of one node, in Trino's words.
+
+use std::fmt::{self, Display};
+
+use itertools::Itertools;
+
+use super::spelling::Spelling::Trino;
+use super::spelling::on_one_line;
+use crate::catalog::Catalog;
+use crate::cost::row_number;
+use crate::plan::{
+    Aggregate, AggregateCall, Distribution, DynamicFilterId, Exchange, Expr, FrameBound, Join,
+    JoinKind, LocalExchange, Operator, Plan, Scan, SemiJoin, SortKey, Step, Symbol, Window,
+};
+
+/// Prints as the node's title: `InnerJoin[criteria = (a = b), distribution = REPLICATED]`.
+pub struct Heading {
+    pub name: String,
+    /// The fields in the title's brackets, where the empty ones are left out.
+    pub descriptor: Vec<(&'static str, String)>,
+    /// The lines below the title.
+    pub details: Vec<String>,
+}
+
+impl Display for Heading {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}[{}]", self.name, self.fields().format(", "))
+    }
+}
+
+impl Heading {
+    pub(super) fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), descriptor: Vec::new(), details: Vec::new() }
+    }
+
+    pub(super) fn field(mut self, name: &'static str, value: impl Display) -> Self {
+        self.descriptor.push((name, on_one_line(&value.to_string())));
+        self
+    }
+
+    fn details(mut self, lines: impl IntoIterator<Item = String>) -> Self {
+        self.details.extend(lines.into_iter().map(|line| on_one_line(&line)));
+        self
+    }
+
+    /// Each field that is not empty, as `name = value`.
+    pub fn fields(&self) -> impl Iterator<Item = String> {
+        let filled = self.descriptor.iter().filter(|(_, value)| !matches!(&**value, "" | "[]"));
+        filled.map(|(name, value)| format!("{name} = {value}"))
+    }
+
+    pub fn of(plan: &Plan, catalog: &Catalog) -> Self {
+        let staged = |name: &str, partial: bool| {
+            Self::new(format!("{name}{}", if partial { "Partial" } else { "" }))
+        };
+        match &plan.operator {
+            Operator::Scan(scan) => Self::scan(scan, catalog),
+            Operator::Values { rows, .. } => Self::new("Values").details(
+                rows.iter()
+                    .map(|row| format!("({})", row.iter().map(|it| Trino.expr(it)).join(", "))),
+            ),
+            Operator::Filter { predicate, dynamic_filters } => {
+                let predicate = (*predicate != Expr::TRUE).then(|| Trino.expr(predicate));
+                let heading =
+                    Self::new("Filter").field("filterPredicate", predicate.unwrap_or_default());
+                let mut dynamic = dynamic_filters.iter().map(|filter| {
+                    format!(
+                        "{} {} #{}",
+                        Trino.expr(&filter.probe),
+                        filter.comparison,
+                        filter_name(filter.id)
+                    )
+                });
+                match dynamic.join(", ") {
+                    filters if filters.is_empty() => heading,
+                    filters => heading.field("dynamicFilters", format!("{{{filters}}}")),
+                }
+            }
+            Operator::Project(assignments) => Self::new("Project").details(
+                assignments
+                    .iter()
+                    .filter(|(symbol, expr)| expr.as_symbol() != Some(symbol))
+                    .map(|(symbol, expr)| format!("{symbol} := {}", Trino.expr(expr))),
+            ),
+            Operator::Join(join) => Self::join(join),
+            Operator::SemiJoin(join) => Self::semi_join(join),
+            Operator::Aggregate(aggregate) => Self::aggregate(aggregate),
+            Operator::GroupId(group) => Self::new("GroupId")
+                .field("symbols", list(group.sets.iter().map(list)))
+                .details(group.keys.iter().map(|(key, source)| format!("{key} := {source}"))),
+            Operator::Window(window) => Self::window(window),
+            Operator::Sort { order, partial } => {
+                Self::new(if *partial { "PartialSort" } else { "Sort" })
+                    .field("orderBy", ordering(order))
+            }
+            Operator::TopN { count, order, partial } => {
+                staged("TopN", *partial).field("count", count).field("orderBy", ordering(order))
+            }
+            Operator::Limit { count, ties, partial } => {
+                staged("Limit", *partial).field("count", count).field("withTies", ordering(ties))
+            }
+            Operator::Offset(count) => Self::new("Offset").field("count", count),
+            Operator::DistinctLimit { count, partial, .. } => {
+                staged("DistinctLimit", *partial).field("limit", count)
+            }
+            Operator::Union { .. } => Self::new("Union"),
+            Operator::Unnest(unnest) => {
+                let name = match unnest.outer {
+                    true => "LeftJoin Unnest",
+                    false if unnest.passed.is_empty() => "Unnest",
+                    false => "CrossJoin Unnest",
+                };
+                Self::new(name)
+                    .field("replicate", layout(&unnest.passed))
+                    .field("unnest", layout(unnest.arrays.iter().map(|(array, _)| array)))
+            }
+            Operator::AssignUniqueId(_) => Self::new("AssignUniqueId"),
+            Operator::MarkDistinct { keys, marker } => {
+                Self::new("MarkDistinct").field("distinct", layout(keys)).field("marker", marker)
+            }
+            Operator::EnforceSingleRow => Self::new("EnforceSingleRow"),
+            Operator::Exchange(exchange) => Self::exchange(exchange),
+            Operator::LocalExchange(exchange) => Self::local_exchange(exchange),
+            Operator::Output { names, symbols } => {
+                let renamed = names.iter().zip(symbols).filter(|(name, it)| *name != it.name());
+                Self::new("Output")
+                    .field("columnNames", list(names))
+                    .details(renamed.map(|(name, symbol)| format!("{name} := {symbol}")))
+            }
+        }
+    }
+
+    fn scan(scan: &Scan, catalog: &Catalog) -> Self {
+        let name = &scan.table;
+        let heading = Self::new("TableScan")
+            .field("table", format!("{}:{}:{}", name.catalog, name.schema, name.table));
+        let Ok(table) = catalog.table(name) else { return heading };
+        let columns = scan.columns.iter().map(|(symbol, position)| {
+            format!("{symbol} := {}:{}", name.catalog, table.columns()[*position].name)
+        });
+        heading.details(columns).details(table.explain_constraint(&scan.absorbed))
+    }
+
+    fn join(join: &Join) -> Self {
+        let mut heading = Self::new(join_name(join));
+        if heading.name != "CrossJoin" {
+            let mut criteria =
+                join.criteria.iter().map(|(probe, build)| format!("({probe} = {build})"));
+            heading = heading.field("criteria", criteria.join(" AND "));
+            if let Some(filter) = &join.filter {
+                heading = heading.field("filter", Trino.expr(filter));
+            }
+            heading = heading.field("distribution", join.distribution.iter().format(""));
+        }
+        let mut published =
+            join.dynamic_filters.iter().map(|(id, key)| format!("{key} -> #{}", filter_name(*id)));
+        let published = (!join.dynamic_filters.is_empty())
+            .then(|| format!("dynamicFilterAssignments = {{{}}}", published.join(", ")));
+        heading.distribution(join.distribution).details(published)
+    }
+
+    fn semi_join(join: &SemiJoin) -> Self {
+        Self::new("SemiJoin")
+            .field("criteria", format!("{} = {}", join.probe_key, join.build_key))
+            .distribution(join.distribution)
+            .details(join.dynamic_filter.map(|id| format!("dynamicFilterId: {}", filter_name(id))))
+    }
+
+    fn distribution(self, distribution: Option<Distribution>) -> Self {
+        self.details(distribution.map(|it| format!("Distribution: {it}")))
+    }
+
+    fn aggregate(aggregate: &Aggregate) -> Self {
+        let step = (aggregate.step != Step::Single).then_some(aggregate.step);
+        let calls = aggregate.calls.iter();
+        Self::new("Aggregate")
+            .field("type", step.iter().format(""))
+            .field("keys", list(&aggregate.keys))
+            .details(calls.map(|(symbol, call)| format!("{symbol} := {}", aggregate_call(call))))
+    }
+
+    fn window(window: &Window) -> Self {
+        if let Some(number) = row_number(window) {
+            return Self::new("RowNumber")
+                .field("partitionBy", list(&window.partition))
+                .details([format!("{number} := row_number()")]);
+        }
+        let calls = window.calls.iter().map(|(symbol, call)| {
+            let (start, end) = (frame_bound(&call.frame.start), frame_bound(&call.frame.end));
+            let args = call.args.iter().format(", ");
+            let nulls = if call.ignore_nulls { " IGNORE NULLS" } else { "" };
+            format!(
+                "{symbol} := {}({args}){nulls} {} {start} {end}",
+                call.function, call.frame.unit
+            )
+        });
+        Self::new("Window")
+            .field("partitionBy", list(&window.partition))
+            .field("orderBy", ordering(&window.order))
+            .details(calls)
+    }
+
+    fn exchange(exchange: &Exchange) -> Self {
+        let (kind, replicates) = match exchange {
+            Exchange::Merge(order) => {
+                return Self::new("RemoteMerge").field("orderBy", ordering(order));
+            }
+            Exchange::Gather => ("GATHER", false),
+            Exchange::Broadcast => ("REPLICATE", false),
+            Exchange::RoundRobin => ("REPARTITION", false),
+            Exchange::Hash { replicate_nulls_and_any, .. }
+            | Exchange::Buckets { replicate_nulls_and_any, .. } => {
+                ("REPARTITION", *replicate_nulls_and_any)
+            }
+        };
+        Self::new("RemoteExchange")
+            .field("type", kind)
+            .field("isReplicateNullsAndAny", if replicates { "true" } else { "" })
+    }
+
+    fn local_exchange(exchange: &LocalExchange) -> Self {
+        let (partitioning, keys) = match exchange {
+            LocalExchange::Merge(order) => {
+                return Self::new("LocalMerge").field("orderBy", ordering(order));
+            }
+            LocalExchange::Single => ("SINGLE", &[][..]),
+            LocalExchange::RoundRobin => ("ROUND_ROBIN", &[][..]),
+            LocalExchange::Hash(keys) => ("HASH", &keys[..]),
+        };
+        Self::new("LocalExchange")
+            .field("partitioning", partitioning)
+            .field("isReplicateNullsAndAny", "")
+            .field("arguments", list(keys.iter().map(|key| format!("{key}::{}", key.ty()))))
+    }
+}
+
+pub fn join_name(join: &Join) -> String {
+    if join.kind == JoinKind::Inner && join.criteria.is_empty() && join.filter.is_none() {
+        return "CrossJoin".to_owned();
+    }
+    format!("{}Join", join.kind)
+}
+
+pub fn filter_name(id: DynamicFilterId) -> String {
+    format!("df_{}", id.0)
+}
+
+pub fn list(items: impl IntoIterator<Item: Display>) -> String {
+    format!("[{}]", items.into_iter().format(", "))
+}
+
+pub fn layout<'a>(symbols: impl IntoIterator<Item = &'a Symbol>) -> String {
+    list(symbols.into_iter().map(|symbol| format!("{symbol}:{}", symbol.ty())))
+}
+
+fn ordering(order: &[SortKey]) -> String {
+    list(order.iter().map(sort_key))
+}
+
+fn sort_key(key: &SortKey) -> String {
+    let direction = if key.descending { "DESC" } else { "ASC" };
+    format!("{} {direction} NULLS {}", key.symbol, if key.nulls_first { "FIRST" } else { "LAST" })
+}
+
+fn aggregate_call(call: &AggregateCall) -> String {
+    if let Some(state) = &call.state {
+        return format!("{}({state})", call.function);
+    }
+    let distinct = if call.distinct { "DISTINCT " } else { "" };
+    let args = if call.args.is_empty() { "*".to_owned() } else { call.args.iter().join(", ") };
+    let order = call.order.iter().map(|key| format!(" {}", sort_key(key))).join(",");
+    let mask = call.mask.iter().map(|mask| format!(" (mask = {mask})")).join("");
+    format!("{}({distinct}{args}{order}){mask}", call.function)
+}
+
+fn frame_bound(bound: &FrameBound) -> String {
+    match bound {
+        FrameBound::UnboundedPreceding => "UNBOUNDED_PRECEDING".to_owned(),
+        FrameBound::Preceding(offset) => format!("{offset} PRECEDING"),
+        FrameBound::CurrentRow => "CURRENT_ROW".to_owned(),
+        FrameBound::Following(offset) => format!("{offset} FOLLOWING"),
+        FrameBound::UnboundedFollowing => "UNBOUNDED_FOLLOWING".to_owned(),
+        FrameBound::Value { bound, .. } => bound.to_string(),
+    }
+}

@@ -1,0 +1,97 @@
+//! Joins and semi joins, seen alike.
+
+use itertools::Itertools;
+
+use super::Explainer;
+use super::heading::join_name;
+use super::spelling::Spelling;
+use super::tables::short_names;
+use crate::cluster::Metrics;
+use crate::plan::{Decision, Distribution, Exchange, Expr, Operator, Plan, Symbol};
+
+/// A join or semi join of an optimized plan.
+#[derive(Clone)]
+pub struct JoinView<'a> {
+    pub node: &'a Plan,
+    pub probe: &'a Plan,
+    pub build: &'a Plan,
+    /// As EXPLAIN prints it: `InnerJoin`, `CrossJoin`, `SemiJoin` and so on.
+    pub name: String,
+    pub distribution: Distribution,
+    /// The probe's key and the build's.
+    pub keys: Vec<(Symbol, Symbol)>,
+    pub filter: Option<&'a Expr>,
+    pub decision: Option<&'a Decision>,
+}
+
+impl<'a> JoinView<'a> {
+    pub fn of(node: &'a Plan) -> Option<Self> {
+        let (name, distribution, keys, filter, decision) = match &node.operator {
+            Operator::Join(join) => {
+                let keys = join.criteria.clone();
+                (join_name(join), join.distribution?, keys, join.filter.as_ref(), &join.decision)
+            }
+            Operator::SemiJoin(join) => {
+                let keys = vec![(join.probe_key.clone(), join.build_key.clone())];
+                ("SemiJoin".to_owned(), join.distribution?, keys, None, &join.decision)
+            }
+            _ => return None,
+        };
+        let (probe, build, decision) = (&node.inputs[0], &node.inputs[1], decision.as_deref());
+        Some(Self { node, probe, build, name, distribution, keys, filter, decision })
+    }
+
+    /// Every join of the plan, top first.
+    pub fn all(plan: &'a Plan) -> impl Iterator<Item = Self> {
+        plan.nodes().filter_map(Self::of)
+    }
+
+    /// The probe's tables and the build's: `(orders, lineitem) x customer`.
+    pub fn sides(&self) -> String {
+        let side = |plan| match &short_names(plan)[..] {
+            [only] => only.clone(),
+            several => format!("({})", several.join(", ")),
+        };
+        format!("{} x {}", side(self.probe), side(self.build))
+    }
+
+    pub(super) fn condition(&self, spelling: &Spelling) -> String {
+        let keys = self.keys.iter().map(|(probe, build)| Expr::from(probe).equals(build.into()));
+        spelling.expr(&Expr::all(keys.chain(self.filter.cloned())))
+    }
+
+    /// The rows that each worker took in, from both sides.
+    pub(super) fn input_rows(&self, metrics: &Metrics) -> Vec<u64> {
+        let [probe, build] = [self.probe, self.build].map(|side| &metrics.nodes[&side.id].rows);
+        probe.iter().zip(build).map(|(probe, build)| probe + build).collect()
+    }
+}
+
+/// The exchange that brings this input to its join, unless it is there already.
+pub fn arrival(input: &Plan) -> Option<&Exchange> {
+    match &input.operator {
+        Operator::Exchange(exchange) => Some(exchange),
+        Operator::LocalExchange(_) | Operator::Project(_) => arrival(input.input()),
+        _ => None,
+    }
+}
+
+/// The largest figure over the mean. Equal figures give 1, even when they are all zero.
+pub fn imbalance(per_worker: &[u64]) -> f64 {
+    let (most, total) = (per_worker.iter().max().unwrap_or(&0), per_worker.iter().sum::<u64>());
+    if total == 0 { 1.0 } else { *most as f64 * per_worker.len() as f64 / total as f64 }
+}
+
+impl Explainer<'_> {
+    /// One short phrase per join, top first, such as `orders x customer: REPLICATED`.
+    pub fn joins(self) -> Vec<String> {
+        JoinView::all(self.plan).map(|it| format!("{}: {}", it.sides(), it.distribution)).collect()
+    }
+
+    /// The busiest worker's join input over the mean, if the plan has a join.
+    pub fn skew(self, metrics: &Metrics) -> Option<f64> {
+        let inputs = JoinView::all(self.plan).map(|join| join.input_rows(metrics));
+        let sum = |a: Vec<u64>, b: Vec<u64>| a.iter().zip(b).map(|(a, b)| a + b).collect_vec();
+        inputs.reduce(sum).map(|rows| imbalance(&rows))
+    }
+}

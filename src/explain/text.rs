@@ -1,0 +1,81 @@
+//! EXPLAIN's text format.
+
+use itertools::Itertools;
+
+use super::analyze::Measured;
+use super::fragments::{Fragment, PartEstimate, Printed};
+use super::heading::{layout, list};
+use super::spelling::on_one_line;
+use crate::units::format_bytes;
+
+const INDENT: &str = "    ";
+
+pub fn fragments(fragments: &[Fragment], measured: Option<&Measured>) -> String {
+    let mut lines = Vec::new();
+    for fragment in fragments {
+        lines.push(format!("Fragment {} [{}]", fragment.number, fragment.kind));
+        let mut header = measured.map_or_else(Vec::new, |it| it.fragment_lines(fragment));
+        header.push(format!("Output layout: {}", list(&fragment.root.top().outputs)));
+        header.push(format!("Output partitioning: {}", fragment.output_partitioning()));
+        lines.extend(header.iter().map(|line| format!("{INDENT}{line}")));
+        draw(&fragment.root, INDENT, INDENT, measured, &mut lines);
+        lines.push(String::new());
+    }
+    finish(&lines)
+}
+
+pub fn tree(root: &Printed) -> String {
+    let mut lines = Vec::new();
+    draw(root, "", "", None, &mut lines);
+    finish(&lines)
+}
+
+fn finish(lines: &[String]) -> String {
+    lines.iter().map(|line| on_one_line(line)).join("\n").trim_end().to_owned()
+}
+
+/// `lead` comes before the node's title, and `margin` before every line below it.
+fn draw(
+    node: &Printed,
+    lead: &str,
+    margin: &str,
+    measured: Option<&Measured>,
+    lines: &mut Vec<String>,
+) {
+    lines.push(format!("{lead}{}", node.heading));
+    let mut body = vec![format!("Layout: {}", layout(&node.top().outputs))];
+    if !node.estimates.is_empty() {
+        body.push(format!("Estimates: {}", node.estimates.iter().map(estimate).join("/")));
+    }
+    body.extend(measured.into_iter().flat_map(|it| it.lines_before_details(node)));
+    body.extend(node.heading.details.iter().cloned());
+    body.extend(measured.into_iter().flat_map(|it| it.lines_after_details(node)));
+    let stem = if node.children.is_empty() { INDENT } else { "│   " };
+    lines.extend(body.iter().map(|line| format!("{margin}{stem}{line}")));
+    for (index, child) in node.children.iter().enumerate() {
+        let is_last = index + 1 == node.children.len();
+        let (branch, rail) = if is_last { ("└─ ", "   ") } else { ("├─ ", "│  ") };
+        draw(child, &format!("{margin}{branch}"), &format!("{margin}{rail}"), measured, lines);
+    }
+}
+
+fn estimate(part: &PartEstimate) -> String {
+    format!(
+        "{{rows: {} ({}), cpu: {}, memory: {}, network: {}}}",
+        whole(part.rows),
+        format_bytes(part.bytes),
+        format_work(part.cost.cpu),
+        format_bytes(part.cost.memory),
+        format_bytes(part.cost.network),
+    )
+}
+
+/// A count as Trino prints it, with no marks between the thousands.
+pub fn whole(count: f64) -> String {
+    if count.is_finite() { format!("{:.0}", count.round().abs()) } else { "?".to_owned() }
+}
+
+/// Bytes of work print like a size without the `B`: `1.81k`.
+pub fn format_work(bytes: f64) -> String {
+    format_bytes(bytes).trim_end_matches('B').to_owned()
+}

@@ -1,0 +1,6 @@
+use super::Explainer;
+impl Explainer<'_> {
+    pub fn why(self) -> String {
+        todo!()
+    }
+}
