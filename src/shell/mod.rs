@@ -1,8 +1,13 @@
-//! The prompt, scripts and output formats.
+//! The command line: flags, scripts, the prompt and lessons.
 
-use std::process::ExitCode;
+mod completion;
+mod flags;
+mod highlight;
+mod pager;
+mod progress;
+mod prompt;
+mod runner;
+mod screen;
+mod start;
 
-/// Runs the command line. `allocated` gives the process's live bytes to the host memory guard.
-pub fn run_shell(_allocated: fn() -> usize) -> ExitCode {
-    todo!()
-}
+pub use start::run_shell;

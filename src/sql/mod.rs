@@ -12,5 +12,5 @@ pub use encoding::{Decoder, read_text};
 pub use grammar::parse_statement;
 pub use lexeme::{Lexeme, leading_words, lexemes};
 pub use parser::*;
-pub use script::{Splitter, Step};
+pub use script::{Splitter, Step, directive};
 pub use statement::*;

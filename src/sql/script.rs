@@ -18,14 +18,16 @@ pub struct Step {
 }
 
 impl Step {
-    /// What follows `name` in the comment that starts with it, as in `-- expect-error NAME`.
-    pub fn directive(&self, name: &str) -> Option<&str> {
-        self.comments.iter().flatten().find_map(|comment| {
-            let (first, rest) = comment.split_once(char::is_whitespace).unwrap_or((comment, ""));
-            let (first, rest) = (first.trim_end_matches(':'), rest.trim());
-            first.eq_ignore_ascii_case(name).then_some(rest)
-        })
+    /// What follows `name` in each comment that starts with it.
+    pub fn directives(&self, name: &str) -> impl Iterator<Item = &str> {
+        self.comments.iter().flatten().filter_map(move |comment| directive(comment, name))
     }
+}
+
+/// What follows `name` in a comment such as `expect-error NAME`.
+pub fn directive<'a>(comment: &'a str, name: &str) -> Option<&'a str> {
+    let (first, rest) = comment.split_once(char::is_whitespace).unwrap_or((comment, ""));
+    (first.trim_end_matches(':') == name).then(|| rest.trim())
 }
 
 /// Is given text in any portions, and yields each statement once it is complete.
@@ -135,7 +137,7 @@ mod tests {
             ["SELECT ';--\u{a0}', \"a;b\" /* ; */\nFROM t", "SELECT 'it''s'", "SELECT 1 - -2"]
         );
         assert_eq!(steps[0].comments, [Some("один; два".to_owned())]);
-        assert_eq!(steps[1].directive("expect-error"), Some("NOT_FOUND"));
+        assert_eq!(steps[1].directives("expect-error").next(), Some("NOT_FOUND"));
         assert!(steps[1].vertical);
     }
 

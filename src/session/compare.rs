@@ -1,0 +1,116 @@
+//! COMPARE and the report: one query, run under each distribution.
+
+use std::ops::ControlFlow;
+
+use super::Session;
+use super::queries::Bound;
+use crate::backend::Sink;
+use crate::batch::Batch;
+use crate::cluster::{Detail, Metrics};
+use crate::comparison::{COMPARED, Measurement, comparison_header};
+use crate::error::{Error, ErrorKind, Result};
+use crate::plan::{Column, Plan, Value};
+use crate::properties::{JoinDistributionType, Properties};
+use crate::sql::{Query, Sweep};
+
+/// One run of the query.
+struct Trial {
+    properties: Properties,
+    plan: Plan,
+    metrics: Metrics,
+    rows: u64,
+    failure: Option<Error>,
+}
+
+impl Session {
+    pub(super) fn compare(
+        &mut self,
+        sweep: Option<Sweep>,
+        query: &Query,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
+        let mut column = None;
+        let mut settings = vec![(None, self.properties.clone())];
+        let mut swept = None;
+        if let Some(Sweep { property, values }) = sweep {
+            let declared = self.declaration(&property)?;
+            if declared.name == "join_distribution_type" {
+                let message = "COMPARE tries every join_distribution_type already. Leave out the \
+                               list, or sweep another property";
+                return Err(ErrorKind::InvalidSessionProperty
+                    .because(message)
+                    .at(property.position));
+            }
+            let values = values.iter().map(|value| self.property_value(declared, value));
+            let values: Vec<Value> = values.collect::<Result<_>>()?;
+            let texts: Vec<_> = values.iter().map(|value| value.to_text(&declared.ty)).collect();
+            let properties = self.swept_properties(declared.name, &texts)?;
+            settings = values.into_iter().map(Some).zip(properties).collect();
+            column = Some(Column { name: declared.name.to_owned(), ty: declared.ty.clone() });
+            swept = Some((declared.name, texts));
+        }
+
+        let bound = self.bind_and_remember(query)?;
+        if let Some(last) = self.last_query.as_mut().filter(|last| last.text == query.text) {
+            last.sweep = swept;
+        }
+        let mut rows = Vec::new();
+        for (value, properties) in settings {
+            for distribution in COMPARED {
+                let trial = self.trial(&bound, &properties, distribution, Detail::Ledgers)?;
+                rows.push(self.measure(&trial).row(value.clone(), distribution));
+            }
+        }
+        sink.table(comparison_header(column), &rows)
+    }
+
+    pub(super) fn report_last_query(&self) -> Result<String> {
+        Err(ErrorKind::NotSupported.because("Reports are not supported"))
+    }
+
+    /// The session's properties with each of these values in turn.
+    fn swept_properties(&self, name: &str, values: &[String]) -> Result<Vec<Properties>> {
+        let with = |value: &String| {
+            let mut properties = self.properties.clone();
+            properties.set(name, value).map(|()| properties)
+        };
+        values.iter().map(with).collect()
+    }
+
+    /// A failure of the query is a result. Only the user's Ctrl-C ends the comparison.
+    fn trial(
+        &self,
+        bound: &Bound,
+        properties: &Properties,
+        distribution: JoinDistributionType,
+        detail: Detail,
+    ) -> Result<Trial> {
+        let properties = Properties { join_distribution_type: distribution, ..properties.clone() };
+        let plan = self.optimize(bound.clone(), &properties)?;
+        let mut rows = 0;
+        let mut count = |batch: Batch| {
+            rows += batch.rows as u64;
+            Ok(ControlFlow::Continue(()))
+        };
+        self.control.set_progress(0, 0);
+        match self.run_plan(&plan, &properties, detail, &mut count) {
+            (_, Some(error)) if error.kind == ErrorKind::UserCanceled => Err(error),
+            (metrics, failure) => Ok(Trial { properties, plan, metrics, rows, failure }),
+        }
+    }
+
+    fn measure(&self, trial: &Trial) -> Measurement {
+        let Trial { properties, plan, metrics, rows, failure } = trial;
+        let explainer = self.explainer(plan, properties);
+        Measurement {
+            joins: explainer.joins(),
+            failure: failure.as_ref().map(|error| error.name().to_owned()),
+            rows: failure.is_none().then_some(*rows),
+            network_bytes: Some(metrics.network_bytes()),
+            peak_worker_bytes: metrics.peak_memory.iter().max().copied(),
+            total_memory_bytes: Some(metrics.peak_total_memory),
+            skew: explainer.skew(metrics).filter(|_| failure.is_none()),
+            wall: Some(metrics.wall),
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! From a statement's text to the code that runs it.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use super::Session;
+use crate::backend::{Backend, Sink, Status};
+use crate::error::{ErrorKind, Result};
+use crate::sql::{Statement, parse_statement};
+
+/// The caller's stack must be that of [`super::on_large_stack`].
+impl Backend for Session {
+    fn run(&mut self, sql: &str, sink: &mut dyn Sink) -> Result<Option<Status>> {
+        // A statement changes the session only in its last step, so a panic leaves it sound.
+        surviving_panics(|| self.dispatch(parse_statement(sql)?, sql, sink))
+    }
+
+    fn schema(&self) -> Option<&str> {
+        Some(&self.namespace.schema)
+    }
+
+    fn report(&mut self) -> Result<String> {
+        surviving_panics(|| self.report_last_query())
+    }
+}
+
+impl Session {
+    fn dispatch(
+        &mut self,
+        statement: Statement,
+        sql: &str,
+        sink: &mut dyn Sink,
+    ) -> Result<Option<Status>> {
+        let answered = |()| None;
+        let done = |action: &str| Some(Status { action: action.to_owned(), rows: None });
+        let counted =
+            |action: &str, rows| Some(Status { action: action.to_owned(), rows: Some(rows) });
+        match statement {
+            Statement::Query(query) => self.query(&query, sink).map(answered),
+            Statement::Explain { form, query } => self.explain(form, &query, sink).map(answered),
+            Statement::Compare { sweep, query } => self.compare(sweep, &query, sink).map(answered),
+            Statement::Show { listing, like } => self.show(listing, like, sink).map(answered),
+            Statement::ShowStats(subject) => self.show_stats(subject, sink).map(answered),
+            Statement::SetSession { property, value } => {
+                self.set_property(&property, &value).map(|()| done("SET SESSION"))
+            }
+            Statement::ResetSession(property) => {
+                self.reset_property(&property).map(|()| done("RESET SESSION"))
+            }
+            Statement::Use(name) => self.use_schema(&name).map(|()| done("USE")),
+            Statement::Analyze { table, properties } => {
+                self.analyze(&table, &properties, sink).map(|rows| counted("ANALYZE", rows))
+            }
+            Statement::Call { procedure, arguments } => {
+                self.call(&procedure, &arguments, sink).map(|()| done("CALL"))
+            }
+            Statement::Import { table, files } => {
+                self.import(&table, &files).map(|()| done("IMPORT TABLE"))
+            }
+            Statement::CreateSchema { name, if_not_exists } => {
+                self.create_schema(&name, if_not_exists).map(|()| done("CREATE SCHEMA"))
+            }
+            Statement::CreateTable { name, on_conflict, contents } => {
+                let rows = self.create_table(&name, on_conflict, contents, sql)?;
+                Ok(Some(Status { action: "CREATE TABLE".to_owned(), rows }))
+            }
+            Statement::CreateView { name, or_replace, query } => {
+                self.create_view(&name, or_replace, &query).map(|()| done("CREATE VIEW"))
+            }
+            Statement::Drop { object, name, if_exists, cascade } => {
+                self.drop_object(object, &name, if_exists, cascade)?;
+                Ok(done(&format!("DROP {object}")))
+            }
+            Statement::Rename { object, name, if_exists, to } => {
+                self.rename(object, &name, if_exists, &to)?;
+                Ok(done(&format!("RENAME {object}")))
+            }
+            Statement::Insert { table, columns, query } => {
+                self.insert(&table, columns, &query).map(|rows| counted("INSERT", rows))
+            }
+        }
+    }
+}
+
+/// A bug of ours must not cost the user their tables.
+fn surviving_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        let text = text.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or_default();
+        Err(ErrorKind::GenericInternalError.because(format!("joinlab panicked: {text}")))
+    })
+}

@@ -1,0 +1,60 @@
+//! A statement's whole result, for programs that use the library.
+
+use std::fmt;
+
+use crate::backend::{Collected, Status};
+use crate::format::{OutputFormat, Printer, write_row_count};
+
+/// What a statement returned. It displays as the shell prints it: an aligned table or a status line.
+#[derive(Clone, Debug)]
+pub struct Output {
+    pub(super) result: Collected,
+    pub(super) status: Option<Status>,
+}
+
+impl Output {
+    /// Each column's name and SQL type. A statement that returns no rows has no columns.
+    pub fn columns(&self) -> impl Iterator<Item = (&str, String)> {
+        self.result.columns().iter().map(|column| (column.name.as_str(), column.ty.to_string()))
+    }
+
+    /// Each row's values as the Trino CLI prints them, with `None` for NULL.
+    pub fn rows(&self) -> impl Iterator<Item = Vec<Option<String>>> {
+        self.result.texts()
+    }
+
+    /// The number of rows that the statement returned, wrote or analyzed.
+    pub fn row_count(&self) -> u64 {
+        let returned = self.result.batches.iter().map(|batch| batch.rows as u64).sum();
+        self.status.as_ref().and_then(|status| status.rows).unwrap_or(returned)
+    }
+
+    /// The result as `--output-format JSON` prints it: an object for each row, one a line.
+    pub fn to_json_lines(&self) -> String {
+        self.print(OutputFormat::Json)
+    }
+
+    fn print(&self, format: OutputFormat) -> String {
+        let mut text = Vec::new();
+        let printed = match (&self.result.header, &self.status) {
+            (Some(header), _) => {
+                let mut printer = Printer::new(format, header.clone(), usize::MAX);
+                let mut batches = self.result.batches.iter();
+                let rows = batches.try_for_each(|batch| printer.rows(batch, &mut text));
+                rows.and_then(|()| printer.finish(&mut text))
+            }
+            (None, status) => write_row_count(format, status.as_ref(), &mut text),
+        };
+        printed.expect("writing to memory does not fail");
+        String::from_utf8(text).expect("every format is UTF-8")
+    }
+}
+
+impl fmt::Display for Output {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.status {
+            Some(status) => writeln!(f, "{status}"),
+            None => f.write_str(&self.print(OutputFormat::Aligned)),
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! Planning, running and explaining a query.
+
+use std::ops::ControlFlow;
+
+use sqlparser::ast;
+
+use super::Session;
+use crate::backend::Sink;
+use crate::batch::Batch;
+use crate::binder::{self, bind_query};
+use crate::catalog::Namespace;
+use crate::cluster::{Cluster, Detail, Failure, Metrics};
+use crate::error::{Error, Result};
+use crate::explain::{Explainer, Format};
+use crate::optimizer::{optimize, optimize_with_flip_points};
+use crate::plan::{Column, Operator, Plan, SymbolAllocator, Type, Value};
+use crate::properties::Properties;
+use crate::sql::{ExplainForm, ExplainFormat, Query, parse_query, parser_for};
+use crate::units::format_bytes;
+
+/// The query that a report, and the notice of a changed plan, are about.
+#[derive(Clone)]
+pub(super) struct LastQuery {
+    /// Kept as text: a deep syntax tree could not be dropped on an ordinary stack.
+    pub text: String,
+    pub namespace: Namespace,
+    /// The property and the values that COMPARE swept.
+    pub sweep: Option<(&'static str, Vec<String>)>,
+}
+
+/// A plan that has names and types, and is not optimized yet.
+#[derive(Clone)]
+pub(super) struct Bound {
+    pub plan: Plan,
+    pub symbols: SymbolAllocator,
+}
+
+impl Bound {
+    pub fn new(query: &ast::Query, cx: binder::Context<'_>) -> Result<Self> {
+        let mut symbols = SymbolAllocator::default();
+        Ok(Self { plan: bind_query(query, cx, &mut symbols)?, symbols })
+    }
+
+    pub fn parse(text: &str, cx: binder::Context<'_>) -> Result<Self> {
+        Self::new(&*parse_query(&mut parser_for(text)?)?, cx)
+    }
+
+    pub fn columns(&self) -> Vec<Column> {
+        let Operator::Output { names, symbols } = &self.plan.operator else {
+            unreachable!("the root of a bound plan is an Output")
+        };
+        let columns = names.iter().zip(symbols);
+        columns
+            .map(|(name, symbol)| Column { name: name.clone(), ty: symbol.ty().clone() })
+            .collect()
+    }
+}
+
+pub(super) type BatchSink<'a> = &'a mut dyn FnMut(Batch) -> Result<ControlFlow<()>>;
+
+impl Session {
+    pub(super) fn query(&mut self, query: &Query, sink: &mut dyn Sink) -> Result<()> {
+        let bound = self.bind_and_remember(query)?;
+        sink.begin(bound.columns().into());
+        let metrics = self.run_bound(bound, &mut |batch| sink.rows(batch))?;
+        sink.summary(&summary(&metrics));
+        Ok(())
+    }
+
+    pub(super) fn explain(
+        &mut self,
+        form: ExplainForm,
+        query: &Query,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
+        let bound = self.bind_and_remember(query)?;
+        let mut answer = |name: &str, ty, value| {
+            sink.table(vec![Column { name: name.to_owned(), ty }].into(), &[vec![value]])
+        };
+        let properties = &self.properties;
+        let text = match form {
+            ExplainForm::Validate => return answer("Valid", Type::Boolean, Value::Boolean(true)),
+            ExplainForm::Distributed(format) => {
+                let plan = self.optimize(bound, properties)?;
+                self.explainer(&plan, properties).distributed(format.into())
+            }
+            ExplainForm::Logical(format) => {
+                let plan = self.optimize(bound, properties)?;
+                self.explainer(&plan, properties).logical(format.into())
+            }
+            ExplainForm::Analyze => {
+                let plan = self.optimize(bound, properties)?;
+                let discard = &mut |_| Ok(ControlFlow::Continue(()));
+                let (metrics, failure) = self.run_plan(&plan, properties, Detail::Full, discard);
+                failure.map_or(Ok(()), Err)?;
+                self.explainer(&plan, properties).analyzed(&metrics)
+            }
+            ExplainForm::Why => {
+                let Bound { plan, mut symbols } = bound;
+                let plan =
+                    optimize_with_flip_points(plan, &self.catalog, properties, &mut symbols)?;
+                self.explainer(&plan, properties).why()
+            }
+        };
+        answer("Query Plan", Type::VARCHAR, Value::Text(text.into()))
+    }
+
+    /// Binds a query, and takes it for the last one if it reads a table.
+    pub(super) fn bind_and_remember(&mut self, query: &Query) -> Result<Bound> {
+        let bound = Bound::new(query.tree()?, self.binder())?;
+        if bound.plan.tables().next().is_some() {
+            let (text, namespace) = (query.text.clone(), self.namespace.clone());
+            self.last_query = Some(LastQuery { text, namespace, sweep: None });
+        }
+        Ok(bound)
+    }
+
+    pub(super) fn bind_again(&self, last: &LastQuery) -> Result<Bound> {
+        Bound::parse(&last.text, binder::Context { namespace: &last.namespace, ..self.binder() })
+    }
+
+    pub(super) fn optimize(&self, mut bound: Bound, properties: &Properties) -> Result<Plan> {
+        optimize(bound.plan, &self.catalog, properties, &mut bound.symbols)
+    }
+
+    pub(super) fn explainer<'a>(
+        &'a self,
+        plan: &'a Plan,
+        properties: &'a Properties,
+    ) -> Explainer<'a> {
+        Explainer { plan, catalog: &self.catalog, properties }
+    }
+
+    /// Optimizes and runs under the session's own properties.
+    pub(super) fn run_bound(&self, bound: Bound, sink: BatchSink<'_>) -> Result<Metrics> {
+        let plan = self.optimize(bound, &self.properties)?;
+        let (metrics, failure) = self.run_plan(&plan, &self.properties, Detail::Ledgers, sink);
+        failure.map_or(Ok(metrics), Err)
+    }
+
+    /// What the run measured, and the error that ended it early, if one did.
+    pub(super) fn run_plan(
+        &self,
+        plan: &Plan,
+        properties: &Properties,
+        detail: Detail,
+        sink: BatchSink<'_>,
+    ) -> (Metrics, Option<Error>) {
+        let cluster =
+            Cluster { catalog: &self.catalog, properties, control: &self.control, detail };
+        let run = cluster.run(plan, sink);
+        let failure = run.failure.map(|failure| match failure {
+            Failure::Memory(failure) => {
+                self.explainer(plan, properties).diagnose(&failure, &run.metrics)
+            }
+            Failure::Other(error) => error,
+        });
+        (run.metrics, failure)
+    }
+}
+
+fn summary(metrics: &Metrics) -> String {
+    let peak = metrics.peak_memory.iter().max().copied().unwrap_or(0);
+    format!(
+        "Query FINISHED, {} worker{}, {:.2}s [network {}] [memory {} on the fullest worker]",
+        metrics.workers,
+        if metrics.workers == 1 { "" } else { "s" },
+        metrics.wall.as_secs_f64(),
+        format_bytes(metrics.network_bytes() as f64),
+        format_bytes(peak as f64),
+    )
+}
+
+impl From<ExplainFormat> for Format {
+    fn from(format: ExplainFormat) -> Self {
+        match format {
+            ExplainFormat::Text => Self::Text,
+            ExplainFormat::Json => Self::Json,
+            ExplainFormat::Graphviz => Self::Graphviz,
+        }
+    }
+}

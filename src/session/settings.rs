@@ -1,0 +1,71 @@
+//! SET SESSION, RESET SESSION and USE.
+
+use sqlparser::ast;
+
+use super::Session;
+use crate::binder::bind_constant;
+use crate::error::{Error, ErrorKind, Result};
+use crate::functions::{common_type, evaluate_constant};
+use crate::plan::{Expr, Type, Value};
+use crate::properties::Declaration;
+use crate::sql::{Name, bare};
+
+impl Session {
+    pub(super) fn set_property(&mut self, name: &Name, value: &ast::Expr) -> Result<()> {
+        let declared = self.declaration(name)?;
+        let text = self.property_value(declared, value)?.to_text(&declared.ty);
+        self.properties.set(declared.name, &text)
+    }
+
+    pub(super) fn reset_property(&mut self, name: &Name) -> Result<()> {
+        self.properties.reset(self.declaration(name)?.name)
+    }
+
+    pub(super) fn use_schema(&mut self, name: &Name) -> Result<()> {
+        let namespace = self.namespace.qualify_schema(&name.parts)?;
+        let not_found = |error| Error { kind: ErrorKind::NotFound, ..error }.at(name.position);
+        self.catalog.check_schema(&namespace).map_err(not_found)?;
+        self.namespace = namespace;
+        Ok(())
+    }
+
+    pub(super) fn declaration(&self, name: &Name) -> Result<&'static Declaration> {
+        if let [catalog, _] = name.parts.as_slice() {
+            self.catalog.schemas(catalog).map_err(|error| error.at(name.position))?;
+        }
+        Declaration::named(&name.dotted()).map_err(|error| error.at(name.position))
+    }
+
+    /// The expression's value in the property's type.
+    pub(super) fn property_value(&self, declared: &Declaration, expr: &ast::Expr) -> Result<Value> {
+        let invalid = |cause: &str| {
+            let is_bare =
+                matches!(bare(expr), ast::Expr::CompoundIdentifier(_) | ast::Expr::Value(_));
+            let hint = match &declared.ty {
+                Type::Varchar(_) if is_bare => {
+                    format!(". Write the value in single quotes, as in '{}'", declared.default)
+                }
+                _ => String::new(),
+            };
+            ErrorKind::InvalidSessionProperty.because(format!(
+                "Unable to set session property '{}' to {expr}: {cause}{hint}",
+                declared.name
+            ))
+        };
+        match self.constant(expr, &declared.ty) {
+            Ok(Value::Null) => Err(invalid("Session property value must not be null")),
+            Ok(value) => Ok(value),
+            Err(error) => Err(invalid(error.message())),
+        }
+    }
+
+    /// The value of a constant expression whose type coerces to `wanted`.
+    pub(super) fn constant(&self, expr: &ast::Expr, wanted: &Type) -> Result<Value> {
+        let (value, ty) = bind_constant(expr, self.binder())?;
+        if common_type(&ty, wanted).as_ref() != Some(wanted) {
+            let message = format!("Cannot cast type {ty} to {wanted}");
+            return Err(ErrorKind::TypeMismatch.because(message));
+        }
+        evaluate_constant(&Expr::Literal(value, ty).cast(wanted))
+    }
+}

@@ -1,0 +1,94 @@
+//! What a session holds from one statement to the next.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::queries::LastQuery;
+use super::{Output, on_large_stack};
+use crate::backend::{Backend, Collected};
+use crate::binder;
+use crate::catalog::{Catalog, Namespace};
+use crate::control::Control;
+use crate::error::{Error, Result};
+use crate::plan::TableName;
+use crate::properties::Properties;
+use crate::sql::Name;
+
+/// A simulated cluster with its tables, their statistics and the session properties.
+///
+/// It starts in `memory.default`, which holds the eight TPC-H tables without statistics. No row is
+/// generated until a query needs it.
+///
+/// ```
+/// let mut session = joinlab::Session::new();
+/// session.execute("SET SESSION join_distribution_type = 'BROADCAST'")?;
+/// let output = session.execute("SELECT count(*) FROM nation JOIN region USING (regionkey)")?;
+/// assert_eq!(output.rows().next(), Some(vec![Some("25".to_owned())]));
+/// # Ok::<(), joinlab::Error>(())
+/// ```
+pub struct Session {
+    pub(super) catalog: Catalog,
+    pub(crate) namespace: Namespace,
+    pub(crate) properties: Properties,
+    pub(crate) control: Arc<Control>,
+    /// Whether ANALYZE says that the last query would now be planned in another way.
+    pub(crate) notices_new_plans: bool,
+    pub(super) last_query: Option<LastQuery>,
+}
+
+impl Session {
+    /// A session whose `memory.default` tables are at TPC-H scale 1.
+    pub fn new() -> Self {
+        Self::with_scale(1.0).expect("1 is a valid scale")
+    }
+
+    /// A session whose `memory.default` tables are at this TPC-H scale.
+    ///
+    /// # Errors
+    ///
+    /// Fails for a scale at which the tables cannot be generated.
+    pub fn with_scale(scale: f64) -> Result<Self, Error> {
+        Ok(Self {
+            catalog: Catalog::new(scale)?,
+            namespace: Namespace::default(),
+            properties: Properties::default(),
+            control: Arc::default(),
+            notices_new_plans: false,
+            last_query: None,
+        })
+    }
+
+    /// Runs one statement, written without a final `;`, and collects its result.
+    ///
+    /// # Errors
+    ///
+    /// A statement that fails leaves the session and its tables as they were.
+    pub fn execute(&mut self, sql: &str) -> Result<Output, Error> {
+        let mut result = Collected::default();
+        let status = on_large_stack(|| self.run(sql, &mut result))??;
+        Ok(Output { result, status })
+    }
+
+    pub(super) fn binder(&self) -> binder::Context<'_> {
+        binder::Context { catalog: &self.catalog, namespace: &self.namespace }
+    }
+
+    pub(super) fn table_name(&self, name: &Name) -> Result<TableName> {
+        self.namespace.qualify(&name.parts).map_err(|error| error.at(name.position))
+    }
+}
+
+impl Default for Session {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Session {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Session")
+            .field("namespace", &self.namespace)
+            .field("properties", &self.properties.written)
+            .finish_non_exhaustive()
+    }
+}

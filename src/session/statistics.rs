@@ -1,0 +1,98 @@
+//! Statements that show, gather and edit statistics.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::Session;
+use super::queries::Bound;
+use crate::backend::Sink;
+use crate::error::{ErrorKind, Result};
+use crate::plan::{Type, Value};
+use crate::sql::{Argument, Name, StatsSubject};
+
+impl Session {
+    pub(super) fn show_stats(&self, subject: StatsSubject, sink: &mut dyn Sink) -> Result<()> {
+        let bound = match subject {
+            StatsSubject::Query(query) => Bound::new(&query, self.binder())?,
+            StatsSubject::Table(name) => {
+                let table = self.table_name(&name)?;
+                self.catalog.relation(&table).map_err(|error| error.at(name.position))?;
+                let parts = [table.catalog, table.schema, table.table];
+                let quoted = parts.map(|part| format!("\"{}\"", part.replace('"', "\"\"")));
+                Bound::parse(&format!("SELECT * FROM {}", quoted.join(".")), self.binder())?
+            }
+        };
+        let plan = self.optimize(bound, &self.properties)?;
+        let (columns, rows) = self.explainer(&plan, &self.properties).statistics();
+        sink.table(columns.into(), &rows)
+    }
+
+    pub(super) fn analyze(
+        &mut self,
+        name: &Name,
+        properties: &[Argument],
+        sink: &mut dyn Sink,
+    ) -> Result<u64> {
+        let table = self.table_name(name)?;
+        self.catalog.relation(&table).map_err(|error| error.at(name.position))?;
+        let columns = self.analyzed_columns(properties)?;
+        self.noticing_new_plan(sink, |session| {
+            session.catalog.analyze(&table, columns.as_deref(), &session.control)
+        })
+    }
+
+    /// The columns named by `WITH (columns = ARRAY[...])`.
+    fn analyzed_columns(&self, properties: &[Argument]) -> Result<Option<Vec<String>>> {
+        let invalid = |message: String| ErrorKind::InvalidAnalyzeProperty.because(message);
+        let mut names = properties.iter().filter_map(|property| property.name.as_ref());
+        if let Some(name) = names.find(|name| name.dotted() != "columns") {
+            let message = format!("Analyze property '{}' does not exist", name.dotted());
+            return Err(invalid(message).suggest(&name.dotted(), ["columns"]).at(name.position));
+        }
+        let property = properties.iter().at_most_one();
+        let property = property.map_err(|_| invalid("Duplicate property: columns".to_owned()))?;
+        let Some(Argument { value, .. }) = property else { return Ok(None) };
+        let not_names = || invalid(format!("columns must be an array of column names: {value}"));
+        let Ok(Value::List(names)) = self.constant(value, &Type::Array(Arc::new(Type::VARCHAR)))
+        else {
+            return Err(not_names());
+        };
+        let name = |name: &Value| match name {
+            Value::Text(name) => Ok(name.to_lowercase()),
+            _ => Err(not_names()),
+        };
+        names.iter().map(name).collect::<Result<_>>().map(Some)
+    }
+
+    /// Changes statistics, and says so if that changes the last query's joins.
+    pub(super) fn noticing_new_plan<T>(
+        &mut self,
+        sink: &mut dyn Sink,
+        change: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let before = self.notices_new_plans.then(|| self.last_query_joins()).flatten();
+        let outcome = change(self)?;
+        if let Some(before) = before
+            && let Some(after) = self.last_query_joins().filter(|after| *after != before)
+        {
+            let [before, after] = [before, after].map(|joins| joins.join("\n       "));
+            sink.notice(&format!(
+                "The last query's plan would now differ. EXPLAIN WHY gives the reason.\n  \
+                 was: {before}\n  now: {after}"
+            ));
+        }
+        Ok(outcome)
+    }
+
+    /// None if there is no last query, or it can no longer be planned.
+    fn last_query_joins(&self) -> Option<Vec<String>> {
+        let bound = self.bind_again(self.last_query.as_ref()?).ok()?;
+        let plan = self.optimize(bound, &self.properties).ok()?;
+        Some(self.explainer(&plan, &self.properties).joins())
+    }
+
+    pub(super) fn import(&mut self, _name: &Name, _files: &[String]) -> Result<()> {
+        Err(ErrorKind::NotSupported.because("IMPORT TABLE is not supported"))
+    }
+}

@@ -1,0 +1,130 @@
+//! The command line's flags, which are the Trino CLI's where it has one.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint, value_parser};
+
+use crate::format::OutputFormat;
+use crate::units::parse_bytes;
+
+/// A SQL shell that plans joins as Trino does and runs them on a simulated cluster.
+///
+/// With no script it opens a prompt; type `help` there.
+#[derive(Parser)]
+#[command(name = "joinlab", version)]
+pub struct Flags {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+
+    /// Run these statements and exit
+    #[arg(long, value_name = "SQL", conflicts_with = "file", allow_hyphen_values = true)]
+    pub execute: Option<String>,
+
+    /// Run the statements in this file and exit
+    #[arg(short, long, value_hint = ValueHint::FilePath)]
+    pub file: Option<PathBuf>,
+
+    /// Go on after a statement fails; the exit status is still 1
+    #[arg(long)]
+    pub ignore_errors: bool,
+
+    /// Print each statement of a script before its result
+    #[arg(long)]
+    pub echo: bool,
+
+    /// On leaving, write a page that pictures the last query
+    #[arg(long, global = true, value_name = "FILE.html", value_hint = ValueHint::FilePath)]
+    pub report: Option<PathBuf>,
+
+    #[command(flatten, next_help_heading = "Session")]
+    pub session: SessionFlags,
+
+    #[command(flatten, next_help_heading = "Output and prompt")]
+    pub terminal: TerminalFlags,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Print a script that makes your shell complete these flags
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub struct SessionFlags {
+    /// The catalog to start in [default: memory]
+    #[arg(long, global = true)]
+    pub catalog: Option<String>,
+
+    /// The schema to start in [default: default, or tiny in tpch]
+    #[arg(long, global = true)]
+    pub schema: Option<String>,
+
+    /// Set a session property; may be repeated
+    #[arg(long = "session", global = true, value_name = "NAME=VALUE", value_parser = assignment)]
+    pub properties: Vec<(String, String)>,
+
+    /// The TPC-H scale of the tables in memory.default
+    #[arg(long, global = true, default_value_t = 1.0)]
+    pub scale: f64,
+
+    /// The number of simulated workers, from 1 to 1000 [default: 4]
+    #[arg(long, global = true, value_name = "N", value_parser = value_parser!(u16).range(1..=1000))]
+    pub workers: Option<u16>,
+
+    /// The real memory that joinlab may use, such as 2GB [default: 70% of this computer's]
+    #[arg(long, global = true, value_name = "SIZE", value_parser = parse_bytes)]
+    pub max_memory: Option<u64>,
+}
+
+#[derive(Args)]
+pub struct TerminalFlags {
+    /// How results are printed
+    #[arg(
+        long,
+        global = true,
+        value_name = "FORMAT",
+        ignore_case = true,
+        default_value = "ALIGNED"
+    )]
+    pub output_format: OutputFormat,
+
+    /// How results are printed at the prompt [default: as --output-format]
+    #[arg(long, value_name = "FORMAT", ignore_case = true, hide_possible_values = true)]
+    pub output_format_interactive: Option<OutputFormat>,
+
+    /// Show progress and a summary of each query [default at the prompt]
+    #[arg(long, global = true, overrides_with = "no_progress")]
+    pub progress: bool,
+
+    /// Show neither [default in scripts]
+    #[arg(long, global = true)]
+    pub no_progress: bool,
+
+    /// The program that shows long results at the prompt; empty for none
+    #[arg(long, global = true, env = "TRINO_PAGER", default_value = "less -FXRSn")]
+    pub pager: String,
+
+    /// Where the prompt keeps its history [default: ~/.joinlab_history]
+    #[arg(long, global = true, value_name = "FILE", env = "JOINLAB_HISTORY_FILE")]
+    pub history_file: Option<PathBuf>,
+
+    /// The prompt's key bindings
+    #[arg(long, global = true, value_name = "MODE", ignore_case = true, default_value = "EMACS")]
+    pub editing_mode: EditingMode,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+#[value(rename_all = "UPPERCASE")]
+pub enum EditingMode {
+    Emacs,
+    Vi,
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    match text.split_once('=') {
+        Some((name, value)) if !name.trim().is_empty() => {
+            Ok((name.trim().to_lowercase(), value.to_owned()))
+        }
+        _ => Err("expected NAME=VALUE"),
+    }
+}

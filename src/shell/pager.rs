@@ -1,0 +1,92 @@
+//! Where a result's text goes: to standard output, or to the pager once it outgrows the screen.
+
+use std::io::{self, ErrorKind, Write};
+use std::process::{Child, Command, Stdio};
+
+use unicode_width::UnicodeWidthStr;
+
+use super::progress::Progress;
+use super::screen::{say, screen_size};
+
+/// The lines that the summary and the next prompt take.
+const LINES_AFTER_RESULT: usize = 4;
+
+pub struct Pager<'a> {
+    target: Target<'a>,
+    /// The bar, which must leave the terminal before any text comes to it.
+    progress: Option<Progress>,
+}
+
+enum Target<'a> {
+    Stdout,
+    /// The text so far, which fits the screen.
+    Undecided {
+        command: &'a str,
+        held: Vec<u8>,
+    },
+    Program(Child),
+}
+
+impl<'a> Pager<'a> {
+    pub fn new(command: Option<&'a str>, progress: Option<Progress>) -> Self {
+        let undecided = |command| Target::Undecided { command, held: Vec::new() };
+        Self { target: command.map_or(Target::Stdout, undecided), progress }
+    }
+
+    /// Waits for the user to leave the pager. Leaving it early is no failure to write.
+    pub fn close(self, written: io::Result<()>) -> io::Result<()> {
+        drop(self.progress);
+        match self.target {
+            Target::Stdout => written,
+            Target::Undecided { held, .. } => io::stdout().write_all(&held),
+            Target::Program(mut program) => program.wait().and(match written {
+                Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+                written => written,
+            }),
+        }
+    }
+}
+
+impl Write for Pager<'_> {
+    fn write(&mut self, text: &[u8]) -> io::Result<usize> {
+        match &mut self.target {
+            Target::Stdout => {
+                self.progress.take_if(|_| io::IsTerminal::is_terminal(&io::stdout()));
+                io::stdout().write(text)
+            }
+            Target::Program(program) => program.stdin.as_ref().expect("it is piped").write(text),
+            Target::Undecided { command, held } => {
+                held.extend_from_slice(text);
+                if !fits_screen(&String::from_utf8_lossy(held)) {
+                    self.progress = None;
+                    let held = std::mem::take(held);
+                    self.target = start(command);
+                    self.write_all(&held)?;
+                }
+                Ok(text.len())
+            }
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        io::stdout().flush()
+    }
+}
+
+fn fits_screen(text: &str) -> bool {
+    let (width, height) = screen_size();
+    text.lines().count() + LINES_AFTER_RESULT <= height
+        && text.lines().all(|line| line.width() <= width)
+}
+
+fn start(command: &str) -> Target<'static> {
+    let mut words = command.split_whitespace();
+    let program = words.next().unwrap_or_default();
+    match Command::new(program).args(words).stdin(Stdio::piped()).spawn() {
+        Ok(child) => Target::Program(child),
+        Err(error) => {
+            say(format_args!("Cannot start the pager '{program}': {error}. See --pager."));
+            Target::Stdout
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! Runs statements one after another, and shows what comes of each.
+
+use std::cell::RefCell;
+use std::io::{self, BufRead, Write};
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+use anyhow::{Context, Result, anyhow};
+
+use super::progress::Progress;
+use super::screen::{Appearance, Screen, say, show_error};
+use crate::backend::{Backend, Collected};
+use crate::control::Control;
+use crate::error::{Error, ErrorKind};
+use crate::format::OutputFormat;
+use crate::sql::{Decoder, Splitter, Step};
+
+/// What a Unix shell reports for a program that Ctrl-C ended.
+const INTERRUPTED: i32 = 130;
+
+pub struct Runner {
+    /// Shared with completion, which asks it for names while a line is being typed.
+    backend: RefCell<Box<dyn Backend>>,
+    control: Arc<Control>,
+    busy: Arc<AtomicBool>,
+    pub appearance: Appearance,
+}
+
+#[derive(Clone, Copy)]
+pub struct ScriptOptions {
+    pub ignore_errors: bool,
+    pub echo: bool,
+}
+
+pub struct Outcome {
+    pub failure: Option<Error>,
+    /// False for a failure, unless `-- expect-error` named it; then false for anything else.
+    pub as_expected: bool,
+    /// The result's first batch.
+    pub first_rows: Collected,
+}
+
+impl Outcome {
+    pub fn was_cancelled(&self) -> bool {
+        self.failure.as_ref().is_some_and(|error| error.kind == ErrorKind::UserCanceled)
+    }
+}
+
+impl Runner {
+    pub fn new(
+        backend: Box<dyn Backend>,
+        control: Arc<Control>,
+        appearance: Appearance,
+    ) -> Result<Self> {
+        let busy = Arc::new(AtomicBool::new(false));
+        let (is_busy, cancelled) = (Arc::clone(&busy), Arc::clone(&control));
+        let interactive = appearance.interactive;
+        let mut interrupted = false;
+        let on_ctrl_c = move || {
+            // A script gets one chance to stop its statement, which may be running on a server.
+            if !interactive && (!is_busy.load(SeqCst) || std::mem::replace(&mut interrupted, true))
+            {
+                std::process::exit(INTERRUPTED);
+            }
+            cancelled.cancel();
+        };
+        ctrlc::set_handler(on_ctrl_c).context("Cannot catch Ctrl-C")?;
+        Ok(Self { backend: RefCell::new(backend), control, busy, appearance })
+    }
+
+    pub fn prompt(&self) -> String {
+        match self.backend.borrow().schema() {
+            Some(schema) => format!("joinlab:{schema}> "),
+            None => "joinlab> ".to_owned(),
+        }
+    }
+
+    /// Answers each statement as soon as it has arrived. True if all did as they should.
+    pub fn run_script(&self, mut input: impl BufRead, options: ScriptOptions) -> Result<bool> {
+        let (mut decoder, mut splitter) = (Decoder::default(), Splitter::default());
+        let mut succeeded = true;
+        loop {
+            let portion = input.fill_buf().context("Cannot read the input")?;
+            let length = portion.len();
+            let text = decoder.decode(portion);
+            splitter.push(&text.map_err(|e| anyhow!("Cannot read the input: {}", e.message()))?);
+            input.consume(length);
+            if length == 0 {
+                splitter.finish();
+            }
+            for step in splitter.by_ref().filter(|step| !step.sql.is_empty()) {
+                if options.echo {
+                    writeln!(io::stdout(), "{}", self.as_typed(&step, str::to_owned))?;
+                }
+                let outcome = self.run_step(&step)?;
+                succeeded &= outcome.as_expected;
+                if outcome.was_cancelled() || !(succeeded || options.ignore_errors) {
+                    return Ok(false);
+                }
+            }
+            if length == 0 {
+                return Ok(succeeded);
+            }
+        }
+    }
+
+    /// The statement as it would look at the prompt.
+    pub fn as_typed(&self, step: &Step, paint: fn(&str) -> String) -> String {
+        let prompt = self.prompt();
+        let continued = format!("\n{}", continuation(&prompt));
+        let terminator = if step.vertical { "\\G" } else { ";" };
+        format!("{prompt}{}{terminator}", paint(&step.sql).replace('\n', &continued))
+    }
+
+    /// Fails only when the output cannot be written.
+    pub fn run_step(&self, step: &Step) -> io::Result<Outcome> {
+        let format = if step.vertical { OutputFormat::Vertical } else { self.appearance.format };
+        let mut screen = Screen::new(&self.appearance, format, self.progress());
+        let (failure, first_rows) = self.while_busy(|backend| {
+            let result = backend.run(&step.sql, &mut screen);
+            screen.finish(&result).map(|first_rows| (result.err(), first_rows))
+        })?;
+        if let Some(error) = &failure {
+            show_error(error, &step.sql);
+        }
+        let name = failure.as_ref().map(Error::name);
+        let as_expected = match step.directives("expect-error").next() {
+            None => name.is_none(),
+            Some(expected) => {
+                let is_it = |name: &str| expected.is_empty() || expected.eq_ignore_ascii_case(name);
+                let happened = name.is_some_and(is_it);
+                if !happened {
+                    let instead = name.map_or("succeeded".to_owned(), |n| format!("gave {n}"));
+                    say(format_args!("Expected the error {expected}, but the statement {instead}"));
+                }
+                happened
+            }
+        };
+        Ok(Outcome { failure, as_expected, first_rows })
+    }
+
+    /// Runs a statement of the shell's own, and shows nothing.
+    pub fn ask(&self, sql: &str) -> Result<Collected, Error> {
+        let mut result = Collected::default();
+        self.while_busy(|backend| backend.run(sql, &mut result))?;
+        Ok(result)
+    }
+
+    pub fn write_report(&self, path: &Path) -> Result<()> {
+        let progress = self.progress();
+        let page = self.while_busy(|backend| backend.report());
+        drop(progress);
+        let cannot = || format!("Cannot write the report {}", path.display());
+        let page = page.map_err(|error| anyhow!("{}", error.message())).with_context(cannot)?;
+        std::fs::write(path, page).with_context(cannot)?;
+        say(format_args!("Wrote {}", path.display()));
+        Ok(())
+    }
+
+    fn progress(&self) -> Option<Progress> {
+        self.appearance.progress.then(|| Progress::watch(Arc::clone(&self.control)))
+    }
+
+    fn while_busy<T>(&self, work: impl FnOnce(&mut dyn Backend) -> T) -> T {
+        self.control.reset();
+        self.busy.store(true, SeqCst);
+        let outcome = work(self.backend.borrow_mut().as_mut());
+        self.busy.store(false, SeqCst);
+        outcome
+    }
+}
+
+/// The prompt of a statement's later lines.
+pub fn continuation(prompt: &str) -> String {
+    format!("{:>1$}", "-> ", prompt.chars().count())
+}

@@ -1,0 +1,143 @@
+//! What the user sees of one statement: rows on standard output, all else on standard error.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::ops::ControlFlow;
+
+use terminal_size::{Height, Width, terminal_size};
+use unicode_width::UnicodeWidthStr;
+
+use super::flags::TerminalFlags;
+use super::pager::Pager;
+use super::progress::Progress;
+use crate::backend::{Collected, Header, Sink, Status};
+use crate::batch::Batch;
+use crate::error::{Error, ErrorKind, Position, Result};
+use crate::format::{OutputFormat, Printer, write_row_count};
+
+/// The characters of a long line that are shown on each side of an error.
+const EXCERPT_REACH: usize = 80;
+
+/// How results are shown, for as long as the shell runs.
+pub struct Appearance {
+    pub interactive: bool,
+    pub format: OutputFormat,
+    pub progress: bool,
+    pager: Option<String>,
+}
+
+impl Appearance {
+    pub fn new(flags: &TerminalFlags, interactive: bool) -> Self {
+        let format = flags.output_format_interactive.filter(|_| interactive);
+        let pages = interactive && io::stdout().is_terminal() && !flags.pager.trim().is_empty();
+        Self {
+            interactive,
+            format: format.unwrap_or(flags.output_format),
+            progress: flags.progress || (interactive && !flags.no_progress),
+            pager: pages.then(|| flags.pager.clone()),
+        }
+    }
+}
+
+/// The terminal's columns and lines. With no terminal, everything fits.
+pub fn screen_size() -> (usize, usize) {
+    let size = terminal_size().map(|(Width(width), Height(height))| (width.into(), height.into()));
+    size.unwrap_or((usize::MAX, usize::MAX))
+}
+
+pub struct Screen<'a> {
+    appearance: &'a Appearance,
+    format: OutputFormat,
+    printer: Option<Printer>,
+    out: BufWriter<Pager<'a>>,
+    /// What stopped the rows from being written.
+    broken: Option<io::Error>,
+    /// Notices and the summary, which wait for the rows to end.
+    remarks: Vec<String>,
+    first_rows: Collected,
+}
+
+impl<'a> Screen<'a> {
+    pub fn new(appearance: &'a Appearance, format: OutputFormat, bar: Option<Progress>) -> Self {
+        let out = BufWriter::with_capacity(1 << 16, Pager::new(appearance.pager.as_deref(), bar));
+        let (remarks, first_rows) = Default::default();
+        Self { appearance, format, printer: None, out, broken: None, remarks, first_rows }
+    }
+
+    /// A result that failed gets no footer, so that it never looks whole. Gives the first batch.
+    pub fn finish(mut self, result: &Result<Option<Status>>) -> io::Result<Collected> {
+        let written = match (self.broken, self.printer, result) {
+            (Some(error), ..) => Err(error),
+            (_, Some(printer), Ok(_)) => printer.finish(&mut self.out),
+            (_, None, Ok(status)) => write_row_count(self.format, status.as_ref(), &mut self.out),
+            (_, _, Err(_)) => Ok(()),
+        };
+        let written = written.and_then(|()| self.out.flush());
+        let (pager, _unwritten) = self.out.into_parts();
+        let is_whole = written.is_ok();
+        pager.close(written)?;
+
+        if let Ok(Some(status)) = result {
+            say(status);
+        }
+        if is_whole {
+            self.remarks.iter().for_each(|remark| say(format_args!("\n{remark}")));
+        }
+        if self.appearance.interactive && result.is_ok() {
+            say("");
+        }
+        Ok(self.first_rows)
+    }
+}
+
+impl Sink for Screen<'_> {
+    fn begin(&mut self, header: Header) {
+        let width = if self.format == OutputFormat::Auto { screen_size().0 } else { usize::MAX };
+        self.first_rows.begin(header.clone());
+        self.printer = Some(Printer::new(self.format, header, width));
+    }
+
+    fn rows(&mut self, batch: Batch) -> Result<ControlFlow<()>> {
+        let printer = self.printer.as_mut().expect("a result begins before its rows");
+        self.broken = printer.rows(&batch, &mut self.out).and_then(|()| self.out.flush()).err();
+        if self.first_rows.batches.is_empty() {
+            self.first_rows.batches.push(batch);
+        }
+        Ok(if self.broken.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+    }
+
+    fn notice(&mut self, text: &str) {
+        self.remarks.push(text.to_owned());
+    }
+
+    fn summary(&mut self, text: &str) {
+        if self.appearance.progress {
+            self.notice(text);
+        }
+    }
+}
+
+/// Writes a line to standard error. If that is closed too, there is nobody left to tell.
+pub fn say(line: impl Display) {
+    _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+}
+
+pub fn show_error(error: &Error, sql: &str) {
+    if error.kind == ErrorKind::UserCanceled {
+        return say(format_args!("{}\n", error.message()));
+    }
+    let excerpt = error.position.and_then(|position| excerpt(sql, position));
+    say(format_args!("{error}\n{}", excerpt.unwrap_or_default()));
+}
+
+/// The line that the position is in, and a caret under it.
+fn excerpt(sql: &str, Position { line, column }: Position) -> Option<String> {
+    let text = sql.split('\n').nth((line as usize).checked_sub(1)?)?.replace('\t', " ");
+    let chars: Vec<char> = text.chars().collect();
+    let at = (column as usize).saturating_sub(1).min(chars.len());
+    let (start, end) = (at.saturating_sub(EXCERPT_REACH), chars.len().min(at + EXCERPT_REACH));
+    let cut = |is_cut| if is_cut { "..." } else { "" };
+    let before = format!("LINE {line}: {}{}", cut(start > 0), String::from_iter(&chars[start..at]));
+    let after = String::from_iter(&chars[at..end]) + cut(end < chars.len());
+    Some(format!("{before}{after}\n{}^\n", " ".repeat(before.width())))
+}

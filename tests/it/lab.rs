@@ -1,0 +1,134 @@
+//! What the tests drive: a session in this process, or the built binary.
+#![allow(dead_code)]
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use joinlab::{Error, Output, Session};
+
+/// The lesson's join.
+pub const Q: &str = "SELECT count(*), sum(o.orderkey), max(c.name) \
+                     FROM orders o JOIN customer c ON o.custkey = c.custkey";
+
+/// A session whose methods panic, naming the statement, when it does not do as the test expects.
+pub struct Lab {
+    pub session: Session,
+}
+
+impl Lab {
+    /// In `memory.default`, at the scale of `tpch.tiny` and with no statistics.
+    pub fn new() -> Self {
+        Self::at_scale(0.01)
+    }
+
+    pub fn at_scale(scale: f64) -> Self {
+        Self { session: Session::with_scale(scale).expect("the scale is valid") }
+    }
+
+    /// In `tpch.tiny`, which has Trino's statistics.
+    pub fn tiny() -> Self {
+        Self::new().with("USE tpch.tiny")
+    }
+
+    pub fn with(mut self, sql: &str) -> Self {
+        self.run(sql);
+        self
+    }
+
+    pub fn workers(self, count: usize) -> Self {
+        self.with(&format!("SET SESSION worker_count = {count}"))
+    }
+
+    pub fn distribution(self, name: &str) -> Self {
+        self.with(&format!("SET SESSION join_distribution_type = '{name}'"))
+    }
+
+    pub fn memory_per_worker(self, size: &str) -> Self {
+        self.with(&format!("SET SESSION query_max_memory_per_node = '{size}'"))
+    }
+
+    #[track_caller]
+    pub fn run(&mut self, sql: &str) -> Output {
+        match self.session.execute(sql) {
+            Ok(output) => output,
+            Err(error) => panic!("{sql}\n{error}"),
+        }
+    }
+
+    /// Each value as the shell prints it, NULL included.
+    #[track_caller]
+    pub fn cells(&mut self, sql: &str) -> Vec<Vec<String>> {
+        let text = |cell: Option<String>| cell.unwrap_or_else(|| "NULL".to_owned());
+        self.run(sql).rows().map(|row| row.into_iter().map(text).collect()).collect()
+    }
+
+    /// Each row's values, joined by `, `.
+    #[track_caller]
+    pub fn rows(&mut self, sql: &str) -> Vec<String> {
+        self.cells(sql).iter().map(|row| row.join(", ")).collect()
+    }
+
+    #[track_caller]
+    pub fn sorted_rows(&mut self, sql: &str) -> Vec<String> {
+        let mut rows = self.rows(sql);
+        rows.sort();
+        rows
+    }
+
+    /// The only row, such as the text of an EXPLAIN.
+    #[track_caller]
+    pub fn row(&mut self, sql: &str) -> String {
+        let mut rows = self.rows(sql);
+        assert_eq!(rows.len(), 1, "{sql}");
+        rows.remove(0)
+    }
+
+    /// The rows returned, written or analyzed.
+    #[track_caller]
+    pub fn row_count(&mut self, sql: &str) -> u64 {
+        self.run(sql).row_count()
+    }
+
+    #[track_caller]
+    pub fn error(&mut self, sql: &str) -> Error {
+        match self.session.execute(sql) {
+            Ok(output) => panic!("{sql}\nshould fail, but gave\n{output}"),
+            Err(error) => error,
+        }
+    }
+
+    #[track_caller]
+    pub fn error_name(&mut self, sql: &str) -> String {
+        self.error(sql).name().to_owned()
+    }
+}
+
+/// What one run of the binary printed, and its exit status.
+#[derive(Debug)]
+pub struct Ran {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+pub fn binary() -> Command {
+    Command::new(env!("CARGO_BIN_EXE_joinlab"))
+}
+
+/// Runs the binary with this on its standard input.
+pub fn joinlab(args: &[&str], input: impl AsRef<[u8]>) -> Ran {
+    let mut command = binary();
+    command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().expect("the binary starts");
+    let (mut stdin, input) = (child.stdin.take().expect("it is piped"), input.as_ref());
+    let output = std::thread::scope(|scope| {
+        // The binary may stop before it has read everything.
+        scope.spawn(move || stdin.write_all(input));
+        child.wait_with_output().expect("the binary ends")
+    });
+    Ran {
+        status: output.status.code().expect("no signal ends the binary"),
+        stdout: String::from_utf8(output.stdout).expect("the output is UTF-8"),
+        stderr: String::from_utf8(output.stderr).expect("the messages are UTF-8"),
+    }
+}
