@@ -49,6 +49,15 @@ impl Cost {
             + Self::of_join_inputs(probe, build, distribution, workers)
     }
 
+    /// How many times the build's size the probe must be for a broadcast to be the cheaper.
+    pub fn broadcast_break_even(workers: usize) -> f64 {
+        let broadcast_excess = |probe, build| {
+            let score = |distribution| Self::of_join(probe, build, distribution, workers).score();
+            score(Distribution::Replicated) - score(Distribution::Partitioned)
+        };
+        broadcast_excess(0.0, 1.0) / -broadcast_excess(1.0, 0.0)
+    }
+
     fn of_join_exchanges(
         probe: f64,
         build: f64,

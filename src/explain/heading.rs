@@ -135,10 +135,19 @@ impl Heading {
         let heading = Self::new("TableScan")
             .field("table", format!("{}:{}:{}", name.catalog, name.schema, name.table));
         let Ok(table) = catalog.table(name) else { return heading };
-        let columns = scan.columns.iter().map(|(symbol, position)| {
-            format!("{symbol} := {}:{}", name.catalog, table.columns()[*position].name)
-        });
-        heading.details(columns).details(table.explain_constraint(&scan.absorbed))
+        let mut constraints =
+            table.explain_constraint(&scan.absorbed).into_iter().tuples().collect_vec();
+        let mut lines = Vec::new();
+        for (symbol, position) in &scan.columns {
+            let column = format!("{}:{}", name.catalog, table.columns()[*position].name);
+            lines.push(format!("{symbol} := {column}"));
+            lines.extend(
+                constraints.extract_if(.., |(on, _)| *on == column).map(|(_, values)| values),
+            );
+        }
+        heading
+            .details(lines)
+            .details(constraints.into_iter().flat_map(|(on, values)| [on, values]))
     }
 
     fn join(join: &Join) -> Self {

@@ -55,9 +55,10 @@ impl<'a> JoinView<'a> {
         format!("{} x {}", side(self.probe), side(self.build))
     }
 
-    pub(super) fn condition(&self, spelling: &Spelling) -> String {
+    pub(super) fn condition(&self, spelling: &Spelling) -> Option<String> {
         let keys = self.keys.iter().map(|(probe, build)| Expr::from(probe).equals(build.into()));
-        spelling.expr(&Expr::all(keys.chain(self.filter.cloned())))
+        let condition = Expr::all(keys.chain(self.filter.cloned()));
+        (condition != Expr::TRUE).then(|| spelling.expr(&condition))
     }
 
     /// The rows that each worker took in, from both sides.

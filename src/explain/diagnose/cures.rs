@@ -1,0 +1,188 @@
+//! The statements that would get a query under its memory limit.
+
+use itertools::Itertools;
+
+use super::Culprit;
+use crate::cluster::MemoryScope;
+use crate::cost::{Estimator, Unknown};
+use crate::explain::joins::JoinView;
+use crate::explain::sheet::count_workers;
+use crate::explain::tables::sql_name;
+use crate::plan::{Distribution, JoinKind, Operator, Plan};
+use crate::properties::JoinDistributionType;
+use crate::units::format_bytes;
+
+/// Room to spare, since rows spread unevenly and hash tables grow by doubling.
+const HEADROOM: f64 = 1.3;
+/// The share of its input that an operator is assumed to have taken in, when nothing tells.
+const ASSUMED_PROGRESS: f64 = 0.1;
+const MOST_WORKERS: f64 = 1000.0;
+const PARTITION: &str = "SET SESSION join_distribution_type = 'PARTITIONED'";
+
+/// Steps to take together, each some advice and its statements.
+type Cure = Vec<(String, Vec<String>)>;
+
+impl Culprit<'_> {
+    /// The best cure that changes the plan or the cluster, if one fits, and then a higher limit.
+    pub(super) fn cures(&self) -> Vec<Cure> {
+        let remedy = self.partition().or_else(|| self.swap_sides()).or_else(|| self.add_workers());
+        remedy.into_iter().chain([self.raise_limit()]).collect()
+    }
+
+    fn progress(&self) -> f64 {
+        self.demand.progress.unwrap_or(ASSUMED_PROGRESS)
+    }
+
+    /// What the operator would hold at the end, on all workers together, a broadcast counting once.
+    fn whole(&self) -> f64 {
+        self.demand.bytes / self.progress()
+    }
+
+    /// Whether the operator would stay within the limit that broke, at this many bytes on each worker.
+    fn fits(&self, per_worker: f64) -> bool {
+        let others = (self.failure.held - self.failure.node_held) as f64;
+        let counted = match self.failure.scope {
+            MemoryScope::Worker(_) => per_worker,
+            MemoryScope::Cluster => per_worker * self.metrics.workers as f64,
+        };
+        counted * HEADROOM + others <= self.failure.limit as f64
+    }
+
+    /// A broadcast join that `join_distribution_type` can turn into a partitioned one.
+    fn needless_broadcast(&self) -> Option<&JoinView<'_>> {
+        let join = self.join.as_ref()?;
+        (join.distribution == Distribution::Replicated && !join.keys.is_empty()).then_some(join)
+    }
+
+    fn analyze_statements(&self) -> Vec<String> {
+        self.unanalyzed().into_iter().map(|table| format!("ANALYZE {}", sql_name(table))).collect()
+    }
+
+    fn partition(&self) -> Option<Cure> {
+        self.needless_broadcast()?;
+        let share = self.whole() / self.metrics.workers as f64;
+        if !self.fits(share) {
+            return None;
+        }
+        let advice = match self.demand.progress {
+            Some(_) => format!(
+                "Partition the join, so that each worker holds about {}:",
+                format_bytes(share)
+            ),
+            None => "Partition the join, so that each worker holds only its share:".to_owned(),
+        };
+        let analyze = self.analyze_statements();
+        let then = "Then give the optimizer true statistics to choose by:".to_owned();
+        let then = (!analyze.is_empty()).then_some((then, analyze));
+        Some([(advice, vec![PARTITION.to_owned()])].into_iter().chain(then).collect())
+    }
+
+    /// The most rows that the probe side can have, if that is under half of the build's.
+    pub(super) fn smaller_probe(&self) -> Option<f64> {
+        let join =
+            self.join.as_ref().filter(|_| matches!(self.node.operator, Operator::Join(_)))?;
+        let table = join.probe.tables().exactly_one().ok()?;
+        let can_grow = |it: &Plan| {
+            it.inputs.len() > 1 || matches!(it.operator, Operator::Unnest(_) | Operator::GroupId(_))
+        };
+        let rows =
+            self.explainer.table_rows(table).filter(|_| !join.probe.nodes().any(can_grow))?;
+        (2.0 * rows < self.demand.rows / self.demand.progress.unwrap_or(1.0)).then_some(rows)
+    }
+
+    /// Lets the optimizer build on the smaller side, which it does once it knows both sizes.
+    fn swap_sides(&self) -> Option<Cure> {
+        let (rows, decision) = (self.smaller_probe()?, self.join.as_ref()?.decision?);
+        let Operator::Join(join) = &self.node.operator else { return None };
+        let properties = self.explainer.properties;
+        let estimator = Estimator::new(self.explainer.catalog, properties);
+        let causes =
+            [&decision.probe, &decision.build].map(|side| estimator.unknown_rows(&side.plan));
+        if causes.iter().flatten().any(|cause| !matches!(cause, Unknown::Table(_))) {
+            return None;
+        }
+        let swapped = rows * bytes_per_build_row(&self.node.inputs[0]);
+        let is_forced = properties.join_distribution_type != JoinDistributionType::Automatic;
+        let automatic = is_forced.then(|| "RESET SESSION join_distribution_type".to_owned());
+        let fits_split =
+            !join.criteria.is_empty() && self.fits(swapped / self.metrics.workers as f64);
+        let setting = match join.kind {
+            _ if self.fits(swapped) => automatic,
+            JoinKind::Inner if fits_split => Some(PARTITION.to_owned()),
+            // Swapped, these keep unmatched build rows, and so are partitioned.
+            JoinKind::Left | JoinKind::Full if fits_split => automatic,
+            _ => return None,
+        };
+        // AUTOMATIC builds on a side that it knows to be small, whatever the other may be.
+        let is_known_small = decision.probe.source_bytes
+            <= properties.join_max_broadcast_table_size as f64
+            && decision.build.source_bytes.is_nan()
+            && setting.as_deref() != Some(PARTITION);
+        let analyze = if is_known_small { Vec::new() } else { self.analyze_statements() };
+        let statements = analyze.into_iter().chain(setting).collect_vec();
+        let advice = "Let the optimizer build on the smaller side:".to_owned();
+        (!statements.is_empty()).then(|| vec![(advice, statements)])
+    }
+
+    fn add_workers(&self) -> Option<Cure> {
+        let is_sort =
+            matches!(self.node.operator, Operator::Sort { .. }) && !self.node.is_single_node();
+        let partition = self.needless_broadcast().map(|_| PARTITION.to_owned());
+        let spreads = is_sort || partition.is_some() || self.is_placed_by_key();
+        // What the other operators hold need not shrink with more workers.
+        let others = (self.failure.held - self.failure.node_held) as f64 / self.progress();
+        let room = self.failure.limit as f64 - others;
+        let workers = round_up(self.whole() * HEADROOM / room);
+        let helps = self.failure.scope != MemoryScope::Cluster
+            && self.lopsidedness().is_none()
+            && self.whole() * HEADROOM <= self.explainer.properties.query_max_memory as f64;
+        if !spreads || !helps || room <= 0.0 || workers > MOST_WORKERS {
+            return None;
+        }
+        let advice = format!("Spread the rows over {}:", count_workers(workers as usize));
+        let statements =
+            partition.into_iter().chain([format!("SET SESSION worker_count = {workers}")]);
+        Some(vec![(advice, statements.collect())])
+    }
+
+    fn raise_limit(&self) -> Cure {
+        let properties = self.explainer.properties;
+        let needed = |held: u64| held as f64 / self.progress() * HEADROOM;
+        let fullest = self.metrics.peak_memory.iter().copied().max().unwrap_or(0);
+        let limits = [
+            ("query_max_memory_per_node", properties.query_max_memory_per_node, needed(fullest)),
+            (
+                "query_max_memory",
+                properties.query_max_memory,
+                needed(self.metrics.peak_total_memory),
+            ),
+        ];
+        let too_low = limits.into_iter().filter(|(_, limit, needed)| *needed > *limit as f64);
+        let statements = too_low
+            .map(|(name, _, needed)| format!("SET SESSION {name} = '{}'", round_size(needed)));
+        let advice = match self.demand.progress {
+            Some(_) => "Allow the query more memory:",
+            None => "Allow the query more memory (how much it needs in all is a guess):",
+        };
+        vec![(advice.to_owned(), statements.collect())]
+    }
+}
+
+/// A generous figure for a row in a join's table: its data, its address, its chain and its slots.
+fn bytes_per_build_row(side: &Plan) -> f64 {
+    let data: u64 =
+        side.outputs.iter().map(|it| it.ty().fixed_width().map_or(55, |width| width + 1)).sum();
+    data as f64 + 40.0
+}
+
+/// The next of 1, 2, 5, 10, 20 and so on.
+fn round_up(figure: f64) -> f64 {
+    let unit = 10f64.powi(figure.max(1.0).log10().floor() as i32);
+    [1.0, 2.0, 5.0].map(|it| it * unit).into_iter().find(|it| *it >= figure).unwrap_or(10.0 * unit)
+}
+
+fn round_size(bytes: f64) -> String {
+    let unit = 1024f64.powi(bytes.max(1.0).log(1024.0).floor() as i32);
+    let round = round_up(bytes / unit);
+    format_bytes(unit * if round >= 1000.0 { 1024.0 } else { round })
+}

@@ -1,6 +1,0 @@
-use super::Explainer;
-impl Explainer<'_> {
-    pub fn why(self) -> String {
-        todo!()
-    }
-}

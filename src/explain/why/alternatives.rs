@@ -1,0 +1,132 @@
+//! What else a join could have been, and the settings under which it would be.
+
+use itertools::Itertools;
+
+use super::Story;
+use crate::explain::sheet::{align, times};
+use crate::explain::text::format_work;
+use crate::plan::{Bar, Candidate, FlipPoint, Outcome, Setting, Side};
+use crate::units::format_bytes;
+
+impl Story<'_> {
+    pub(super) fn shows_costs(&self) -> bool {
+        self.decision.candidates.iter().any(is_costed)
+    }
+
+    fn build_of(&self, reversed: bool) -> (&str, &Side) {
+        match reversed {
+            true => (&self.probe.short, &self.decision.probe),
+            false => (&self.build.short, &self.decision.build),
+        }
+    }
+
+    /// A table: the chosen candidate, then the others from cheap to dear, then the barred.
+    pub(super) fn candidates(&self) -> Vec<String> {
+        let candidates = &self.decision.candidates;
+        let best = candidates.iter().find(|it| it.chosen).map_or(f64::NAN, |it| it.cost.score);
+        let ranked = candidates.iter().sorted_by(|a, b| {
+            let rank = |it: &Candidate| (!it.chosen, it.barred.is_some(), !is_costed(it));
+            let score = |it: &Candidate| if is_costed(it) { it.cost.score } else { 0.0 };
+            rank(a).cmp(&rank(b)).then(score(a).total_cmp(&score(b)))
+        });
+        let titles = ["distribution", "build", "cpu", "memory", "network", "cost", ""];
+        let titles = &titles[..if self.shows_costs() { titles.len() } else { 2 }];
+        let header = titles
+            .iter()
+            .map(|title| (*title).to_owned())
+            .chain((titles.len() == 2).then(String::new));
+        let rows = ranked.map(|candidate| self.candidate(candidate, best));
+        align(&[header.collect()].into_iter().chain(rows).collect_vec(), "<<>>>><")
+    }
+
+    fn candidate(&self, candidate: &Candidate, best: f64) -> Vec<String> {
+        let (name, build) = self.build_of(candidate.reversed);
+        let mut row = vec![candidate.distribution.to_string(), name.to_owned()];
+        let cost = candidate.cost;
+        match candidate.barred {
+            Some(bar) if !candidate.chosen => row.push(format!("barred: {}", self.bar(bar, build))),
+            _ if cost.score.is_nan() && candidate.chosen => {
+                row.push("cost unknown; chosen".to_owned())
+            }
+            _ if cost.score.is_nan() => row.push("cost unknown".to_owned()),
+            _ => row.extend([
+                format_work(cost.cpu),
+                format_bytes(cost.memory),
+                format_bytes(cost.network),
+                format_work(cost.score),
+                if candidate.chosen { "chosen".to_owned() } else { excess(cost.score, best) },
+            ]),
+        }
+        row
+    }
+
+    fn bar(&self, bar: Bar, build: &Side) -> String {
+        let limit = self.broadcast_limit();
+        match bar {
+            Bar::OverBroadcastLimit if build.bytes.is_nan() => {
+                format!("not known to be within {limit}")
+            }
+            Bar::OverBroadcastLimit => {
+                format!("{} is over the {limit} limit", format_bytes(build.bytes))
+            }
+            Bar::KeepsUnmatchedBuildRows => "it keeps unmatched build rows".to_owned(),
+            Bar::NoEquality => "there is no key to split by".to_owned(),
+            Bar::SingleRowSide => "a single row is always broadcast".to_owned(),
+            Bar::Forced => format!("{} is forced", self.forced_type().unwrap_or("the type")),
+        }
+    }
+
+    pub(super) fn flips(&self) -> Vec<String> {
+        match &self.decision.flip_points[..] {
+            [] => {
+                vec!["No worker count or broadcast limit was found to change this join.".to_owned()]
+            }
+            flips => flips.iter().map(|flip| self.flip(flip)).collect(),
+        }
+    }
+
+    fn flip(&self, flip: &FlipPoint) -> String {
+        let setting = match flip.setting {
+            Setting::Workers(count) => match self.explainer.properties.cost_estimation_worker_count
+            {
+                Some(_) => format!("cost_estimation_worker_count = {count}"),
+                None => format!("worker_count = {count}"),
+            },
+            // A rounded size might fall on the wrong side of the flip.
+            Setting::BroadcastLimit(bytes @ ..1024) => {
+                format!("join_max_broadcast_table_size = '{bytes}B'")
+            }
+            Setting::BroadcastLimit(bytes) => {
+                format!(
+                    "join_max_broadcast_table_size = '{bytes}B' ({})",
+                    format_bytes(bytes as f64)
+                )
+            }
+        };
+        let outcome = match flip.outcome {
+            Outcome::Joined { distribution, reversed: false } => {
+                format!("it becomes {distribution}")
+            }
+            Outcome::Joined { distribution, reversed: true } => {
+                format!("it is {distribution} and builds on {}", self.probe.short)
+            }
+            Outcome::Reordered => "the join order changes".to_owned(),
+        };
+        format!("At {setting} {outcome}.")
+    }
+}
+
+fn is_costed(candidate: &Candidate) -> bool {
+    (candidate.chosen || candidate.barred.is_none()) && !candidate.cost.score.is_nan()
+}
+
+/// How much dearer a candidate is than the chosen one.
+fn excess(score: f64, best: f64) -> String {
+    match score / best {
+        _ if score == best => "a tie".to_owned(),
+        ratio if !ratio.is_finite() => String::new(),
+        ratio @ 2.0.. => times(ratio),
+        1.0..1.001 => "+<0.1%".to_owned(),
+        ratio => format!("{:+.1}%", (ratio - 1.0) * 100.0),
+    }
+}

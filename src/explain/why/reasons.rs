@@ -1,0 +1,134 @@
+//! The rule that decided a join, and what overrode it.
+
+use super::Story;
+use crate::cost::Cost;
+use crate::explain::joins::JoinView;
+use crate::explain::sheet::{count_workers, times};
+use crate::plan::{Distribution, Override, Reordering, Rule};
+use crate::properties::JoinDistributionType;
+use crate::units::format_bytes;
+
+impl Story<'_> {
+    /// The value of `join_distribution_type`, unless it leaves the choice to the optimizer.
+    pub(super) fn forced_type(&self) -> Option<&'static str> {
+        match self.explainer.properties.join_distribution_type {
+            JoinDistributionType::Broadcast => Some("BROADCAST"),
+            JoinDistributionType::Partitioned => Some("PARTITIONED"),
+            JoinDistributionType::Automatic => None,
+        }
+    }
+
+    pub(super) fn broadcast_limit(&self) -> String {
+        format_bytes(self.explainer.properties.join_max_broadcast_table_size as f64)
+    }
+
+    pub(super) fn rule(&self) -> Vec<String> {
+        let (probe, build, decision) = (&self.probe.short, &self.build.short, self.decision);
+        let limit = format!("join_max_broadcast_table_size ({})", self.broadcast_limit());
+        let forced =
+            format!("join_distribution_type is {}", self.forced_type().unwrap_or_default());
+        let by_size = "No costs were compared, as a size is unknown.";
+        let rule = match decision.rule {
+            Rule::LowestCost if self.forced_type().is_some() => {
+                format!("{forced}, which sets the distribution. The lowest cost sets the sides.")
+            }
+            Rule::LowestCost => "The allowed candidate with the lowest cost wins.".to_owned(),
+            Rule::SingleRowBuild => {
+                format!("A side with at most one row, here {build}, is always broadcast.")
+            }
+            Rule::SmallSource => {
+                let source = format_bytes(decision.build.source_bytes);
+                let outcome = match decision.distribution {
+                    Distribution::Replicated => "and is broadcast",
+                    Distribution::Partitioned => "though this kind of join must be partitioned",
+                };
+                format!(
+                    "{by_size} What {build} reads ({source} before any filter) is within {limit}, \
+                     so it builds, {outcome}."
+                )
+            }
+            Rule::MuchSmallerSide => format!(
+                "{by_size} Going by the nearest known sizes, {build} ({}) is under an eighth of \
+                 {probe} ({}), so it builds.",
+                format_bytes(decision.build.first_known_bytes),
+                format_bytes(decision.probe.first_known_bytes),
+            ),
+            Rule::NothingKnown => format!(
+                "{by_size} Neither side is known to be small, so the join takes the safe course: \
+                 it is partitioned, and builds on the side written second."
+            ),
+            Rule::BuildDoesNotFit => format!(
+                "A semi join always builds on its subquery, and is partitioned unless that is \
+                 known to be within {limit}."
+            ),
+            Rule::Forced => {
+                format!("{forced}. No costs were compared, so the sides stay as written.")
+            }
+            Rule::MustPartition => format!("{KEEPS_BUILD_ROWS} The sides stay as written."),
+            Rule::MustReplicate => format!("{NO_EQUALITY} The sides stay as written."),
+        };
+        [rule].into_iter().chain(self.break_even()).collect()
+    }
+
+    /// The proportion at which the two distributions cost the same, if it was what decided.
+    fn break_even(&self) -> Option<String> {
+        let decision = self.decision;
+        let rivals = decision.candidates.iter().filter(|it| !it.reversed && it.barred.is_none());
+        let ratio = decision.probe.bytes / decision.build.bytes;
+        if decision.rule != Rule::LowestCost || rivals.count() < 2 || !ratio.is_finite() {
+            return None;
+        }
+        let workers = self.explainer.properties.costed_workers();
+        let on = format!("On {} a broadcast is", count_workers(workers));
+        Some(match Cost::broadcast_break_even(workers) {
+            ..=0.0 => format!("{on} always the cheaper."),
+            even => format!(
+                "{on} cheaper once the probe is over {} the build. Here it is {}.",
+                times(even),
+                times(ratio)
+            ),
+        })
+    }
+
+    pub(super) fn notice(&self) -> Option<String> {
+        let reason = match self.decision.overridden? {
+            Override::KeepsUnmatchedBuildRows => KEEPS_BUILD_ROWS,
+            Override::NoEquality => NO_EQUALITY,
+            Override::SingleRowBuild => "A build of at most one row is always broadcast.",
+            Override::ProbeAlreadyPartitioned => {
+                "The probe is already split by the join key, so each worker needs only its share \
+                 of the build, and the join became PARTITIONED."
+            }
+        };
+        Some(match self.forced_type() {
+            Some(forced) => format!("{forced} was overridden. {reason}"),
+            None => format!("REPLICATED won, but was overridden. {reason}"),
+        })
+    }
+
+    pub(super) fn order(&self) -> Option<String> {
+        let order = match self.decision.reordering {
+            Reordering::Searched { inputs: ..=2 } | Reordering::NotEligible => None,
+            Reordering::Searched { inputs } => {
+                return Some(format!(
+                    "Part of the cheapest order in which to join {inputs} inputs."
+                ));
+            }
+            Reordering::Disabled => Some("join_reordering_strategy is not AUTOMATIC"),
+            Reordering::UnknownCost(_) => Some("one unknown cost stops the search"),
+            Reordering::Disconnected => Some("no equalities connect all the inputs"),
+        };
+        let has_rivals = JoinView::all(self.explainer.plan).count() > 1;
+        let order = order.filter(|_| has_rivals).map(|why| format!("No other was tried: {why}."));
+        let swap = self
+            .decision
+            .swapped
+            .then(|| format!("The sides were swapped: the query has {} first.", self.build.short));
+        order.into_iter().chain(swap).reduce(|order, swap| format!("{order} {swap}"))
+    }
+}
+
+const KEEPS_BUILD_ROWS: &str = "A RIGHT or FULL join is always partitioned: a worker that sees \
+    only part of the probe cannot tell that a build row matched nowhere.";
+const NO_EQUALITY: &str =
+    "A join with no equality has no key to split by, so it is always broadcast.";

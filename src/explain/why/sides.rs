@@ -1,0 +1,170 @@
+//! A join's two sides: what they are, what is known of them, and where their rows go.
+
+use itertools::Itertools;
+
+use super::Story;
+use crate::cost::{Estimator, Unknown};
+use crate::explain::joins::{JoinView, arrival};
+use crate::explain::sheet::{align, clip, count_workers};
+use crate::explain::spelling::Spelling;
+use crate::explain::tables::{brief_names, count_rows};
+use crate::plan::{Decision, Exchange, Expr, Operator, Plan, Reordering, Side, TableName};
+use crate::units::format_bytes;
+
+const LONGEST_NAME: usize = 20;
+
+pub struct SideName {
+    /// How sentences refer to the side: `orders`, or `join 2`.
+    pub short: String,
+    /// What has been done to it since, such as `filtered`.
+    treatment: Vec<&'static str>,
+}
+
+impl SideName {
+    /// The probe's and the build's, told apart even in a join of a table with itself.
+    pub fn both(join: &JoinView, decision: &Decision, numbered: &[JoinView]) -> [Self; 2] {
+        let mut names = [join.probe, join.build].map(|side| Self::of(side, numbered));
+        if names[0].short == names[1].short {
+            let places = if decision.swapped { ["2nd", "1st"] } else { ["1st", "2nd"] };
+            for (name, place) in names.iter_mut().zip(places) {
+                name.short = format!("{place} {}", name.short);
+            }
+        }
+        names
+    }
+
+    fn of(side: &Plan, numbered: &[JoinView]) -> Self {
+        let nodes = above_joins(side);
+        let numbers =
+            nodes.iter().filter_map(|node| numbered.iter().position(|it| it.node.id == node.id));
+        let short = match numbers.exactly_one() {
+            Ok(index) if own_tables(side).is_empty() => format!("join {}", index + 1),
+            _ => clip(&brief_names(side), LONGEST_NAME),
+        };
+        let treatment = nodes.iter().rev().filter_map(|node| match &node.operator {
+            Operator::Scan(scan) if !scan.absorbed.is_empty() => Some("filtered"),
+            Operator::Filter { predicate, .. } if *predicate != Expr::TRUE => Some("filtered"),
+            Operator::Aggregate(_) => Some("grouped"),
+            Operator::Limit { .. } | Operator::TopN { .. } | Operator::DistinctLimit { .. } => {
+                Some("limited")
+            }
+            _ => None,
+        });
+        let treatment = treatment.unique().collect_vec();
+        Self { short, treatment: treatment[treatment.len().saturating_sub(2)..].to_vec() }
+    }
+
+    fn long(&self) -> String {
+        match &self.treatment[..] {
+            [] => self.short.clone(),
+            treatment => format!("{} ({})", self.short, treatment.join(", ")),
+        }
+    }
+}
+
+/// The nodes from here down to the nearest joins, those included.
+fn above_joins(plan: &Plan) -> Vec<&Plan> {
+    let inputs = if JoinView::of(plan).is_some() { &[] } else { &plan.inputs[..] };
+    [plan].into_iter().chain(inputs.iter().flat_map(above_joins)).collect()
+}
+
+/// The tables of a side that no other join has taken in.
+fn own_tables(side: &Plan) -> Vec<&TableName> {
+    above_joins(side).into_iter().filter(|it| it.inputs.is_empty()).flat_map(Plan::tables).collect()
+}
+
+impl Story<'_> {
+    /// Each side's name, its record, and its input in the final plan.
+    fn sides(&self) -> [(&SideName, &Side, &Plan); 2] {
+        [
+            (&self.probe, &self.decision.probe, self.join.probe),
+            (&self.build, &self.decision.build, self.join.build),
+        ]
+    }
+
+    pub(super) fn side_lines(&self) -> [String; 2] {
+        let rows = self.sides().map(|(name, side, input)| {
+            let movement = match arrival(input) {
+                None => "stays put",
+                Some(Exchange::Broadcast) => "is broadcast",
+                Some(Exchange::Hash { .. } | Exchange::Buckets { .. }) => "is split by key",
+                Some(Exchange::RoundRobin) => "is dealt out",
+                Some(Exchange::Gather | Exchange::Merge(_)) => "is gathered",
+            };
+            vec![name.long(), count_rows(side.rows), format_bytes(side.bytes), movement.to_owned()]
+        });
+        align(&rows, "<>><").try_into().expect("a line for each row")
+    }
+
+    pub(super) fn network(&self) -> String {
+        let workers = self.explainer.properties.worker_count;
+        let moved = self.sides().into_iter().filter_map(|(name, side, input)| {
+            let size = format!("{} of {}", format_bytes(side.bytes), name.short);
+            Some(match arrival(input)? {
+                Exchange::Broadcast => {
+                    (side.bytes * workers as f64, format!("{} × {size}", count_workers(workers)))
+                }
+                _ => (side.bytes, size),
+            })
+        });
+        let (bytes, terms): (Vec<f64>, Vec<String>) = moved.unzip();
+        let total = format_bytes(bytes.iter().sum());
+        match &terms[..] {
+            [] => "Nothing moves: rows that match are on the same worker already.".to_owned(),
+            [only] if only.starts_with(&format!("{total} of")) => only.clone(),
+            _ => format!("{} = {total}", terms.join(" + ")),
+        }
+    }
+
+    pub(super) fn statistics(&self) -> Vec<String> {
+        let tables = [self.join.probe, self.join.build].into_iter().flat_map(own_tables).unique();
+        let row = |table| vec![format!("{table}"), self.explainer.freshness(table).describe()];
+        align(&tables.map(row).collect_vec(), "<<")
+    }
+
+    pub(super) fn unknowns(&self) -> Vec<String> {
+        let because =
+            |causes: &[Unknown]| causes.iter().map(|it| cause(it, self.spelling)).join("; ");
+        let printed = Estimator::for_final_plan(self.explainer.catalog, self.explainer.properties);
+        let (mut told, mut lines) = (Vec::new(), Vec::new());
+        for (name, side, input) in self.sides() {
+            let causes = self.estimator.unknown_rows(&side.plan);
+            if causes.is_empty() {
+                continue;
+            }
+            lines.push(format!("The size of {} is ?: {}.", name.short, because(&causes)));
+            let later = printed.estimate(input).rows;
+            if !later.is_nan() {
+                let later = count_rows(later);
+                lines.push(format!(
+                    "(EXPLAIN prints {later} there, a guess made after the choice.)"
+                ));
+            }
+            told.extend(causes);
+        }
+        if let Reordering::UnknownCost(plan) = &self.decision.reordering {
+            let mut causes = self.estimator.unknown_cost(plan);
+            causes.retain(|cause| !told.contains(cause));
+            if !causes.is_empty() {
+                lines.push(format!("The cost of a join order is ?: {}.", because(&causes)));
+            }
+        }
+        lines
+    }
+}
+
+fn cause(unknown: &Unknown, spelling: &Spelling) -> String {
+    let sql = |expr| clip(&spelling.expr(expr), 120);
+    match unknown {
+        Unknown::Table(table) => format!("{table} has no statistics"),
+        Unknown::Column { table, column } => format!("{table} has no statistics for {column}"),
+        Unknown::Absorbed { table, filtered } => {
+            format!("{table} loses its distinct counts when it is filtered on {filtered}")
+        }
+        Unknown::Predicate(expr) => format!("no rule tells how many rows pass {}", sql(expr)),
+        Unknown::Expression(expr) => format!("nothing is known of the values of {}", sql(expr)),
+        Unknown::Function(name) => format!("nothing is known of the values that {name}() returns"),
+        Unknown::Rows(step) => format!("no rule estimates the rows of {step}"),
+        Unknown::Cost(step) => format!("the cost model has no formula for {step}"),
+    }
+}
