@@ -1,5 +1,6 @@
 //! The bar that long work shows.
 
+use std::io::{self, Write};
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
@@ -33,6 +34,10 @@ impl Progress {
                     state.set_len(total.max(1));
                     state.set_pos(done);
                 });
+                if !bar.is_hidden() {
+                    // Else the terminal's echo of Ctrl-C wraps, and the bar is never cleared.
+                    _ = io::stderr().write_all(b"\r");
+                }
                 wait = TICK;
             }
             bar.finish_and_clear();

@@ -1,5 +1,9 @@
 //! The integration tests: one binary, with a module for each topic.
 
 mod cluster;
+mod compare;
+mod formats;
 mod lab;
 mod nested_loop;
+mod scripts;
+mod statements;
