@@ -1,26 +1,22 @@
-//! The passes that turn a bound plan into a distributed one.
+//! The passes that turn a bound plan into a distributed one. [`passes`] lists them in order.
 
-use crate::catalog::Catalog;
-use crate::error::Result;
-use crate::plan::{Plan, SymbolAllocator};
-use crate::properties::Properties;
+mod aggregations;
+mod cardinality;
+mod dynamic_filters;
+mod exchanges;
+mod expression;
+mod flip_points;
+mod fragments;
+mod joins;
+mod limits;
+mod local_exchanges;
+mod passes;
+mod projections;
+mod prune;
+mod pushdown;
+mod redundancy;
+mod simplify;
+mod subqueries;
+mod unalias;
 
-/// The plan that runs, with its exchanges. The root is an `Output`.
-pub fn optimize(
-    _plan: Plan,
-    _catalog: &Catalog,
-    _properties: &Properties,
-    _symbols: &mut SymbolAllocator,
-) -> Result<Plan> {
-    todo!()
-}
-
-/// Like [`optimize`], and plans again under other settings to find where each join flips.
-pub fn optimize_with_flip_points(
-    _plan: Plan,
-    _catalog: &Catalog,
-    _properties: &Properties,
-    _symbols: &mut SymbolAllocator,
-) -> Result<Plan> {
-    todo!()
-}
+pub use passes::{optimize, optimize_with_flip_points};

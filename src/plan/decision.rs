@@ -131,7 +131,7 @@ pub struct FlipPoint {
     pub outcome: Outcome,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Setting {
     /// `cost_estimation_worker_count` if that is set, and otherwise `worker_count`.
     Workers(usize),

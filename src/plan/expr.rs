@@ -153,6 +153,24 @@ impl Expr {
         }
     }
 
+    /// The flattened disjunction; FALSE when there are no terms.
+    pub fn any(terms: impl IntoIterator<Item = Self>) -> Self {
+        let mut terms: Vec<_> = terms.into_iter().flat_map(Self::into_disjuncts).collect();
+        match terms.len() {
+            0 => Self::FALSE,
+            1 => terms.remove(0),
+            _ => Self::Or(terms),
+        }
+    }
+
+    pub fn into_disjuncts(self) -> Vec<Self> {
+        match self {
+            Self::Or(terms) => terms.into_iter().flat_map(Self::into_disjuncts).collect(),
+            term if term == Self::FALSE => Vec::new(),
+            term => vec![term],
+        }
+    }
+
     pub fn into_conjuncts(self) -> Vec<Self> {
         match self {
             Self::And(terms) => terms.into_iter().flat_map(Self::into_conjuncts).collect(),
@@ -166,6 +184,17 @@ impl Expr {
             Self::Symbol(symbol) => Some(symbol),
             _ => None,
         }
+    }
+
+    pub fn as_literal(&self) -> Option<&Value> {
+        match self {
+            Self::Literal(value, _) => Some(value),
+            _ => None,
+        }
+    }
+
+    pub fn is_null_literal(&self) -> bool {
+        matches!(self, Self::Literal(Value::Null, _))
     }
 
     pub fn ty(&self) -> Type {
@@ -263,6 +292,15 @@ impl Expr {
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
         visit(self);
         self.children().into_iter().for_each(|child| child.walk(visit));
+    }
+
+    /// Whether `test` holds for this expression or any inside it.
+    pub fn contains(&self, test: &impl Fn(&Self) -> bool) -> bool {
+        test(self) || self.children().into_iter().any(|child| child.contains(test))
+    }
+
+    pub fn uses_only(&self, symbols: &[Symbol]) -> bool {
+        !self.contains(&|expr| expr.as_symbol().is_some_and(|symbol| !symbols.contains(symbol)))
     }
 
     pub fn symbols(&self) -> BTreeSet<Symbol> {

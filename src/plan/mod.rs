@@ -7,6 +7,7 @@ mod operator;
 mod symbol;
 mod types;
 mod value;
+mod visit;
 mod value_text;
 
 pub use decision::*;

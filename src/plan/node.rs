@@ -42,6 +42,11 @@ impl Plan {
         }))
     }
 
+    /// A plan with these columns and no rows.
+    pub fn empty(outputs: &[Symbol]) -> Self {
+        Self::new(Operator::Values { outputs: outputs.to_vec(), rows: Vec::new() }, Vec::new())
+    }
+
     /// Puts an operator of one input on top of this plan.
     pub fn then(self, operator: Operator) -> Self {
         Self::new(operator, vec![self])
@@ -90,6 +95,22 @@ impl Plan {
 
     pub fn map_inputs(&self, f: impl FnMut(&Plan) -> Plan) -> Self {
         self.with_inputs(self.inputs.iter().map(f).collect())
+    }
+
+    pub fn with_operator(&self, operator: Operator) -> Self {
+        Self::new(operator, self.inputs.clone())
+    }
+
+    /// Rebuilds the tree from the leaves up, giving `f` each node once its inputs are done.
+    pub fn map_nodes(&self, f: &mut impl FnMut(Plan) -> Plan) -> Self {
+        let node = self.map_inputs(|input| input.map_nodes(f));
+        f(node)
+    }
+
+    /// Applies a rule anywhere in the tree until it applies nowhere.
+    pub fn rewrite(&self, rule: &mut impl FnMut(&Plan) -> Option<Plan>) -> Self {
+        let node = self.map_inputs(|input| input.rewrite(rule));
+        rule(&node).map_or(node, |rewritten| rewritten.rewrite(rule))
     }
 
     /// This node and all below it: parents first, probe before build.

@@ -155,6 +155,13 @@ impl Join {
         };
         Plan::new(Operator::Join(join), vec![probe, build])
     }
+
+    /// The criteria as equalities, then the filter's conjuncts.
+    pub fn conditions(&self) -> Vec<Expr> {
+        let equalities =
+            self.criteria.iter().map(|(probe, build)| Expr::from(probe).equals(build.into()));
+        equalities.chain(self.filter.clone().into_iter().flat_map(Expr::into_conjuncts)).collect()
+    }
 }
 
 /// Passes on each probe row with `matched`: the three-valued `probe_key IN (build_key)`.

@@ -1,0 +1,66 @@
+//! Rewrites of a grouping that make it cheaper to run on many workers.
+
+use itertools::Itertools;
+
+use super::projections::assigned;
+use crate::functions::state_type;
+use crate::plan::{Aggregate, AggregateCall, Exchange, Operator, Plan, Step, Symbol, SymbolAllocator};
+
+pub fn distinct(plan: Plan, keys: Vec<Symbol>) -> Plan {
+    plan.then(Operator::Aggregate(Aggregate { keys, calls: Vec::new(), step: Step::Single, empty_sets: None }))
+}
+
+/// `count(1)` as `count(*)`: Trino's SimplifyCountOverConstant.
+pub fn count_rows_for_constants(plan: &Plan) -> Option<Plan> {
+    let Operator::Aggregate(aggregate) = &plan.operator else { return None };
+    let Operator::Project(assignments) = &plan.input().operator else { return None };
+    let is_constant = |symbol| assigned(assignments, symbol).and_then(|value| value.as_literal()).is_some_and(|value| !value.is_null());
+    let position = aggregate.calls.iter().position(|(_, call)| {
+        call.function == "count" && !call.distinct && call.args.first().is_some_and(is_constant)
+    })?;
+    let mut aggregate = aggregate.clone();
+    aggregate.calls[position].1.args.clear();
+    Some(plan.with_operator(Operator::Aggregate(aggregate)))
+}
+
+/// When every call is DISTINCT over the same arguments, one grouping removes the repeats and
+/// another aggregates: Trino's SingleDistinctAggregationToGroupBy.
+pub fn single_distinct_to_group_by(plan: &Plan) -> Option<Plan> {
+    let Operator::Aggregate(aggregate) = &plan.operator else { return None };
+    let calls = || aggregate.calls.iter().map(|(_, call)| call);
+    let args = calls().map(|call| &call.args).all_equal_value().ok()?;
+    if !calls().all(|call| call.distinct && call.mask.is_none() && call.order.is_empty()) {
+        return None;
+    }
+    let input = distinct(plan.input().clone(), aggregate.keys.iter().chain(args).unique().cloned().collect());
+    let mut aggregate = aggregate.clone();
+    aggregate.calls.iter_mut().for_each(|(_, call)| call.distinct = false);
+    Some(input.then(Operator::Aggregate(aggregate)))
+}
+
+/// Has each worker aggregate its own rows before they cross an exchange: Trino's
+/// PushPartialAggregationThroughExchange.
+pub fn split_around_exchange(plan: &Plan, symbols: &mut SymbolAllocator) -> Option<Plan> {
+    let Operator::Aggregate(aggregate @ Aggregate { step: Step::Single, .. }) = &plan.operator else {
+        return None;
+    };
+    let exchange = plan.input();
+    let Operator::Exchange(Exchange::Gather | Exchange::Hash { .. }) = &exchange.operator else {
+        return None;
+    };
+    let states = aggregate.calls.iter().map(|(_, call)| {
+        let types = call.args.iter().map(|arg| arg.ty().clone()).collect_vec();
+        state_type(call.function, &types).filter(|_| !call.distinct && call.order.is_empty())
+    });
+    let states: Vec<_> = states.collect::<Option<_>>()?;
+    let (partial_calls, final_calls) = (aggregate.calls.iter().zip(states))
+        .map(|((result, call), ty)| {
+            let state = symbols.allocate(call.function, ty);
+            let merge = AggregateCall { state: Some(state.clone()), mask: None, ..call.clone() };
+            ((state, call.clone()), (result.clone(), merge))
+        })
+        .unzip();
+    let partial = Aggregate { calls: partial_calls, step: Step::Partial, empty_sets: None, ..aggregate.clone() };
+    let states = exchange.map_inputs(|input| input.clone().then(Operator::Aggregate(partial.clone())));
+    Some(states.then(Operator::Aggregate(Aggregate { calls: final_calls, step: Step::Final, ..aggregate.clone() })))
+}

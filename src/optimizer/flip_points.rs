@@ -1,0 +1,122 @@
+//! Finds where a join's decision changes, by planning the query again under other settings.
+
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+use itertools::Itertools;
+
+use crate::plan::{Decision, Distribution, FlipPoint, Operator, Outcome, Plan, Setting, Symbol, TableName};
+use crate::properties::Properties;
+
+const MAX_WORKERS: u64 = 1000;
+
+/// Adds the flip points to every decision of `plan`, which is what `replan` gives for `properties`.
+pub fn add_flip_points(plan: &Plan, properties: &Properties, replan: impl Fn(&Properties) -> Plan) -> Plan {
+    let mut explorer = Explorer { properties, replan, seen: HashMap::new() };
+    let mut joins = joins_of(plan).into_iter();
+    plan.map_nodes(&mut |node| {
+        let mut operator = node.operator.clone();
+        if let Some((_, Some(decision))) = outcome_mut(&mut operator)
+            && let Some(join) = joins.next()
+        {
+            let flip_points = explorer.flip_points(&join, decision);
+            *decision = Arc::new(Decision { flip_points, ..Decision::clone(decision) });
+        }
+        node.with_operator(operator)
+    })
+}
+
+fn outcome_mut(operator: &mut Operator) -> Option<(Distribution, &mut Option<Arc<Decision>>)> {
+    match operator {
+        Operator::Join(join) => Some((join.distribution?, &mut join.decision)),
+        Operator::SemiJoin(join) => Some((join.distribution?, &mut join.decision)),
+        _ => None,
+    }
+}
+
+/// A source of rows. The name of a column tells two scans of one table apart.
+type Leaf = (Option<TableName>, Option<Symbol>);
+
+/// A join, described so that it can be recognised in another plan of the same query.
+struct Joined {
+    probe: Vec<Leaf>,
+    build: Vec<Leaf>,
+    distribution: Distribution,
+}
+
+/// In the order of [`Plan::map_nodes`].
+fn joins_of(plan: &Plan) -> Vec<Joined> {
+    let leaves = |side: &Plan| {
+        let leaves = side.nodes().filter(|node| node.inputs.is_empty());
+        leaves.map(|leaf| (leaf.tables().next().cloned(), leaf.outputs.iter().min().cloned())).sorted().collect()
+    };
+    let mut joins = Vec::new();
+    plan.map_nodes(&mut |node| {
+        if let Some((distribution, _)) = outcome_mut(&mut node.operator.clone()) {
+            joins.push(Joined { probe: leaves(&node.inputs[0]), build: leaves(&node.inputs[1]), distribution });
+        }
+        node
+    });
+    joins
+}
+
+struct Explorer<'a, F> {
+    properties: &'a Properties,
+    replan: F,
+    seen: HashMap<Setting, Vec<Joined>>,
+}
+
+impl<F: Fn(&Properties) -> Plan> Explorer<'_, F> {
+    fn flip_points(&mut self, join: &Joined, decision: &Decision) -> Vec<FlipPoint> {
+        let workers = self.properties.costed_workers() as u64;
+        let doubled = std::iter::successors(Some(workers), |count| (*count < MAX_WORKERS).then(|| (count * 2).min(MAX_WORKERS)));
+        let halved = std::iter::successors(Some(workers), |count| (*count > 1).then(|| count / 2));
+        let by_workers = |count| Setting::Workers(count as usize);
+
+        // The limit acts only through comparisons with these sizes.
+        let limit = self.properties.join_max_broadcast_table_size;
+        let sizes = [&decision.probe, &decision.build].map(|side| [side.bytes, side.source_bytes]);
+        let sizes = sizes.as_flattened().iter().filter(|size| size.is_finite()).map(|size| size.ceil() as u64);
+        let edges = sizes.flat_map(|size| [size.saturating_sub(1), size]).chain([limit]).sorted().dedup().collect_vec();
+        let raised = edges.iter().copied().filter(|edge| *edge >= limit);
+        let lowered = edges.iter().copied().rev().filter(|edge| *edge <= limit);
+
+        let found = [
+            self.first_flip(join, halved, by_workers),
+            self.first_flip(join, doubled, by_workers),
+            self.first_flip(join, lowered, Setting::BroadcastLimit),
+            self.first_flip(join, raised, Setting::BroadcastLimit),
+        ];
+        found.into_iter().flatten().collect()
+    }
+
+    /// Steps away from the present value until the join changes, then bisects the last step.
+    fn first_flip(&mut self, join: &Joined, steps: impl Iterator<Item = u64>, setting: fn(u64) -> Setting) -> Option<FlipPoint> {
+        let (mut same, mut changed) =
+            steps.tuple_windows().find(|(_, value)| self.change(join, setting(*value)).is_some())?;
+        while same.abs_diff(changed) > 1 {
+            let middle = same.midpoint(changed);
+            *(if self.change(join, setting(middle)).is_some() { &mut changed } else { &mut same }) = middle;
+        }
+        let outcome = self.change(join, setting(changed))?;
+        Some(FlipPoint { setting: setting(changed), raised: changed > same, outcome })
+    }
+
+    fn change(&mut self, join: &Joined, setting: Setting) -> Option<Outcome> {
+        let joins = self.seen.entry(setting).or_insert_with(|| {
+            let mut properties = self.properties.clone();
+            match setting {
+                Setting::Workers(count) => properties.cost_estimation_worker_count = Some(count),
+                Setting::BroadcastLimit(bytes) => properties.join_max_broadcast_table_size = bytes,
+            }
+            joins_of(&(self.replan)(&properties))
+        });
+        let between = |probe, build| joins.iter().find(|other| (&other.probe, &other.build) == (probe, build));
+        match (between(&join.probe, &join.build), between(&join.build, &join.probe)) {
+            (Some(other), _) if other.distribution == join.distribution => None,
+            (Some(other), _) => Some(Outcome::Joined { distribution: other.distribution, reversed: false }),
+            (_, Some(other)) => Some(Outcome::Joined { distribution: other.distribution, reversed: true }),
+            (None, None) => Some(Outcome::Reordered),
+        }
+    }
+}
