@@ -17,8 +17,12 @@ pub fn simplify_expressions(plan: &Plan) -> Plan {
             *expr = simplify(std::mem::replace(expr, Expr::TRUE));
         }
         match &mut operator {
-            Operator::Filter { predicate, .. } if *predicate == Expr::TRUE => return node.input().clone(),
-            Operator::Filter { predicate, .. } if *predicate == Expr::FALSE => return Plan::empty(&node.outputs),
+            Operator::Filter { predicate, .. } if *predicate == Expr::TRUE => {
+                return node.input().clone();
+            }
+            Operator::Filter { predicate, .. } if *predicate == Expr::FALSE => {
+                return Plan::empty(&node.outputs);
+            }
             Operator::Join(join) => drop(join.filter.take_if(|filter| *filter == Expr::TRUE)),
             _ => {}
         }
@@ -28,7 +32,10 @@ pub fn simplify_expressions(plan: &Plan) -> Plan {
 
 /// Trino's PushPredicateIntoTableScan.
 pub fn push_filters_into_scans(plan: &Plan, catalog: &Catalog) -> Plan {
-    plan.map_nodes(&mut |node| match (&node.operator, node.inputs.first().map(|input| &input.operator)) {
+    plan.map_nodes(&mut |node| match (
+        &node.operator,
+        node.inputs.first().map(|input| &input.operator),
+    ) {
         (Operator::Filter { predicate, .. }, Some(Operator::Scan(scan))) => {
             absorb(scan, predicate, catalog).unwrap_or(node)
         }
@@ -52,11 +59,17 @@ fn absorb(scan: &Scan, predicate: &Expr, catalog: &Catalog) -> Option<Plan> {
     columns.extend(scan.absorbed.drain(..).map(|absorbed| (absorbed.symbol, absorbed.column)));
     for (symbol, column) in columns.into_iter().filter(|(_, column)| table.absorbs(*column)) {
         if let Some(domain) = domains.columns.remove(&symbol) {
-            scan.absorbed.push(AbsorbedFilter { predicate: domain.predicate(&symbol), symbol, column });
+            scan.absorbed.push(AbsorbedFilter {
+                predicate: domain.predicate(&symbol),
+                symbol,
+                column,
+            });
         }
     }
-    if table.admits_no_row(&scan.absorbed) {
+    if table.statistics(&scan.absorbed).rows == 0.0 {
         return Some(Plan::empty(&outputs));
     }
-    Some(Plan::new(Operator::Scan(scan), Vec::new()).filter(conjunction([domains.into_predicate()])))
+    Some(
+        Plan::new(Operator::Scan(scan), Vec::new()).filter(conjunction([domains.into_predicate()])),
+    )
 }

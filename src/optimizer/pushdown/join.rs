@@ -25,7 +25,12 @@ struct Kept {
 }
 
 impl Pushdown<'_> {
-    pub(super) fn push_into_join(&mut self, plan: &Plan, join: &Join, inherited: Vec<Expr>) -> Plan {
+    pub(super) fn push_into_join(
+        &mut self,
+        plan: &Plan,
+        join: &Join,
+        inherited: Vec<Expr>,
+    ) -> Plan {
         let [mut probe, mut build] = self.sides(plan);
         let kind = narrowed_kind(join.kind, &inherited, probe.symbols, build.symbols);
         let on = join.conditions();
@@ -40,8 +45,10 @@ impl Pushdown<'_> {
         let (mut probe_keys, mut build_keys) = (Vec::new(), Vec::new());
         for conjunct in conjunction(kept.in_join.into_iter().map(fold)).into_conjuncts() {
             match equi_clause(&conjunct, probe.symbols, build.symbols) {
-                Some((left, right)) => criteria
-                    .push((self.key_for(left, &mut probe_keys), self.key_for(right, &mut build_keys))),
+                Some((left, right)) => criteria.push((
+                    self.key_for(left, &mut probe_keys),
+                    self.key_for(right, &mut build_keys),
+                )),
                 None => residual.push(conjunct),
             }
         }
@@ -121,7 +128,11 @@ fn narrowed_kind(kind: JoinKind, above: &[Expr], probe: &[Symbol], build: &[Symb
 }
 
 /// The probe's and the build's half of an equality between the two sides.
-fn equi_clause<'a>(conjunct: &'a Expr, probe: &[Symbol], build: &[Symbol]) -> Option<(&'a Expr, &'a Expr)> {
+fn equi_clause<'a>(
+    conjunct: &'a Expr,
+    probe: &[Symbol],
+    build: &[Symbol],
+) -> Option<(&'a Expr, &'a Expr)> {
     let Expr::Compare { op: Comparison::Equal, left, right } = conjunct else { return None };
     let is_over = |half: &Expr, side| half.uses_only(side) && !half.uses_only(&[]);
     [(&**left, &**right), (right, left)]
@@ -130,11 +141,17 @@ fn equi_clause<'a>(conjunct: &'a Expr, probe: &[Symbol], build: &[Symbol]) -> Op
         .filter(|_| is_deterministic(conjunct))
 }
 
-fn share_inner(left: &mut Side, right: &mut Side, inherited: Vec<Expr>, on: Vec<Expr>) -> Kept {
+fn share_inner<'a>(
+    left: &mut Side<'a>,
+    right: &mut Side<'a>,
+    inherited: Vec<Expr>,
+    on: Vec<Expr>,
+) -> Kept {
     // Constants that come from above may simplify what is known of a side.
     let from_above = Equalities::new(&inherited);
     for side in [&mut *left, &mut *right] {
-        let simplified = side.known.iter().filter_map(|known| from_above.rewrite(known, side.symbols));
+        let simplified =
+            side.known.iter().filter_map(|known| from_above.rewrite(known, side.symbols));
         let others = Equalities::others(&simplified.collect_vec()).cloned().collect_vec();
         side.known.retain(Equalities::takes);
         side.known.extend(others);
@@ -161,8 +178,14 @@ fn share_inner(left: &mut Side, right: &mut Side, inherited: Vec<Expr>, on: Vec<
 
 /// Conditions from above go to the preserved side, and through the keys to the other. The join's
 /// own go only to the other side.
-fn share_outer(preserved: &mut Side, other: &mut Side, inherited: Vec<Expr>, on: Vec<Expr>) -> Kept {
-    let (inherited, mut above): (Vec<_>, Vec<_>) = inherited.into_iter().partition(is_deterministic);
+fn share_outer(
+    preserved: &mut Side,
+    other: &mut Side,
+    inherited: Vec<Expr>,
+    on: Vec<Expr>,
+) -> Kept {
+    let (inherited, mut above): (Vec<_>, Vec<_>) =
+        inherited.into_iter().partition(is_deterministic);
     let (on, mut in_join): (Vec<_>, Vec<_>) = on.into_iter().partition(is_deterministic);
 
     let from_above = Equalities::new(&inherited).split(preserved.symbols);
