@@ -17,6 +17,7 @@ mod operators;
 mod optimizer;
 mod plan;
 mod properties;
+mod remote;
 mod session;
 mod shell;
 mod sql;

@@ -46,7 +46,7 @@ impl TableStatistics {
 }
 
 /// Whether statistics give a least and a greatest value for this type.
-pub(super) fn has_range(ty: &Type) -> bool {
+pub fn has_range(ty: &Type) -> bool {
     ty.is_numeric() || matches!(ty, Type::Date | Type::Timestamp(_) | Type::TimestampTz(_))
 }
 

@@ -1,0 +1,216 @@
+//! Trino's client protocol: post a statement, then follow its pages until there is no next one.
+
+use std::rc::Rc;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value as Json;
+use ureq::http::Method;
+
+use super::headers::ClientSession;
+use super::http::{Http, Reply, excerpt};
+use super::values::RemoteColumn;
+use crate::error::{Error, ErrorKind, Position, Result};
+
+/// A clone has a session of its own, and shares the connections.
+#[derive(Clone)]
+pub struct Client {
+    pub http: Rc<Http>,
+    pub session: ClientSession,
+}
+
+/// A statement that the server has been given. Dropped unfinished, it is cancelled there.
+pub struct Running<'a> {
+    client: &'a mut Client,
+    /// The latest page, whose rows and warnings are gone once they have been handed out.
+    pub page: Page,
+    is_page_read: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Page {
+    pub id: String,
+    next_uri: Option<String>,
+    pub columns: Option<Vec<RemoteColumn>>,
+    data: Option<Vec<Vec<Json>>>,
+    #[serde(default)]
+    pub stats: Stats,
+    error: Option<Failure>,
+    #[serde(default)]
+    pub warnings: Vec<Warning>,
+    pub update_type: Option<String>,
+    pub update_count: Option<u64>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Stats {
+    pub state: String,
+    pub nodes: u64,
+    pub total_splits: u64,
+    pub completed_splits: u64,
+    pub elapsed_time_millis: Option<u64>,
+    pub processed_rows: u64,
+    pub peak_memory_bytes: Option<u64>,
+}
+
+#[derive(Deserialize)]
+pub struct Warning {
+    pub message: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Failure {
+    error_name: String,
+    message: Option<String>,
+    error_location: Option<Location>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Location {
+    line_number: u64,
+    column_number: u64,
+}
+
+impl Page {
+    pub fn is_last(&self) -> bool {
+        self.next_uri.is_none() && self.error.is_none()
+    }
+
+    /// Whether the statement has a status line, and no rows worth printing.
+    pub fn is_update(&self) -> bool {
+        let has_no_columns = self.columns.as_ref().is_none_or(Vec::is_empty);
+        let is_token = |column: &RemoteColumn| matches!(column.name.as_str(), "rows" | "result");
+        self.update_type.is_some()
+            && (has_no_columns || matches!(self.columns.as_deref(), Some([only]) if is_token(only)))
+    }
+}
+
+impl Client {
+    pub fn start(&mut self, sql: &str) -> Result<Running<'_>> {
+        let url = self.http.url("/v1/statement");
+        let reply = self.http.fetch(Method::POST, &url, &self.session.headers(), sql)?;
+        let mut running = Running { client: self, page: Page::default(), is_page_read: false };
+        running.accept(&reply)?;
+        Ok(running)
+    }
+
+    /// A short result, with each value as text.
+    pub fn table(&mut self, sql: &str) -> Result<Vec<Vec<Option<String>>>> {
+        let text = |value| match value {
+            Json::Null => None,
+            Json::String(text) => Some(text),
+            other => Some(other.to_string()),
+        };
+        let mut running = self.start(sql)?;
+        let mut table = Vec::new();
+        while let Some(rows) = running.next_rows()? {
+            table.extend(rows.into_iter().map(|row| row.into_iter().map(text).collect()));
+        }
+        Ok(table)
+    }
+
+    /// The first value of each row.
+    pub fn column(&mut self, sql: &str) -> Result<Vec<String>> {
+        Ok(self.table(sql)?.into_iter().filter_map(|row| row.into_iter().next()?).collect())
+    }
+
+    pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+        self.parse(&self.get_url(&self.http.url(path))?)
+    }
+
+    fn get_url(&self, url: &str) -> Result<Reply> {
+        self.http.fetch(Method::GET, url, &self.session.identity(), "")
+    }
+
+    fn parse<T: DeserializeOwned>(&self, reply: &Reply) -> Result<T> {
+        serde_json::from_slice(reply.body())
+            .map_err(|error| self.http.nonsense(format!("{error}, in '{}'", excerpt(reply.body()))))
+    }
+}
+
+impl Running<'_> {
+    /// The next page's rows, which may be none, each as wide as `page.columns`. `None` comes only
+    /// after the whole result.
+    pub fn next_rows(&mut self) -> Result<Option<Vec<Vec<Json>>>> {
+        if self.is_page_read {
+            if let Some(failure) = self.page.error.take() {
+                return Err(failure.into());
+            }
+            let Some(url) = &self.page.next_uri else { return self.check_ending().map(|()| None) };
+            let reply = self.client.get_url(url)?;
+            self.accept(&reply)?;
+        }
+        self.is_page_read = true;
+        let rows = self.page.data.take().unwrap_or_default();
+        let width = self.page.columns.as_ref().map(Vec::len);
+        if rows.iter().any(|row| Some(row.len()) != width) {
+            return Err(self.client.http.nonsense("a row does not match the result's columns"));
+        }
+        Ok(Some(rows))
+    }
+
+    fn accept(&mut self, reply: &Reply) -> Result<()> {
+        let page: Page = self.client.parse(reply)?;
+        if !self.page.id.is_empty() && page.id != self.page.id {
+            return Err(self.client.http.nonsense("a page belongs to another query"));
+        }
+        self.client.session.follow(reply.headers());
+        self.client.http.control.set_progress(page.stats.completed_splits, page.stats.total_splits);
+        self.page = Page {
+            columns: self.page.columns.take().or(page.columns),
+            update_type: page.update_type.or(self.page.update_type.take()),
+            update_count: page.update_count.or(self.page.update_count),
+            ..page
+        };
+        Ok(())
+    }
+
+    fn check_ending(&self) -> Result<()> {
+        let Page { columns, update_type, stats, .. } = &self.page;
+        if stats.state == "FAILED" || columns.is_none() && update_type.is_none() {
+            return Err(self
+                .client
+                .http
+                .nonsense("the query ended with neither a result nor an error"));
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Running<'_> {
+    fn drop(&mut self) {
+        if let Some(url) = &self.page.next_uri {
+            self.client.http.cancel(url, &self.client.session.identity());
+        }
+    }
+}
+
+impl From<Failure> for Error {
+    fn from(Failure { error_name, message, error_location }: Failure) -> Self {
+        let position =
+            error_location.map(|at| Position { line: at.line_number, column: at.column_number });
+        let message = message.unwrap_or_default();
+        // Our errors print their position themselves.
+        let prefix = position.map(|Position { line, column }| format!("line {line}:{column}: "));
+        let message = prefix.and_then(|prefix| message.strip_prefix(&prefix)).unwrap_or(&message);
+        ErrorKind::Remote(error_name.into()).because(message).at(position)
+    }
+}
+
+/// Whether the server has judged the statement, as opposed to being out of reach.
+pub fn is_from_server(error: &Error) -> bool {
+    matches!(error.kind, ErrorKind::Remote(_))
+}
+
+pub fn quoted_name(parts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let parts = parts.into_iter().map(|part| format!("\"{}\"", part.as_ref().replace('"', "\"\"")));
+    parts.collect::<Vec<_>>().join(".")
+}
+
+pub fn quoted_text(text: &str) -> String {
+    format!("'{}'", text.replace('\'', "''"))
+}

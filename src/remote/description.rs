@@ -1,0 +1,148 @@
+//! A table's columns and statistics from the rows of DESCRIBE and SHOW STATS.
+
+use super::values::parse_type;
+use crate::catalog::{ColumnStatistics, TableStatistics, has_range};
+use crate::error::{ErrorKind, Result};
+use crate::functions::parse_value;
+use crate::plan::{Column, Type};
+
+/// The columns of SHOW STATS.
+pub const STATISTICS_HEADER: [&str; 7] = [
+    "column_name",
+    "data_size",
+    "distinct_values_count",
+    "nulls_fraction",
+    "row_count",
+    "low_value",
+    "high_value",
+];
+
+/// What a varchar takes in Trino beyond a null flag and its text.
+const OFFSET_BYTES: f64 = 4.0;
+
+pub struct TableDescription {
+    pub columns: Vec<Column>,
+    pub statistics: TableStatistics,
+    /// What the user should know about how it was read.
+    pub notes: Vec<String>,
+}
+
+/// A row of SHOW STATS. The one without a column has the row count.
+#[derive(Clone, PartialEq)]
+pub struct StatisticsRow {
+    pub column: Option<String>,
+    data_size: Option<f64>,
+    distinct: Option<f64>,
+    null_fraction: Option<f64>,
+    pub rows: Option<f64>,
+    bounds: [Option<String>; 2],
+}
+
+impl StatisticsRow {
+    /// The cells are in the order of [`STATISTICS_HEADER`].
+    pub fn new(cells: [Option<String>; 7]) -> Result<Self> {
+        let number = |index: usize, greatest: f64| {
+            let Some(text) = &cells[index] else { return Ok(None) };
+            match text.parse::<f64>() {
+                Ok(number) if number.is_nan() => Ok(None),
+                Ok(number) if (0.0..=greatest).contains(&number) => Ok(Some(number)),
+                Ok(_) => invalid(format!("{} is out of range: {text}", STATISTICS_HEADER[index])),
+                Err(_) => invalid(format!(
+                    "{} is '{text}', where Trino prints a number such as 1500000.0, 0.25 or 1.5E7",
+                    STATISTICS_HEADER[index]
+                )),
+            }
+        };
+        let (data_size, distinct) = (number(1, f64::MAX)?, number(2, f64::MAX)?);
+        let (null_fraction, rows) = (number(3, 1.0)?, number(4, f64::MAX)?);
+        let [column, .., low, high] = cells;
+        let column = column.map(|name| name.to_lowercase());
+        Ok(Self { column, data_size, distinct, null_fraction, rows, bounds: [low, high] })
+    }
+
+    fn figures(&self, Column { name, ty }: &Column) -> Result<ColumnStatistics> {
+        let bound = |text: &Option<String>, otherwise| {
+            let Some(text) = text else { return Ok(otherwise) };
+            // A decimal's bounds are printed as doubles.
+            let ty = if ty.is_numeric() { &Type::Double } else { ty };
+            match parse_value(text, ty).ok().and_then(|value| value.position(ty)) {
+                Some(position) if !position.is_nan() => Ok(position),
+                _ => {
+                    invalid(format!("'{text}' is not how Trino prints a bound of column '{name}'"))
+                }
+            }
+        };
+        let range = match &self.bounds {
+            [low, high] if has_range(ty) && (low.is_some() || high.is_some()) => {
+                Some((bound(low, f64::NEG_INFINITY)?, bound(high, f64::INFINITY)?))
+            }
+            _ => None,
+        };
+        if range.is_some_and(|(low, high)| low > high) {
+            return invalid(format!("Column '{name}' has a low_value above its high_value"));
+        }
+        Ok(ColumnStatistics {
+            distinct: self.distinct.unwrap_or(f64::NAN),
+            null_fraction: self.null_fraction.unwrap_or(f64::NAN),
+            data_size: self.data_size.unwrap_or(f64::NAN),
+            range,
+        })
+    }
+}
+
+impl TableDescription {
+    /// `described` has each column's name and type.
+    pub fn new(described: &[(String, String)], rows: &[StatisticsRow]) -> Result<Self> {
+        let row_count = rows.iter().find_map(|row| row.rows).unwrap_or(f64::NAN);
+        let statistics = TableStatistics { rows: row_count, columns: Vec::new() };
+        let mut table = Self { columns: Vec::new(), statistics, notes: Vec::new() };
+        for (name, type_name) in described {
+            let ty = parse_type(type_name).or_else(|| nearest_type(type_name));
+            let column =
+                Column { name: name.to_lowercase(), ty: ty.clone().unwrap_or(Type::VARCHAR) };
+            let row = rows.iter().find(|row| row.column.as_ref() == Some(&column.name));
+            let mut figures =
+                row.map_or(Ok(ColumnStatistics::UNKNOWN), |row| row.figures(&column))?;
+            if ty.is_none() {
+                table.notes.push(format!(
+                    "joinlab has no type {type_name}, so '{name}' is planned as a varchar of its size"
+                ));
+                if let Some(width) = fixed_width(type_name) {
+                    let values = row_count * (1.0 - figures.null_fraction.max(0.0));
+                    figures.data_size = values * (width - OFFSET_BYTES);
+                }
+            }
+            table.columns.push(column);
+            table.statistics.columns.push(figures);
+        }
+        Ok(table)
+    }
+}
+
+/// The word before a type's parameters.
+pub fn base_of_type(type_name: &str) -> String {
+    type_name.split(['(', ' ']).take(1).collect::<String>().to_lowercase()
+}
+
+/// For a timestamp that is more precise than ours.
+fn nearest_type(type_name: &str) -> Option<Type> {
+    let has_zone = type_name.to_lowercase().ends_with("with time zone");
+    (base_of_type(type_name) == "timestamp").then_some(if has_zone {
+        Type::TimestampTz(6)
+    } else {
+        Type::Timestamp(6)
+    })
+}
+
+/// For the types that we lack and SHOW STATS gives no size for.
+fn fixed_width(type_name: &str) -> Option<f64> {
+    match base_of_type(type_name).as_str() {
+        "uuid" | "ipaddress" => Some(16.0),
+        "time" => Some(8.0),
+        _ => None,
+    }
+}
+
+pub fn invalid<T>(message: String) -> Result<T> {
+    Err(ErrorKind::InvalidArguments.because(message))
+}

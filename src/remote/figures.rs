@@ -1,0 +1,125 @@
+//! Network, memory and skew from a server's record of a finished query.
+//!
+//! That record is no part of the client protocol. It may be closed to the user or have another
+//! shape, and then a figure is unknown.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use serde::Deserialize;
+
+use super::client::Client;
+use crate::error::Result;
+use crate::units::parse_bytes;
+
+const RECEIVERS: [&str; 2] = ["ExchangeOperator", "MergeOperator"];
+const JOIN_INPUTS: [&str; 6] = [
+    "LookupJoinOperator",
+    "HashBuilderOperator",
+    "HashSemiJoinOperator",
+    "SetBuilderOperator",
+    "NestedLoopJoinOperator",
+    "NestedLoopBuildOperator",
+];
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct QueryInfo {
+    query_stats: Summaries,
+    output_stage: Option<Stage>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Stage {
+    tasks: Vec<Task>,
+    sub_stages: Vec<Stage>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Task {
+    task_status: TaskStatus,
+    stats: TaskStats,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct TaskStatus {
+    node_id: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct TaskStats {
+    peak_user_memory_reservation: String,
+    pipelines: Vec<Summaries>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Summaries {
+    operator_summaries: Vec<Operator>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Operator {
+    operator_type: String,
+    input_positions: u64,
+    output_data_size: String,
+}
+
+impl QueryInfo {
+    /// Fails only for Ctrl-C.
+    pub fn fetch(client: &Client, id: &str) -> Result<Option<Self>> {
+        let id: String = form_urlencoded::byte_serialize(id.as_bytes()).collect();
+        let info = client.get(&format!("/v1/query/{id}")).ok();
+        client.http.control.check().map(|()| info)
+    }
+
+    /// The size of the pages that remote exchanges delivered, as the simulation counts it. On the
+    /// wire they are a little smaller.
+    pub fn network_bytes(&self) -> Option<u64> {
+        let all = &self.query_stats.operator_summaries;
+        let receivers = all.iter().filter(|it| RECEIVERS.contains(&it.operator_type.as_str()));
+        let bytes: Option<u64> = receivers.map(|it| parse_bytes(&it.output_data_size).ok()).sum();
+        bytes.filter(|_| !all.is_empty())
+    }
+
+    /// The greatest sum of one node's tasks' peaks, since a query's stages run at once.
+    pub fn peak_worker_bytes(&self) -> Option<u64> {
+        let peak = |task: &&Task| parse_bytes(&task.stats.peak_user_memory_reservation).ok();
+        let nodes = self.tasks_by_node().into_values().map(|tasks| tasks.iter().map(peak).sum());
+        nodes.collect::<Option<Vec<u64>>>()?.into_iter().max()
+    }
+
+    /// The busiest node's join input over the mean of the nodes that join.
+    pub fn skew(&self) -> Option<f64> {
+        let input = |tasks: Vec<&Task>| {
+            let pipelines = tasks.into_iter().flat_map(|task| &task.stats.pipelines);
+            let operators = pipelines.flat_map(|pipeline| &pipeline.operator_summaries);
+            let joins = operators.filter(|it| JOIN_INPUTS.contains(&it.operator_type.as_str()));
+            joins.map(|it| it.input_positions as f64).sum1()
+        };
+        let inputs: Vec<f64> = self.tasks_by_node().into_values().filter_map(input).collect();
+        let most = inputs.iter().copied().reduce(f64::max)?;
+        Some(if most == 0.0 {
+            1.0
+        } else {
+            most * inputs.len() as f64 / inputs.iter().sum::<f64>()
+        })
+    }
+
+    fn tasks_by_node(&self) -> BTreeMap<&str, Vec<&Task>> {
+        let mut by_node = BTreeMap::<_, Vec<_>>::new();
+        let mut stages = Vec::from_iter(&self.output_stage);
+        while let Some(stage) = stages.pop() {
+            stages.extend(&stage.sub_stages);
+            for task in &stage.tasks {
+                by_node.entry(task.task_status.node_id.as_str()).or_default().push(task);
+            }
+        }
+        by_node
+    }
+}

@@ -1,0 +1,162 @@
+//! The joins of a plan in `EXPLAIN (FORMAT JSON)`, be it a server's or ours.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use itertools::Itertools;
+use serde::Deserialize;
+use serde_json::Value as Json;
+
+use super::client::Client;
+use crate::error::{Error, ErrorKind, Position, Result};
+use crate::sql::{Query, lexemes};
+
+/// A join, as far as two plans are compared.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PlannedJoin {
+    /// `InnerJoin`, `SemiJoin` and so on.
+    pub kind: String,
+    /// `REPLICATED` or `PARTITIONED`.
+    pub distribution: String,
+    /// The tables under each side, as `schema.table`. A second scan of one is `schema.table#2`.
+    pub probe: Vec<String>,
+    pub build: Vec<String>,
+}
+
+/// Such as `(lineitem, orders) x customer: REPLICATED`; with `#`, in full.
+impl fmt::Display for PlannedJoin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let in_full = f.alternate();
+        let name = |table: &String| match table.rsplit_once('.') {
+            Some((_, short)) if !in_full => short.split('#').take(1).collect(),
+            _ => table.clone(),
+        };
+        let side = |tables: &[String]| match tables {
+            [] => "VALUES".to_owned(),
+            [only] => name(only),
+            several => format!("({})", several.iter().map(name).format(", ")),
+        };
+        if in_full {
+            write!(f, "{} ", self.kind)?;
+        }
+        write!(f, "{} x {}: {}", side(&self.probe), side(&self.build), self.distribution)
+    }
+}
+
+/// The joins of a distributed plan, top first.
+pub fn planned_joins(json: &str) -> Result<Vec<PlannedJoin>> {
+    Ok(JsonPlan::parse(json)?.joins(&BTreeMap::new()))
+}
+
+/// A plan's nodes in one tree, with each fragment in place of the node that reads it.
+#[derive(Deserialize)]
+pub struct JsonPlan {
+    name: String,
+    #[serde(default)]
+    descriptor: BTreeMap<String, String>,
+    #[serde(default)]
+    details: Vec<String>,
+    #[serde(default)]
+    pub estimates: Vec<Json>,
+    #[serde(default)]
+    pub children: Vec<JsonPlan>,
+}
+
+impl JsonPlan {
+    pub fn parse(json: &str) -> Result<Self> {
+        let unreadable = |cause: String| {
+            ErrorKind::GenericInternalError.because(format!("Cannot read the plan's JSON: {cause}"))
+        };
+        let mut fragments: BTreeMap<u32, Self> =
+            serde_json::from_str(json).map_err(|error| unreadable(error.to_string()))?;
+        let (_, mut root) =
+            fragments.pop_first().ok_or_else(|| unreadable("it is empty".into()))?;
+        root.attach(&mut fragments);
+        Ok(root)
+    }
+
+    pub fn of(client: &mut Client, query: &str) -> Result<Self> {
+        let json = client.column(&format!("EXPLAIN (FORMAT JSON)\n{query}")).map_err(|error| {
+            let on_its_line = |at: Position| Position { line: at.line.max(2) - 1, ..at };
+            Error { position: error.position.map(on_its_line), ..error }
+        })?;
+        Self::parse(&json.concat())
+    }
+
+    fn attach(&mut self, fragments: &mut BTreeMap<u32, Self>) {
+        let sources = self.descriptor.get("sourceFragmentIds").map_or("", String::as_str);
+        let sources = sources.split(|c: char| !c.is_ascii_digit()).filter_map(|id| id.parse().ok());
+        self.children.extend(sources.filter_map(|id| fragments.remove(&id)));
+        self.children.iter_mut().for_each(|child| child.attach(fragments));
+    }
+
+    /// Parents first.
+    pub fn nodes(&self) -> Vec<&Self> {
+        [self].into_iter().chain(self.children.iter().flat_map(Self::nodes)).collect()
+    }
+
+    /// How the connector spells each scanned table.
+    pub fn handles(&self) -> impl Iterator<Item = &String> {
+        self.nodes().into_iter().filter_map(|node| node.descriptor.get("table"))
+    }
+
+    /// `names` has the table behind each handle that does not name its table.
+    pub fn joins(&self, names: &BTreeMap<String, String>) -> Vec<PlannedJoin> {
+        let table_of = |node: &Self| {
+            let handle = node.descriptor.get("table")?;
+            Some(names.get(handle).cloned().or_else(|| table_in(handle)).unwrap_or(handle.clone()))
+        };
+        let mut scans = self.nodes();
+        scans.sort_by_cached_key(|node| node.first_symbol_number());
+        let label = |scan: &Self| {
+            let table = table_of(scan)?;
+            let same = scans.iter().filter(|other| table_of(other).as_ref() == Some(&table));
+            let earlier = same.take_while(|other| !std::ptr::eq(**other, scan)).count();
+            Some(if earlier == 0 { table } else { format!("{table}#{}", earlier + 1) })
+        };
+        let tables = |side: &Self| side.nodes().into_iter().filter_map(label).collect();
+        let join = |node: &Self| {
+            let [probe, build] = &node.children[..] else { return None };
+            let distribution =
+                node.details.iter().find_map(|d| d.strip_prefix("Distribution: "))?;
+            let (kind, distribution) = (node.name.clone(), distribution.to_owned());
+            Some(PlannedJoin { kind, distribution, probe: tables(probe), build: tables(build) })
+        };
+        self.nodes().into_iter().filter_map(join).collect()
+    }
+
+    /// Symbols are numbered in the order of the query's text, which tells two scans of one table
+    /// apart.
+    fn first_symbol_number(&self) -> Option<u32> {
+        let symbols = self.details.iter().filter_map(|detail| Some(detail.split_once(" := ")?.0));
+        let columns = symbols.filter(|symbol| !symbol.starts_with("expr"));
+        columns.map(|symbol| symbol.rsplit_once('_')?.1.parse().ok()).min().flatten()
+    }
+}
+
+/// `schema.table` from such handles as `hive:schema:table` or `iceberg:schema.table$data@42`.
+pub fn table_in(handle: &str) -> Option<String> {
+    let name = handle.split([' ', '$', '@']).next()?.split_once(':')?.1;
+    let (schema, table) = name.split_once(':').or_else(|| name.split_once('.'))?;
+    Some(format!("{schema}.{table}"))
+}
+
+/// The query at the end of an EXPLAIN WHY or a COMPARE.
+pub struct RemoteQuery {
+    pub query: Query,
+    /// With blanks for the words before it, so that the server's errors point at the right place.
+    pub text: String,
+}
+
+impl RemoteQuery {
+    /// Refuses anything but a query, even where our parser cannot read it: COMPARE runs it.
+    pub fn new(statement: &str, query: Query) -> Result<Self> {
+        let first = lexemes(&query.text).find(|(lexeme, _)| !lexeme.is_blank());
+        let first = first.map(|(_, word)| word.to_uppercase()).unwrap_or_default();
+        if !["SELECT", "WITH", "VALUES", "TABLE", "("].contains(&first.as_str()) {
+            query.tree()?;
+        }
+        let before = statement.strip_suffix(&query.text).unwrap_or_default();
+        Ok(Self { text: before.replace(|c| c != '\n', " ") + &query.text, query })
+    }
+}

@@ -1,0 +1,198 @@
+//! A real Trino server as the shell's backend.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use itertools::Itertools;
+use ureq::http::Uri;
+
+use super::client::{Client, Page};
+use super::compare::compare;
+use super::headers::ClientSession;
+use super::http::{Credentials, Http, excerpt};
+use super::plans::RemoteQuery;
+use super::why::explain_why;
+use crate::backend::{Backend, Sink, Status};
+use crate::control::Control;
+use crate::error::{Error, ErrorKind, Result};
+use crate::plan::{Column, Type, Value};
+use crate::sql::{ExplainForm, Lexeme, Statement, leading_words, lexemes, parse_statement};
+use crate::units::{format_bytes, format_count};
+
+pub struct ServerOptions {
+    /// `host:port`, or a URL that may end in `/catalog` or `/catalog/schema`.
+    pub url: String,
+    pub user: String,
+    pub password: Option<String>,
+    pub token: Option<String>,
+    /// Certificates in PEM form, to be trusted in place of the public authorities.
+    pub truststore: Option<PathBuf>,
+    /// The longest wait for one reply, retries included.
+    pub timeout: Duration,
+    pub catalog: Option<String>,
+    pub schema: Option<String>,
+    pub properties: Vec<(String, String)>,
+}
+
+pub struct Server {
+    client: Client,
+}
+
+impl Server {
+    /// Nothing is sent until the first statement.
+    pub fn new(options: ServerOptions, control: Arc<Control>) -> Result<Self> {
+        let ServerOptions { url, user, password, token, truststore, timeout, .. } = options;
+        let invalid = |message: &str| ErrorKind::InvalidArguments.because(message);
+        let url = match url {
+            _ if url.contains("://") => url,
+            _ if url.ends_with(":443") => format!("https://{url}"),
+            _ => format!("http://{url}"),
+        };
+        let url: Uri = url.parse().unwrap_or_default();
+        let credentials = match [password, token].map(|secret| secret.filter(|s| !s.is_empty())) {
+            [None, None] => Credentials::None,
+            [Some(password), None] => Credentials::Password { user: user.clone(), password },
+            [None, Some(token)] => Credentials::Token(token),
+            _ => return Err(invalid("Set TRINO_PASSWORD or TRINO_ACCESS_TOKEN, not both")),
+        };
+        let http = Http::new(&url, credentials, truststore.as_deref(), timeout, control)?;
+
+        let mut path = url.path().split('/').filter(|part| !part.is_empty()).map(str::to_owned);
+        let mut session = ClientSession::of_user(user);
+        session.catalog = options.catalog.or(path.next());
+        session.schema = options.schema.or(path.next());
+        if path.next().is_some() || url.query().is_some() {
+            return Err(invalid("A server's URL may end in /catalog/schema, and in nothing more"));
+        }
+        if session.schema.is_some() && session.catalog.is_none() {
+            return Err(invalid("On a server, --schema needs --catalog"));
+        }
+        session.properties.extend(options.properties);
+        if session.properties.contains_key("worker_count") {
+            return Err(fixed_worker_count());
+        }
+        Ok(Self { client: Client { http: Rc::new(http), session } })
+    }
+
+    /// Runs a statement of Trino's own.
+    fn forward(&mut self, sql: &str, sink: &mut dyn Sink) -> Result<Option<Status>> {
+        let http = Rc::clone(&self.client.http);
+        let mut running = self.client.start(sql)?;
+        let mut columns: Option<Vec<Column>> = None;
+        let mut warned = Vec::new();
+        while let Some(rows) = running.next_rows()? {
+            let page = &running.page;
+            // Every later page repeats the warnings.
+            for warning in page.warnings.iter().map(|warning| &warning.message) {
+                if !warned.contains(warning) {
+                    sink.notice(&format!("WARNING: {warning}"));
+                    warned.push(warning.clone());
+                }
+            }
+            // The first pages of a write do not say yet that it is one.
+            let is_settled = !rows.is_empty() || page.is_last();
+            let Some(remote) = page.columns.as_ref().filter(|_| is_settled && !page.is_update())
+            else {
+                continue;
+            };
+            let columns = columns.get_or_insert_with(|| {
+                let columns = remote.iter().map(|column| column.to_column()).collect_vec();
+                sink.begin(columns.clone().into());
+                columns
+            });
+            let decode = |row: &Vec<serde_json::Value>| {
+                let cells = row.iter().zip(remote).zip(&*columns);
+                let cells = cells.map(|((json, remote), Column { ty, .. })| {
+                    let shown = || excerpt(json.to_string().as_bytes());
+                    remote
+                        .decode(json, ty)
+                        .ok_or_else(|| http.nonsense(format!("{} is no {ty}", shown())))
+                });
+                cells.try_collect()
+            };
+            let rows: Vec<Vec<Value>> = rows.iter().map(decode).try_collect()?;
+            if !rows.is_empty() && sink.values(columns, &rows)?.is_break() {
+                return Ok(None);
+            }
+        }
+        let page = &running.page;
+        if page.stats.total_splits > 0 {
+            sink.summary(&summary(page));
+        }
+        let action = page.update_type.clone().filter(|_| columns.is_none());
+        Ok(action.map(|action| Status { action, rows: page.update_count }))
+    }
+}
+
+impl Backend for Server {
+    fn run(&mut self, sql: &str, sink: &mut dyn Sink) -> Result<Option<Status>> {
+        let sql = &with_plain_spaces(sql);
+        let words = leading_words(sql).take(3).collect_vec();
+        let is_own = match words.iter().map(String::as_str).collect_vec()[..] {
+            ["COMPARE", ..] | ["EXPLAIN", "WHY", ..] => true,
+            ["SET" | "RESET", "SESSION", "WORKER_COUNT"] => return Err(fixed_worker_count()),
+            ["IMPORT", ..] => return Err(needs_simulator("IMPORT TABLE")),
+            ["CALL", ..]
+                if lexemes(sql).any(|(_, word)| word.eq_ignore_ascii_case("set_stats")) =>
+            {
+                return Err(needs_simulator("set_stats"));
+            }
+            _ => false,
+        };
+        match is_own.then(|| parse_statement(sql)).transpose()? {
+            Some(Statement::Compare { sweep, query }) => {
+                if sweep.as_ref().is_some_and(|sweep| sweep.property.dotted() == "worker_count") {
+                    return Err(fixed_worker_count());
+                }
+                compare(&self.client, sweep, &RemoteQuery::new(sql, query)?, sink)?;
+            }
+            Some(Statement::Explain { form: ExplainForm::Why, query }) => {
+                let text = explain_why(&mut self.client, &RemoteQuery::new(sql, query)?)?;
+                let column = Column { name: "Query Plan".to_owned(), ty: Type::VARCHAR };
+                sink.table(vec![column].into(), &[vec![Value::Text(text.into())]])?;
+            }
+            _ => return self.forward(sql, sink),
+        }
+        Ok(None)
+    }
+
+    fn schema(&self) -> Option<&str> {
+        self.client.session.schema.as_deref()
+    }
+
+    fn report(&mut self) -> Result<String> {
+        Err(needs_simulator("A report"))
+    }
+}
+
+/// Trino knows only ASCII spaces, and text from a web page has others.
+fn with_plain_spaces(sql: &str) -> String {
+    let plain = |(lexeme, text): (Lexeme, &str)| match lexeme {
+        Lexeme::Space => text.replace(|c| !matches!(c, '\t' | '\r' | '\n'), " "),
+        _ => text.to_owned(),
+    };
+    lexemes(sql).map(plain).collect()
+}
+
+fn needs_simulator(subject: &str) -> Error {
+    ErrorKind::NotSupported.because(format!("{subject} needs the simulator: run without --server"))
+}
+
+fn fixed_worker_count() -> Error {
+    needs_simulator("A real cluster has the workers that it has, so worker_count")
+}
+
+fn summary(Page { id, stats, .. }: &Page) -> String {
+    format!(
+        "Query {id}, {}, {} node{}, {:.2}s [{} splits] [{} rows read] [memory {}]",
+        stats.state,
+        stats.nodes,
+        if stats.nodes == 1 { "" } else { "s" },
+        stats.elapsed_time_millis.unwrap_or(0) as f64 / 1000.0,
+        stats.total_splits,
+        format_count(stats.processed_rows as f64),
+        format_bytes(stats.peak_memory_bytes.map_or(f64::NAN, |bytes| bytes as f64)),
+    )
+}
