@@ -1,42 +1,35 @@
 //! Names, types and subqueries: a query to a plan.
+//!
+//! Relations are bound straight to plans. An expression is bound before the plan that it runs on
+//! exists, so an aggregate, a window function or a subquery inside it becomes a symbol at once,
+//! and the nodes that compute the symbol are added when it is first needed (see `deferred`).
 
-use sqlparser::ast;
+mod aggregate;
+mod call;
+mod coerce;
+mod conditional;
+mod correlation;
+mod decorrelate;
+mod deferred;
+mod expr;
+mod group_by;
+mod join;
+mod literal;
+mod query;
+mod refuse;
+mod scope;
+mod select;
+mod set_operation;
+mod special;
+mod state;
+mod statement;
+mod subquery;
+mod table;
+mod types;
+mod values;
+mod window;
+mod with;
 
-use crate::catalog::{Catalog, Namespace};
-use crate::error::Result;
-use crate::plan::{Column, Plan, SymbolAllocator, Type, Value};
-
-#[derive(Clone, Copy)]
-pub struct Context<'a> {
-    pub catalog: &'a Catalog,
-    pub namespace: &'a Namespace,
-}
-
-/// The query's plan, under an `Output`.
-pub fn bind_query(
-    _query: &ast::Query,
-    _cx: Context<'_>,
-    _symbols: &mut SymbolAllocator,
-) -> Result<Plan> {
-    todo!()
-}
-
-/// Like [`bind_query`], with the result cast to the table's columns. `targets` are the positions
-/// that the query fills; the others get NULL.
-pub fn bind_insert(
-    _query: &ast::Query,
-    _table: &[Column],
-    _targets: &[usize],
-    _cx: Context<'_>,
-    _symbols: &mut SymbolAllocator,
-) -> Result<Plan> {
-    todo!()
-}
-
-pub fn bind_constant(_expr: &ast::Expr, _cx: Context<'_>) -> Result<(Value, Type)> {
-    todo!()
-}
-
-pub fn bind_type(_ty: &ast::DataType) -> Result<Type> {
-    todo!()
-}
+pub use state::Context;
+pub use statement::{bind_constant, bind_insert, bind_query};
+pub use types::bind_type;

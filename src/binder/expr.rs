@@ -1,0 +1,277 @@
+//! Columns and operators.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use sqlparser::ast::{self, AccessExpr, BinaryOperator, InTarget, Subscript, UnaryOperator};
+
+use super::call::scalar_call;
+use super::coerce::{coerce, comparison_type, expect_type, supertype, unify};
+use super::literal::{digits_of, interval, literal, number, typed_literal};
+use super::refuse::{foreign, unsupported};
+use super::scope::{Names, Place, Site};
+use super::state::Binder;
+use super::subquery::Quantifier;
+use crate::error::{ErrorKind, Result};
+use crate::functions::{self, common_type, resolve_arithmetic};
+use crate::plan::{Arithmetic, Comparison, Expr, Type, Value};
+use crate::sql::{identifier, operator_before, start_of};
+
+impl Binder<'_> {
+    pub(super) fn expr(&mut self, expr: &ast::Expr, site: Site<'_>) -> Result<Expr> {
+        self.grow(1)?;
+        self.unplaced_expr(expr, site).map_err(|error| match error.position {
+            Some(_) => error,
+            None => error.at(start_of(expr)),
+        })
+    }
+
+    pub(super) fn exprs<'e>(
+        &mut self,
+        exprs: impl IntoIterator<Item = &'e ast::Expr>,
+        site: Site<'_>,
+    ) -> Result<Vec<Expr>> {
+        exprs.into_iter().map(|expr| self.expr(expr, site)).collect()
+    }
+
+    /// Binds what must be a boolean. `subject` names it in the error.
+    pub(super) fn condition(&mut self, expr: &ast::Expr, site: Site<'_>, subject: &str) -> Result<Expr> {
+        expect_type(self.expr(expr, site)?, &Type::Boolean, subject)
+            .map_err(|error| error.at(start_of(expr)))
+    }
+
+    fn unplaced_expr(&mut self, expr: &ast::Expr, site: Site<'_>) -> Result<Expr> {
+        use ast::Expr as Ast;
+        match expr {
+            Ast::Prefixed { value: inner, .. } => self.unplaced_expr(inner, site),
+            Ast::Nested(inner) => self.expr(inner, site),
+            Ast::CompoundIdentifier(parts) => column(parts, site),
+            Ast::Value(value) => literal(&value.value),
+            Ast::TypedString(typed) => typed_literal(typed),
+            Ast::Interval(written) => interval(written),
+            Ast::UnaryOp { op, expr } => self.unary(*op, expr, site),
+            Ast::BinaryOp { op: op @ (BinaryOperator::And | BinaryOperator::Or), .. } => {
+                self.logical(expr, op, site)
+            }
+            Ast::BinaryOp { left, op, right } => {
+                binary(self.expr(left, site)?, op, self.expr(right, site)?)
+                    .map_err(|error| error.at(operator_before(right)))
+            }
+            Ast::IsNull(value) => Ok(Expr::IsNull(Box::new(self.expr(value, site)?))),
+            Ast::IsNotNull(value) => Ok(!Expr::IsNull(Box::new(self.expr(value, site)?))),
+            Ast::IsDistinctFrom(left, right) | Ast::IsNotDistinctFrom(left, right) => {
+                let (left, right) = (self.expr(left, site)?, self.expr(right, site)?);
+                let distinct = compare(left, Comparison::Distinct, right)?;
+                Ok(negated_if(matches!(expr, Ast::IsNotDistinctFrom(..)), distinct))
+            }
+            Ast::Between { expr, negated, low, high } => {
+                Ok(negated_if(*negated, self.between([expr, low, high], site)?))
+            }
+            Ast::In { expr, target: InTarget::List(list), negated, global: false } => {
+                Ok(negated_if(*negated, self.in_list(expr, list, site)?))
+            }
+            Ast::In { expr, target: InTarget::Subquery(query), negated, global: false } => {
+                let value = self.expr(expr, site)?;
+                Ok(negated_if(*negated, self.in_subquery(value, query, site)?))
+            }
+            Ast::Like { negated, any: false, expr, pattern, escape_char } => {
+                let operands = [&**expr, pattern].into_iter().chain(escape_char.as_deref());
+                Ok(negated_if(*negated, self.like(operands, site)?))
+            }
+            Ast::AnyOp { left, compare_op, right, is_some: _ } => {
+                self.quantified(left, comparison(compare_op)?, Quantifier::Any, right, site)
+            }
+            Ast::AllOp { left, compare_op, right } => {
+                self.quantified(left, comparison(compare_op)?, Quantifier::All, right, site)
+            }
+            Ast::Exists { subquery, negated } => Ok(negated_if(*negated, self.exists(subquery, site)?)),
+            Ast::Subquery(query) => self.scalar_subquery(query, site),
+            Ast::Case { operand, conditions, else_result, case_token: _, end_token: _ } => {
+                self.case(operand.as_deref(), conditions, else_result.as_deref(), site)
+            }
+            Ast::Function(function) => self.function(function, site),
+            Ast::Tuple(fields) if !fields.is_empty() => Ok(row(self.exprs(fields, site)?)),
+            Ast::Array(ast::Array { elem, named: _ }) => array(self.exprs(elem, site)?),
+            Ast::CompoundFieldAccess { root, access_chain } => {
+                let root = self.expr(root, site)?;
+                access_chain.iter().try_fold(root, |base, access| match access {
+                    AccessExpr::Subscript(Subscript::Index { index }) => {
+                        subscript(base, self.expr(index, site)?)
+                    }
+                    AccessExpr::Subscript(Subscript::Slice { .. }) => Err(foreign("array slices")),
+                    AccessExpr::Dot(_) => Err(unsupported("A field name after an expression")),
+                })
+            }
+            other => self.special_syntax(other, site),
+        }
+    }
+
+    fn unary(&mut self, op: UnaryOperator, operand: &ast::Expr, site: Site<'_>) -> Result<Expr> {
+        match (op, digits_of(operand)) {
+            (UnaryOperator::Not, _) => {
+                return Ok(!self.condition(operand, site, "Value of logical NOT expression")?);
+            }
+            (UnaryOperator::Minus, Some(digits)) => return number("-", digits),
+            _ => {}
+        }
+        let value = match self.expr(operand, site)? {
+            null if null.ty() == Type::Unknown => coerce(null, &Type::Integer),
+            value => value,
+        };
+        let ty = value.ty();
+        let is_interval = matches!(ty, Type::IntervalDay | Type::IntervalYear);
+        match op {
+            UnaryOperator::Plus if ty.is_numeric() => Ok(value),
+            UnaryOperator::Minus if ty.is_numeric() || is_interval => {
+                Ok(Expr::Negate(Box::new(value)))
+            }
+            _ => Err(ErrorKind::TypeMismatch.because(format!("Cannot apply operator: {op}{ty}"))),
+        }
+    }
+
+    /// A chain of one operator becomes one node, however long.
+    fn logical(&mut self, chain: &ast::Expr, chained: &BinaryOperator, site: Site<'_>) -> Result<Expr> {
+        let (mut first, mut rest) = (chain, Vec::new());
+        while let ast::Expr::BinaryOp { left, op, right } = first
+            && op == chained
+        {
+            rest.push(&**right);
+            first = left;
+        }
+        let terms = ([first].into_iter().chain(rest.into_iter().rev()))
+            .map(|term| self.condition(term, site, "Logical expression term"))
+            .try_collect()?;
+        Ok(if *chained == BinaryOperator::And { Expr::And(terms) } else { Expr::Or(terms) })
+    }
+
+    fn between(&mut self, operands: [&ast::Expr; 3], site: Site<'_>) -> Result<Expr> {
+        let [value, low, high] = operands.map(|operand| self.expr(operand, site));
+        let (value, low, high) = (value?, low?, high?);
+        let (a, b, c) = (value.ty(), low.ty(), high.ty());
+        let ty = common_type(&a, &b).and_then(|ty| common_type(&ty, &c)).ok_or_else(|| {
+            let message = format!("Cannot check if {a} is BETWEEN {b} and {c}");
+            ErrorKind::TypeMismatch.because(message).at(operator_before(operands[1]))
+        })?;
+        let [value, low, high] = [value, low, high].map(|operand| Box::new(coerce(operand, &ty)));
+        Ok(Expr::Between { value, low, high })
+    }
+
+    fn in_list(&mut self, value: &ast::Expr, list: &[ast::Expr], site: Site<'_>) -> Result<Expr> {
+        let operands = self.exprs([value].into_iter().chain(list), site)?;
+        let mut list = unify(operands, "IN value and list items")?;
+        Ok(Expr::In { value: Box::new(list.remove(0)), list })
+    }
+
+    fn like<'e>(&mut self, operands: impl Iterator<Item = &'e ast::Expr>, site: Site<'_>) -> Result<Expr> {
+        let subjects =
+            ["Left side of LIKE expression", "Pattern for LIKE expression", "Escape for LIKE expression"];
+        let text = |(operand, subject)| match self.expr(operand, site)? {
+            text if text.ty().is_varchar() => Ok(text),
+            other => expect_type(other, &Type::VARCHAR, subject).map_err(|e| e.at(start_of(operand))),
+        };
+        let args = operands.zip(subjects).map(text).try_collect()?;
+        Ok(Expr::Call { function: functions::LIKE, args, ty: Type::Boolean })
+    }
+}
+
+fn column(parts: &[ast::Ident], site: Site<'_>) -> Result<Expr> {
+    let path: Vec<String> = parts.iter().map(identifier).try_collect()?;
+    let (field, scope) = site.scope.column(&path).map_err(|mut error| {
+        if let [ast::Ident { quote_style: Some('"'), .. }] = parts
+            && error.kind == ErrorKind::ColumnNotFound
+            && !error.message.ends_with('?')
+        {
+            error.message.push_str(". Double quotes make a name; text goes in single quotes");
+        }
+        error
+    })?;
+    let is_output = matches!(scope.names, Names::Outputs(_)) && std::ptr::eq(scope, site.scope);
+    if is_output && site.place == Place::InAggregate {
+        return Err(ErrorKind::ColumnNotFound.because(
+            "Invalid reference to output projection attribute from ORDER BY aggregation",
+        ));
+    }
+    Ok((&field.symbol).into())
+}
+
+pub(super) fn negated_if(negated: bool, condition: Expr) -> Expr {
+    if negated { !condition } else { condition }
+}
+
+fn comparison(op: &BinaryOperator) -> Result<Comparison> {
+    Ok(match op {
+        BinaryOperator::Eq => Comparison::Equal,
+        BinaryOperator::NotEq => Comparison::NotEqual,
+        BinaryOperator::Lt => Comparison::Less,
+        BinaryOperator::LtEq => Comparison::LessOrEqual,
+        BinaryOperator::Gt => Comparison::Greater,
+        BinaryOperator::GtEq => Comparison::GreaterOrEqual,
+        other => return Err(foreign(format!("operator {other}"))),
+    })
+}
+
+pub(super) fn compare(left: Expr, op: Comparison, right: Expr) -> Result<Expr> {
+    let ty = comparison_type(&left.ty(), op, &right.ty())?;
+    Ok(coerce(left, &ty).compare(op, coerce(right, &ty)))
+}
+
+fn binary(left: Expr, op: &BinaryOperator, right: Expr) -> Result<Expr> {
+    match op {
+        BinaryOperator::Plus => arithmetic(left, Arithmetic::Add, right),
+        BinaryOperator::Minus => arithmetic(left, Arithmetic::Subtract, right),
+        BinaryOperator::Multiply => arithmetic(left, Arithmetic::Multiply, right),
+        BinaryOperator::Divide => arithmetic(left, Arithmetic::Divide, right),
+        BinaryOperator::Modulo => arithmetic(left, Arithmetic::Modulus, right),
+        BinaryOperator::StringConcat => scalar_call("concat", vec![left, right]),
+        other => compare(left, comparison(other)?, right),
+    }
+}
+
+pub(super) fn arithmetic(left: Expr, op: Arithmetic, right: Expr) -> Result<Expr> {
+    let (a, b) = (left.ty(), right.ty());
+    let signature = resolve_arithmetic(op, &a, &b).ok_or_else(|| {
+        ErrorKind::TypeMismatch.because(format!("Cannot apply operator: {a} {op} {b}"))
+    })?;
+    Ok(Expr::Arithmetic {
+        op,
+        left: Box::new(coerce(left, &signature.args[0])),
+        right: Box::new(coerce(right, &signature.args[1])),
+        ty: signature.result,
+    })
+}
+
+pub(super) fn row(fields: Vec<Expr>) -> Expr {
+    let ty = Type::Row(fields.iter().map(Expr::ty).collect());
+    Expr::Call { function: functions::ROW, args: fields, ty }
+}
+
+pub(super) fn row_field(row: Expr, index: usize, ty: &Type) -> Expr {
+    let args = vec![row, Expr::bigint(index as i64)];
+    Expr::Call { function: "$field", args, ty: ty.clone() }
+}
+
+fn array(elements: Vec<Expr>) -> Result<Expr> {
+    let element = supertype(elements.iter().map(Expr::ty), "All ARRAY elements")?;
+    let args = elements.into_iter().map(|value| coerce(value, &element)).collect();
+    Ok(Expr::Call { function: functions::ARRAY, args, ty: Type::Array(Arc::new(element)) })
+}
+
+fn subscript(base: Expr, index: Expr) -> Result<Expr> {
+    match (base.ty(), index) {
+        (Type::Array(element), index) => {
+            let args = vec![base, expect_type(index, &Type::BigInt, "An array subscript")?];
+            Ok(Expr::Call { function: functions::SUBSCRIPT, args, ty: Type::clone(&element) })
+        }
+        (Type::Row(fields), Expr::Literal(Value::Integer(position), Type::Integer)) => {
+            let index = usize::try_from(position - 1).ok().filter(|index| *index < fields.len());
+            index.map(|index| row_field(base, index, &fields[index])).ok_or_else(|| {
+                let message = format!("Subscript {position} is outside a row of {}", fields.len());
+                ErrorKind::InvalidFunctionArgument.because(message)
+            })
+        }
+        (Type::Row(_), _) => Err(ErrorKind::ExpressionNotConstant
+            .because("Subscript expression on ROW requires a constant index")),
+        (ty, index) => Err(ErrorKind::TypeMismatch
+            .because(format!("Cannot use {} for subscript of {ty}", index.ty()))),
+    }
+}

@@ -1,0 +1,259 @@
+//! One SELECT, from its FROM to its ORDER BY.
+
+use itertools::Itertools;
+use sqlparser::ast::{self, SelectItem, SelectItemQualifiedWildcardKind as Qualified};
+
+use super::aggregate::{Block, Groups, distinct};
+use super::deferred::{Deferred, Ordering};
+use super::literal::whole_number;
+use super::query::Tail;
+use super::refuse::{foreign, refuse_foreign, unsupported};
+use super::scope::{Field, Names, Place, Relation, Scope, Site, path_of};
+use super::state::Binder;
+use super::window::name_windows;
+use crate::error::{ErrorKind, Position, Result};
+use crate::plan::{Expr, Plan, Symbol};
+use crate::sql::{bare, identifier, start_of};
+
+/// One column of a select list.
+pub(super) struct Item<'q> {
+    pub field: Field,
+    pub value: Expr,
+    /// None for a column that comes from `*`.
+    written: Option<&'q ast::Expr>,
+    pub position: Option<Position>,
+    /// Whether it is free of aggregates and window functions.
+    pub is_scalar: bool,
+}
+
+impl Item<'_> {
+    pub fn of(field: Field) -> Self {
+        Self { value: (&field.symbol).into(), field, written: None, position: None, is_scalar: true }
+    }
+
+    pub fn is_written(&self, expr: &ast::Expr) -> bool {
+        self.written.is_some_and(|written| bare(written) == bare(expr))
+    }
+
+    fn assignment(&self) -> Option<(Symbol, Expr)> {
+        let symbol = &self.field.symbol;
+        (self.value.as_symbol() != Some(symbol)).then(|| (symbol.clone(), self.value.clone()))
+    }
+}
+
+pub(super) fn item_at<'i, 'q>(items: &'i [Item<'q>], ordinal: i64, clause: &str) -> Result<&'i Item<'q>> {
+    let index = usize::try_from(ordinal).ok().and_then(|ordinal| ordinal.checked_sub(1));
+    index.and_then(|index| items.get(index)).ok_or_else(|| {
+        let message = format!("{clause} position {ordinal} is not in select list");
+        ErrorKind::InvalidColumnReference.because(message)
+    })
+}
+
+fn refuse_foreign_clauses(select: &ast::Select) -> Result<()> {
+    let ast::Select {
+        select_token: _, projection: _, from: _, selection: _, group_by: _, having: _, named_window: _,
+        top_before_distinct: _, window_before_qualify: _,
+        optimizer_hints, distinct, select_modifiers, top, exclude, into, lateral_views, prewhere,
+        connect_by, cluster_by, distribute_by, sort_by, qualify, value_table_mode, flavor,
+    } = select;
+    refuse_foreign([
+        (!optimizer_hints.is_empty(), "optimizer hints"),
+        (matches!(distinct, Some(ast::Distinct::On(_))), "DISTINCT ON"),
+        (select_modifiers.is_some(), "SELECT modifiers"),
+        (top.is_some(), "TOP"),
+        (exclude.is_some(), "EXCLUDE"),
+        (into.is_some(), "SELECT INTO; write CREATE TABLE ... AS SELECT"),
+        (!lateral_views.is_empty(), "LATERAL VIEW; write CROSS JOIN UNNEST"),
+        (prewhere.is_some(), "PREWHERE"),
+        (!connect_by.is_empty(), "CONNECT BY"),
+        (!cluster_by.is_empty(), "CLUSTER BY"),
+        (!distribute_by.is_empty(), "DISTRIBUTE BY"),
+        (!sort_by.is_empty(), "SORT BY"),
+        (qualify.is_some(), "QUALIFY"),
+        (value_table_mode.is_some(), "SELECT AS STRUCT"),
+        (*flavor != ast::SelectFlavor::Standard, "FROM before SELECT"),
+    ])
+}
+
+impl Binder<'_> {
+    pub(super) fn select(&mut self, select: &ast::Select, tail: &Tail<'_>, outer: &Scope<'_>) -> Result<Relation> {
+        let start = Position::from(select.select_token.0.span.start);
+        refuse_foreign_clauses(select).map_err(|error| error.at(start))?;
+        let Relation { mut plan, fields: columns } = self.from(&select.from, outer)?;
+        let scope = outer.with(Names::Columns(&columns));
+        if let Some(selection) = &select.selection {
+            let predicate = self.condition(selection, Site::scalar(&scope, "WHERE clause"), "WHERE clause")?;
+            plan = self.filter(plan, predicate)?;
+        }
+
+        let windows = name_windows(&select.named_window)?;
+        let block = Block { windows: &windows, aggregates: Default::default(), groupings: Default::default() };
+        let site = Site { scope: &scope, place: Place::Select, block: Some(&block) };
+        let mut items = self.select_list(&select.projection, site)?;
+        let mut sets = self.grouping_sets(&select.group_by, &items, Site::scalar(&scope, "GROUP BY clause"))?;
+        let having = select.having.as_ref();
+        let having = having.map(|having| self.condition(having, site.within(Place::Having), "HAVING clause")).transpose()?;
+        let is_distinct = select.distinct == Some(ast::Distinct::Distinct);
+ let mut order = self.order_by(tail.order, &items, is_distinct, site)?;
+
+        if sets.is_empty() && !block.groupings.borrow().is_empty() {
+            let message = "A GROUPING() operation can only be used with a GROUP BY clause";
+            return Err(ErrorKind::MissingGroupBy.because(message).at(start));
+        }
+        if sets.is_empty() && (having.is_some() || !block.aggregates.borrow().is_empty()) {
+            sets.push(Vec::new());
+        }
+        if !sets.is_empty() {
+            let named = items.iter().filter_map(Item::assignment).collect_vec();
+            let groups;
+            (plan, groups) = self.group(plan, &sets, &block, &named)?;
+            for item in &mut items {
+                let is_column = item.assignment().is_none();
+                self.restate(&mut item.value, item.position, &groups, &columns)?;
+                if is_column && let Expr::Symbol(key) = &item.value {
+                    item.field.symbol = key.clone();
+                }
+            }
+            for (key, written) in order.iter_mut().zip(tail.order) {
+                self.restate(&mut key.value, start_of(&written.expr), &groups, &columns)?;
+            }
+            if let Some((mut predicate, written)) = having.zip(select.having.as_ref()) {
+                self.restate(&mut predicate, start_of(written), &groups, &columns)?;
+                plan = self.filter(plan, predicate)?;
+            }
+        }
+
+        plan = self.supply(plan, items.iter().map(|item| &item.value))?;
+        plan = plan.extend(items.iter().filter_map(Item::assignment).collect());
+        let mut relation = Relation { plan, fields: items.into_iter().map(|item| item.field).collect() };
+        if is_distinct {
+            relation = relation.trimmed();
+            check_order_of_distinct(&order, &relation.plan).map_err(|error| error.at(start))?;
+            relation.plan = distinct(relation.plan);
+        }
+        self.finish(relation, &order, tail)
+    }
+
+    fn restate(&mut self, expr: &mut Expr, position: Option<Position>, groups: &Groups, columns: &[Field]) -> Result<()> {
+        groups.restate(expr, self).map_err(|symbol| {
+            let field = columns.iter().find(|field| field.symbol == symbol);
+            let name = field.and_then(|field| field.name.as_deref()).unwrap_or(symbol.name());
+            let message = format!("'{name}' must be an aggregate expression or appear in GROUP BY clause");
+            ErrorKind::ExpressionNotAggregate.because(message).at(position)
+        })
+    }
+
+    fn select_list<'q>(&mut self, list: &'q [SelectItem], site: Site<'_>) -> Result<Vec<Item<'q>>> {
+        let mut items = Vec::new();
+        for written in list {
+            match written {
+                SelectItem::UnnamedExpr(expr) => {
+                    let label = match bare(expr) {
+                        ast::Expr::CompoundIdentifier(parts) => parts.last(),
+                        _ => None,
+                    };
+                    items.push(self.item(expr, label, site)?);
+                }
+                SelectItem::ExprWithAlias { expr, alias } => {
+                    identifier(alias)?;
+                    items.push(self.item(expr, Some(alias), site)?);
+                }
+                SelectItem::Wildcard(options) => items.extend(self.wildcard(None, options, site.scope)?),
+                SelectItem::QualifiedWildcard(Qualified::ObjectName(name), options) => {
+                    items.extend(self.wildcard(Some(name), options, site.scope)?);
+                }
+                SelectItem::QualifiedWildcard(Qualified::Expr(_), _) => {
+                    return Err(unsupported(".* after an expression"));
+                }
+                SelectItem::ExprWithAliases { .. } => return Err(foreign("list of aliases for one column")),
+            }
+        }
+        Ok(items)
+    }
+
+    fn item<'q>(&mut self, expr: &'q ast::Expr, label: Option<&ast::Ident>, site: Site<'_>) -> Result<Item<'q>> {
+        let value = self.expr(expr, site)?;
+        let mut enclosing = site.scope.parent.into_iter().flat_map(Scope::visible_fields);
+        let symbol = match &value {
+            Expr::Symbol(symbol) if enclosing.all(|field| field.symbol != *symbol) => symbol.clone(),
+            other => self.symbol_for(other),
+        };
+        Ok(Item {
+            field: Field::new(label.map(|label| label.value.as_str()), symbol),
+            is_scalar: site.block.is_none_or(|block| self.is_scalar(&value, block)),
+            value,
+            written: Some(expr),
+            position: start_of(expr),
+        })
+    }
+
+    fn is_scalar(&self, expr: &Expr, block: &Block<'_>) -> bool {
+        expr.symbols().iter().all(|symbol| match self.deferred.get(symbol) {
+            Some(Deferred::Window(_)) => false,
+            Some(Deferred::Value(value)) => self.is_scalar(value, block),
+            Some(Deferred::Subquery(subquery)) => {
+                subquery.operand.as_ref().is_none_or(|operand| self.is_scalar(operand, block))
+            }
+            None => {
+                block.aggregates.borrow().iter().all(|(call, _)| call != symbol)
+                    && block.groupings.borrow().iter().all(|used| used.symbol != *symbol)
+            }
+        })
+    }
+
+    fn wildcard<'q>(
+        &mut self,
+        relation: Option<&ast::ObjectName>,
+        options: &ast::WildcardAdditionalOptions,
+        scope: &Scope<'_>,
+    ) -> Result<Vec<Item<'q>>> {
+        let star = Position::from(options.wildcard_token.0.span.start);
+        let (qualifier, position) = relation.map(path_of).transpose()?.unwrap_or((Vec::new(), star));
+        if *options != ast::WildcardAdditionalOptions::default() {
+            return Err(foreign("options after *").at(position));
+        }
+        let fields = scope.fields().iter().filter(|field| field.qualifier.ends_with(&qualifier));
+        let items = fields.map(|field| Item { position: Some(position), ..Item::of(field.clone()) }).collect_vec();
+        self.grow(items.len())?;
+        let error = match relation {
+            _ if !items.is_empty() => return Ok(items),
+            None => ErrorKind::ColumnNotFound.because("SELECT * not allowed in queries without FROM clause"),
+            Some(_) if scope.visible_fields().any(|field| field.qualifier.ends_with(&qualifier)) => {
+                unsupported("SELECT * from a table of the enclosing query")
+            }
+            Some(_) => {
+                let name = qualifier.join(".");
+                let known = scope.fields().iter().filter_map(|field| field.qualifier.last());
+                ErrorKind::TableNotFound.because(format!("Unable to resolve reference {name}")).suggest(&name, known)
+            }
+        };
+        Err(error.at(position))
+    }
+
+    /// Sort keys see the select list first, and then whatever `site` sees.
+    pub(super) fn order_by(&mut self, keys: &[ast::OrderByExpr], items: &[Item<'_>], is_distinct: bool, site: Site<'_>) -> Result<Vec<Ordering>> {
+        let outputs = items.iter().map(|item| item.field.clone()).collect_vec();
+        let scope = site.scope.with(Names::Outputs(&outputs));
+        self.orderings(keys, |binder, key| {
+            if let Some(ordinal) = whole_number(key) {
+                let item = item_at(items, ordinal, "ORDER BY").map_err(|error| error.at(start_of(key)))?;
+                return Ok((&item.field.symbol).into());
+            }
+            let value = binder.expr(key, Site { scope: &scope, ..site })?;
+            // A subquery or window function gets a new symbol each time, so DISTINCT, which must
+            // find its keys in the select list, compares the text as well.
+            let is_new = value.symbols().iter().any(|symbol| binder.deferred.contains_key(symbol));
+            let is_same = |item: &&Item<'_>| item.value == value || is_distinct && is_new && item.is_written(key);
+            Ok(items.iter().find(is_same).map_or_else(|| value.clone(), |item| (&item.field.symbol).into()))
+        })
+    }
+}
+
+fn check_order_of_distinct(order: &[Ordering], plan: &Plan) -> Result<()> {
+    let is_output = |key: &Ordering| key.value.as_symbol().is_some_and(|symbol| plan.outputs.contains(symbol));
+    if !order.iter().all(is_output) {
+        let message = "For SELECT DISTINCT, ORDER BY expressions must appear in select list";
+        return Err(ErrorKind::ExpressionNotInDistinct.because(message));
+    }
+    Ok(())
+}

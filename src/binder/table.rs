@@ -1,0 +1,182 @@
+//! What can stand in FROM: tables, views, subqueries and UNNEST.
+
+use itertools::Itertools;
+use sqlparser::ast::{self, TableFactor};
+
+use super::call::argument;
+use super::coerce::coerces_to;
+use super::expr::row_field;
+use super::refuse::{foreign, refuse_foreign, unsupported};
+use super::scope::{Field, Relation, Scope, Site, path_of, position_of};
+use super::state::Binder;
+use super::values::single_row;
+use super::with::with_names;
+use crate::catalog::{self, Table, View};
+use crate::error::{ErrorKind, Result};
+use crate::plan::{Operator, Plan, Scan, TableName, Type, Unnest};
+use crate::sql::{self, identifier};
+
+pub(super) fn is_unnest(factor: &TableFactor) -> bool {
+    let TableFactor::Table { name, args: Some(_), .. } = factor else { return false };
+    name.to_string().eq_ignore_ascii_case("unnest")
+}
+
+impl Binder<'_> {
+    pub(super) fn table_factor(&mut self, factor: &TableFactor, scope: &Scope<'_>) -> Result<Relation> {
+        match factor {
+            TableFactor::Table { sample: Some(_), .. } | TableFactor::Derived { sample: Some(_), .. } => {
+                Err(unsupported("TABLESAMPLE"))
+            }
+            TableFactor::Table {
+                name, alias, args, with_hints, version, with_ordinality, partitions, json_path,
+                sample: None, index_directives, inheritance,
+            } => {
+                refuse_foreign([
+                    (!with_hints.is_empty() || !index_directives.is_empty(), "table hints"),
+                    (version.is_some(), "table versions of this form"),
+                    (!partitions.is_empty(), "PARTITION after a table"),
+                    (json_path.is_some(), "path after a table"),
+                    (inheritance.is_some(), "table inheritance"),
+                    (args.is_some() && !is_unnest(factor), "function in FROM but UNNEST"),
+                    (args.is_none() && *with_ordinality, "WITH ORDINALITY after a table"),
+                ])?;
+                let relation = match args {
+                    Some(ast::TableFunctionArgs { args, settings: None }) => self.unnest(args, *with_ordinality, scope)?,
+                    Some(_) => return Err(foreign("SETTINGS")),
+                    None => {
+                        let (path, position) = path_of(name)?;
+                        self.named_relation(path, scope).map_err(|error| error.at(position))?
+                    }
+                };
+                aliased(relation, alias.as_ref())
+            }
+            TableFactor::Derived { lateral: _, subquery, alias, sample: None } => {
+                aliased(self.query(subquery, scope, false)?, alias.as_ref())
+            }
+            TableFactor::NestedJoin { table_with_joins, alias } => {
+                aliased(self.joined(table_with_joins, scope)?, alias.as_ref())
+            }
+            TableFactor::MatchRecognize { .. } => Err(unsupported("MATCH_RECOGNIZE")),
+            TableFactor::TableFunction { .. } => Err(unsupported("A table function")),
+            TableFactor::JsonTable { .. } => Err(unsupported("JSON_TABLE")),
+            TableFactor::Function { .. } | TableFactor::UNNEST { .. } => Err(foreign("LATERAL before a function")),
+            TableFactor::Pivot { .. } | TableFactor::Unpivot { .. } | TableFactor::UnpivotExpr { .. } => {
+                Err(foreign("PIVOT or UNPIVOT"))
+            }
+            TableFactor::OpenJsonTable { .. } | TableFactor::XmlTable { .. } | TableFactor::SemanticView { .. } => {
+                Err(foreign("OPENJSON, XMLTABLE or SEMANTIC_VIEW"))
+            }
+        }
+    }
+
+    fn named_relation(&mut self, path: Vec<String>, scope: &Scope<'_>) -> Result<Relation> {
+        if let [name] = path.as_slice()
+            && let Some(relation) = self.with_query(name, scope)?
+        {
+            return Ok(relation);
+        }
+        let namespace = self.views.last().map_or(self.session, |(_, namespace)| namespace);
+        let name = namespace.qualify(&path)?;
+        let found = self.catalog.relation(&name).map_err(|error| match path.as_slice() {
+            [table] if !error.message.ends_with('?') => error.suggest(table, with_names(scope)),
+            _ => error,
+        })?;
+        let relation = match found {
+            catalog::Relation::Table(table) => self.scan(&name, &table),
+            catalog::Relation::View(view) => self.view(&name, &view)?,
+        };
+        self.grow(relation.fields.len())?;
+        Ok(relation.qualified([name.catalog, name.schema, name.table]))
+    }
+
+    fn scan(&mut self, name: &TableName, table: &Table) -> Relation {
+        // Hidden columns take names too, and the order of joins depends on the names that are left.
+        for hidden in table.hidden_columns() {
+            self.symbols.allocate(hidden, Type::BigInt);
+        }
+        let fields = (table.columns().iter())
+            .map(|column| Field::new(Some(&column.name), self.symbols.allocate(&column.name, column.ty.clone())))
+            .collect_vec();
+        let columns = fields.iter().map(|field| field.symbol.clone()).zip(0..).collect();
+        let scan = Scan { table: name.clone(), columns, absorbed: Vec::new() };
+        Relation { plan: Plan::new(Operator::Scan(scan), Vec::new()), fields }
+    }
+
+    fn view(&mut self, name: &TableName, view: &View) -> Result<Relation> {
+        if self.views.iter().any(|(open, _)| open == name) {
+            return Err(ErrorKind::ViewIsRecursive.because(format!("View '{name}' is recursive")));
+        }
+        self.grow(view.sql.len() / 8)?;
+        let query = sql::parse_query(&mut sql::parser_for(&view.sql)?)?;
+        self.views.push((name.clone(), view.namespace.clone()));
+        let bound = self.query(&query, &Scope::EMPTY, false);
+        self.views.pop();
+        let relation = bound.map_err(|error| match error.kind {
+            ErrorKind::QueryTextTooLarge | ErrorKind::QueryHasTooManyStages => error.kind.because(error.message),
+            _ => ErrorKind::InvalidView.because(format!("Failed analyzing stored view '{name}': {}", error.message)),
+        })?;
+        let types = view.columns.iter().map(|column| column.ty.clone()).collect_vec();
+        let still_fits = relation.fields.len() == types.len()
+            && relation.fields.iter().zip(&view.columns).all(|(field, column)| {
+                field.name.as_ref() == Some(&column.name.to_lowercase()) && coerces_to(field.symbol.ty(), &column.ty)
+            });
+        if !still_fits {
+            let message = format!("View '{name}' is stale: its query no longer has the columns it had");
+            return Err(ErrorKind::ViewIsStale.because(message));
+        }
+        let (plan, symbols) = self.coerced(relation, &types);
+        let fields = view.columns.iter().zip(symbols).map(|(column, symbol)| Field::new(Some(&column.name), symbol));
+        Ok(Relation { plan, fields: fields.collect() })
+    }
+
+    /// Unnests over one row. A join puts its left side in that row's place.
+    fn unnest(&mut self, args: &[ast::FunctionArg], with_ordinality: bool, scope: &Scope<'_>) -> Result<Relation> {
+        refuse_foreign([(args.is_empty(), "UNNEST of nothing")])?;
+        let (mut values, mut arrays, mut symbols, mut row_fields) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for arg in args {
+            let written = argument(arg)?;
+            let value = self.expr(written, Site::scalar(scope, "UNNEST"))?;
+            let Type::Array(ty) = value.ty() else {
+                let message = format!("Cannot unnest type: {}", value.ty());
+                return Err(ErrorKind::InvalidFunctionArgument.because(message).at(sql::start_of(written)));
+            };
+            let (array, element) = (self.symbol_for(&value), self.symbols.allocate("field", Type::clone(&ty)));
+            if let Type::Row(types) = &*ty {
+                for (index, ty) in types.iter().enumerate() {
+                    let symbol = self.symbols.allocate("field", ty.clone());
+                    symbols.push(symbol.clone());
+                    row_fields.push((symbol, row_field((&element).into(), index, ty)));
+                }
+            } else {
+                symbols.push(element.clone());
+            }
+            values.push((array.clone(), value));
+            arrays.push((array, element));
+        }
+        let ordinality = with_ordinality.then(|| self.symbols.allocate("ordinality", Type::BigInt));
+        symbols.extend(ordinality.clone());
+        let unnest = Unnest { passed: Vec::new(), arrays, ordinality, outer: false };
+        let plan = self.extend(single_row(), values)?.then(Operator::Unnest(unnest)).extend(row_fields);
+        Ok(Relation { plan, fields: symbols.into_iter().map(|symbol| Field::new(None, symbol)).collect() })
+    }
+}
+
+pub(super) fn aliased(mut relation: Relation, alias: Option<&ast::TableAlias>) -> Result<Relation> {
+    let Some(ast::TableAlias { explicit: _, name, columns, at }) = alias else { return Ok(relation) };
+    let has_types = columns.iter().any(|column| column.data_type.is_some());
+    refuse_foreign([(at.is_some(), "AT after an alias"), (has_types, "types in a list of column aliases")])
+        .map_err(|error| error.at(position_of(name)))?;
+    if !columns.is_empty() && columns.len() != relation.fields.len() {
+        let message = format!(
+            "Column alias list has {} entries but '{name}' has {} columns available",
+            columns.len(),
+            relation.fields.len()
+        );
+        return Err(ErrorKind::MismatchedColumnAliases.because(message).at(position_of(name)));
+    }
+    for (field, column) in relation.fields.iter_mut().zip(columns) {
+        identifier(&column.name)?;
+        *field = Field::new(Some(&column.name.value), field.symbol.clone());
+    }
+    Ok(relation.qualified([identifier(name)?]))
+}

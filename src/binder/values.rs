@@ -1,0 +1,72 @@
+//! VALUES.
+
+use itertools::Itertools;
+use sqlparser::ast;
+
+use super::coerce::{coerce, supertype};
+use super::expr::row_field;
+use super::refuse::refuse_foreign;
+use super::scope::{Field, Relation, Scope, Site};
+use super::set_operation::union;
+use super::state::Binder;
+use crate::error::{ErrorKind, Result};
+use crate::functions::ROW;
+use crate::plan::{Expr, Operator, Plan, Symbol, Type};
+
+/// What a SELECT without FROM reads.
+pub(super) fn single_row() -> Plan {
+    Plan::new(Operator::Values { outputs: Vec::new(), rows: vec![Vec::new()] }, Vec::new())
+}
+
+impl Binder<'_> {
+    pub(super) fn values(&mut self, values: &ast::Values, scope: &Scope<'_>) -> Result<Relation> {
+        let ast::Values { explicit_row, value_keyword, rows } = values;
+        refuse_foreign([(*explicit_row || *value_keyword, "such form of VALUES")])?;
+        let site = Site::scalar(scope, "VALUES clause");
+        let written = rows.iter().flat_map(|row| &row.content);
+        let rows: Vec<Vec<Expr>> = written.map(|row| self.values_row(row, site)).try_collect()?;
+        let width = rows[0].len();
+        if let Some(other) = rows.iter().find(|row| row.len() != width) {
+            let message = format!("Values rows have mismatched sizes: {width} vs {}", other.len());
+            return Err(ErrorKind::TypeMismatch.because(message));
+        }
+        let types: Vec<Type> = (0..width)
+            .map(|column| supertype(rows.iter().map(|row| row[column].ty()), "The values of a column"))
+            .try_collect()?;
+        let coerced = |row: Vec<Expr>| row.into_iter().zip(&types).map(|(v, ty)| coerce(v, ty)).collect_vec();
+        let rows = rows.into_iter().map(coerced).collect_vec();
+        let outputs = types.iter().map(|ty| self.symbols.allocate("field", ty.clone())).collect_vec();
+        let fields = outputs.iter().map(|symbol| Field::new(None, symbol.clone())).collect();
+        let plan = if rows.iter().flatten().all(|value| value.symbols().is_empty()) {
+            Plan::new(Operator::Values { outputs, rows }, Vec::new())
+        } else {
+            self.computed_rows(rows, outputs)?
+        };
+        Ok(Relation { plan, fields })
+    }
+
+    fn values_row(&mut self, row: &ast::Expr, site: Site<'_>) -> Result<Vec<Expr>> {
+        let value = self.expr(row, site)?;
+        match (value.ty(), value) {
+            (_, Expr::Call { function: ROW, args, .. }) => Ok(args),
+            (Type::Row(types), row) => {
+                types.iter().enumerate().map(|(index, ty)| Ok(row_field(self.copy(&row)?, index, ty))).collect()
+            }
+            (_, value) => Ok(vec![value]),
+        }
+    }
+
+    /// Rows with subqueries or outer columns, as a union of one SELECT for each.
+    fn computed_rows(&mut self, rows: Vec<Vec<Expr>>, outputs: Vec<Symbol>) -> Result<Plan> {
+        if let [row] = rows.as_slice() {
+            return self.extend(single_row(), outputs.into_iter().zip(row.clone()).collect());
+        }
+        let mut inputs = Vec::new();
+        for row in rows {
+            let symbols = row.iter().map(|value| self.symbol_for(value)).collect_vec();
+            let assignments = symbols.iter().cloned().zip(row).collect();
+            inputs.push((self.descend(|binder| binder.extend(single_row(), assignments))?, symbols));
+        }
+        Ok(union(inputs, outputs))
+    }
+}
