@@ -10,6 +10,7 @@ mod keys;
 mod limit;
 mod project;
 mod sort;
+mod window;
 
 pub use aggregate::Aggregation;
 pub use distinct::{Distinct, MarkDistinct};

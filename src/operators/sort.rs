@@ -10,6 +10,7 @@ use arrow::row::{RowConverter, Rows, SortField};
 use itertools::Itertools;
 
 use super::keys::canonical;
+use super::window::evaluate_windows;
 use super::{Processor, positions};
 use crate::batch::{BATCH_ROWS, Batch};
 use crate::control::Control;
@@ -242,12 +243,4 @@ impl Processor for Windowing {
     fn peak_bytes(&self) -> u64 {
         self.sort.peak_bytes()
     }
-}
-fn evaluate_windows(
-    _: &Window,
-    _: &[Symbol],
-    _: &Batch,
-    _: &Control,
-) -> Result<Vec<arrow::array::ArrayRef>> {
-    todo!()
 }

@@ -1,0 +1,283 @@
+//! What all aggregates share: a state for each group, the loops that feed them, and sliding frames.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, StructArray};
+use arrow::buffer::NullBuffer;
+use itertools::Itertools;
+
+use crate::control::Control;
+use crate::error::Result;
+use crate::functions::call::reserve;
+use crate::functions::columns::gather;
+use crate::functions::registry::Signature;
+use crate::plan::Type;
+
+/// Which group each input row belongs to.
+#[derive(Clone, Copy)]
+pub enum Groups<'a> {
+    /// This many rows, all of group 0.
+    One(usize),
+    Each(&'a [u32]),
+}
+
+impl Groups<'_> {
+    pub(super) fn rows(self) -> usize {
+        match self {
+            Self::One(rows) => rows,
+            Self::Each(groups) => groups.len(),
+        }
+    }
+
+    pub(super) fn of(self, row: usize) -> usize {
+        match self {
+            Self::One(_) => 0,
+            Self::Each(groups) => groups[row] as usize,
+        }
+    }
+}
+
+/// One aggregate's states, for all the groups of one worker. Groups are numbered from 0; `count`
+/// is how many exist, and some may have had no rows.
+pub trait Accumulator: Send {
+    fn update(&mut self, groups: Groups<'_>, count: usize, args: &[ArrayRef]) -> Result<()>;
+    fn merge(&mut self, groups: Groups<'_>, count: usize, states: &ArrayRef) -> Result<()>;
+    /// The states, as one column of [`Self::state_type`].
+    fn into_states(self: Box<Self>, count: usize) -> Result<ArrayRef>;
+    fn finish(self: Box<Self>, count: usize) -> Result<ArrayRef>;
+    /// What the states would occupy in Trino. It takes constant time.
+    fn trino_bytes(&self) -> u64;
+    /// None if the aggregate runs in a single step.
+    fn state_type(&self) -> Option<Type>;
+    /// The aggregate of each frame, where there is a frame for each row.
+    fn over_frames(
+        self: Box<Self>,
+        args: &[ArrayRef],
+        frames: &[Range<usize>],
+        control: &Control,
+    ) -> Result<ArrayRef>;
+}
+
+pub type Aggregate = fn(Signature) -> Box<dyn Accumulator>;
+
+/// What an aggregate remembers of one group. The default is that of no rows.
+pub trait State: Clone + Default + Send + 'static {
+    /// In Trino, not counting [`Self::heap_bytes`].
+    const BYTES: u64;
+
+    fn update(table: &mut Table<Self>, groups: Groups, args: &[ArrayRef]) -> Result<()>;
+    /// Takes in the rows of a later state.
+    fn combine(&mut self, later: &Self) -> Result<()>;
+    /// The type that [`Self::save`] writes.
+    fn saved_type(signature: &Signature) -> Option<Type>;
+    fn save(states: &[Self], ty: &Type) -> ArrayRef;
+    fn load(saved: &ArrayRef) -> Vec<Self>;
+
+    /// It takes constant time.
+    fn heap_bytes(&self) -> u64 {
+        0
+    }
+}
+
+/// The result of each state, as a column of the given type.
+pub type Finish<S> = fn(&[S], &Type) -> Result<ArrayRef>;
+
+pub struct Table<S> {
+    pub signature: Signature,
+    states: Vec<S>,
+    heap_bytes: u64,
+    finish: Finish<S>,
+}
+
+/// Rows in a row often belong to one group. Spread over this many copies of its state, their
+/// additions do not wait for one another.
+const STRIPES: usize = 4;
+const MOST_STRIPED_GROUPS: usize = 64;
+
+impl<S: State> Table<S> {
+    pub fn start(signature: Signature, finish: Finish<S>) -> Box<dyn Accumulator> {
+        Box::new(Self { signature, states: Vec::new(), heap_bytes: 0, finish })
+    }
+
+    /// Calls `add` with each row that is not null and its group's state.
+    pub fn each_row(
+        &mut self,
+        groups: Groups,
+        nulls: Option<&NullBuffer>,
+        mut add: impl FnMut(&mut S, usize) -> Result<()>,
+    ) -> Result<()> {
+        for row in 0..groups.rows() {
+            if nulls.is_none_or(|nulls| nulls.is_valid(row)) {
+                let state = &mut self.states[groups.of(row)];
+                let before = state.heap_bytes();
+                add(state, row)?;
+                self.heap_bytes = self.heap_bytes + state.heap_bytes() - before;
+            }
+        }
+        Ok(())
+    }
+
+    /// The tight loops, for small states to which the order of rows does not matter.
+    pub fn fold<N: Copy>(
+        &mut self,
+        groups: Groups,
+        values: &[N],
+        nulls: Option<&NullBuffer>,
+        add: impl Fn(&mut S, N),
+    ) -> Result<()>
+    where
+        S: Copy,
+    {
+        let states = self.states.as_mut_slice();
+        let (stripes, rest) = values.as_chunks::<STRIPES>();
+        match (groups, nulls.filter(|nulls| nulls.null_count() > 0)) {
+            (_, Some(nulls)) => {
+                nulls.valid_indices().for_each(|row| add(&mut states[groups.of(row)], values[row]));
+            }
+            (Groups::One(_), None) => {
+                let mut copies = [S::default(); STRIPES];
+                for values in stripes {
+                    copies.iter_mut().zip(values).for_each(|(copy, value)| add(copy, *value));
+                }
+                copies.iter().try_for_each(|copy| states[0].combine(copy))?;
+                rest.iter().for_each(|value| add(&mut states[0], *value));
+            }
+            (Groups::Each(groups), None)
+                if states.len() <= MOST_STRIPED_GROUPS && stripes.len() > 4 * states.len() =>
+            {
+                let mut copies = [[S::default(); STRIPES]; MOST_STRIPED_GROUPS];
+                let (group_stripes, last_groups) = groups.as_chunks::<STRIPES>();
+                for (groups, values) in group_stripes.iter().zip(stripes) {
+                    for stripe in 0..STRIPES {
+                        let group = groups[stripe] as usize % MOST_STRIPED_GROUPS;
+                        add(&mut copies[group][stripe], values[stripe]);
+                    }
+                }
+                for (state, copies) in states.iter_mut().zip(&copies) {
+                    copies.iter().try_for_each(|copy| state.combine(copy))?;
+                }
+                for (group, value) in last_groups.iter().zip(rest) {
+                    add(&mut states[*group as usize], *value);
+                }
+            }
+            (Groups::Each(groups), None) => {
+                for (group, value) in groups.iter().zip(values) {
+                    add(&mut states[*group as usize], *value);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn grow(&mut self, count: usize) {
+        self.states.resize(count.max(self.states.len()), S::default());
+    }
+}
+
+impl<S: State> Accumulator for Table<S> {
+    fn update(&mut self, groups: Groups<'_>, count: usize, args: &[ArrayRef]) -> Result<()> {
+        self.grow(count);
+        if groups.rows() == 0 { Ok(()) } else { S::update(self, groups, args) }
+    }
+
+    fn merge(&mut self, groups: Groups<'_>, count: usize, saved: &ArrayRef) -> Result<()> {
+        self.grow(count);
+        let partial = S::load(saved);
+        self.each_row(groups, saved.nulls(), |state, row| state.combine(&partial[row]))
+    }
+
+    fn into_states(mut self: Box<Self>, count: usize) -> Result<ArrayRef> {
+        self.grow(count);
+        let ty = self.state_type().expect("only an aggregate with a state type has a partial step");
+        Ok(S::save(&self.states, &ty))
+    }
+
+    fn finish(mut self: Box<Self>, count: usize) -> Result<ArrayRef> {
+        self.grow(count);
+        (self.finish)(&self.states, &self.signature.result)
+    }
+
+    fn trino_bytes(&self) -> u64 {
+        self.states.len() as u64 * S::BYTES + self.heap_bytes
+    }
+
+    fn state_type(&self) -> Option<Type> {
+        S::saved_type(&self.signature)
+    }
+
+    fn over_frames(
+        mut self: Box<Self>,
+        args: &[ArrayRef],
+        frames: &[Range<usize>],
+        control: &Control,
+    ) -> Result<ArrayRef> {
+        let own_groups: Vec<u32> = (0..frames.len() as u32).collect();
+        self.update(Groups::Each(&own_groups), frames.len(), args)?;
+        let mut slider = Slider::new(&self.states);
+        let (mut totals, mut sources, mut bytes) = (Vec::new(), Vec::new(), 0);
+        for (rows, frame) in frames.iter().dedup_with_count() {
+            let total = slider.slide_to(frame, control)?;
+            // Arrays are copied for each row that shares the frame.
+            let copies = if matches!(self.signature.result, Type::Array(_)) { rows } else { 0 };
+            bytes += total.heap_bytes() * copies as u64;
+            reserve(control, bytes)?;
+            sources.extend(std::iter::repeat_n(totals.len(), rows));
+            totals.push(total);
+        }
+        gather(&(self.finish)(&totals, &self.signature.result)?, sources.into_iter().map(Some))
+    }
+}
+
+/// Aggregates a frame that moves forward in constant time a row, without taking rows back out.
+///
+/// The frame is split in two. Rows that enter are added to the later part. For the earlier part,
+/// the total from each of its rows on is known; when it is used up, the later part replaces it.
+struct Slider<'a, S> {
+    rows: &'a [S],
+    /// The total of the last row of the earlier part, of its last two, and so on.
+    earlier: Vec<S>,
+    later_rows: Range<usize>,
+    later: S,
+}
+
+impl<'a, S: State> Slider<'a, S> {
+    fn new(rows: &'a [S]) -> Self {
+        Self { rows, earlier: Vec::new(), later_rows: 0..0, later: S::default() }
+    }
+
+    fn slide_to(&mut self, frame: &Range<usize>, control: &Control) -> Result<S> {
+        let Range { start: split, end } = self.later_rows;
+        if frame.start < split - self.earlier.len() || frame.end < end || frame.start >= end {
+            self.restart(frame.start);
+        } else if frame.start > split {
+            self.restart(end);
+            for row in self.rows[frame.start..end].iter().rev() {
+                control.check()?;
+                let mut total = row.clone();
+                self.earlier.last().map_or(Ok(()), |rest| total.combine(rest))?;
+                self.earlier.push(total);
+            }
+        }
+        self.rows[self.later_rows.end..frame.end]
+            .iter()
+            .try_for_each(|row| self.later.combine(row))?;
+        self.later_rows.end = frame.end;
+        self.earlier.truncate(self.later_rows.start - frame.start);
+        let mut total = self.earlier.last().cloned().unwrap_or_default();
+        total.combine(&self.later)?;
+        Ok(total)
+    }
+
+    fn restart(&mut self, split: usize) {
+        self.earlier.clear();
+        (self.later_rows, self.later) = (split..split, S::default());
+    }
+}
+
+/// A column of the row type `ty`, whose fields `field` makes from their positions and types.
+pub fn save_row(ty: &Type, field: impl Fn(usize, &Type) -> ArrayRef) -> ArrayRef {
+    let Type::Row(types) = ty else { unreachable!("the state is saved as a row") };
+    let fields = types.iter().enumerate().map(|(index, ty)| field(index, ty)).collect();
+    Arc::new(StructArray::new(Type::arrow_fields(types), fields, None))
+}

@@ -1,0 +1,190 @@
+//! The five operators and negation, on numbers, moments and intervals. Integers never wrap.
+
+use std::ops::RangeInclusive;
+
+use arrow::array::ArrayRef;
+
+use super::calendar::{self, MICROS_PER_DAY, Moments};
+use super::call::{Call, invalid, out_of_range};
+use super::coercion::{as_decimal, common_type, is_moment};
+use super::decimal::{self, division_by_zero};
+use super::registry::Signature;
+use crate::error::{Error, Result};
+use crate::plan::{Arithmetic, Type};
+
+pub fn resolve_arithmetic(op: Arithmetic, left: &Type, right: &Type) -> Option<Signature> {
+    let (left, right, result) = match common_type(left, right) {
+        Some(Type::Unknown) => (Type::BigInt, Type::BigInt, Type::BigInt),
+        Some(Type::Decimal { .. }) => {
+            (as_decimal(left)?, as_decimal(right)?, decimal::result_type(op, left, right)?)
+        }
+        Some(ty) if ty.is_numeric() => (ty.clone(), ty.clone(), ty),
+        Some(ty) if is_moment(&ty) && op == Arithmetic::Subtract => {
+            let ty = if ty == Type::Date { Type::Timestamp(0) } else { ty };
+            match right {
+                Type::Unknown => resolve_temporal(op, left, right)?,
+                _ => (ty.clone(), ty, Type::IntervalDay),
+            }
+        }
+        _ => resolve_temporal(op, left, right)?,
+    };
+    Some(Signature { name: "$arithmetic", args: vec![left, right], result })
+}
+
+fn is_interval(ty: &Type) -> bool {
+    matches!(ty, Type::IntervalDay | Type::IntervalYear)
+}
+
+fn resolve_temporal(op: Arithmetic, left: &Type, right: &Type) -> Option<(Type, Type, Type)> {
+    use Arithmetic::{Add, Divide, Multiply, Subtract};
+    let is_factor = right.is_numeric() || *right == Type::Unknown;
+    match op {
+        Add | Subtract if is_moment(left) => {
+            let interval = if *right == Type::Unknown { &Type::IntervalDay } else { right };
+            let result = match (left, interval) {
+                (Type::Timestamp(digits), Type::IntervalDay) => Type::Timestamp(3.max(*digits)),
+                (Type::TimestampTz(digits), Type::IntervalDay) => Type::TimestampTz(3.max(*digits)),
+                _ => left.clone(),
+            };
+            is_interval(interval).then(|| (left.clone(), interval.clone(), result))
+        }
+        Multiply if is_interval(left) && is_factor => {
+            let factor = if right.is_integer() { Type::BigInt } else { Type::Double };
+            Some((left.clone(), factor, left.clone()))
+        }
+        Divide if is_interval(left) && is_factor => {
+            Some((left.clone(), Type::Double, left.clone()))
+        }
+        Add if is_moment(right) => resolve_temporal(op, right, left).map(|(b, a, ty)| (a, b, ty)),
+        Multiply if is_interval(right) && !is_interval(left) => {
+            resolve_temporal(op, right, left).map(|(b, a, ty)| (a, b, ty))
+        }
+        Add | Subtract => {
+            common_type(left, right).filter(is_interval).map(|ty| (ty.clone(), ty.clone(), ty))
+        }
+        _ => None,
+    }
+}
+
+pub fn apply(op: Arithmetic, call: &Call) -> Result<ArrayRef> {
+    let position = |test: fn(&Type) -> bool| call.types.iter().position(test);
+    match call.result {
+        Type::Real | Type::Double => floats(op, call),
+        Type::Decimal { .. } => decimal::apply(op, call),
+        _ => match (position(is_moment), position(is_interval), position(Type::is_floating)) {
+            (Some(moment), Some(interval), _) => shift(op, call, moment, interval),
+            (Some(_), None, _) => elapsed(call),
+            (None, Some(interval), Some(factor)) => scale_interval(op, call, interval, factor),
+            _ => integers(op, call),
+        },
+    }
+}
+
+pub fn negate(call: &Call) -> Result<ArrayRef> {
+    match call.result {
+        Type::Real | Type::Double => call.map(|value: f64| -value),
+        Type::Decimal { .. } => call.map(i128::wrapping_neg),
+        ty => {
+            let values = call.lane::<i64>(0);
+            call.numbers(|row| fit(-i128::from(values.at(row)), ty))
+        }
+    }
+}
+
+/// Reals are computed as doubles, which rounds to the same real for these operators.
+fn floats(op: Arithmetic, call: &Call) -> Result<ArrayRef> {
+    let (left, right) = (call.lane::<f64>(0), call.lane::<f64>(1));
+    call.column(match op {
+        Arithmetic::Add => left.zip(&right, |a, b| a + b),
+        Arithmetic::Subtract => left.zip(&right, |a, b| a - b),
+        Arithmetic::Multiply => left.zip(&right, |a, b| a * b),
+        Arithmetic::Divide => left.zip(&right, |a, b| a / b),
+        Arithmetic::Modulus => left.zip(&right, |a, b| a % b),
+    })
+}
+
+pub fn integer_range(ty: &Type) -> RangeInclusive<i64> {
+    match ty {
+        Type::TinyInt => i8::MIN.into()..=i8::MAX.into(),
+        Type::SmallInt => i16::MIN.into()..=i16::MAX.into(),
+        Type::Integer | Type::IntervalYear => i32::MIN.into()..=i32::MAX.into(),
+        _ => i64::MIN..=i64::MAX,
+    }
+}
+
+/// Fails unless the integer type can hold the value.
+pub fn fit(value: i128, ty: &Type) -> Result<i64> {
+    let fitted = i64::try_from(value).ok().filter(|value| integer_range(ty).contains(value));
+    fitted.ok_or_else(|| out_of_range(format!("Out of range for {ty}: {value}")))
+}
+
+fn integers(op: Arithmetic, call: &Call) -> Result<ArrayRef> {
+    fn run(op: Arithmetic, call: &Call, f: impl Fn(i64, i64) -> Option<i64>) -> Result<ArrayRef> {
+        let (left, right) = (call.lane::<i64>(0), call.lane::<i64>(1));
+        let range = integer_range(call.result);
+        call.numbers(|row| {
+            let (a, b) = (left.at(row), right.at(row));
+            let exact = f(a, b).filter(|value| range.contains(value));
+            exact.ok_or_else(|| integer_failure(op, a, b, call.result))
+        })
+    }
+    match op {
+        Arithmetic::Add => run(op, call, i64::checked_add),
+        Arithmetic::Subtract => run(op, call, i64::checked_sub),
+        Arithmetic::Multiply => run(op, call, i64::checked_mul),
+        Arithmetic::Divide => run(op, call, i64::checked_div),
+        Arithmetic::Modulus => run(op, call, |a, b| (b != 0).then(|| a.wrapping_rem(b))),
+    }
+}
+
+#[cold]
+fn integer_failure(op: Arithmetic, left: i64, right: i64, ty: &Type) -> Error {
+    let operation = match op {
+        _ if right == 0 => return division_by_zero(),
+        Arithmetic::Add => "addition",
+        Arithmetic::Subtract => "subtraction",
+        Arithmetic::Multiply => "multiplication",
+        Arithmetic::Divide | Arithmetic::Modulus => "division",
+    };
+    out_of_range(format!("{ty} {operation} overflow: {left} {op} {right}"))
+}
+
+fn shift(op: Arithmetic, call: &Call, moment: usize, interval: usize) -> Result<ArrayRef> {
+    let (moments, amounts) = (Moments::of(call, moment), call.lane::<i64>(interval));
+    let sign = if op == Arithmetic::Add { 1 } else { -1 };
+    call.numbers(|row| {
+        let amount = amounts.at(row).saturating_mul(sign);
+        let shifted = if call.types[interval] == Type::IntervalYear {
+            calendar::add_months(moments.at(row), amount)?
+        } else if *call.result == Type::Date && amount % (MICROS_PER_DAY / 1000) != 0 {
+            return Err(invalid("Cannot add hour, minutes or seconds to a date"));
+        } else {
+            calendar::add_micros(moments.at(row), amount.saturating_mul(1000))?
+        };
+        Ok(calendar::store(shifted, call.result))
+    })
+}
+
+fn elapsed(call: &Call) -> Result<ArrayRef> {
+    let (end, start) = (Moments::of(call, 0), Moments::of(call, 1));
+    call.numbers(|row| {
+        let micros = i128::from(end.at(row)) - i128::from(start.at(row));
+        Ok(decimal::divide_rounding(micros, 1000) as i64)
+    })
+}
+
+fn scale_interval(op: Arithmetic, call: &Call, interval: usize, factor: usize) -> Result<ArrayRef> {
+    let (amounts, factors) = (call.lane::<f64>(interval), call.lane::<f64>(factor));
+    call.numbers(|row| {
+        let (amount, factor) = (amounts.at(row), factors.at(row));
+        let scaled = match op {
+            Arithmetic::Divide if factor.is_nan() || factor == 0.0 => {
+                return Err(invalid(format!("Cannot divide by double {factor:?}")));
+            }
+            Arithmetic::Divide => amount / factor,
+            _ if factor.is_nan() => return Err(invalid("Cannot multiply by double NaN")),
+            _ => amount * factor,
+        };
+        fit(scaled as i128, call.result)
+    })
+}

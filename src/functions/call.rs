@@ -1,0 +1,319 @@
+//! What a scalar kernel is given, and the loops that kernels are built from.
+
+use std::any::Any;
+use std::borrow::Cow;
+use std::sync::{Arc, OnceLock};
+
+use arrow::array::{
+    Array, ArrayRef, AsArray, StringViewArray, StringViewBuilder, UInt32Array, make_view,
+};
+use arrow::buffer::NullBuffer;
+use arrow::compute::take;
+
+use super::columns::{Input, Output, pack};
+use crate::batch::trino_bytes;
+use crate::control::Control;
+use crate::error::{Error, ErrorKind, Result};
+use crate::plan::{Type, Value};
+
+pub type Kernel = fn(&Call) -> Result<ArrayRef>;
+
+/// Where a kernel keeps what it made of its constant arguments, from one batch to the next.
+pub type Memo = OnceLock<Box<dyn Any + Send + Sync>>;
+
+pub fn invalid(message: impl Into<String>) -> Error {
+    ErrorKind::InvalidFunctionArgument.because(message)
+}
+
+#[cold]
+pub fn out_of_range(message: impl Into<String>) -> Error {
+    ErrorKind::NumericValueOutOfRange.because(message)
+}
+
+/// Whether TRY turns the failure into NULL.
+pub fn is_catchable(error: &Error) -> bool {
+    matches!(
+        error.kind,
+        ErrorKind::DivisionByZero
+            | ErrorKind::InvalidCastArgument
+            | ErrorKind::InvalidFunctionArgument
+            | ErrorKind::NumericValueOutOfRange
+    )
+}
+
+/// Fails ahead of building text or arrays that the host, or Arrow's 32-bit offsets, cannot hold.
+pub fn reserve(control: &Control, bytes: u64) -> Result<()> {
+    control.check_room_for(bytes)?;
+    if bytes > i32::MAX as u64 {
+        return Err(ErrorKind::ExceededFunctionMemoryLimit
+            .because("The result of a function is larger than 2GB"));
+    }
+    Ok(())
+}
+
+/// A value for each row, or one value for them all.
+#[derive(Clone)]
+pub struct Operand {
+    pub array: ArrayRef,
+    pub constant: bool,
+}
+
+impl Operand {
+    pub fn column(array: ArrayRef) -> Self {
+        Self { array, constant: false }
+    }
+
+    pub fn constant(value: &Value, ty: &Type) -> Self {
+        Self { array: Value::to_array(std::slice::from_ref(value), ty), constant: true }
+    }
+
+    /// Masks a row's number into its place in the array.
+    fn mask(&self) -> usize {
+        if self.constant { 0 } else { usize::MAX }
+    }
+
+    pub fn index(&self, row: usize) -> usize {
+        row & self.mask()
+    }
+
+    pub fn lane<N: Input>(&self) -> Lane<'_, N> {
+        Lane { values: N::read(&self.array), mask: self.mask() }
+    }
+
+    pub fn texts(&self) -> Texts<'_> {
+        Texts { array: self.array.as_string_view(), mask: self.mask() }
+    }
+
+    pub fn value(&self, row: usize) -> Value {
+        Value::from_array(&self.array, self.index(row))
+    }
+
+    pub fn nulls(&self, rows: usize) -> Option<NullBuffer> {
+        let nulls = self.array.nulls().filter(|nulls| nulls.null_count() > 0)?;
+        Some(if self.constant { NullBuffer::new_null(rows) } else { nulls.clone() })
+    }
+
+    pub fn into_column(self, rows: usize, control: &Control) -> Result<ArrayRef> {
+        if self.array.len() == rows {
+            return Ok(self.array);
+        }
+        if self.array.data_type().is_nested() {
+            reserve(control, trino_bytes(&self.array) * rows as u64)?;
+        }
+        Ok(take(&self.array, &UInt32Array::from_value(0, rows), None)?)
+    }
+}
+
+/// An operand's numbers.
+pub struct Lane<'a, N: Input> {
+    values: Cow<'a, [N]>,
+    mask: usize,
+}
+
+impl<N: Input> Lane<'_, N> {
+    pub fn at(&self, row: usize) -> N {
+        self.values[row & self.mask]
+    }
+
+    /// Applies `f` to every pair, nulls included, in loops that the compiler vectorizes.
+    pub fn zip<R>(&self, other: &Self, f: impl Fn(N, N) -> R) -> Vec<R> {
+        match (&*self.values, &*other.values) {
+            (left, &[b]) => left.iter().map(|a| f(*a, b)).collect(),
+            (&[a], right) => right.iter().map(|b| f(a, *b)).collect(),
+            (left, right) => left.iter().zip(right).map(|(a, b)| f(*a, *b)).collect(),
+        }
+    }
+}
+
+/// An operand's strings.
+#[derive(Clone, Copy)]
+pub struct Texts<'a> {
+    array: &'a StringViewArray,
+    mask: usize,
+}
+
+impl<'a> Texts<'a> {
+    pub fn at(self, row: usize) -> &'a str {
+        self.array.value(row & self.mask)
+    }
+}
+
+/// One application of a kernel to some rows. If all arguments are constant there is one row,
+/// unless the function is nondeterministic.
+///
+/// The loops below give NULL for a row with a null argument, without asking their closure.
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    pub args: &'a [Operand],
+    pub types: &'a [Type],
+    pub result: &'a Type,
+    pub rows: usize,
+    pub control: &'a Control,
+    /// Whether a row that fails gives NULL, as in TRY_CAST.
+    pub lenient: bool,
+    pub memo: &'a Memo,
+}
+
+impl<'a> Call<'a> {
+    pub fn lane<N: Input>(&self, arg: usize) -> Lane<'a, N> {
+        self.args[arg].lane()
+    }
+
+    pub fn text(&self, arg: usize) -> Texts<'a> {
+        self.args[arg].texts()
+    }
+
+    /// An optional integer argument, by row.
+    pub fn integer_or(&self, arg: usize, default: i64) -> impl Fn(usize) -> i64 {
+        let lane = self.args.get(arg).map(Operand::lane::<i64>);
+        move |row| lane.as_ref().map_or(default, |lane| lane.at(row))
+    }
+
+    /// An optional text argument, by row.
+    pub fn optional_text(&self, arg: usize, row: usize) -> Option<&'a str> {
+        self.args.get(arg).map(|arg| arg.texts().at(row))
+    }
+
+    /// The rows that have a null argument.
+    pub fn nulls(&self) -> Option<NullBuffer> {
+        let each = self.args.iter().map(|arg| arg.nulls(self.rows));
+        each.fold(None, |all, one| NullBuffer::union(all.as_ref(), one.as_ref()))
+    }
+
+    /// This call with only its first arguments, for a function that handles nulls in the rest.
+    pub fn strict_in(&self, args: usize) -> Self {
+        Self { args: &self.args[..args], ..*self }
+    }
+
+    pub fn column<N: Output>(&self, values: Vec<N>) -> Result<ArrayRef> {
+        Ok(N::column(values, self.nulls(), self.result))
+    }
+
+    /// For a function of one argument that cannot fail, whatever lies under a null.
+    pub fn map<A: Input, N: Output>(&self, f: impl Fn(A) -> N) -> Result<ArrayRef> {
+        self.column(A::read(&self.args[0].array).iter().map(|value| f(*value)).collect())
+    }
+
+    pub fn each_row<N: Clone + Default>(
+        &self,
+        mut f: impl FnMut(usize) -> Result<Option<N>>,
+    ) -> Result<(Vec<N>, Option<NullBuffer>)> {
+        let nulls = self.nulls();
+        let mut values = vec![N::default(); self.rows];
+        let mut answered = Vec::new();
+        for (row, slot) in values.iter_mut().enumerate() {
+            if nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) {
+                continue;
+            }
+            match f(row) {
+                Ok(Some(value)) => *slot = value,
+                Err(error) if !(self.lenient && is_catchable(&error)) => return Err(error),
+                _ => {
+                    answered.resize(self.rows, true);
+                    answered[row] = false;
+                }
+            }
+        }
+        let answered = (!answered.is_empty()).then(|| NullBuffer::new(pack(&answered)));
+        Ok((values, NullBuffer::union(nulls.as_ref(), answered.as_ref())))
+    }
+
+    pub fn numbers<N: Output>(&self, mut f: impl FnMut(usize) -> Result<N>) -> Result<ArrayRef> {
+        let (values, nulls) = self.each_row(|row| f(row).map(Some))?;
+        Ok(N::column(values, nulls, self.result))
+    }
+
+    /// `f` writes each row's text into an empty string.
+    pub fn strings(&self, f: &mut dyn FnMut(usize, &mut String) -> Result<()>) -> Result<ArrayRef> {
+        let mut builder = StringViewBuilder::with_capacity(self.rows);
+        let mut text = String::new();
+        let mut written = 0;
+        self.each_row(|row| {
+            text.clear();
+            f(row, &mut text)?;
+            reserve(self.control, text.len() as u64)?;
+            (written..row).for_each(|_| builder.append_null());
+            builder.append_value(&text);
+            written = row + 1;
+            Ok(Some(()))
+        })?;
+        (written..self.rows).for_each(|_| builder.append_null());
+        Ok(Arc::new(builder.finish()))
+    }
+
+    /// `f` picks a part of the first argument. The result shares that argument's bytes.
+    pub fn substrings(
+        &self,
+        mut f: impl FnMut(usize, &'a str) -> Result<Option<&'a str>>,
+    ) -> Result<ArrayRef> {
+        let source = self.text(0);
+        let (views, nulls) = self.each_row(|row| {
+            let whole = source.at(row);
+            let view = source.array.views()[row & source.mask];
+            Ok(f(row, whole)?.map(|part| {
+                // Short parts are stored in the view itself, and the position is then ignored.
+                let skipped = part.as_ptr().addr().wrapping_sub(whole.as_ptr().addr()) as u32;
+                let (buffer, offset) = ((view >> 64) as u32, (view >> 96) as u32);
+                make_view(part.as_bytes(), buffer, offset.wrapping_add(skipped))
+            }))
+        })?;
+        let buffers = source.array.data_buffers().clone();
+        Ok(Arc::new(StringViewArray::try_new(views.into(), buffers, nulls)?))
+    }
+
+    /// The slow and general loop, for arrays and rows.
+    pub fn values(&self, f: &mut dyn FnMut(usize) -> Result<Value>) -> Result<ArrayRef> {
+        let (values, _) = self.each_row(|row| {
+            self.control.check()?;
+            f(row).map(|value| Some(Some(value)))
+        })?;
+        let values: Vec<_> = values.into_iter().map(|value| value.unwrap_or(Value::Null)).collect();
+        Ok(Value::to_array(&values, self.result))
+    }
+
+    /// A pattern that `compile` makes of the arguments in `args`.
+    pub fn pattern<P, F>(&self, args: std::ops::Range<usize>, compile: F) -> Pattern<'a, P, F>
+    where
+        F: Fn(usize) -> Result<P>,
+    {
+        let args = &self.args[args];
+        let memo = args.iter().all(|arg| arg.constant).then_some(self.memo);
+        Pattern { args, memo, compile, constant: None, last: None }
+    }
+}
+
+/// Compiled once if its arguments are constant, and otherwise whenever they change.
+pub struct Pattern<'a, P, F> {
+    args: &'a [Operand],
+    memo: Option<&'a Memo>,
+    compile: F,
+    constant: Option<&'a P>,
+    last: Option<(Vec<Value>, P)>,
+}
+
+impl<P: Any + Send + Sync, F: Fn(usize) -> Result<P>> Pattern<'_, P, F> {
+    #[inline]
+    pub fn at(&mut self, row: usize) -> Result<&P> {
+        match self.constant {
+            Some(pattern) => Ok(pattern),
+            None => self.prepare(row),
+        }
+    }
+
+    fn prepare(&mut self, row: usize) -> Result<&P> {
+        if let Some(memo) = self.memo {
+            if memo.get().is_none() {
+                let pattern = (self.compile)(row)?;
+                memo.get_or_init(|| Box::new(pattern));
+            }
+            self.constant = memo.get().and_then(|pattern| pattern.downcast_ref());
+            return Ok(self.constant.expect("a kernel keeps one kind of pattern"));
+        }
+        let source: Vec<_> = self.args.iter().map(|arg| arg.value(row)).collect();
+        let pattern = match self.last.take() {
+            Some((last, pattern)) if last == source => pattern,
+            _ => (self.compile)(row)?,
+        };
+        Ok(&self.last.insert((source, pattern)).1)
+    }
+}

@@ -1,0 +1,184 @@
+//! CAST, between the types that [`super::can_cast`] allows.
+
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, ListArray, StructArray, new_null_array};
+use arrow::buffer::OffsetBuffer;
+use arrow::datatypes::Field;
+
+use super::arithmetic::{fit, integer_range};
+use super::calendar::{self, Moments};
+use super::call::{Call, Operand, out_of_range};
+use super::coercion::{coerces, is_moment, is_nested};
+use super::columns::gather;
+use super::decimal;
+use super::digits::Digits;
+use super::parse::parse_value;
+use crate::error::{Error, ErrorKind, Result};
+use crate::plan::{Type, Value};
+
+/// Casts the call's one argument to its result type.
+pub fn cast(call: &Call) -> Result<ArrayRef> {
+    let (from, to) = (&call.types[0], call.result);
+    match (from, to) {
+        (Type::Unknown, _) => Ok(new_null_array(&to.arrow(), call.rows)),
+        _ if coerces(from, to) && from.arrow() == to.arrow() && !is_nested(from) => {
+            Ok(call.args[0].array.clone())
+        }
+        (Type::Varchar(_), Type::Varchar(Some(length))) => call.substrings(|_, text| {
+            let end = text.char_indices().nth(*length as usize);
+            Ok(Some(end.map_or(text, |(end, _)| &text[..end])))
+        }),
+        (Type::Varchar(_), _) => call.values(&mut |row| parse_value(call.text(0).at(row), to)),
+        (_, Type::Varchar(length)) => call.strings(&mut |row, text| {
+            *text = to_varchar(&call.args[0].value(row), from);
+            if length.is_some_and(|length| text.len() > length as usize) {
+                let message = format!("Value {text} cannot be represented as {to}");
+                return Err(ErrorKind::InvalidCastArgument.because(message));
+            }
+            Ok(())
+        }),
+        (Type::Decimal { .. }, Type::Boolean) => call.map(|digits: i128| digits != 0),
+        (_, Type::Boolean) => call.map(|value: f64| value != 0.0),
+        (_, Type::Real | Type::Double) => to_float(call),
+        (_, Type::Decimal { precision, scale }) => to_decimal(call, *precision, *scale),
+        _ if to.is_integer() => to_integer(call),
+        _ if is_moment(to) => {
+            let moments = Moments::of(call, 0);
+            call.numbers(|row| Ok(calendar::store(moments.at(row), to)))
+        }
+        // One element that fails makes the whole value NULL, so each row is cast alone.
+        _ if call.lenient => call.values(&mut |row| {
+            let one_row = call.args[0].array.slice(row, 1);
+            Ok(Value::from_array(&cast_part(call, one_row, from, to)?, 0))
+        }),
+        _ => cast_nested(call),
+    }
+}
+
+/// What a cast to varchar makes of a value. Doubles differ from how they print in a result.
+pub fn to_varchar(value: &Value, ty: &Type) -> String {
+    match value {
+        Value::Float(number) if *number == 0.0 => "0E0".to_owned(),
+        Value::Float(number) => Digits::of_float(number).map_or_else(
+            || value.to_text(ty),
+            |digits| {
+                let digits =
+                    if *ty == Type::Real { digits.round_to_significant(7) } else { digits };
+                let (first, rest) = digits.scientific((digits.significant_count() - 1).max(1));
+                let sign = if digits.negative { "-" } else { "" };
+                format!("{sign}{first}.{rest}E{}", digits.exponent())
+            },
+        ),
+        _ if *ty == Type::Date => value.to_text(ty).trim_start_matches('+').to_owned(),
+        _ => value.to_text(ty),
+    }
+}
+
+#[cold]
+fn cannot_cast(call: &Call, row: usize) -> Error {
+    let (from, to) = (&call.types[0], call.result);
+    let value = call.args[0].value(row).to_text(from);
+    let [from, to] = [from, to].map(|ty| ty.to_string().to_uppercase());
+    ErrorKind::InvalidCastArgument.because(format!("Cannot cast {from} '{value}' to {to}"))
+}
+
+fn to_float(call: &Call) -> Result<ArrayRef> {
+    match (&call.types[0], call.result) {
+        (Type::Decimal { scale, .. }, _) => call.map(|digits| decimal::to_double(digits, *scale)),
+        (Type::BigInt, Type::Real) => call.map(|value: i64| f64::from(value as f32)),
+        _ => call.map(|value: f64| value),
+    }
+}
+
+fn to_decimal(call: &Call, precision: u8, scale: u8) -> Result<ArrayRef> {
+    let fitted = |digits: Option<i128>, row| {
+        digits.filter(|d| decimal::fits(*d, precision)).ok_or_else(|| cannot_cast(call, row))
+    };
+    match &call.types[0] {
+        Type::Double => {
+            let values = call.lane::<f64>(0);
+            call.numbers(|row| fitted(decimal::from_double(values.at(row), scale), row))
+        }
+        Type::Real => {
+            let values = call.lane::<f64>(0);
+            let digits = |row| Digits::of_float(values.at(row) as f32)?.to_decimal(scale);
+            call.numbers(|row| fitted(digits(row), row))
+        }
+        from => {
+            let (values, (_, from_scale)) = (call.lane::<i128>(0), decimal::layout(from));
+            call.numbers(|row| fitted(decimal::rescale(values.at(row), from_scale, scale), row))
+        }
+    }
+}
+
+fn to_integer(call: &Call) -> Result<ArrayRef> {
+    let (from, to) = (&call.types[0], call.result);
+    match from {
+        Type::Decimal { scale, .. } => {
+            let values = call.lane::<i128>(0);
+            call.numbers(|row| {
+                let whole = decimal::divide_rounding(values.at(row), decimal::ten_to(*scale));
+                fit(whole, to).map_err(|_| cannot_cast(call, row))
+            })
+        }
+        Type::Real | Type::Double => {
+            let (values, range) = (call.lane::<f64>(0), integer_range(to));
+            let range = *range.start() as f64..*range.end() as f64 + 1.0;
+            call.numbers(|row| match values.at(row).round() {
+                whole if range.contains(&whole) => Ok(whole as i64),
+                whole if whole.is_nan() || *to == Type::BigInt => Err(cannot_cast(call, row)),
+                whole => {
+                    let text = Value::Float(whole).to_text(from);
+                    Err(out_of_range(format!("Out of range for {to}: {text}")))
+                }
+            })
+        }
+        _ if coerces(from, to) => call.map(|value: i64| value),
+        _ => {
+            let values = call.lane::<i64>(0);
+            call.numbers(|row| fit(values.at(row).into(), to))
+        }
+    }
+}
+
+fn cast_part(call: &Call, array: ArrayRef, from: &Type, to: &Type) -> Result<ArrayRef> {
+    if from == to || array.is_empty() {
+        return Ok(if from == to { array } else { new_null_array(&to.arrow(), 0) });
+    }
+    let (rows, args, types) = (array.len(), &[Operand::column(array)], std::slice::from_ref(from));
+    cast(&Call { args, types, result: to, rows, lenient: false, ..*call })
+}
+
+/// What lies under a null array or row is left out, since it must not fail the cast.
+fn cast_nested(call: &Call) -> Result<ArrayRef> {
+    let array = &call.args[0].array;
+    let nulls = array.nulls().cloned();
+    match (&call.types[0], call.result) {
+        (Type::Array(from), Type::Array(to)) => {
+            let lists = array.as_list::<i32>();
+            let spans = || {
+                lists.value_offsets().windows(2).enumerate().map(|(row, ends)| {
+                    if lists.is_valid(row) { ends[0] as usize..ends[1] as usize } else { 0..0 }
+                })
+            };
+            let elements = gather(lists.values(), spans().flatten().map(Some))?;
+            Ok(Arc::new(ListArray::try_new(
+                Arc::new(Field::new_list_field(to.arrow(), true)),
+                OffsetBuffer::from_lengths(spans().map(|span| span.len())),
+                cast_part(call, elements, from, to)?,
+                nulls,
+            )?))
+        }
+        (Type::Row(from), Type::Row(to)) => {
+            let fields = itertools::izip!(array.as_struct().columns(), from.iter(), to.iter());
+            let fields = fields.map(|(field, from, to)| {
+                let rows = (0..call.rows).map(|row| array.is_valid(row).then_some(row));
+                cast_part(call, gather(field, rows)?, from, to)
+            });
+            let fields = fields.collect::<Result<_>>()?;
+            Ok(Arc::new(StructArray::try_new(Type::arrow_fields(to), fields, nulls)?))
+        }
+        (from, to) => Err(ErrorKind::TypeMismatch.because(format!("Cannot cast {from} to {to}"))),
+    }
+}

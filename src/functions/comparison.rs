@@ -1,0 +1,229 @@
+//! Comparisons and the other predicates. As in Java, NaN is unordered and the two zeros are equal.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, Datum, StringViewArray};
+use arrow::buffer::{BooleanBuffer, NullBuffer};
+use arrow::compute::kernels::{boolean, cmp};
+use arrow::datatypes::DataType;
+
+use super::call::{Call, Operand};
+use super::columns::{Input, filled, pack};
+use crate::error::{ErrorKind, Result};
+use crate::plan::{Comparison, Value};
+
+impl Datum for Operand {
+    fn get(&self) -> (&dyn Array, bool) {
+        (&self.array, self.constant)
+    }
+}
+
+pub fn apply(op: Comparison, call: &Call) -> Result<ArrayRef> {
+    Ok(Arc::new(compare(op, &call.args[0], &call.args[1])?))
+}
+
+pub fn is_null(call: &Call) -> Result<ArrayRef> {
+    Ok(Arc::new(boolean::is_null(&call.args[0].array)?))
+}
+
+pub fn not(call: &Call) -> Result<ArrayRef> {
+    Ok(Arc::new(boolean::not(call.args[0].array.as_boolean())?))
+}
+
+pub fn between(call: &Call) -> Result<ArrayRef> {
+    fn in_one_pass<N: Input + PartialOrd>(call: &Call) -> Result<ArrayRef> {
+        let (low, high) = (call.lane::<N>(1).at(0), call.lane::<N>(2).at(0));
+        call.map(|value: N| (low <= value) & (value <= high))
+    }
+    let value = &call.args[0];
+    if call.args[1..].iter().all(|bound| bound.constant && bound.array.is_valid(0)) {
+        match value.array.data_type() {
+            DataType::Int32 | DataType::Date32 => return in_one_pass::<i32>(call),
+            DataType::Int64 => return in_one_pass::<i64>(call),
+            DataType::Float64 => return in_one_pass::<f64>(call),
+            _ => {}
+        }
+    }
+    let value = Operand::column(value.clone().into_column(call.rows, call.control)?);
+    let above = compare(Comparison::GreaterOrEqual, &value, &call.args[1])?;
+    let below = compare(Comparison::LessOrEqual, &value, &call.args[2])?;
+    Ok(Arc::new(boolean::and_kleene(&above, &below)?))
+}
+
+/// For each row but the first, whether it is distinct from the row before it.
+pub fn differs_from_previous(array: &ArrayRef) -> Result<BooleanBuffer> {
+    let rows = array.len() - 1;
+    let [earlier, later] = [0, 1].map(|start| Operand::column(array.slice(start, rows)));
+    Ok(compare(Comparison::Distinct, &earlier, &later)?.values().clone())
+}
+
+pub fn compare(op: Comparison, left: &Operand, right: &Operand) -> Result<BooleanArray> {
+    let rows = if left.constant { right.array.len() } else { left.array.len() };
+    if left.array.data_type().is_nested() {
+        return (0..rows)
+            .map(|row| compare_values(op, &left.value(row), &right.value(row)))
+            .collect();
+    }
+    let (left_nulls, right_nulls) = (left.nulls(rows), right.nulls(rows));
+    let nulls = NullBuffer::union(left_nulls.as_ref(), right_nulls.as_ref());
+    let holds = match op {
+        Comparison::Equal => test(Test::Equal, left, right)?,
+        Comparison::NotEqual => !&test(Test::Equal, left, right)?,
+        Comparison::Less => test(Test::Less, left, right)?,
+        Comparison::LessOrEqual => test(Test::LessOrEqual, left, right)?,
+        Comparison::Greater => test(Test::Less, right, left)?,
+        Comparison::GreaterOrEqual => test(Test::LessOrEqual, right, left)?,
+        Comparison::Distinct => {
+            let mut differs = !&test(Test::Same, left, right)?;
+            if let Some(nulls) = nulls {
+                let valid = |nulls: Option<NullBuffer>| {
+                    nulls.map_or_else(|| filled(true, rows), NullBuffer::into_inner)
+                };
+                differs = &(&differs & nulls.inner()) | &(&valid(left_nulls) ^ &valid(right_nulls));
+            }
+            return Ok(BooleanArray::new(differs, None));
+        }
+    };
+    Ok(BooleanArray::new(holds, nulls))
+}
+
+/// The comparisons that the others are made of.
+#[derive(Clone, Copy)]
+enum Test {
+    Equal,
+    /// Equal, or both NaN.
+    Same,
+    Less,
+    LessOrEqual,
+}
+
+/// The answer is arbitrary where an operand is null.
+fn test(test: Test, left: &Operand, right: &Operand) -> Result<BooleanBuffer> {
+    fn numbers<N: Input + PartialOrd>(test: Test, left: &Operand, right: &Operand) -> Vec<bool> {
+        let (left, right) = (left.lane::<N>(), right.lane::<N>());
+        match test {
+            Test::Equal | Test::Same => left.zip(&right, |a, b| a == b),
+            Test::Less => left.zip(&right, |a, b| a < b),
+            Test::LessOrEqual => left.zip(&right, |a, b| a <= b),
+        }
+    }
+    let flags = match (left.array.data_type(), test) {
+        (DataType::Utf8View, Test::Equal | Test::Same) if right.constant => {
+            equals_text(left.array.as_string_view(), right.array.as_string_view())
+        }
+        (DataType::Utf8View, _) => {
+            let kernel = match test {
+                Test::Equal | Test::Same => cmp::eq,
+                Test::Less => cmp::lt,
+                Test::LessOrEqual => cmp::lt_eq,
+            };
+            return Ok(kernel(left, right)?.values().clone());
+        }
+        (DataType::Float32 | DataType::Float64, Test::Same) => {
+            left.lane().zip(&right.lane(), |a: f64, b| a == b || (a.is_nan() && b.is_nan()))
+        }
+        (DataType::Float32 | DataType::Float64, _) => numbers::<f64>(test, left, right),
+        (DataType::Int32 | DataType::Date32, _) => numbers::<i32>(test, left, right),
+        (DataType::Decimal128(..), _) => numbers::<i128>(test, left, right),
+        _ => numbers::<i64>(test, left, right),
+    };
+    Ok(pack(&flags))
+}
+
+/// A view holds a string of up to this many bytes whole, and a longer one's first four.
+pub const INLINE_BYTES: usize = 12;
+
+fn equals_text(texts: &StringViewArray, constant: &StringViewArray) -> Vec<bool> {
+    let (wanted, text) = (constant.views()[0], constant.value(0));
+    let views = texts.views().iter();
+    if text.len() <= INLINE_BYTES {
+        return views.map(|view| *view == wanted).collect();
+    }
+    let same_start = |view: u128| view as u64 == wanted as u64;
+    views.enumerate().map(|(row, view)| same_start(*view) && texts.value(row) == text).collect()
+}
+
+fn compare_values(op: Comparison, left: &Value, right: &Value) -> Result<Option<bool>> {
+    let ordered = |holds: fn(Ordering) -> bool| order(left, right, Nan::Last).map(holds).map(Some);
+    match op {
+        Comparison::Distinct => Ok(Some(!is_same(left, right))),
+        _ if left.is_null() || right.is_null() => Ok(None),
+        Comparison::Equal => Ok(is_equal(left, right)),
+        Comparison::NotEqual => Ok(is_equal(left, right).map(|equal| !equal)),
+        Comparison::Less => ordered(Ordering::is_lt),
+        Comparison::LessOrEqual => ordered(Ordering::is_le),
+        Comparison::Greater => ordered(Ordering::is_gt),
+        Comparison::GreaterOrEqual => ordered(Ordering::is_ge),
+    }
+}
+
+pub fn is_equal(left: &Value, right: &Value) -> Option<bool> {
+    match (left, right) {
+        (Value::Null, _) | (_, Value::Null) => None,
+        (Value::Float(a), Value::Float(b)) => Some(a == b),
+        (Value::List(a), Value::List(b)) if a.len() == b.len() => {
+            let mut equal = Some(true);
+            for (a, b) in a.iter().zip(b.iter()) {
+                match is_equal(a, b) {
+                    Some(false) => return Some(false),
+                    Some(true) => {}
+                    None => equal = None,
+                }
+            }
+            equal
+        }
+        _ => Some(left == right),
+    }
+}
+
+fn is_same(left: &Value, right: &Value) -> bool {
+    match (left, right) {
+        (Value::Float(a), Value::Float(b)) => a == b || (a.is_nan() && b.is_nan()),
+        (Value::List(a), Value::List(b)) => {
+            a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| is_same(a, b))
+        }
+        _ => left == right,
+    }
+}
+
+/// Where NaN goes among the numbers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Nan {
+    First,
+    Last,
+}
+
+impl Nan {
+    /// The end that keeps NaN from being picked as the value that compares as `wanted`.
+    pub fn away_from(wanted: Ordering) -> Self {
+        if wanted.is_gt() { Self::First } else { Self::Last }
+    }
+
+    pub fn order(self, a: f64, b: f64) -> Ordering {
+        match (a.is_nan() || b.is_nan(), self) {
+            (false, _) => a.total_cmp(&b),
+            (true, Self::First) => b.is_nan().cmp(&a.is_nan()),
+            (true, Self::Last) => a.is_nan().cmp(&b.is_nan()),
+        }
+    }
+}
+
+/// Orders two values. Like Trino, it refuses if a null element would have to decide.
+pub fn order(left: &Value, right: &Value, nan: Nan) -> Result<Ordering> {
+    match (left, right) {
+        (Value::Null, _) | (_, Value::Null) => Err(ErrorKind::NotSupported
+            .because("Comparison not supported for arrays or rows with null elements")),
+        (Value::Float(a), Value::Float(b)) => Ok(nan.order(*a, *b)),
+        (Value::List(a), Value::List(b)) => {
+            for (a, b) in a.iter().zip(b.iter()) {
+                let ordering = order(a, b, nan)?;
+                if ordering.is_ne() {
+                    return Ok(ordering);
+                }
+            }
+            Ok(a.len().cmp(&b.len()))
+        }
+        _ => Ok(left.cmp(right)),
+    }
+}

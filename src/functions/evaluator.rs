@@ -1,0 +1,263 @@
+//! Runs an expression on a batch. A branch that can fail sees only the rows that take it.
+
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, UInt32Array, new_empty_array};
+use arrow::buffer::{BooleanBuffer, Buffer, NullBuffer};
+use arrow::compute::{concat, interleave, take};
+
+use super::call::{Operand, is_catchable};
+use super::columns::filled;
+use super::program::{Program, Step};
+use crate::batch::Batch;
+use crate::control::Control;
+use crate::error::Result;
+use crate::plan::{Expr, Symbol, Value};
+
+/// Even a cheap expression is run on just the rows that need it when they are this rare.
+const SPARSE: usize = 16;
+
+/// An expression, made ready for batches of one layout.
+pub struct Evaluator(Program);
+
+impl Evaluator {
+    pub fn new(expr: &Expr, layout: &[Symbol]) -> Result<Self> {
+        Program::new(expr, layout).map(Self)
+    }
+
+    /// The result has exactly the Arrow type of the expression's type.
+    pub fn evaluate(&self, batch: &Batch, control: &Control) -> Result<ArrayRef> {
+        if batch.rows == 0 {
+            return Ok(new_empty_array(&self.0.ty.arrow()));
+        }
+        Rows::all(batch, control).evaluate(&self.0)?.into_column(batch.rows, control)
+    }
+
+    /// Where a predicate is true. The mask has no nulls.
+    pub fn select(&self, batch: &Batch, control: &Control) -> Result<BooleanArray> {
+        let everywhere = filled(true, batch.rows);
+        Ok(BooleanArray::new(Rows::all(batch, control).select_among(&self.0, &everywhere)?, None))
+    }
+}
+
+/// The value of an expression that uses no symbol.
+pub fn evaluate_constant(expr: &Expr) -> Result<Value> {
+    if let Expr::Literal(value, _) = expr {
+        return Ok(value.clone());
+    }
+    let one_row = Batch::new(Vec::new(), 1);
+    let array = Evaluator::new(expr, &[])?.evaluate(&one_row, &Control::default())?;
+    Ok(Value::from_array(&array, 0))
+}
+
+/// Some of a batch's rows, at least one. Masks over them number them from 0.
+struct Rows<'a> {
+    batch: &'a Batch,
+    control: &'a Control,
+    /// Their places in the batch, unless they are all of it.
+    picked: Option<UInt32Array>,
+    count: usize,
+}
+
+/// A branch's values, and the rows that took it.
+struct Piece {
+    rows: BooleanBuffer,
+    values: Operand,
+    /// Whether there are values for those rows only, and not for all.
+    narrowed: bool,
+}
+
+impl<'a> Rows<'a> {
+    fn all(batch: &'a Batch, control: &'a Control) -> Self {
+        Self { batch, control, picked: None, count: batch.rows }
+    }
+
+    fn pick(&self, mut rows: Vec<u32>) -> Self {
+        if let Some(picked) = &self.picked {
+            rows.iter_mut().for_each(|row| *row = picked.value(*row as usize));
+        }
+        Self { count: rows.len(), picked: Some(rows.into()), ..*self }
+    }
+
+    /// The `wanted` rows, unless `program` had better run on all.
+    fn narrow(&self, program: &Program, wanted: &BooleanBuffer, count: usize) -> Option<Self> {
+        let ready = matches!(program.step, Step::Column(_) | Step::Constant(_));
+        if ready || count == self.count || (program.cheap && count * SPARSE > self.count) {
+            return None;
+        }
+        let mut rows = Vec::with_capacity(count);
+        rows.extend(wanted.set_indices_u32());
+        Some(self.pick(rows))
+    }
+
+    fn evaluate(&self, program: &Program) -> Result<Operand> {
+        match &program.step {
+            Step::Column(index) => self.column(*index),
+            Step::Constant(constant) => Ok(constant.clone()),
+            Step::Apply(application) => {
+                let mut args = Vec::with_capacity(application.args.len());
+                for arg in &application.args {
+                    args.push(self.evaluate(arg)?);
+                }
+                application.run(&args, &program.ty, self.count, self.control)
+            }
+            Step::Connective { decisive, terms } => self.connective(*decisive, terms),
+            Step::Case { branches, otherwise } => self.case(branches, otherwise),
+            Step::Coalesce(values) => self.coalesce(values),
+            Step::Try(value) => self.attempt(value),
+        }
+    }
+
+    fn column(&self, index: usize) -> Result<Operand> {
+        let column = &self.batch.columns[index];
+        Ok(Operand::column(match &self.picked {
+            Some(picked) => take(column, picked, None)?,
+            None => column.clone(),
+        }))
+    }
+
+    /// Where a predicate is true. With no need to tell FALSE from NULL, either ends an AND.
+    fn select(&self, predicate: &Program) -> Result<BooleanBuffer> {
+        let Step::Connective { decisive, terms } = &predicate.step else {
+            return Ok(rows_with(true, &self.evaluate(predicate)?, self.count));
+        };
+        let mut open = filled(true, self.count);
+        for term in terms {
+            let selected = self.select_among(term, &open)?;
+            open = if *decisive { &open ^ &selected } else { selected };
+        }
+        Ok(if *decisive { !&open } else { open })
+    }
+
+    fn select_among(&self, predicate: &Program, wanted: &BooleanBuffer) -> Result<BooleanBuffer> {
+        let count = wanted.count_set_bits();
+        if count == 0 {
+            return Ok(wanted.clone());
+        }
+        Ok(match self.narrow(predicate, wanted, count) {
+            Some(rows) => spread(&rows.select(predicate)?, wanted),
+            None if count == self.count => self.select(predicate)?,
+            None => &self.select(predicate)? & wanted,
+        })
+    }
+
+    fn piece(&self, program: &Program, rows: BooleanBuffer) -> Result<Option<Piece>> {
+        let count = rows.count_set_bits();
+        if count == 0 {
+            return Ok(None);
+        }
+        let narrowed = self.narrow(program, &rows, count);
+        let values = narrowed.as_ref().unwrap_or(self).evaluate(program)?;
+        Ok(Some(Piece { rows, values, narrowed: narrowed.is_some() }))
+    }
+
+    fn connective(&self, decisive: bool, terms: &[Program]) -> Result<Operand> {
+        let mut open = filled(true, self.count);
+        let mut unknown = filled(false, self.count);
+        for term in terms {
+            let Some(piece) = self.piece(term, open.clone())? else { break };
+            unknown = &unknown | &piece.rows_where(null_rows);
+            open = &open ^ &piece.rows_where(|values, count| rows_with(decisive, values, count));
+        }
+        let nulls = NullBuffer::new(!&(&unknown & &open));
+        let values = if decisive { !&open } else { open };
+        let nulls = (nulls.null_count() > 0).then_some(nulls);
+        Ok(Operand::column(Arc::new(BooleanArray::new(values, nulls))))
+    }
+
+    fn case(&self, branches: &[(Program, Program)], otherwise: &Program) -> Result<Operand> {
+        let mut open = filled(true, self.count);
+        let mut pieces = Vec::new();
+        for (condition, result) in branches {
+            let taken = self.select_among(condition, &open)?;
+            open = &open ^ &taken;
+            pieces.extend(self.piece(result, taken)?);
+        }
+        pieces.extend(self.piece(otherwise, open)?);
+        self.assemble(pieces)
+    }
+
+    fn coalesce(&self, values: &[Program]) -> Result<Operand> {
+        let mut open = filled(true, self.count);
+        let mut pieces = Vec::new();
+        for value in values {
+            let Some(piece) = self.piece(value, open)? else { break };
+            open = piece.rows_where(null_rows);
+            pieces.push(piece);
+        }
+        self.assemble(pieces)
+    }
+
+    /// Puts pieces that cover all rows together. Where they overlap, the later one counts.
+    fn assemble(&self, mut pieces: Vec<Piece>) -> Result<Operand> {
+        if pieces.len() == 1 {
+            return Ok(pieces.remove(0).values);
+        }
+        let mut sources = vec![(0, 0); self.count];
+        for (number, piece) in pieces.iter().enumerate() {
+            for (rank, row) in piece.rows.set_indices().enumerate() {
+                let place = if piece.narrowed { rank } else { row };
+                sources[row] = (number, piece.values.index(place));
+            }
+        }
+        let arrays: Vec<_> = pieces.iter().map(|piece| piece.values.array.as_ref()).collect();
+        Ok(Operand::column(interleave(&arrays, &sources)?))
+    }
+
+    /// TRY: finds the rows that fail by halving.
+    fn attempt(&self, program: &Program) -> Result<Operand> {
+        match self.evaluate(program) {
+            Err(error) if is_catchable(&error) => {}
+            outcome => return outcome,
+        }
+        if self.count == 1 {
+            return Ok(Operand::constant(&Value::Null, &program.ty));
+        }
+        let half = |rows: std::ops::Range<usize>| {
+            let half = self.pick(rows.map(|row| row as u32).collect());
+            half.attempt(program)?.into_column(half.count, self.control)
+        };
+        let middle = self.count / 2;
+        Ok(Operand::column(concat(&[&half(0..middle)?, &half(middle..self.count)?])?))
+    }
+}
+
+impl Piece {
+    /// Those of the piece's rows whose values pass a test.
+    fn rows_where(&self, test: impl Fn(&Operand, usize) -> BooleanBuffer) -> BooleanBuffer {
+        if self.narrowed {
+            spread(&test(&self.values, self.rows.count_set_bits()), &self.rows)
+        } else {
+            &test(&self.values, self.rows.len()) & &self.rows
+        }
+    }
+}
+
+fn null_rows(values: &Operand, count: usize) -> BooleanBuffer {
+    values.nulls(count).map_or_else(|| filled(false, count), |nulls| !nulls.inner())
+}
+
+fn rows_with(wanted: bool, booleans: &Operand, count: usize) -> BooleanBuffer {
+    let array = booleans.array.as_boolean();
+    if booleans.constant {
+        return filled(array.is_valid(0) && array.value(0) == wanted, count);
+    }
+    let matching = if wanted { array.values().clone() } else { !array.values() };
+    array.nulls().map_or_else(|| matching.clone(), |nulls| &matching & nulls.inner())
+}
+
+/// Lays `bits` out, in order, on the set bits of `places`.
+fn spread(bits: &BooleanBuffer, places: &BooleanBuffer) -> BooleanBuffer {
+    let mut next = 0;
+    let words = places.bit_chunks().iter_padded().map(|mut free| {
+        let mut word = 0u64;
+        while free != 0 {
+            let lowest = free & free.wrapping_neg();
+            word |= lowest * u64::from(bits.value(next));
+            free ^= lowest;
+            next += 1;
+        }
+        word.to_le()
+    });
+    BooleanBuffer::new(Buffer::from_vec(words.collect()), 0, places.len())
+}

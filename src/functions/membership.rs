@@ -1,0 +1,92 @@
+//! `value IN (list)`.
+
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray};
+use arrow::buffer::NullBuffer;
+use arrow::compute::or_kleene;
+use hashbrown::HashSet;
+
+use super::call::{Call, Operand};
+use super::coercion::is_nested;
+use super::columns::{Input, filled, pack};
+use super::comparison::{INLINE_BYTES, compare};
+use crate::error::Result;
+use crate::plan::{Comparison, Type};
+
+/// Up to this many items, a pass over the rows for each is faster than hashing.
+const FEW_ITEMS: usize = 4;
+
+/// Compares the first argument with each of the others.
+pub fn equals_any(call: &Call) -> Result<ArrayRef> {
+    let value = Operand::column(call.args[0].clone().into_column(call.rows, call.control)?);
+    let mut found = BooleanArray::new(filled(false, call.rows), None);
+    for item in &call.args[1..] {
+        call.control.check()?;
+        found = or_kleene(&found, &compare(Comparison::Equal, &value, item)?)?;
+    }
+    Ok(Arc::new(found))
+}
+
+/// A list of constants.
+#[derive(Default)]
+pub struct Set {
+    /// Numbers, and the views of the strings that fit in one.
+    keys: HashSet<u128>,
+    long_texts: HashSet<Box<str>>,
+    has_null: bool,
+}
+
+impl Set {
+    /// None if [`equals_any`] suits the list better.
+    pub fn new(list: &[&Operand], ty: &Type) -> Option<Self> {
+        if list.len() <= FEW_ITEMS || is_nested(ty) {
+            return None;
+        }
+        let mut set = Self::default();
+        for Operand { array, .. } in list {
+            if array.is_null(0) {
+                set.has_null = true;
+            } else if ty.is_varchar() && array.as_string_view().value(0).len() > INLINE_BYTES {
+                set.long_texts.insert(array.as_string_view().value(0).into());
+            } else if !(ty.is_floating() && f64::read(array)[0].is_nan()) {
+                set.keys.extend(map_keys(array, ty, |_, key| key));
+            }
+        }
+        Some(set)
+    }
+
+    pub fn contains(&self, call: &Call) -> Result<ArrayRef> {
+        let array = &call.args[0].array;
+        let found = pack(&match array.as_string_view_opt() {
+            Some(texts) => map_keys(array, &call.types[0], |row, view| {
+                if view as u32 as usize <= INLINE_BYTES {
+                    self.keys.contains(&view)
+                } else {
+                    self.long_texts.contains(texts.value(row))
+                }
+            }),
+            None => map_keys(array, &call.types[0], |_, key| self.keys.contains(&key)),
+        });
+        let undecided = self.has_null.then(|| NullBuffer::new(found.clone()));
+        let nulls = NullBuffer::union(array.nulls(), undecided.as_ref());
+        Ok(Arc::new(BooleanArray::new(found, nulls)))
+    }
+}
+
+fn map_keys<R>(array: &dyn Array, ty: &Type, f: impl Fn(usize, u128) -> R) -> Vec<R> {
+    fn each<N: Copy, R>(
+        values: &[N],
+        key: impl Fn(N) -> u128,
+        f: impl Fn(usize, u128) -> R,
+    ) -> Vec<R> {
+        values.iter().enumerate().map(|(row, value)| f(row, key(*value))).collect()
+    }
+    match ty {
+        Type::Varchar(_) => each(array.as_string_view().views(), |view| view, f),
+        Type::Decimal { .. } => each(&i128::read(array), |digits| digits as u128, f),
+        // Adding zero turns -0.0 into 0.0.
+        Type::Real | Type::Double => each(&f64::read(array), |x| (x + 0.0).to_bits().into(), f),
+        _ => each(&i64::read(array), |value| value as u128, f),
+    }
+}

@@ -1,0 +1,229 @@
+//! Arrays: building them, and taking them apart.
+
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, ListArray, new_empty_array};
+use arrow::buffer::OffsetBuffer;
+use arrow::compute::interleave;
+use arrow::datatypes::Field;
+
+use super::strings::join;
+use crate::error::{ErrorKind, Result};
+use crate::functions::calendar::{self, MICROS_PER_DAY, Moments};
+use crate::functions::call::{Call, Operand, invalid, reserve};
+use crate::functions::cast::to_varchar;
+use crate::functions::coercion::{is_moment, is_nested};
+use crate::functions::columns::gather;
+use crate::functions::comparison::is_equal;
+use crate::functions::registry::Registry;
+use crate::functions::shape::Shape::{self, Derived, Shared, SharedArray, Text, Timestamp};
+use crate::functions::shape::{BIGINT, BOOLEAN, DATE, INTERVAL_DAY, INTERVAL_YEAR, VARCHAR};
+use crate::plan::{Type, Value};
+
+/// `ARRAY[...]`.
+pub const ARRAY: &str = "$array";
+/// `array[index]`.
+pub const SUBSCRIPT: &str = "$subscript";
+
+const MAX_SEQUENCE: i128 = 10_000;
+
+pub fn register(registry: &mut Registry) {
+    registry
+        .define(&[ARRAY], "")
+        .scalar(&[Shared], SharedArray, construct)
+        .optional(1)
+        .variadic()
+        .accepting_nulls();
+    registry.define(&[SUBSCRIPT], "").scalar(&[SharedArray, BIGINT], Shared, |call| {
+        element(call, |index, length| match index {
+            ..0 => Err(invalid(format!("Array subscript is negative: {index}"))),
+            _ if index > length => Err(invalid(format!(
+                "Array subscript must be less than or equal to array length: {index} > {length}"
+            ))),
+            _ => Ok(index - 1),
+        })
+    });
+    registry
+        .define(&["element_at"], "The element at a position, or NULL; negative counts from the end")
+        .scalar(&[SharedArray, BIGINT], Shared, |call| {
+            element(call, |index, length| Ok(if index < 0 { length + index } else { index - 1 }))
+        });
+    registry.define(&["cardinality"], "The number of elements").scalar(
+        &[SharedArray],
+        BIGINT,
+        |call| {
+            let lists = call.args[0].array.as_list::<i32>();
+            call.column(lists.offsets().lengths().map(|length| length as i64).collect())
+        },
+    );
+    registry.define(&["contains"], "Whether an array has an element").scalar(
+        &[SharedArray, Shared],
+        BOOLEAN,
+        contains,
+    );
+    registry
+        .define(&["array_join"], "Joins the elements with a separator, skipping or replacing NULLs")
+        .scalar(&[SharedArray, Text, Text], VARCHAR, array_join)
+        .optional(1);
+    let timestamps = Derived("array(timestamp(p))", |args| Type::Array(args[0].clone().into()));
+    registry
+        .define(&["sequence"], "The values from a start to a stop, in steps")
+        .scalar(&[BIGINT, BIGINT, BIGINT], Shape::array_of(Type::BigInt), sequence)
+        .optional(1)
+        .scalar(&[DATE, DATE, INTERVAL_DAY], Shape::array_of(Type::Date), sequence)
+        .optional(1)
+        .scalar(&[DATE, DATE, INTERVAL_YEAR], Shape::array_of(Type::Date), month_sequence)
+        .scalar(&[Timestamp, Timestamp, INTERVAL_DAY], timestamps.clone(), sequence)
+        .scalar(&[Timestamp, Timestamp, INTERVAL_YEAR], timestamps, month_sequence);
+}
+
+fn element_type(array: &Type) -> &Type {
+    if let Type::Array(element) = array { element } else { array }
+}
+
+fn elements(array: &Operand, row: usize) -> Arc<[Value]> {
+    if let Value::List(elements) = array.value(row) { elements } else { Arc::default() }
+}
+
+pub fn reserve_elements(call: &Call, count: usize) -> Result<()> {
+    // Elements are held as values, twice, before they become a column.
+    reserve(call.control, (2 * count * size_of::<Value>()) as u64)
+}
+
+fn construct(call: &Call) -> Result<ArrayRef> {
+    let element = element_type(call.result).arrow();
+    let width = call.args.len();
+    reserve_elements(call, width * call.rows)?;
+    let values = if width == 0 {
+        new_empty_array(&element)
+    } else {
+        let arrays: Vec<_> = call.args.iter().map(|arg| arg.array.as_ref()).collect();
+        let places = |row| call.args.iter().map(move |arg| arg.index(row)).enumerate();
+        interleave(&arrays, &(0..call.rows).flat_map(places).collect::<Vec<_>>())?
+    };
+    let offsets = OffsetBuffer::from_repeated_length(width, call.rows);
+    let field = Arc::new(Field::new_list_field(element, true));
+    Ok(Arc::new(ListArray::try_new(field, offsets, values, None)?))
+}
+
+/// `locate` turns an index and a length into a place counted from 0, which may be outside.
+fn element(call: &Call, locate: fn(i64, i64) -> Result<i64>) -> Result<ArrayRef> {
+    let (lists, indices) = (call.args[0].array.as_list::<i32>(), call.lane::<i64>(1));
+    let (places, _) = call.each_row(|row| {
+        let list = call.args[0].index(row);
+        let (start, length) = (lists.value_offsets()[list], i64::from(lists.value_length(list)));
+        if indices.at(row) == 0 {
+            return Err(invalid("SQL array indices start at 1"));
+        }
+        let place = locate(indices.at(row), length)?;
+        Ok(Some((0..length).contains(&place).then(|| start as usize + place as usize)))
+    })?;
+    gather(lists.values(), places.into_iter())
+}
+
+/// Of arrays, and of single elements.
+pub fn concat(call: &Call) -> Result<ArrayRef> {
+    call.values(&mut |row| {
+        let mut joined = Vec::new();
+        for (arg, ty) in call.args.iter().zip(call.types) {
+            if ty == call.result {
+                let length = arg.array.as_list::<i32>().value_length(arg.index(row));
+                reserve_elements(call, joined.len() + length as usize)?;
+                joined.extend_from_slice(&elements(arg, row));
+            } else {
+                joined.push(arg.value(row));
+            }
+        }
+        Ok(Value::List(joined.into()))
+    })
+}
+
+pub fn reverse(call: &Call) -> Result<ArrayRef> {
+    call.values(&mut |row| {
+        Ok(Value::List(elements(&call.args[0], row).iter().rev().cloned().collect()))
+    })
+}
+
+fn contains(call: &Call) -> Result<ArrayRef> {
+    call.values(&mut |row| {
+        let (elements, wanted) = (elements(&call.args[0], row), call.args[1].value(row));
+        let any = |outcome| elements.iter().any(|element| is_equal(element, &wanted) == outcome);
+        Ok(match any(Some(true)) {
+            false if any(None) => Value::Null,
+            found => Value::Boolean(found),
+        })
+    })
+}
+
+fn array_join(call: &Call) -> Result<ArrayRef> {
+    let ty = element_type(&call.types[0]);
+    if is_nested(ty) {
+        let message = format!("Cannot join elements of type {ty}");
+        return Err(ErrorKind::FunctionNotFound.because(message));
+    }
+    call.strings(&mut |row, out| {
+        let text = |element: &Value| (!element.is_null()).then(|| to_varchar(element, ty));
+        let texts: Vec<_> = elements(&call.args[0], row).iter().map(text).collect();
+        let parts = texts.iter().filter_map(|text| text.as_deref().or(call.optional_text(2, row)));
+        join(call, parts, call.text(1).at(row), out)
+    })
+}
+
+/// The number of entries in a sequence that covers `distance` in steps.
+fn sequence_length(ascent: std::cmp::Ordering, distance: i128, step: i64) -> Result<i64> {
+    if step == 0 {
+        return Err(invalid("step must not be zero"));
+    }
+    if ascent == 0.cmp(&step) {
+        return Err(invalid("sequence stop value must lie in the direction of the step"));
+    }
+    match distance / i128::from(step) + 1 {
+        length @ ..=MAX_SEQUENCE => Ok(length as i64),
+        _ => Err(invalid(format!(
+            "result of sequence function must not have more than {MAX_SEQUENCE} entries"
+        ))),
+    }
+}
+
+fn sequence(call: &Call) -> Result<ArrayRef> {
+    const MILLIS_PER_DAY: i64 = MICROS_PER_DAY / 1000;
+    let (starts, stops) = (call.lane::<i64>(0), call.lane::<i64>(1));
+    let steps = call.args.get(2).map(Operand::lane::<i64>);
+    let ty = &call.types[0];
+    call.values(&mut |row| {
+        let (start, stop) = (starts.at(row), stops.at(row));
+        let step = match steps.as_ref().map(|steps| steps.at(row)) {
+            None => {
+                if stop >= start {
+                    1
+                } else {
+                    -1
+                }
+            }
+            Some(millis) if *ty == Type::Date && millis % MILLIS_PER_DAY != 0 => {
+                return Err(invalid(
+                    "sequence step must be a day interval if start and end values are dates",
+                ));
+            }
+            Some(millis) if *ty == Type::Date => millis / MILLIS_PER_DAY,
+            Some(millis) if is_moment(ty) => millis.saturating_mul(1000),
+            Some(step) => step,
+        };
+        let length = sequence_length(stop.cmp(&start), i128::from(stop) - i128::from(start), step)?;
+        let entry = |index: i64| Value::Integer(start.wrapping_add(index.wrapping_mul(step)));
+        Ok(Value::List((0..length).map(entry).collect()))
+    })
+}
+
+fn month_sequence(call: &Call) -> Result<ArrayRef> {
+    let (starts, stops, steps) = (Moments::of(call, 0), Moments::of(call, 1), call.lane::<i64>(2));
+    call.values(&mut |row| {
+        let (start, stop, step) = (starts.at(row), stops.at(row), steps.at(row));
+        let months = calendar::months_between(start, stop)?;
+        let entries = (0..sequence_length(stop.cmp(&start), months.into(), step)?).map(|index| {
+            let moment = calendar::add_months(start, index * step)?;
+            Ok(Value::Integer(calendar::store(moment, &call.types[0])))
+        });
+        entries.collect::<Result<_>>().map(Value::List)
+    })
+}

@@ -1,0 +1,226 @@
+//! Patterns for dates and times, in MySQL's notation (`%Y-%m-%d`) and Joda's (`yyyy-MM-dd`).
+
+use std::fmt::Write;
+
+use chrono::{Datelike, NaiveDateTime, Timelike};
+use itertools::Itertools;
+
+use crate::error::Result;
+use crate::functions::call::invalid;
+
+const MONTHS: [&str; 12] = [
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
+];
+const WEEKDAYS: [&str; 7] =
+    ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+
+/// From the coarsest to the finest, the order in which parsed fields take effect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Field {
+    Century,
+    Year,
+    WeekYear,
+    Month,
+    Week,
+    DayOfYear,
+    Day,
+    Weekday,
+    HalfDay,
+    Hour,
+    /// 1 to 24.
+    ClockHour,
+    /// 0 to 11.
+    HourOfHalfDay,
+    /// 1 to 12.
+    ClockHourOfHalfDay,
+    Minute,
+    Second,
+    Millisecond,
+}
+
+#[derive(Clone, Debug)]
+pub enum Item {
+    Literal(String),
+    /// Printed with at least this many digits.
+    Number(Field, usize),
+    LastTwoDigits(Field),
+    /// Whole, or in three letters.
+    Name {
+        field: Field,
+        short: bool,
+    },
+    /// Of a second, in this many digits; those past the third are zeros.
+    Fraction(usize),
+    /// How UTC is spelt.
+    Zone(&'static str),
+}
+
+impl Field {
+    pub fn of(self, time: NaiveDateTime) -> i64 {
+        let unsigned = match self {
+            Self::Century => return (time.year() / 100).into(),
+            Self::Year => return time.year().into(),
+            Self::WeekYear => return time.iso_week().year().into(),
+            Self::Month => time.month(),
+            Self::Week => time.iso_week().week(),
+            Self::DayOfYear => time.ordinal(),
+            Self::Day => time.day(),
+            Self::Weekday => time.weekday().number_from_monday(),
+            Self::HalfDay => time.hour() / 12 + 1,
+            Self::Hour => time.hour(),
+            Self::ClockHour => (time.hour() + 23) % 24 + 1,
+            Self::HourOfHalfDay => time.hour() % 12,
+            Self::ClockHourOfHalfDay => time.hour12().1,
+            Self::Minute => time.minute(),
+            Self::Second => time.second(),
+            Self::Millisecond => time.nanosecond() / 1_000_000,
+        };
+        unsigned.into()
+    }
+
+    /// The names of the values from 1.
+    pub fn names(self) -> &'static [&'static str] {
+        match self {
+            Self::Month => &MONTHS,
+            Self::Weekday => &WEEKDAYS,
+            _ => &["AM", "PM"],
+        }
+    }
+}
+
+pub fn abbreviate(name: &str) -> &str {
+    name.get(..3).unwrap_or(name)
+}
+
+pub fn print(items: &[Item], time: NaiveDateTime, out: &mut String) {
+    for item in items {
+        // Writing to a string cannot fail.
+        let _ = match item {
+            Item::Literal(text) => out.write_str(text),
+            Item::Zone(name) => out.write_str(name),
+            Item::Number(field, width) => match field.of(time) {
+                value @ ..0 => write!(out, "-{:0>1$}", -value, width.min(&MAX_WIDTH)),
+                value => write!(out, "{value:0>0$}", width.min(&MAX_WIDTH)),
+            },
+            Item::LastTwoDigits(field) => write!(out, "{:02}", field.of(time).abs() % 100),
+            Item::Name { field, short } => {
+                let name = field.names()[field.of(time) as usize - 1];
+                out.write_str(if *short { abbreviate(name) } else { name })
+            }
+            Item::Fraction(digits) => {
+                let millis = format!("{:03}", Field::Millisecond.of(time));
+                write!(out, "{millis:0<0$.0$}", digits.min(&MAX_WIDTH))
+            }
+        };
+    }
+}
+
+/// The most that Rust's formatting pads to.
+const MAX_WIDTH: usize = u16::MAX as usize;
+
+pub fn mysql(pattern: &str) -> Result<Vec<Item>> {
+    use Item::{Fraction, LastTwoDigits, Literal, Name, Number};
+    let mut items = Vec::new();
+    let mut chars = pattern.chars();
+    while let Some(c) = chars.next() {
+        if c != '%' {
+            items.push(Literal(c.into()));
+            continue;
+        }
+        let Some(specifier) = chars.next() else { break };
+        items.push(match specifier {
+            'a' | 'W' => Name { field: Field::Weekday, short: specifier == 'a' },
+            'b' | 'M' => Name { field: Field::Month, short: specifier == 'b' },
+            'c' => Number(Field::Month, 1),
+            'm' => Number(Field::Month, 2),
+            'e' => Number(Field::Day, 1),
+            'd' => Number(Field::Day, 2),
+            'j' => Number(Field::DayOfYear, 3),
+            'k' => Number(Field::Hour, 1),
+            'H' => Number(Field::Hour, 2),
+            'l' => Number(Field::ClockHourOfHalfDay, 1),
+            'h' | 'I' => Number(Field::ClockHourOfHalfDay, 2),
+            'i' => Number(Field::Minute, 2),
+            's' | 'S' => Number(Field::Second, 2),
+            'f' => Fraction(6),
+            'p' => Name { field: Field::HalfDay, short: false },
+            'v' => Number(Field::Week, 2),
+            'x' => Number(Field::WeekYear, 4),
+            'Y' => Number(Field::Year, 4),
+            'y' => LastTwoDigits(Field::Year),
+            'r' | 'T' => {
+                items.extend(mysql(if specifier == 'r' { "%h:%i:%s %p" } else { "%H:%i:%s" })?);
+                continue;
+            }
+            'D' | 'U' | 'u' | 'V' | 'w' | 'X' => {
+                return Err(invalid(format!("%{specifier} not supported in date format string")));
+            }
+            other => Literal(other.into()),
+        });
+    }
+    Ok(items)
+}
+
+pub fn joda(pattern: &str) -> Result<Vec<Item>> {
+    let mut items = Vec::new();
+    let mut chars = pattern.chars().peekable();
+    let mut quoted = false;
+    while let Some(c) = chars.next() {
+        if c == '\'' && chars.next_if_eq(&'\'').is_none() {
+            quoted = !quoted;
+        } else if quoted || !c.is_ascii_alphabetic() {
+            items.push(Item::Literal(c.into()));
+        } else {
+            let count = 1 + chars.peeking_take_while(|next| *next == c).count();
+            let illegal = || invalid(format!("Illegal pattern component: {c}"));
+            items.push(joda_item(c, count).ok_or_else(illegal)?);
+        }
+    }
+    if items.is_empty() {
+        return Err(invalid("Invalid pattern specification"));
+    }
+    Ok(items)
+}
+
+fn joda_item(letter: char, count: usize) -> Option<Item> {
+    let field = match (letter, count) {
+        ('y' | 'Y', 2) => return Some(Item::LastTwoDigits(Field::Year)),
+        ('x', 2) => return Some(Item::LastTwoDigits(Field::WeekYear)),
+        ('M', 3..) => return Some(Item::Name { field: Field::Month, short: count == 3 }),
+        ('E', _) => return Some(Item::Name { field: Field::Weekday, short: count <= 3 }),
+        ('a', _) => return Some(Item::Name { field: Field::HalfDay, short: false }),
+        ('S', _) => return Some(Item::Fraction(count)),
+        ('G', _) => return Some(Item::Literal("AD".to_owned())),
+        ('z', 4..) => return Some(Item::Zone("Coordinated Universal Time")),
+        ('Z', 1) => return Some(Item::Zone("+0000")),
+        ('Z', 2) => return Some(Item::Zone("+00:00")),
+        ('z' | 'Z', _) => return Some(Item::Zone("UTC")),
+        ('C', _) => Field::Century,
+        ('y' | 'Y', _) => Field::Year,
+        ('x', _) => Field::WeekYear,
+        ('M', _) => Field::Month,
+        ('w', _) => Field::Week,
+        ('D', _) => Field::DayOfYear,
+        ('d', _) => Field::Day,
+        ('e', _) => Field::Weekday,
+        ('H', _) => Field::Hour,
+        ('k', _) => Field::ClockHour,
+        ('K', _) => Field::HourOfHalfDay,
+        ('h', _) => Field::ClockHourOfHalfDay,
+        ('m', _) => Field::Minute,
+        ('s', _) => Field::Second,
+        _ => return None,
+    };
+    Some(Item::Number(field, count))
+}

@@ -1,0 +1,157 @@
+//! Dates and timestamps to and from text, by pattern.
+
+use arrow::array::ArrayRef;
+use chrono::{Datelike, NaiveDate, NaiveDateTime, Timelike, Weekday};
+
+use super::date_pattern::{self, Field, Item};
+use crate::error::Result;
+use crate::functions::calendar::{self, Moments};
+use crate::functions::call::{Call, invalid};
+use crate::functions::registry::Registry;
+use crate::functions::shape::Shape::{Exactly, Text, Timestamp};
+use crate::functions::shape::{DATE, VARCHAR};
+use crate::plan::Type;
+
+pub fn register(registry: &mut Registry) {
+    registry.define(&["date_format"], "Prints a timestamp by a pattern such as '%Y-%m-%d'").scalar(
+        &[Timestamp, Text],
+        VARCHAR,
+        |call| print(call, date_pattern::mysql),
+    );
+    registry
+        .define(&["format_datetime"], "Prints a timestamp by a pattern such as 'yyyy-MM-dd'")
+        .scalar(&[Timestamp, Text], VARCHAR, |call| print(call, date_pattern::joda));
+    registry.define(&["date_parse"], "Reads a timestamp by a pattern such as '%Y-%m-%d'").scalar(
+        &[Text, Text],
+        Exactly(Type::Timestamp(3)),
+        date_parse,
+    );
+    registry
+        .define(&["from_iso8601_date"], "Reads a date such as 2020-05-11, 2020-W10 or 2020-123")
+        .scalar(&[Text], DATE, from_iso8601_date);
+}
+
+fn print(call: &Call, compile: fn(&str) -> Result<Vec<Item>>) -> Result<ArrayRef> {
+    let moments = Moments::of(call, 0);
+    let mut pattern = call.pattern(1..2, |row| {
+        let items = compile(call.text(1).at(row))?;
+        let has_zone = matches!(call.types[0], Type::TimestampTz(_));
+        if !has_zone && items.iter().any(|item| matches!(item, Item::Zone(_))) {
+            return Err(invalid(
+                "A timestamp without a time zone cannot be printed with 'Z' or 'z'",
+            ));
+        }
+        Ok(items)
+    });
+    call.strings(&mut |row, out| {
+        let to_millis = calendar::store(moments.at(row), &Type::Timestamp(3));
+        date_pattern::print(pattern.at(row)?, calendar::civil(to_millis)?, out);
+        Ok(())
+    })
+}
+
+fn date_parse(call: &Call) -> Result<ArrayRef> {
+    let mut pattern = call.pattern(1..2, |row| date_pattern::mysql(call.text(1).at(row)));
+    call.numbers(|row| parse(pattern.at(row)?, call.text(0).at(row)).map(calendar::moment))
+}
+
+fn from_iso8601_date(call: &Call) -> Result<ArrayRef> {
+    let forms = ["yyyy-MM-dd", "yyyy-MM", "yyyy", "yyyy-DDD", "xxxx-'W'ww", "xxxx-'W'ww-e"];
+    let forms = forms.into_iter().map(date_pattern::joda).collect::<Result<Vec<_>>>()?;
+    call.numbers(|row| {
+        let text = call.text(0).at(row);
+        let fields = forms.iter().find_map(|form| read_fields(form, text).ok());
+        let time = match fields {
+            Some(fields) => assemble(fields, text)?,
+            None => parse(&forms[0], text)?,
+        };
+        Ok(i64::from(time.date().to_epoch_days()))
+    })
+}
+
+fn parse(items: &[Item], text: &str) -> Result<NaiveDateTime> {
+    let fields = read_fields(items, text).map_err(|rest| match rest {
+        "" => invalid(format!("Invalid format: \"{text}\" is too short")),
+        _ => invalid(format!("Invalid format: \"{text}\" is malformed at \"{rest}\"")),
+    })?;
+    assemble(fields, text)
+}
+
+/// The error is the text that could not be read.
+fn read_fields<'a>(items: &[Item], mut text: &'a str) -> Result<Vec<(Field, i64)>, &'a str> {
+    let mut fields = Vec::new();
+    for item in items {
+        let (field, rest) = read_item(item, text).ok_or(text)?;
+        fields.extend(field);
+        text = rest;
+    }
+    if text.is_empty() { Ok(fields) } else { Err(text) }
+}
+
+fn read_item<'a>(item: &Item, text: &'a str) -> Option<(Option<(Field, i64)>, &'a str)> {
+    let digits =
+        |most| text.split_at(text.bytes().take(most).take_while(u8::is_ascii_digit).count());
+    let after = |word: &str| {
+        let (start, rest) = text.split_at_checked(word.len())?;
+        start.eq_ignore_ascii_case(word).then_some(rest)
+    };
+    let (field, value, rest) = match item {
+        Item::Literal(literal) => return Some((None, after(literal)?)),
+        Item::Zone(name) => return Some((None, after(name)?)),
+        Item::Number(field, width) => {
+            let (number, rest) = digits(2.max(*width));
+            (*field, number.parse().ok()?, rest)
+        }
+        Item::LastTwoDigits(field) => {
+            let (number, rest) = Some(digits(2)).filter(|(number, _)| number.len() == 2)?;
+            (*field, 1970 + (number.parse::<i64>().ok()? + 30) % 100, rest)
+        }
+        Item::Fraction(_) => {
+            let (number, rest) = Some(digits(9)).filter(|(number, _)| !number.is_empty())?;
+            (Field::Millisecond, format!("{number:0<3.3}").parse().ok()?, rest)
+        }
+        Item::Name { field, .. } => field.names().iter().zip(1..).find_map(|(name, value)| {
+            Some((*field, value, after(name).or(after(date_pattern::abbreviate(name)))?))
+        })?,
+    };
+    Some((Some((field, value)), rest))
+}
+
+/// Sets the fields, coarsest first, on the start of 1970.
+fn assemble(mut fields: Vec<(Field, i64)>, text: &str) -> Result<NaiveDateTime> {
+    fields.sort_by_key(|(field, _)| *field);
+    fields.into_iter().try_fold(NaiveDateTime::default(), |time, (field, value)| {
+        set(time, field, value as u32).ok_or_else(|| {
+            invalid(format!("Cannot parse \"{text}\": {value} is out of range for {field:?}"))
+        })
+    })
+}
+
+fn set(time: NaiveDateTime, field: Field, value: u32) -> Option<NaiveDateTime> {
+    let week = time.iso_week();
+    let iso =
+        |year, week, day| Some(NaiveDate::from_isoywd_opt(year, week, day)?.and_time(time.time()));
+    let noon = time.hour() / 12 * 12;
+    match field {
+        Field::Century => time.with_year(value as i32 * 100),
+        Field::Year => time.with_year(value as i32),
+        Field::WeekYear => iso(value as i32, 1, Weekday::Mon),
+        Field::Month => time.with_month(value),
+        Field::Week => iso(week.year(), value, Weekday::Mon),
+        Field::DayOfYear => time.with_ordinal(value),
+        Field::Day => time.with_day(value),
+        Field::Weekday => {
+            iso(week.year(), week.week(), (value.checked_sub(1)? as u8).try_into().ok()?)
+        }
+        Field::HalfDay => time.with_hour((value - 1) * 12),
+        Field::Hour => time.with_hour(value),
+        Field::ClockHour => time.with_hour(value % 24).filter(|_| (1..=24).contains(&value)),
+        Field::HourOfHalfDay => time.with_hour(noon + value).filter(|_| value < 12),
+        Field::ClockHourOfHalfDay => {
+            time.with_hour(noon + value % 12).filter(|_| (1..=12).contains(&value))
+        }
+        Field::Minute => time.with_minute(value),
+        Field::Second => time.with_second(value),
+        Field::Millisecond => time.with_nanosecond(value * 1_000_000),
+    }
+}

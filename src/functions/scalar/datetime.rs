@@ -1,0 +1,185 @@
+//! The fields of dates, timestamps and intervals, and arithmetic in named units.
+
+use arrow::array::ArrayRef;
+use chrono::{Datelike, NaiveDateTime, Timelike};
+
+use crate::error::Result;
+use crate::functions::calendar::{self, MICROS_PER_DAY, MICROS_PER_SECOND, Moments};
+use crate::functions::call::{Call, Kernel, Pattern, invalid};
+use crate::functions::cast::cast;
+use crate::functions::registry::{Function, Registry};
+use crate::functions::shape::Shape::{Exactly, Text, Timestamp};
+use crate::functions::shape::{BIGINT, DATE, INTERVAL_DAY, INTERVAL_YEAR};
+use crate::plan::Type;
+
+pub fn register(registry: &mut Registry) {
+    register_fields(registry);
+    registry.define(&["current_date"], "Today's date in UTC").syntax(&[], DATE);
+    registry
+        .define(&["now", "current_timestamp"], "The instant at which the statement began")
+        .syntax(&[], Exactly(Type::TimestampTz(3)));
+    registry.define(&["date"], "The same as CAST(x AS date)").scalar(&[Text], DATE, cast).scalar(
+        &[Timestamp],
+        DATE,
+        cast,
+    );
+    registry
+        .define(&["last_day_of_month"], "The last day of the month")
+        .scalar(&[DATE], DATE, last_day_of_month)
+        .scalar(&[Timestamp], DATE, last_day_of_month);
+    registry
+        .define(&["date_add"], "Adds a number of units, such as 'day' or 'month'")
+        .scalar(&[Text, BIGINT, DATE], DATE, date_add)
+        .scalar(&[Text, BIGINT, Timestamp], Timestamp, date_add);
+    registry
+        .define(&["date_diff"], "The whole units from the first moment to the second")
+        .scalar(&[Text, DATE, DATE], BIGINT, date_diff)
+        .scalar(&[Text, Timestamp, Timestamp], BIGINT, date_diff);
+    registry
+        .define(&["date_trunc"], "The start of the unit that holds a moment")
+        .scalar(&[Text, DATE], DATE, date_trunc)
+        .scalar(&[Text, Timestamp], Timestamp, date_trunc);
+}
+
+fn register_fields(registry: &mut Registry) {
+    registry
+        .define(&["year"], "The year")
+        .scalar(&[DATE], BIGINT, |call| call.map(|day| i64::from(calendar::year_of_day(day))))
+        .scalar(&[Timestamp], BIGINT, |call| field(call, |t| t.year().into()))
+        .scalar(&[INTERVAL_YEAR], BIGINT, |call| interval_field(call, 12, i64::MAX));
+    registry
+        .define(&["quarter"], "The quarter, 1 to 4")
+        .field(|call| field(call, |t| t.quarter().into()));
+    registry
+        .define(&["month"], "The month, 1 to 12")
+        .field(|call| field(call, |t| t.month().into()))
+        .scalar(&[INTERVAL_YEAR], BIGINT, |call| interval_field(call, 1, 12));
+    registry
+        .define(&["week", "week_of_year"], "The ISO week, 1 to 53")
+        .field(|call| field(call, |t| t.iso_week().week().into()));
+    registry
+        .define(&["year_of_week", "yow"], "The year of the ISO week")
+        .field(|call| field(call, |t| t.iso_week().year().into()));
+    registry
+        .define(&["day", "day_of_month"], "The day of the month")
+        .field(|call| field(call, |t| t.day().into()))
+        .scalar(&[INTERVAL_DAY], BIGINT, |call| interval_field(call, 86_400_000, i64::MAX));
+    registry
+        .define(&["day_of_week", "dow"], "The day of the week, 1 for Monday to 7")
+        .field(|call| field(call, |t| t.weekday().number_from_monday().into()));
+    registry
+        .define(&["day_of_year", "doy"], "The day of the year, from 1")
+        .field(|call| field(call, |t| t.ordinal().into()));
+    registry
+        .define(&["hour"], "The hour, 0 to 23")
+        .scalar(&[Timestamp], BIGINT, |call| field(call, |t| t.hour().into()))
+        .scalar(&[INTERVAL_DAY], BIGINT, |call| interval_field(call, 3_600_000, 24));
+    registry
+        .define(&["minute"], "The minute, 0 to 59")
+        .scalar(&[Timestamp], BIGINT, |call| field(call, |t| t.minute().into()))
+        .scalar(&[INTERVAL_DAY], BIGINT, |call| interval_field(call, 60_000, 60));
+    registry
+        .define(&["second"], "The second, 0 to 59")
+        .scalar(&[Timestamp], BIGINT, |call| field(call, |t| t.second().into()))
+        .scalar(&[INTERVAL_DAY], BIGINT, |call| interval_field(call, 1000, 60));
+    registry
+        .define(&["millisecond"], "The millisecond, 0 to 999")
+        .scalar(&[Timestamp], BIGINT, |call| field(call, |t| (t.nanosecond() / 1_000_000).into()))
+        .scalar(&[INTERVAL_DAY], BIGINT, |call| interval_field(call, 1, 1000));
+}
+
+impl Function {
+    /// The overloads for a field that both dates and timestamps have.
+    fn field(&mut self, kernel: Kernel) -> &mut Self {
+        self.scalar(&[DATE], BIGINT, kernel).scalar(&[Timestamp], BIGINT, kernel)
+    }
+}
+
+fn field(call: &Call, read: fn(NaiveDateTime) -> i64) -> Result<ArrayRef> {
+    let moments = Moments::of(call, 0);
+    call.numbers(|row| moments.civil(row).map(read))
+}
+
+fn interval_field(call: &Call, unit: i64, period: i64) -> Result<ArrayRef> {
+    call.map(|amount: i64| amount / unit % period)
+}
+
+fn last_day_of_month(call: &Call) -> Result<ArrayRef> {
+    let moments = Moments::of(call, 0);
+    call.numbers(|row| {
+        let date = moments.civil(row)?.date();
+        Ok(i64::from(date.to_epoch_days()) + i64::from(date.num_days_in_month())
+            - i64::from(date.day()))
+    })
+}
+
+const MICROS_PER_WEEK: i64 = 7 * MICROS_PER_DAY;
+
+#[derive(Clone, Copy)]
+enum Unit {
+    Micros(i64),
+    Months(i64),
+}
+
+/// The unit that the first argument names. The last argument's type limits the choice.
+fn unit<'a>(call: &Call<'a>) -> Pattern<'a, Unit, impl Fn(usize) -> Result<Unit>> {
+    let (names, of_date) = (call.text(0), call.types.last() == Some(&Type::Date));
+    call.pattern(0..1, move |row| {
+        Ok(match (names.at(row).to_lowercase().as_str(), of_date) {
+            ("millisecond", false) => Unit::Micros(1000),
+            ("second", false) => Unit::Micros(MICROS_PER_SECOND),
+            ("minute", false) => Unit::Micros(60 * MICROS_PER_SECOND),
+            ("hour", false) => Unit::Micros(3600 * MICROS_PER_SECOND),
+            ("day", _) => Unit::Micros(MICROS_PER_DAY),
+            ("week", _) => Unit::Micros(MICROS_PER_WEEK),
+            ("month", _) => Unit::Months(1),
+            ("quarter", _) => Unit::Months(3),
+            ("year", _) => Unit::Months(12),
+            (name, _) => {
+                let ty = if of_date { "DATE" } else { "TIMESTAMP" };
+                return Err(invalid(format!("'{name}' is not a valid {ty} field")));
+            }
+        })
+    })
+}
+
+fn date_add(call: &Call) -> Result<ArrayRef> {
+    let (mut unit, counts, moments) = (unit(call), call.lane::<i64>(1), Moments::of(call, 2));
+    call.numbers(|row| {
+        let (count, start) = (counts.at(row), moments.at(row));
+        let end = match *unit.at(row)? {
+            Unit::Micros(micros) => calendar::add_micros(start, count.saturating_mul(micros))?,
+            Unit::Months(months) => calendar::add_months(start, count.saturating_mul(months))?,
+        };
+        Ok(calendar::store(end, call.result))
+    })
+}
+
+fn date_diff(call: &Call) -> Result<ArrayRef> {
+    let (mut unit, starts, ends) = (unit(call), Moments::of(call, 1), Moments::of(call, 2));
+    call.numbers(|row| {
+        let [start, end] = [&starts, &ends].map(|moments| calendar::floor(moments.at(row), 1000));
+        Ok(match *unit.at(row)? {
+            Unit::Micros(micros) => (end / 1000 - start / 1000) / (micros / 1000),
+            Unit::Months(months) => calendar::months_between(start, end)? / months,
+        })
+    })
+}
+
+fn date_trunc(call: &Call) -> Result<ArrayRef> {
+    const FIRST_MONDAY: i64 = 4 * MICROS_PER_DAY;
+    let (mut unit, moments) = (unit(call), Moments::of(call, 1));
+    call.numbers(|row| {
+        let moment = moments.at(row);
+        let start = match *unit.at(row)? {
+            // Shorter units divide a day, so they too can be counted from that Monday.
+            Unit::Micros(micros) => calendar::floor(moment - FIRST_MONDAY, micros) + FIRST_MONDAY,
+            Unit::Months(months) => {
+                let date = moments.civil(row)?.date();
+                let first = calendar::moment(date) - i64::from(date.day0()) * MICROS_PER_DAY;
+                calendar::add_months(first, -(i64::from(date.month0()) % months))?
+            }
+        };
+        Ok(calendar::store(start, call.result))
+    })
+}

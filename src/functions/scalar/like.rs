@@ -1,0 +1,117 @@
+//! LIKE.
+
+use arrow::array::ArrayRef;
+use itertools::Itertools;
+use memchr::memmem::Finder;
+use regex::Regex;
+
+use crate::error::Result;
+use crate::functions::call::{Call, invalid};
+use crate::functions::registry::Registry;
+use crate::functions::shape::BOOLEAN;
+use crate::functions::shape::Shape::Text;
+
+/// `$like(value, pattern[, escape])`.
+pub const LIKE: &str = "$like";
+
+pub fn register(registry: &mut Registry) {
+    registry.define(&[LIKE], "").scalar(&[Text, Text, Text], BOOLEAN, like).optional(1);
+}
+
+fn like(call: &Call) -> Result<ArrayRef> {
+    let compile = |row| Matcher::new(call.text(1).at(row), call.optional_text(2, row));
+    let (texts, mut matcher) = (call.text(0), call.pattern(1..call.args.len(), compile));
+    call.numbers(|row| Ok(matcher.at(row)?.matches(texts.at(row))))
+}
+
+enum Matcher {
+    Exact(String),
+    /// Literal pieces with `%` between them.
+    Pieces {
+        prefix: Vec<u8>,
+        middle: Vec<Finder<'static>>,
+        suffix: Vec<u8>,
+    },
+    /// For a pattern with `_`.
+    General(Regex),
+}
+
+#[derive(PartialEq)]
+enum Token {
+    Literal(char),
+    AnyCharacter,
+    AnyText,
+}
+
+impl Matcher {
+    fn new(pattern: &str, escape: Option<&str>) -> Result<Self> {
+        let tokens = tokenize(pattern, escape)?;
+        if tokens.contains(&Token::AnyCharacter) {
+            let body = tokens.iter().format_with("", |token, write| match token {
+                Token::Literal(c) => write(&regex::escape(&c.to_string())),
+                Token::AnyCharacter => write(&"."),
+                Token::AnyText => write(&".*"),
+            });
+            let regex = Regex::new(&format!("(?s)^{body}$"));
+            return regex.map(Self::General).map_err(|_| invalid("LIKE pattern is too long"));
+        }
+        let literal = |token: &Token| if let Token::Literal(c) = token { Some(*c) } else { None };
+        let mut pieces = tokens
+            .split(|token| *token == Token::AnyText)
+            .map(|piece| piece.iter().filter_map(literal).collect::<String>());
+        let prefix = pieces.next().unwrap_or_default();
+        Ok(match pieces.next_back() {
+            None => Self::Exact(prefix),
+            Some(suffix) => Self::Pieces {
+                prefix: prefix.into_bytes(),
+                middle: pieces.map(|piece| Finder::new(&piece).into_owned()).collect(),
+                suffix: suffix.into_bytes(),
+            },
+        })
+    }
+
+    fn matches(&self, text: &str) -> bool {
+        match self {
+            Self::Exact(wanted) => text == wanted,
+            Self::General(regex) => regex.is_match(text),
+            Self::Pieces { prefix, middle, suffix } => {
+                // Most rows differ at once, so a loop beats a call to `memcmp`.
+                let text = text.as_bytes();
+                let framed = text.len() >= prefix.len() + suffix.len()
+                    && prefix.iter().zip(text).all(|(a, b)| a == b)
+                    && suffix.iter().rev().zip(text.iter().rev()).all(|(a, b)| a == b);
+                framed && has_in_order(&text[prefix.len()..text.len() - suffix.len()], middle)
+            }
+        }
+    }
+}
+
+fn has_in_order(text: &[u8], pieces: &[Finder]) -> bool {
+    let rest = pieces.iter().try_fold(text, |rest, piece| {
+        piece.find(rest).map(|start| &rest[start + piece.needle().len()..])
+    });
+    rest.is_some()
+}
+
+fn tokenize(pattern: &str, escape: Option<&str>) -> Result<Vec<Token>> {
+    let escape = escape.map(|escape| escape.chars().exactly_one()).transpose();
+    let escape = escape.map_err(|_| invalid("Escape string must be a single character"))?;
+    let mut chars = pattern.chars();
+    let mut tokens = Vec::new();
+    while let Some(c) = chars.next() {
+        tokens.push(match c {
+            _ if Some(c) == escape => match chars.next() {
+                Some(next) if ['%', '_', c].contains(&next) => Token::Literal(next),
+                _ => {
+                    return Err(invalid(
+                        "Escape character must be followed by '%', '_' or the escape character itself",
+                    ));
+                }
+            },
+            '%' => Token::AnyText,
+            '_' => Token::AnyCharacter,
+            _ => Token::Literal(c),
+        });
+    }
+    Ok(tokens)
+}
