@@ -54,7 +54,7 @@ impl Session {
                 self.call(&procedure, &arguments, sink).map(|()| done("CALL"))
             }
             Statement::Import { table, files } => {
-                self.import(&table, &files).map(|()| done("IMPORT TABLE"))
+                self.import(&table, &files, sink).map(|()| done("IMPORT TABLE"))
             }
             Statement::CreateSchema { name, if_not_exists } => {
                 self.create_schema(&name, if_not_exists).map(|()| done("CREATE SCHEMA"))

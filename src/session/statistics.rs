@@ -1,5 +1,6 @@
 //! Statements that show, gather and edit statistics.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -9,7 +10,8 @@ use super::queries::Bound;
 use crate::backend::Sink;
 use crate::error::{ErrorKind, Result};
 use crate::plan::{Type, Value};
-use crate::sql::{Argument, Name, StatsSubject};
+use crate::remote::{TableDescription, parse_saved_table};
+use crate::sql::{Argument, Name, StatsSubject, read_text};
 
 impl Session {
     pub(super) fn show_stats(&self, subject: StatsSubject, sink: &mut dyn Sink) -> Result<()> {
@@ -92,7 +94,20 @@ impl Session {
         Some(self.explainer(&plan, &self.properties).joins())
     }
 
-    pub(super) fn import(&mut self, _name: &Name, _files: &[String]) -> Result<()> {
-        Err(ErrorKind::NotSupported.because("IMPORT TABLE is not supported"))
+    pub(super) fn import(
+        &mut self,
+        name: &Name,
+        files: &[String],
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
+        let table = self.table_name(name)?;
+        let texts: Result<Vec<_>, _> =
+            files.iter().map(|file| read_text(Path::new(file))).collect();
+        let texts = texts.map_err(|message| ErrorKind::GenericUserError.because(message))?;
+        let TableDescription { columns, statistics, notes } = parse_saved_table(&texts.join("\n"))?;
+        let created = self.catalog.create_statistics_only(&table, columns, statistics);
+        created.map_err(|error| error.at(name.position))?;
+        notes.iter().for_each(|note| sink.notice(note));
+        Ok(())
     }
 }

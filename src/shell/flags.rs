@@ -1,6 +1,7 @@
 //! The command line's flags, which are the Trino CLI's where it has one.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint, value_parser};
 
@@ -15,6 +16,10 @@ use crate::units::parse_bytes;
 pub struct Flags {
     #[command(subcommand)]
     pub command: Option<Command>,
+
+    /// The same as --server
+    #[arg(value_name = "URL", value_parser = url, conflicts_with_all = ["server", "scale", "workers", "report"])]
+    url: Option<String>,
 
     /// Run these statements and exit
     #[arg(long, value_name = "SQL", conflicts_with = "file", allow_hyphen_values = true)]
@@ -41,6 +46,15 @@ pub struct Flags {
 
     #[command(flatten, next_help_heading = "Output and prompt")]
     pub terminal: TerminalFlags,
+
+    #[command(flatten, next_help_heading = "A real Trino")]
+    pub server: ServerFlags,
+}
+
+impl Flags {
+    pub fn server_url(&self) -> Option<&str> {
+        self.server.server.as_deref().or(self.url.as_deref())
+    }
 }
 
 #[derive(Subcommand)]
@@ -63,9 +77,9 @@ pub struct SessionFlags {
     #[arg(long = "session", global = true, value_name = "NAME=VALUE", value_parser = assignment)]
     pub properties: Vec<(String, String)>,
 
-    /// The TPC-H scale of the tables in memory.default
-    #[arg(long, global = true, default_value_t = 1.0)]
-    pub scale: f64,
+    /// The TPC-H scale of the tables in memory.default [default: 1]
+    #[arg(long, global = true)]
+    pub scale: Option<f64>,
 
     /// The number of simulated workers, from 1 to 1000 [default: 4]
     #[arg(long, global = true, value_name = "N", value_parser = value_parser!(u16).range(1..=1000))]
@@ -113,6 +127,25 @@ pub struct TerminalFlags {
     pub editing_mode: EditingMode,
 }
 
+#[derive(Args)]
+pub struct ServerFlags {
+    /// Run on this Trino server. A secret is read from TRINO_PASSWORD or TRINO_ACCESS_TOKEN
+    #[arg(long, global = true, value_name = "URL", conflicts_with_all = ["scale", "workers", "report"])]
+    server: Option<String>,
+
+    /// The user to act as
+    #[arg(long, global = true, env = "USER", hide_env_values = true, default_value = "joinlab")]
+    pub user: String,
+
+    /// PEM certificates to trust in place of the public authorities
+    #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub truststore_path: Option<PathBuf>,
+
+    /// The longest wait for one reply, retries included
+    #[arg(long, global = true, value_name = "TIME", value_parser = duration, default_value = "2m")]
+    pub client_request_timeout: Duration,
+}
+
 #[derive(Clone, Copy, ValueEnum)]
 #[value(rename_all = "UPPERCASE")]
 pub enum EditingMode {
@@ -127,4 +160,23 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
         }
         _ => Err("expected NAME=VALUE"),
     }
+}
+
+/// A script's name or a misspelt command must not be taken for a host to connect to.
+fn url(text: &str) -> Result<String, &'static str> {
+    let has_port =
+        text.rsplit_once(':').is_some_and(|(_, rest)| rest.starts_with(char::is_numeric));
+    if has_port || text.contains("://") {
+        return Ok(text.to_owned());
+    }
+    Err("expected `lesson`, `completions` or a server's URL. To run a script, give -f FILE")
+}
+
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let units = [("ms", 0.001), ("s", 1.0), ("m", 60.0), ("h", 3600.0), ("d", 86_400.0)];
+    let seconds = units.iter().find_map(|(unit, seconds)| {
+        Some(text.strip_suffix(unit)?.trim().parse::<f64>().ok()? * seconds)
+    });
+    let seconds = seconds.filter(|seconds| (0.001..=1e9).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or("expected a time such as 500ms, 30s or 2m")
 }

@@ -1,6 +1,7 @@
 //! The command line: flags, scripts, the prompt and lessons.
 
 mod completion;
+mod engine;
 mod flags;
 mod highlight;
 mod pager;

@@ -4,21 +4,17 @@ use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use clap::{CommandFactory, Parser};
-use sysinfo::System;
 
-use super::flags::{Command, Flags, SessionFlags};
+use super::engine::{default_max_memory, open_backend};
+use super::flags::{Command, Flags};
 use super::prompt::Prompt;
 use super::runner::{Runner, ScriptOptions};
 use super::screen::{Appearance, say};
-use crate::backend::Backend;
 use crate::control::{Control, HostGuard};
-use crate::session::{Session, on_large_stack};
+use crate::session::on_large_stack;
 use crate::sql::read_text;
-
-/// The guard is checked between allocations, and other programs need memory too.
-const SHARE_OF_HOST_MEMORY: f64 = 0.7;
 
 /// Runs the command line. `allocated` gives the process's live bytes to the host memory guard.
 pub fn run_shell(allocated: fn() -> usize) -> ExitCode {
@@ -51,7 +47,7 @@ fn run(flags: &Flags, allocated: fn() -> usize) -> Result<bool> {
 
     let limit = flags.session.max_memory.map_or_else(default_max_memory, Ok)?;
     let control = Arc::new(Control::guarded(HostGuard { limit, allocated }));
-    let backend = simulation(&flags.session, &control, interactive)?;
+    let backend = open_backend(flags, Arc::clone(&control), interactive)?;
     let runner = Runner::new(backend, control, Appearance::new(&flags.terminal, interactive))?;
 
     let options = ScriptOptions { ignore_errors: flags.ignore_errors, echo: flags.echo };
@@ -67,41 +63,6 @@ fn run(flags: &Flags, allocated: fn() -> usize) -> Result<bool> {
         runner.write_report(path)?;
     }
     Ok(succeeded)
-}
-
-fn simulation(
-    flags: &SessionFlags,
-    control: &Arc<Control>,
-    interactive: bool,
-) -> Result<Box<dyn Backend>> {
-    let refused = |flag: &'static str| {
-        move |error: crate::Error| anyhow!("{flag} ({}): {}", error.name(), error.message())
-    };
-    let mut session = Session::with_scale(flags.scale).map_err(refused("--scale"))?;
-    session.control = Arc::clone(control);
-    session.notices_new_plans = interactive;
-    if let Some(catalog) = &flags.catalog {
-        session.namespace.catalog = catalog.to_lowercase();
-    }
-    match &flags.schema {
-        Some(schema) => session.namespace.schema = schema.to_lowercase(),
-        None if session.namespace.catalog == "tpch" => session.namespace.schema = "tiny".to_owned(),
-        None => {}
-    }
-    let workers = flags.workers.map(|count| ("worker_count".to_owned(), count.to_string()));
-    for (name, value) in flags.properties.iter().chain(&workers) {
-        session.properties.set(name, value).map_err(refused("--session"))?;
-    }
-    Ok(Box::new(session))
-}
-
-fn default_max_memory() -> Result<u64> {
-    let mut system =
-        System::new().context("Cannot tell this computer's memory: give --max-memory")?;
-    system.refresh_memory();
-    let host = system.total_memory();
-    let total = system.cgroup_limits().map_or(host, |cgroup| cgroup.total_memory.min(host));
-    Ok((total as f64 * SHARE_OF_HOST_MEMORY) as u64)
 }
 
 /// Whoever read our output has had enough, as `head` does.

@@ -45,5 +45,6 @@ pub fn read_text(path: &std::path::Path) -> Result<String, String> {
     let bytes = std::fs::read(path).map_err(|error| failed(&error.to_string()))?;
     let mut decoder = Decoder::default();
     let text = decoder.decode(&bytes).and_then(|text| decoder.decode(&[]).map(|_| text));
-    text.map_err(|error| failed(error.message()))
+    let text = text.map_err(|error| failed(error.message()))?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
