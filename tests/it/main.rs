@@ -2,6 +2,7 @@
 
 mod cluster;
 mod compare;
+mod conformance;
 mod formats;
 mod lab;
 mod nested_loop;

@@ -1,0 +1,98 @@
+//! Every join must have Trino's kind, sides and distribution, and its estimates within 1%.
+
+use itertools::Itertools;
+use rayon::prelude::*;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::cases::{Case, Difference, assert_only_known_differences, cases, is_close};
+use crate::lab::Lab;
+
+const TOLERANCE: f64 = 0.01;
+
+/// A join, described by the tables on its two sides.
+#[derive(Debug, Deserialize)]
+pub struct PlannedJoin {
+    pub kind: String,
+    pub distribution: String,
+    pub probe: Vec<String>,
+    pub build: Vec<String>,
+    build_rows: Option<f64>,
+    rows: Option<f64>,
+}
+
+impl PlannedJoin {
+    pub fn decision(&self) -> (&str, &str, &[String], &[String]) {
+        (&self.kind, &self.distribution, &self.probe, &self.build)
+    }
+}
+
+/// The joins of the query's plan: parents first, probe before build.
+pub fn planned_joins(lab: &mut Lab, sql: &str) -> Vec<PlannedJoin> {
+    let plan = lab.row(&format!("EXPLAIN (FORMAT JSON) {sql}"));
+    let plan = Fragments(serde_json::from_str(&plan).unwrap());
+    let text = |value: &Value| value.as_str().map(str::to_owned);
+    let joins = plan.nodes(&plan.0["0"]).into_iter().filter_map(|node| {
+        let mut details = node["details"].as_array()?.iter();
+        let distribution = details.find_map(|line| line.as_str()?.strip_prefix("Distribution: "));
+        Some(PlannedJoin {
+            kind: text(&node["name"]).filter(|name| name.ends_with("Join"))?,
+            distribution: distribution.expect("a join has a distribution").to_owned(),
+            probe: plan.tables(&node["children"][0]),
+            build: plan.tables(&node["children"][1]),
+            build_rows: plan.rows(&node["children"][1]),
+            rows: plan.rows(node),
+        })
+    });
+    joins.collect()
+}
+
+struct Fragments(Value);
+
+impl Fragments {
+    fn inputs<'a>(&'a self, node: &'a Value) -> impl Iterator<Item = &'a Value> {
+        let sources = node["descriptor"]["sourceFragmentIds"].as_str().unwrap_or_default();
+        let sources = sources.split(['[', ']', ',', ' ']).filter(|id| !id.is_empty());
+        node["children"].as_array().unwrap().iter().chain(sources.map(|id| &self.0[id]))
+    }
+
+    fn nodes<'a>(&'a self, node: &'a Value) -> Vec<&'a Value> {
+        [node].into_iter().chain(self.inputs(node).flat_map(|input| self.nodes(input))).collect()
+    }
+
+    fn tables(&self, node: &Value) -> Vec<String> {
+        let names = self.nodes(node).into_iter().filter_map(|node| node["descriptor"]["table"].as_str());
+        names.map(|name| name.split(':').take(3).join(".")).sorted().collect()
+    }
+
+    fn rows(&self, node: &Value) -> Option<f64> {
+        match node["estimates"].as_array()?.last() {
+            Some(estimate) => estimate["outputRowCount"].as_f64(),
+            None => self.rows(self.inputs(node).next()?),
+        }
+    }
+}
+
+fn difference(case: &Case) -> Option<Difference> {
+    let expected = Vec::<PlannedJoin>::deserialize(&case.expect["joins"]).expect(&case.id);
+    let mut actual = planned_joins(&mut case.lab(), &case.sql);
+    actual.sort_by(|a, b| a.decision().cmp(&b.decision()));
+
+    let [want, got] = [&expected, &actual].map(|joins| joins.iter().map(PlannedJoin::decision).collect_vec());
+    if want != got {
+        return Some(Difference { aspect: "decisions", detail: format!("expected {want:?}, got {got:?}") });
+    }
+    let [want, got] = [&expected, &actual].map(|joins| joins.iter().flat_map(|join| [join.build_rows, join.rows]).collect_vec());
+    let agrees = want.iter().zip(&got).all(|pair| match pair {
+        (Some(want), Some(got)) => is_close(*want, *got, TOLERANCE),
+        (want, got) => want == got,
+    });
+    (!agrees).then(|| Difference { aspect: "estimates", detail: format!("expected {want:?}, got {got:?}") })
+}
+
+#[test]
+fn joins_are_planned_as_in_trino() {
+    let cases = cases("plan");
+    let outcomes: Vec<_> = cases.par_iter().map(|case| (case, difference(case))).collect();
+    assert_only_known_differences(&outcomes);
+}
