@@ -66,7 +66,7 @@ fn absorb(scan: &Scan, predicate: &Expr, catalog: &Catalog) -> Option<Plan> {
             });
         }
     }
-    if table.statistics(&scan.absorbed).rows == 0.0 {
+    if table.rules_out(&scan.absorbed) {
         return Some(Plan::empty(&outputs));
     }
     Some(

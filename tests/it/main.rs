@@ -3,6 +3,7 @@
 mod cluster;
 mod compare;
 mod conformance;
+mod flip_points;
 mod formats;
 mod lab;
 mod nested_loop;
