@@ -21,7 +21,15 @@ pub fn add_local_exchanges(plan: &Plan, estimator: &Estimator, properties: &Prop
                     _ => Some(LocalExchange::Hash(keys)),
                 }
             }
-            Operator::Aggregate(aggregate) if aggregate.step != Step::Partial => grouping(input, &aggregate.keys),
+            Operator::Aggregate(aggregate) if aggregate.step != Step::Partial => {
+                grouping(input, &aggregate.keys)
+            }
+            Operator::Filter { .. } => {
+                let is_unordered =
+                    matches!(input.operator, Operator::Aggregate(_) | Operator::Values { .. });
+                (is_unordered && matches!(threads(input), Threads::One))
+                    .then_some(LocalExchange::RoundRobin)
+            }
             Operator::Window(window) => grouping(input, &window.partition),
             Operator::MarkDistinct { keys, .. } => grouping(input, keys),
             Operator::Exchange(Exchange::Merge(order)) => Some(LocalExchange::Merge(order.clone())),
@@ -54,7 +62,10 @@ fn threads(plan: &Plan) -> Threads<'_> {
         | Operator::LocalExchange(LocalExchange::Single) => Threads::One,
         Operator::LocalExchange(LocalExchange::Hash(keys)) => Threads::Hashed(keys),
         Operator::AssignUniqueId(id) => Threads::Hashed(std::slice::from_ref(id)),
-        Operator::Scan(_) | Operator::Exchange(_) | Operator::Union { .. } => Threads::Arbitrary,
+        Operator::Scan(_)
+        | Operator::Exchange(_)
+        | Operator::LocalExchange(_)
+        | Operator::Union { .. } => Threads::Arbitrary,
         _ => threads(plan.input()),
     }
 }

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::DYNAMIC_FILTER;
 use super::logic::{fold_junction, negate};
 use super::unwrap::{unwrap_comparison, unwrap_in_list};
-use crate::functions::{LIKE, evaluate_constant, is_deterministic};
+use crate::functions::{LIKE, evaluate_constant, is_deterministic, propagates_null};
 use crate::plan::{Comparison, Expr, Symbol, Value};
 
 /// An equal expression, with what can be worked out now worked out. A constant that fails is left
@@ -72,11 +72,6 @@ fn is_null_by_operand(expr: &Expr) -> bool {
         | Expr::Try(_) => any_null(),
         _ => false,
     }
-}
-
-fn propagates_null(function: &str) -> bool {
-    !["$array", "$row", "$fail", "$frame_offset", "concat_ws", "format", "typeof"]
-        .contains(&function)
 }
 
 fn is_ready_to_evaluate(expr: &Expr) -> bool {
