@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use ureq::http::Method;
 
 use super::headers::ClientSession;
-use super::http::{Http, Reply, excerpt};
+use super::http::{Headers, Http, Reply, excerpt};
 use super::values::RemoteColumn;
 use crate::error::{Error, ErrorKind, Position, Result};
 
@@ -91,21 +91,27 @@ impl Page {
 
 impl Client {
     pub fn start(&mut self, sql: &str) -> Result<Running<'_>> {
-        let url = self.http.url("/v1/statement");
-        let reply = self.http.fetch(Method::POST, &url, &self.session.headers(), sql)?;
+        self.post(sql, &self.session.headers())
+    }
+
+    fn post(&mut self, sql: &str, headers: &Headers) -> Result<Running<'_>> {
+        let reply = self.http.fetch(Method::POST, &self.http.url("/v1/statement"), headers, sql)?;
         let mut running = Running { client: self, page: Page::default(), is_page_read: false };
         running.accept(&reply)?;
         Ok(running)
     }
 
-    /// A short result, with each value as text.
+    /// The short result of a statement of our own, with each value as text.
     pub fn table(&mut self, sql: &str) -> Result<Vec<Vec<Option<String>>>> {
         let text = |value| match value {
             Json::Null => None,
             Json::String(text) => Some(text),
             other => Some(other.to_string()),
         };
-        let mut running = self.start(sql)?;
+        // A memory limit that is meant to fail the user's query could fail this one too.
+        let mut session = self.session.clone();
+        session.properties.retain(|name, _| !name.starts_with("query_max_memory"));
+        let mut running = self.post(sql, &session.headers())?;
         let mut table = Vec::new();
         while let Some(rows) = running.next_rows()? {
             table.extend(rows.into_iter().map(|row| row.into_iter().map(text).collect()));

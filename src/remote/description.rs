@@ -108,6 +108,10 @@ impl TableDescription {
                     "joinlab has no type {type_name}, so '{name}' is planned as a varchar of its size"
                 ));
                 if let Some(width) = fixed_width(type_name) {
+                    // A varchar's size counts only beside a null fraction, or a distinct count.
+                    if figures.distinct.is_nan() {
+                        figures.null_fraction = figures.null_fraction.max(0.0);
+                    }
                     let values = row_count * (1.0 - figures.null_fraction.max(0.0));
                     figures.data_size = values * (width - OFFSET_BYTES);
                 }

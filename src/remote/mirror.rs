@@ -14,6 +14,9 @@ use crate::plan::TableName;
 use crate::properties::Properties;
 use crate::sql::{parse_query, parser_for};
 
+const WORKERS: &str =
+    "SELECT node_id FROM system.runtime.nodes WHERE state = 'active' AND NOT coordinator";
+
 impl Client {
     pub fn namespace(&self) -> Namespace {
         let part = |part: &Option<String>| part.as_deref().unwrap_or_default().to_lowercase();
@@ -48,9 +51,11 @@ impl Client {
         let workers = plan.nodes().into_iter().find_map(|join| {
             Some(figure(join, "memoryCost")? / figure(join.children.get(1)?, "outputSizeInBytes")?)
         });
-        let workers = workers.filter(|workers| workers.is_finite() && *workers >= 1.0);
-        let unknown = || self.http.nonsense("its estimates do not show how many workers it has");
-        workers.map(|workers| workers.round() as usize).ok_or_else(unknown)
+        match workers.filter(|workers| workers.is_finite() && *workers >= 1.0) {
+            Some(workers) => Ok(workers.round() as usize),
+            // The server has been told to make no estimates.
+            None => Ok(self.column(WORKERS)?.len().max(1)),
+        }
     }
 
     /// The tables and views that the query names, and those that its views name.

@@ -75,12 +75,16 @@ impl Reader {
         let row: [Option<String>; 7] = std::array::from_fn(|index| {
             Some(cells[positions[index]].clone()).filter(|cell| !is_null(index, cell))
         });
-        // A title or a comment with many commas has nothing like a number where the figures are.
+        // A comment with many commas has words where the figures are; a spreadsheet pads a title.
         let is_words =
             |cell: &String| cell.parse::<f64>().is_err() && cell.starts_with(char::is_alphabetic);
         let is_known =
             row[0].as_ref().is_some_and(|name| self.type_of(&name.to_lowercase()).is_some());
-        if !is_known && row[1..5].iter().flatten().any(is_words) {
+        let is_title = row[1..].iter().all(Option::is_none)
+            && row[0]
+                .as_ref()
+                .is_some_and(|text| text.contains(|c: char| c == ' ' || c.is_uppercase()));
+        if !is_known && (is_title || row[1..5].iter().flatten().any(is_words)) {
             return Ok(());
         }
         if cells.iter().skip(width).any(|cell| !cell.is_empty()) {

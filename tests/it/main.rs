@@ -1,11 +1,14 @@
 //! The integration tests: one binary, with a module for each topic.
 
+mod catalogs;
 mod cluster;
 mod compare;
 mod conformance;
 mod flip_points;
 mod formats;
+mod import;
 mod lab;
 mod nested_loop;
+mod remote;
 mod scripts;
 mod statements;

@@ -1,0 +1,133 @@
+//! A small HTTP server that answers as a test tells it to, and remembers what it was asked.
+
+use std::collections::BTreeMap;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::TcpListener;
+use std::sync::{Arc, Mutex};
+use std::thread;
+
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::{ServerConfig, ServerConnection, StreamOwned};
+
+pub const CERTIFICATE: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/tls/certificate.pem");
+
+/// Stands for the server's own address in a reply.
+pub const HERE: &str = "{here}";
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    /// Such as `GET /v1/query/1`.
+    pub line: String,
+    /// By lower-case name.
+    pub headers: BTreeMap<String, String>,
+    pub body: String,
+}
+
+impl Request {
+    pub fn header(&self, name: &str) -> &str {
+        self.headers.get(name).map_or("", String::as_str)
+    }
+}
+
+#[derive(Clone)]
+pub enum Reply {
+    /// A status, header lines and a body.
+    Http(u16, Vec<String>, String),
+    /// Promises more than this body, and closes the connection.
+    CutShort(String),
+    /// Keeps the connection open and says nothing.
+    Silence,
+}
+
+pub struct Loopback {
+    pub url: String,
+    requests: Arc<Mutex<Vec<Request>>>,
+}
+
+impl Loopback {
+    /// Gives these replies in order, and the last of them ever after.
+    pub fn replying(replies: impl Into<Vec<Reply>>) -> Self {
+        Self::start(false, in_order(replies.into()))
+    }
+
+    pub fn replying_over_tls(replies: impl Into<Vec<Reply>>) -> Self {
+        Self::start(true, in_order(replies.into()))
+    }
+
+    pub fn start(tls: bool, mut answer: impl FnMut(&Request) -> Reply + Send + 'static) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url =
+            format!("{}://{}", if tls { "https" } else { "http" }, listener.local_addr().unwrap());
+        let server = Self { url: url.clone(), requests: Arc::default() };
+        let requests = Arc::clone(&server.requests);
+        thread::spawn(move || {
+            let mut silent = Vec::new();
+            for socket in listener.incoming().flatten() {
+                let mut stream: Box<dyn Stream> = match tls {
+                    true => Box::new(StreamOwned::new(tls_connection(), socket)),
+                    false => Box::new(socket),
+                };
+                let Ok(request) = read_request(&mut stream) else { continue };
+                let reply = answer(&request);
+                requests.lock().unwrap().push(request);
+                let (status, headers, body, missing) = match reply {
+                    Reply::Http(status, headers, body) => (status, headers, body, 0),
+                    Reply::CutShort(body) => (200, Vec::new(), body, 100),
+                    Reply::Silence => {
+                        silent.push(stream);
+                        continue;
+                    }
+                };
+                let body = body.replace(HERE, &url);
+                let headers: String = headers.iter().map(|line| format!("{line}\r\n")).collect();
+                let length = body.len() + missing;
+                let text = format!(
+                    "HTTP/1.1 {status} -\r\nConnection: close\r\nContent-Length: {length}\r\n{headers}\r\n{body}"
+                );
+                // The client may have hung up, as after Ctrl-C.
+                drop(stream.write_all(text.as_bytes()).and_then(|()| stream.flush()));
+            }
+        });
+        server
+    }
+
+    pub fn requests(&self) -> Vec<Request> {
+        self.requests.lock().unwrap().clone()
+    }
+
+    pub fn lines(&self) -> Vec<String> {
+        self.requests().into_iter().map(|request| request.line).collect()
+    }
+}
+
+trait Stream: Read + Write {}
+impl<T: Read + Write> Stream for T {}
+
+fn in_order(mut replies: Vec<Reply>) -> impl FnMut(&Request) -> Reply {
+    move |_| if replies.len() > 1 { replies.remove(0) } else { replies[0].clone() }
+}
+
+fn read_request(stream: &mut dyn Stream) -> io::Result<Request> {
+    let mut reader = BufReader::new(stream);
+    let lines =
+        reader.by_ref().lines().take_while(|line| !line.as_ref().is_ok_and(String::is_empty));
+    let head: Vec<String> = lines.collect::<io::Result<_>>()?;
+    let line = head.first().ok_or(io::ErrorKind::UnexpectedEof)?.trim_end_matches(" HTTP/1.1");
+    let headers = head[1..].iter().filter_map(|line| line.split_once(": "));
+    let headers = headers.map(|(name, value)| (name.to_lowercase(), value.to_owned())).collect();
+    let mut request = Request { line: line.to_owned(), headers, body: String::new() };
+    let length = request.header("content-length").parse().unwrap_or(0);
+    reader.take(length).read_to_string(&mut request.body)?;
+    Ok(request)
+}
+
+fn tls_connection() -> ServerConnection {
+    let certificate = CertificateDer::from_pem_file(CERTIFICATE).unwrap();
+    let key = PrivateKeyDer::from_pem_slice(include_bytes!("../../data/tls/key.pem")).unwrap();
+    #[allow(deprecated, reason = "only one provider is built in, so the default is clear")]
+    let config =
+        ServerConfig::builder().with_no_client_auth().with_single_cert(vec![certificate], key);
+    ServerConnection::new(Arc::new(config.unwrap())).unwrap()
+}

@@ -1,0 +1,11 @@
+//! `--server`: against a loopback server, and against real Trino if `JOINLAB_TRINO` names one.
+
+mod calibration;
+mod loopback;
+mod protocol;
+mod recorded;
+
+/// The URL of a Trino 434 with four workers and the `tpch` and `memory` catalogs.
+fn real_trino() -> Option<String> {
+    std::env::var("JOINLAB_TRINO").ok()
+}

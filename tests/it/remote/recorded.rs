@@ -1,0 +1,198 @@
+//! Whole scripts against Trino's recorded replies. With `JOINLAB_TRINO` they run on that server
+//! instead, and with `REMAKE` too its replies become the recording.
+
+use std::sync::{Arc, Mutex};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use super::loopback::{HERE, Loopback, Reply, Request};
+use super::real_trino;
+use crate::lab::{Ran, joinlab};
+
+const JOIN: &str =
+    "SELECT count(*), max(c.name) FROM orders o JOIN customer c ON o.custkey = c.custkey";
+
+/// The fields that the client reads. The rest would make a recording fifty times as large.
+const KEPT: &str = "id nextUri columns data stats state elapsedTimeMillis peakMemoryBytes error \
+    errorName message errorLocation lineNumber columnNumber updateType updateCount queryStats \
+    operatorSummaries operatorType inputPositions outputDataSize outputStage subStages tasks \
+    taskStatus nodeId peakUserMemoryReservation pipelines";
+
+#[derive(Serialize, Deserialize)]
+struct Exchange {
+    request: [String; 3],
+    headers: Vec<String>,
+    reply: Json,
+}
+
+fn essence(request: &Request) -> [String; 3] {
+    [&request.line, request.header("x-trino-session"), &request.body].map(str::to_owned)
+}
+
+fn run(name: &str, format: &str, script: &str) -> Ran {
+    let path = format!("{}/tests/data/replies/{name}.jsonl", env!("CARGO_MANIFEST_DIR"));
+    let on = |url: &str| {
+        let url = format!("{url}/tpch/tiny");
+        joinlab(&["--server", &url, "--user", "lab", "--output-format", format], script)
+    };
+    match real_trino() {
+        Some(url) if std::env::var_os("REMAKE").is_none() => on(&url),
+        Some(url) => {
+            let recording = Arc::new(Mutex::new(String::new()));
+            let lines = Arc::clone(&recording);
+            let proxy = Loopback::start(false, move |request| {
+                let exchange = ask(&url, request);
+                *lines.lock().unwrap() += &(serde_json::to_string(&exchange).unwrap() + "\n");
+                Reply::Http(200, exchange.headers, exchange.reply.to_string())
+            });
+            let ran = on(&proxy.url);
+            std::fs::write(path, &*recording.lock().unwrap()).unwrap();
+            ran
+        }
+        None => {
+            let recording = std::fs::read_to_string(path).unwrap();
+            let exchanges: Vec<Exchange> =
+                recording.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+            let mut exchanges = exchanges.into_iter();
+            let server = Loopback::start(false, move |request| match exchanges.next() {
+                Some(next) if next.request == essence(request) => {
+                    Reply::Http(200, next.headers, next.reply.to_string())
+                }
+                _ => Reply::Http(400, Vec::new(), format!("not recorded: {:?}", essence(request))),
+            });
+            on(&server.url)
+        }
+    }
+}
+
+/// Passes a request on to Trino, and skips the pages that only say to wait.
+fn ask(url: &str, request: &Request) -> Exchange {
+    let agent: ureq::Agent = ureq::Agent::config_builder().proxy(None).build().into();
+    let (method, path) = request.line.split_once(' ').unwrap();
+    let mut next = (method, format!("{url}{path}"), request.body.as_str());
+    loop {
+        let mut builder = ureq::http::Request::builder().method(next.0).uri(next.1);
+        for (name, value) in request.headers.iter().filter(|(name, _)| name.starts_with("x-trino-"))
+        {
+            builder = builder.header(name, value);
+        }
+        let mut response = agent.run(builder.body(next.2).unwrap()).unwrap();
+        let mut reply: Json =
+            serde_json::from_slice(&response.body_mut().read_to_vec().unwrap()).unwrap();
+        let headers =
+            response.headers().iter().filter(|(name, _)| name.as_str().starts_with("x-trino-"));
+        let headers: Vec<_> =
+            headers.map(|(name, value)| format!("{name}: {}", value.to_str().unwrap())).collect();
+        if let Some(uri) = reply["nextUri"].as_str().map(str::to_owned) {
+            if reply["data"].is_null() && headers.is_empty() {
+                next = ("GET", uri, "");
+                continue;
+            }
+            reply["nextUri"] = uri.replace(url, HERE).into();
+        }
+        trim(&mut reply);
+        return Exchange { request: essence(request), headers, reply };
+    }
+}
+
+fn trim(json: &mut Json) {
+    match json {
+        Json::Array(items) => items.iter_mut().for_each(trim),
+        Json::Object(fields) => fields.retain(|name, value| {
+            if name != "columns" && name != "data" {
+                trim(value);
+            }
+            KEPT.split(' ').any(|kept| kept == name)
+        }),
+        _ => {}
+    }
+}
+
+#[test]
+fn values_print_as_they_do_in_the_simulation() {
+    let script =
+        "SELECT nationkey, name, 1.50 AS d, 15e6 AS f, REAL '1.1' AS r, nan() AS n, true AS b,
+                         DATE '2024-02-29' AS day, TIMESTAMP '2024-02-29 10:00:00.500' AS t,
+                         INTERVAL '36' HOUR AS i, ARRAY[1e0, NULL] AS a, NULL AS z, 'я' AS s
+                  FROM nation ORDER BY 1 LIMIT 2;
+                  SELECT name FROM region WHERE false";
+    let simulated = joinlab(&["--catalog", "tpch", "--schema", "tiny"], script);
+    assert!(simulated.stdout.contains("ARGENTINA"), "{simulated:?}");
+    assert_eq!(run("values", "ALIGNED", script).stdout, simulated.stdout);
+}
+
+#[test]
+fn types_that_we_lack_print_as_in_the_trino_cli() {
+    let script = "SELECT map(ARRAY['k'], ARRAY[15e6]), CAST(ROW(1, 'x') AS row(a integer, b varchar)), x'00ff'";
+    assert_eq!(run("foreign_types", "TSV", script).stdout, "{k=1.5E7}\t{a=1, b=x}\t00 ff\n");
+}
+
+#[test]
+fn statements_keep_their_status_lines_and_errors() {
+    let script = "USE tpch.sf1; SET SESSION join_distribution_type = 'BROADCAST';
+                  SELECT current_schema; ANALYZE region;
+                  EXPLAIN WHY SELECT nope FROM region";
+    let ran = run("statements", "CSV", script);
+    assert_eq!((ran.status, ran.stdout.as_str()), (1, "\"sf1\"\n"));
+    let messages = "USE\nSET SESSION\nANALYZE: 5 rows\nQuery failed (COLUMN_NOT_FOUND): line 1:20: Column 'nope'";
+    assert!(ran.stderr.starts_with(messages), "{ran:?}");
+}
+
+#[test]
+fn explain_why_plans_with_the_servers_statistics_session_and_workers() {
+    let join = "WITH c AS (SELECT * FROM sf1.customer) \
+                SELECT o.orderkey, c.name FROM c JOIN sf1.orders o ON o.custkey = c.custkey";
+    let script = format!(
+        "EXPLAIN WHY {join}; SET SESSION cost_estimation_worker_count = 8; EXPLAIN WHY {join}"
+    );
+    let ran = run("why", "ALIGNED", &script);
+    let answers: Vec<_> = ran.stdout.split_inclusive("own plan agrees").collect();
+    assert_eq!(answers.len(), 3, "{ran:?}");
+    assert!(answers[0].contains("REPLICATED") && answers[0].contains("session and 4 workers"));
+    assert!(answers[1].contains("PARTITIONED") && answers[1].contains("session and 8 workers"));
+}
+
+#[test]
+fn explain_why_says_when_it_disagrees_or_cannot_model() {
+    // We do not model this property, which makes the server forget that orders is bucketed.
+    let script = "EXPLAIN WHY SELECT to_hex(x'00') FROM nation JOIN region USING (regionkey);
+                  SET SESSION plan_with_table_node_partitioning = false;
+                  EXPLAIN WHY SELECT 1 FROM orders JOIN region ON orderkey = regionkey";
+    let ran = run("why_not", "ALIGNED", script);
+    let (first, second) = ran.stdout.split_once("(1 row)").unwrap();
+    assert!(first.contains("cannot model this query"), "{ran:?}");
+    assert!(first.contains("InnerJoin tiny.nation x tiny.region"), "{ran:?}");
+    assert!(second.contains("own plan DIFFERS"), "{ran:?}");
+}
+
+#[test]
+fn compare_takes_its_figures_from_the_server_and_leaves_the_session() {
+    let script = format!(
+        "SET SESSION enable_dynamic_filtering = false;
+         COMPARE (query_max_memory_per_node IN ('100MB', '1kB')) {JOIN};
+         SHOW SESSION LIKE 'join_distribution_type'"
+    );
+    let ran = run("compare", "JSON", &script);
+    let rows: Vec<Json> =
+        ran.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(rows.len(), 7, "{ran:?}");
+    let (broadcast, partitioned) = (&rows[1], &rows[2]);
+    assert_eq!(broadcast["joins"], "orders x customer: REPLICATED");
+    assert_eq!(partitioned["joins"], "orders x customer: PARTITIONED");
+    for (row, bytes) in
+        [(broadcast, 4.0 * 1500.0 * 32.0), (partitioned, 15_000.0 * 9.0 + 1500.0 * 32.0)]
+    {
+        assert_eq!((&row["status"], &row["rows"]), (&"OK".into(), &1.into()));
+        assert!((row["network_bytes"].as_f64().unwrap() / bytes - 1.0).abs() < 0.01, "{row}");
+        assert!(
+            row["peak_worker_bytes"].as_u64() > Some(12_000) && row["skew"].as_f64() >= Some(1.0)
+        );
+    }
+    assert_eq!(rows[4]["query_max_memory_per_node"], "1kB");
+    assert_eq!(
+        (&rows[4]["status"], &rows[4]["rows"]),
+        (&"EXCEEDED_LOCAL_MEMORY_LIMIT".into(), &Json::Null)
+    );
+    assert_eq!(rows[6]["Value"], "AUTOMATIC");
+}
