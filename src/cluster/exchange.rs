@@ -53,7 +53,7 @@ struct Parcel {
 
 enum Address {
     Everyone,
-    Worker(usize),
+    FirstWorker,
     /// Where each worker's rows start.
     Sorted(Vec<u32>),
 }
@@ -61,8 +61,8 @@ enum Address {
 impl Parcel {
     fn rows_for(&self, worker: usize) -> Range<usize> {
         match &self.address {
-            Address::Worker(addressee) if *addressee != worker => 0..0,
-            Address::Everyone | Address::Worker(_) => 0..self.batch.rows,
+            Address::FirstWorker if worker > 0 => 0..0,
+            Address::Everyone | Address::FirstWorker => 0..self.batch.rows,
             Address::Sorted(starts) => starts[worker] as usize..starts[worker + 1] as usize,
         }
     }
@@ -93,11 +93,19 @@ impl Outbox for Sender {
     fn accept(&mut self, _: usize, batch: Batch) -> Result<()> {
         let workers = self.sent.len();
         match self.route {
-            Route::Gather => self.send(batch, Address::Worker(0)),
+            Route::Gather => self.send(batch, Address::FirstWorker),
             Route::Broadcast => self.send(batch, Address::Everyone),
             Route::RoundRobin => {
-                self.send(batch, Address::Worker(self.next_in_turn));
-                self.next_in_turn = (self.next_in_turn + 1) % workers;
+                // Each worker gets a run of as many rows as dealing them one by one would give it.
+                let turn = self.next_in_turn;
+                let dealt = |worker| {
+                    (batch.rows + workers - 1 - (worker + workers - turn) % workers) / workers
+                };
+                let mut starts = vec![0; workers + 1];
+                (0..workers)
+                    .for_each(|worker| starts[worker + 1] = starts[worker] + dealt(worker) as u32);
+                self.next_in_turn = (turn + batch.rows) % workers;
+                self.send(batch, Address::Sorted(starts));
             }
             Route::Keyed { .. } => {
                 self.pooled_rows += batch.rows;
@@ -111,7 +119,8 @@ impl Outbox for Sender {
     }
 
     fn flush(&mut self) -> Result<()> {
-        let Route::Keyed { keys, partitioning, replicate_nulls_and_any } = self.route.clone() else {
+        let Route::Keyed { keys, partitioning, replicate_nulls_and_any } = self.route.clone()
+        else {
             return Ok(());
         };
         if mem::take(&mut self.pooled_rows) == 0 {
@@ -127,9 +136,10 @@ impl Outbox for Sender {
         }
         let workers = self.sent.len();
         if workers == 1 {
-            self.send(batch, Address::Worker(0));
+            self.send(batch, Address::FirstWorker);
         } else {
-            let (order, starts) = sort_by_destination(&partitioning.destinations(&keys, workers)?, workers);
+            let (order, starts) =
+                sort_by_destination(&partitioning.destinations(&keys, workers)?, workers);
             self.send(batch.take(&order.into())?, Address::Sorted(starts));
         }
         Ok(())
@@ -157,11 +167,12 @@ impl Sender {
                 let bytes = batch.trino_bytes();
                 self.sent.iter_mut().for_each(|sent| *sent += bytes);
             }
-            Address::Worker(worker) => self.sent[*worker] += batch.trino_bytes(),
+            Address::FirstWorker => self.sent[0] += batch.trino_bytes(),
             Address::Sorted(starts) => {
                 for column in &batch.columns {
                     for (sent, part) in self.sent.iter_mut().zip(starts.windows(2)) {
-                        *sent += trino_bytes_in(column.as_ref(), part[0] as usize..part[1] as usize);
+                        *sent +=
+                            trino_bytes_in(column.as_ref(), part[0] as usize..part[1] as usize);
                     }
                 }
             }
@@ -189,7 +200,11 @@ impl Shuffle {
         let workers = ledger.workers();
         let keyed = |keys: &[Symbol], partitioning, replicate_nulls_and_any: &bool| -> Result<_> {
             let keys = positions(layout, keys)?;
-            Ok(Route::Keyed { keys, partitioning, replicate_nulls_and_any: *replicate_nulls_and_any })
+            Ok(Route::Keyed {
+                keys,
+                partitioning,
+                replicate_nulls_and_any: *replicate_nulls_and_any,
+            })
         };
         let (route, receivers) = match exchange {
             Exchange::Gather | Exchange::Merge(_) => (Route::Gather, 1),
@@ -226,12 +241,14 @@ impl Shuffle {
 
     /// A feed for each receiver of what was sent since the last delivery, if anything was.
     pub fn deliver(&mut self, ledger: &mut Ledger<'_>) -> Option<Vec<Feed>> {
-        let parcels: Arc<[Parcel]> = self.senders.iter_mut().flat_map(|sender| mem::take(&mut sender.parcels)).collect();
+        let parcels: Arc<[Parcel]> =
+            self.senders.iter_mut().flat_map(|sender| mem::take(&mut sender.parcels)).collect();
         if parcels.is_empty() {
             return None;
         }
         self.report(ledger);
-        let feed = |worker| Box::new(Receiver { parcels: parcels.clone(), next: 0, worker }) as Feed;
+        let feed =
+            |worker| Box::new(Receiver { parcels: parcels.clone(), next: 0, worker }) as Feed;
         Some((0..self.receivers).map(feed).collect())
     }
 
@@ -241,7 +258,8 @@ impl Shuffle {
         let node = ledger.node(self.node);
         node.bytes = traffic.bytes();
         node.traffic = Some(traffic);
-        node.hot_keys = HotKeys::hottest(self.senders.iter().filter_map(|sender| sender.hot_keys.as_ref()));
+        node.hot_keys =
+            HotKeys::hottest(self.senders.iter().filter_map(|sender| sender.hot_keys.as_ref()));
     }
 }
 

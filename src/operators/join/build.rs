@@ -111,7 +111,8 @@ pub(super) fn matchable_rows(keys: &Batch) -> Option<BooleanArray> {
 
 /// False for NULL, NaN and whatever holds one of them. None if there can be no such value.
 fn equals_itself(column: &ArrayRef) -> Option<BooleanBuffer> {
-    let test = |is_equal: &dyn Fn(usize) -> bool| BooleanBuffer::collect_bool(column.len(), is_equal);
+    let test =
+        |is_equal: &dyn Fn(usize) -> bool| BooleanBuffer::collect_bool(column.len(), is_equal);
     let contents = match column.data_type() {
         DataType::Float32 => {
             let values = column.as_primitive::<Float32Type>().values();
@@ -133,7 +134,10 @@ fn equals_itself(column: &ArrayRef) -> Option<BooleanBuffer> {
         }
         _ => None,
     };
-    contents.into_iter().chain(column.nulls().map(|nulls| nulls.inner().clone())).reduce(|a, b| &a & &b)
+    contents
+        .into_iter()
+        .chain(column.nulls().map(|nulls| nulls.inner().clone()))
+        .reduce(|a, b| &a & &b)
 }
 
 /// Passes the build rows on, reckoning what Trino's table of them would occupy.
@@ -156,6 +160,11 @@ impl BuildMeter {
             is_complete: false,
         }
     }
+}
+
+/// What a finished table of this many rows and bytes of data is charged.
+pub fn build_bytes(keys: &[Symbol], rows: u64, data_bytes: u64) -> u64 {
+    BuildMeter { rows, data_bytes, is_complete: true, ..BuildMeter::new(keys) }.peak_bytes()
 }
 
 impl Processor for BuildMeter {
@@ -185,6 +194,8 @@ impl Processor for BuildMeter {
             _ => ((rows * 4).div_ceil(3), false),
         };
         let key_copy = if is_small && self.has_one_bigint_key { 8 } else { 1 };
-        self.data_bytes + rows * (ADDRESS_AND_CHAIN + key_copy) + SLOT * wanted_slots.next_power_of_two()
+        self.data_bytes
+            + rows * (ADDRESS_AND_CHAIN + key_copy)
+            + SLOT * wanted_slots.next_power_of_two()
     }
 }
