@@ -59,7 +59,7 @@ pub fn cast(call: &Call) -> Result<ArrayRef> {
 /// What a cast to varchar makes of a value. Doubles differ from how they print in a result.
 pub fn to_varchar(value: &Value, ty: &Type) -> String {
     match value {
-        Value::Float(number) if *number == 0.0 => "0E0".to_owned(),
+        Value::Float(number) if *number == 0.0 => format!("{number}E0"),
         Value::Float(number) => Digits::of_float(number).map_or_else(
             || value.to_text(ty),
             |digits| {

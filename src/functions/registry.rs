@@ -60,6 +60,7 @@ pub struct Function {
     description: &'static str,
     deterministic: bool,
     propagates_null: bool,
+    check: fn(&[Type]) -> Result<()>,
     /// The first that fits is chosen, so narrower types come first.
     overloads: Vec<Overload>,
 }
@@ -93,6 +94,7 @@ impl Registry {
             description,
             deterministic: true,
             propagates_null: true,
+            check: |_| Ok(()),
             overloads: Vec::new(),
         })
     }
@@ -142,6 +144,12 @@ impl Function {
         self
     }
 
+    /// For arguments that Trino refuses under another name than FUNCTION_NOT_FOUND.
+    pub fn checked_by(&mut self, check: fn(&[Type]) -> Result<()>) -> &mut Self {
+        self.check = check;
+        self
+    }
+
     fn overload(&mut self, params: &[Shape], result: Shape, body: Body) -> &mut Self {
         let (params, required) = (params.to_vec(), params.len());
         self.overloads.push(Overload { params, required, variadic: false, result, body });
@@ -178,6 +186,7 @@ fn choose(name: &str, args: &[Type]) -> Result<(Signature, Body)> {
             ErrorKind::FunctionNotFound.because(format!("Function '{name}' not registered"));
         return Err(error.suggest(name, REGISTRY.by_name.keys().filter(|name| is_listed(name))));
     };
+    (function.check)(args)?;
     let chosen = function.overloads.iter().find_map(|overload| {
         let too_many = args.len() > overload.params.len() && !overload.variadic;
         if args.len() < overload.required || too_many {

@@ -3,8 +3,7 @@
 use arrow::array::{Array, ArrayRef};
 use itertools::Itertools;
 
-use super::extremes::value_bytes;
-use super::state::{Groups, State, Table};
+use super::state::{Groups, State, Table, value_bytes};
 use crate::error::{ErrorKind, Result};
 use crate::functions::registry::{Registry, Signature};
 use crate::functions::shape::Shape::{Shared, SharedArray, Text};

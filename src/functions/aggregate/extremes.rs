@@ -1,23 +1,23 @@
 //! Aggregates that pick one of their inputs: the least, the greatest, or any.
 
-use std::cmp::Ordering;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, StringViewArray};
 
-use super::state::{Accumulator, Groups, State, Table};
+use super::leaders::{best, several_best, wanted};
+use super::state::{Accumulator, Groups, State, Table, value_bytes};
 use crate::error::Result;
 use crate::functions::coercion::is_nested;
 use crate::functions::columns::{Input, Output, nullable};
-use crate::functions::comparison::{INLINE_BYTES, Nan, order};
+use crate::functions::comparison::INLINE_BYTES;
 use crate::functions::registry::{Registry, Signature};
-use crate::functions::shape::BOOLEAN;
-use crate::functions::shape::Shape::Any;
+use crate::functions::shape::{BIGINT, BOOLEAN};
+use crate::functions::shape::Shape::{Any, Shared, SharedArray};
 use crate::plan::{Type, Value};
 
 pub fn register(registry: &mut Registry) {
-    registry.define(&["min"], "The least value").aggregate(&[Any], Any, extreme::<false>);
-    registry.define(&["max"], "The greatest value").aggregate(&[Any], Any, extreme::<true>);
+    registry.define(&["min"], "The least value, or an array of the least few").aggregate(&[Any], Any, extreme::<false>).aggregate(&[Shared, BIGINT], SharedArray, several_best::<false>);
+    registry.define(&["max"], "The greatest value, or an array of the greatest few").aggregate(&[Any], Any, extreme::<true>).aggregate(&[Shared, BIGINT], SharedArray, several_best::<true>);
     registry.define(&["bool_and", "every"], "Whether every value is true").aggregate(
         &[BOOLEAN],
         BOOLEAN,
@@ -28,12 +28,6 @@ pub fn register(registry: &mut Registry) {
         BOOLEAN,
         extreme::<true>,
     );
-    registry
-        .define(&["min_by"], "The first argument, on the row where the second is least")
-        .aggregate(&[Any, Any], Any, Keyed::<false>::start);
-    registry
-        .define(&["max_by"], "The first argument, on the row where the second is greatest")
-        .aggregate(&[Any, Any], Any, Keyed::<true>::start);
     registry.define(&["any_value", "arbitrary"], "Some value that is not NULL").aggregate(
         &[Any],
         Any,
@@ -46,17 +40,13 @@ fn extreme<const MAX: bool>(signature: Signature) -> Box<dyn Accumulator> {
         Type::Real | Type::Double => saved_as_result::<Number<f64, MAX>>(signature),
         Type::Decimal { .. } => saved_as_result::<Number<i128, MAX>>(signature),
         Type::Varchar(_) => saved_as_result::<Text<MAX>>(signature),
-        ty if is_nested(ty) => Keyed::<MAX>::start(signature),
+        ty if is_nested(ty) => best::<MAX>(signature),
         _ => saved_as_result::<Number<i64, MAX>>(signature),
     }
 }
 
 fn saved_as_result<S: State>(signature: Signature) -> Box<dyn Accumulator> {
     Table::<S>::start(signature, |states, ty| Ok(S::save(states, ty)))
-}
-
-const fn wanted(max: bool) -> Ordering {
-    if max { Ordering::Greater } else { Ordering::Less }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -164,88 +154,6 @@ impl<const MAX: bool> State for Text<MAX> {
 
     fn heap_bytes(&self) -> u64 {
         self.best.as_ref().map_or(0, |best| best.len() as u64)
-    }
-}
-
-/// About what a value takes in a Trino block.
-pub fn value_bytes(value: &Value) -> u64 {
-    match value {
-        Value::Text(text) => 5 + text.len() as u64,
-        Value::List(values) => 5 + values.iter().map(value_bytes).sum::<u64>(),
-        _ => 9,
-    }
-}
-
-/// The first argument where the last is least or greatest.
-#[derive(Clone, Default)]
-struct Keyed<const MAX: bool> {
-    key_and_value: Option<[Value; 2]>,
-    bytes: u64,
-}
-
-impl<const MAX: bool> Keyed<MAX> {
-    fn start(signature: Signature) -> Box<dyn Accumulator> {
-        Table::<Self>::start(signature, |states, ty| {
-            let value = |state: &Self| state.key_and_value.clone().map_or(Value::Null, |[_, v]| v);
-            Ok(Value::to_array(&states.iter().map(value).collect::<Vec<_>>(), ty))
-        })
-    }
-
-    fn new(key_and_value: [Value; 2]) -> Self {
-        Self {
-            bytes: key_and_value.iter().map(value_bytes).sum(),
-            key_and_value: Some(key_and_value),
-        }
-    }
-
-    fn yields_to(&self, key: &Value) -> Result<bool> {
-        let Some([best, _]) = &self.key_and_value else { return Ok(true) };
-        Ok(order(key, best, Nan::away_from(wanted(MAX)))? == wanted(MAX))
-    }
-}
-
-impl<const MAX: bool> State for Keyed<MAX> {
-    const BYTES: u64 = 1;
-
-    fn update(table: &mut Table<Self>, groups: Groups, args: &[ArrayRef]) -> Result<()> {
-        let keys = &args[args.len() - 1];
-        table.each_row(groups, keys.nulls(), |state, row| {
-            let key = Value::from_array(keys, row);
-            if state.yields_to(&key)? {
-                *state = Self::new([key, Value::from_array(&args[0], row)]);
-            }
-            Ok(())
-        })
-    }
-
-    fn combine(&mut self, later: &Self) -> Result<()> {
-        if let Some([key, _]) = &later.key_and_value
-            && self.yields_to(key)?
-        {
-            self.clone_from(later);
-        }
-        Ok(())
-    }
-
-    fn saved_type(signature: &Signature) -> Option<Type> {
-        Some(Type::Row([signature.args.last()?.clone(), signature.result.clone()].into()))
-    }
-
-    fn save(states: &[Self], ty: &Type) -> ArrayRef {
-        let row = |state: &Self| {
-            state.key_and_value.clone().map_or(Value::Null, |fields| Value::List(fields.into()))
-        };
-        Value::to_array(&states.iter().map(row).collect::<Vec<_>>(), ty)
-    }
-
-    fn load(saved: &ArrayRef) -> Vec<Self> {
-        let fields = saved.as_struct().columns();
-        let state = |row| Self::new([0, 1].map(|field| Value::from_array(&fields[field], row)));
-        (0..saved.len()).map(state).collect()
-    }
-
-    fn heap_bytes(&self) -> u64 {
-        self.bytes
     }
 }
 

@@ -3,6 +3,7 @@
 mod collect;
 mod distinct;
 mod extremes;
+mod leaders;
 mod moments;
 mod state;
 mod sums;
@@ -16,6 +17,7 @@ pub fn register(registry: &mut Registry) {
     collect::register(registry);
     distinct::register(registry);
     extremes::register(registry);
+    leaders::register(registry);
     moments::register(registry);
     sums::register(registry);
 }

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::functions::call::reserve;
 use crate::functions::columns::gather;
 use crate::functions::registry::Signature;
-use crate::plan::Type;
+use crate::plan::{Type, Value};
 
 /// Which group each input row belongs to.
 #[derive(Clone, Copy)]
@@ -272,6 +272,15 @@ impl<'a, S: State> Slider<'a, S> {
     fn restart(&mut self, split: usize) {
         self.earlier.clear();
         (self.later_rows, self.later) = (split..split, S::default());
+    }
+}
+
+/// About what a value takes in a Trino block.
+pub fn value_bytes(value: &Value) -> u64 {
+    match value {
+        Value::Text(text) => 5 + text.len() as u64,
+        Value::List(values) => 5 + values.iter().map(value_bytes).sum::<u64>(),
+        _ => 9,
     }
 }
 

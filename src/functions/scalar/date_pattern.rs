@@ -169,7 +169,11 @@ pub fn mysql(pattern: &str) -> Result<Vec<Item>> {
             other => Literal(other.into()),
         });
     }
-    Ok(items)
+    unless_empty(items)
+}
+
+fn unless_empty(items: Vec<Item>) -> Result<Vec<Item>> {
+    if items.is_empty() { Err(invalid("Invalid pattern specification")) } else { Ok(items) }
 }
 
 pub fn joda(pattern: &str) -> Result<Vec<Item>> {
@@ -187,10 +191,7 @@ pub fn joda(pattern: &str) -> Result<Vec<Item>> {
             items.push(joda_item(c, count).ok_or_else(illegal)?);
         }
     }
-    if items.is_empty() {
-        return Err(invalid("Invalid pattern specification"));
-    }
-    Ok(items)
+    unless_empty(items)
 }
 
 fn joda_item(letter: char, count: usize) -> Option<Item> {

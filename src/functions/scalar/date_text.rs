@@ -117,9 +117,15 @@ fn read_item<'a>(item: &Item, text: &'a str) -> Option<(Option<(Field, i64)>, &'
     Some((Some((field, value)), rest))
 }
 
-/// Sets the fields, coarsest first, on the start of 1970.
+/// Sets the fields, coarsest first, on the start of 1970. As in Joda, a date without a year is
+/// in 2000.
 fn assemble(mut fields: Vec<(Field, i64)>, text: &str) -> Result<NaiveDateTime> {
     fields.sort_by_key(|(field, _)| *field);
+    match fields.first() {
+        Some((Field::Month | Field::DayOfYear | Field::Day, _)) => fields.insert(0, (Field::Year, 2000)),
+        Some((Field::Week, _)) => fields.insert(0, (Field::WeekYear, 2000)),
+        _ => {}
+    }
     fields.into_iter().try_fold(NaiveDateTime::default(), |time, (field, value)| {
         set(time, field, value as u32).ok_or_else(|| {
             invalid(format!("Cannot parse \"{text}\": {value} is out of range for {field:?}"))

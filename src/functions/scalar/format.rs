@@ -22,14 +22,25 @@ pub fn register(registry: &mut Registry) {
         .define(&["format"], "Prints values by a Java format string such as '%s: %,.2f'")
         .scalar(&[Text, Any], VARCHAR, format)
         .variadic()
-        .accepting_nulls();
+        .accepting_nulls().checked_by(check_arguments);
+}
+
+fn check_arguments(args: &[Type]) -> Result<()> {
+    let (kind, message) = match (args, args.iter().find(|ty| is_nested(ty))) {
+        ([] | [_], _) => {
+            (ErrorKind::SyntaxError, "The 'format' function must have at least two arguments".into())
+        }
+        ([first, ..], _) if !first.is_varchar() => (
+            ErrorKind::TypeMismatch,
+            format!("Type of first argument to format() must be VARCHAR (actual: {first})"),
+        ),
+        (_, Some(ty)) => (ErrorKind::NotSupported, format!("Type not supported for formatting: {ty}")),
+        _ => return Ok(()),
+    };
+    Err(kind.because(message))
 }
 
 fn format(call: &Call) -> Result<ArrayRef> {
-    if let Some(ty) = call.types.iter().find(|ty| is_nested(ty)) {
-        let message = format!("Type not supported for formatting: {ty}");
-        return Err(ErrorKind::NotSupported.because(message));
-    }
     let bad = |row, cause: &str| {
         invalid(format!("Invalid format string: {} ({cause})", call.text(0).at(row)))
     };

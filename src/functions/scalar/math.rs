@@ -178,7 +178,7 @@ fn zero_places(call: &Call, divide: Division) -> Result<ArrayRef> {
     let (values, places) = (call.lane::<i128>(0), call.lane::<i64>(1));
     let (precision, scale) = decimal::layout(&call.types[0]);
     call.numbers(|row| match (i64::from(scale) - places.at(row)).max(0) {
-        zeros if zeros >= precision.into() => Ok(0),
+        zeros if zeros > precision.into() => Ok(0),
         zeros => {
             let unit = ten_to(zeros as u8);
             decimal::checked(divide(values.at(row), unit).checked_mul(unit))

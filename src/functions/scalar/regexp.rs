@@ -103,7 +103,12 @@ fn translate_escape<'a>(pattern: &'a str, in_class: bool, out: &mut String) -> &
         }
         Some(c @ ('p' | 'P' | 'x')) if rest.starts_with('{') => {
             let (name, rest) = rest.split_at(rest.find('}').map_or(rest.len(), |end| end + 1));
-            out.extend(['\\', c].into_iter().chain(name.chars()));
+            match name.trim_matches(['{', '}']).to_lowercase().as_str() {
+                posix @ ("alnum" | "blank" | "graph" | "print" | "xdigit") => {
+                    out.extend(["[[:", if c == 'P' { "^" } else { "" }, posix, ":]]"]);
+                }
+                _ => out.extend(['\\', c].into_iter().chain(name.chars())),
+            }
             return rest;
         }
         Some(c) if !c.is_ascii_alphanumeric() => out.push_str(&regex::escape(&c.to_string())),

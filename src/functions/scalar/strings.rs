@@ -19,13 +19,13 @@ pub fn register(registry: &mut Registry) {
         .scalar(&[SharedArray], SharedArray, arrays::concat)
         .variadic()
         .scalar(&[SharedArray, Shared], SharedArray, arrays::concat)
-        .scalar(&[Shared, SharedArray], SharedArray, arrays::concat);
+        .scalar(&[Shared, SharedArray], SharedArray, arrays::concat).checked_by(two_or_more);
     registry
         .define(&["concat_ws"], "Joins the strings that are not NULL with a separator")
         .scalar(&[Text], VARCHAR, concat_with_separator)
         .variadic()
         .scalar(&[Text, Shape::array_of(Type::VARCHAR)], VARCHAR, concat_with_separator)
-        .accepting_nulls();
+        .accepting_nulls().checked_by(two_or_more);
     registry.define(&["length"], "The number of characters").scalar(&[Text], BIGINT, |call| {
         let texts = call.text(0);
         call.numbers(|row| Ok(texts.at(row).chars().count() as i64))
@@ -131,10 +131,14 @@ enum End {
     Right,
 }
 
-fn concat(call: &Call) -> Result<ArrayRef> {
-    if call.args.len() < 2 {
-        return Err(invalid("There must be two or more concatenation arguments"));
+fn two_or_more(args: &[Type]) -> Result<()> {
+    match args {
+        [Type::Varchar(_) | Type::Array(_) | Type::Unknown] => Err(invalid("There must be two or more arguments")),
+        _ => Ok(()),
     }
+}
+
+fn concat(call: &Call) -> Result<ArrayRef> {
     let args: Vec<_> = call.args.iter().map(|arg| arg.texts()).collect();
     call.strings(&mut |row, out| {
         let parts = || args.iter().map(|texts| texts.at(row));
@@ -145,9 +149,6 @@ fn concat(call: &Call) -> Result<ArrayRef> {
 }
 
 fn concat_with_separator(call: &Call) -> Result<ArrayRef> {
-    if call.args.len() < 2 {
-        return Err(invalid("There must be two or more arguments"));
-    }
     let strict = if call.types[1].is_varchar() { 1 } else { 2 };
     call.strict_in(strict).strings(&mut |row, out| {
         let args: Vec<_> = call.args[1..].iter().map(|arg| arg.value(row)).collect();
