@@ -18,6 +18,7 @@ mod optimizer;
 mod plan;
 mod properties;
 mod remote;
+mod report;
 mod session;
 mod shell;
 mod sql;

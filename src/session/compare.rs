@@ -11,6 +11,7 @@ use crate::comparison::{COMPARED, Measurement, comparison_header};
 use crate::error::{Error, ErrorKind, Result};
 use crate::plan::{Column, Plan, Value};
 use crate::properties::{JoinDistributionType, Properties};
+use crate::report;
 use crate::sql::{Query, Sweep};
 
 /// One run of the query.
@@ -57,7 +58,7 @@ impl Session {
         let mut rows = Vec::new();
         for (value, properties) in settings {
             for distribution in COMPARED {
-                let trial = self.trial(&bound, &properties, distribution, Detail::Ledgers)?;
+                let trial = self.trial(&bound, &properties, distribution)?;
                 rows.push(self.measure(&trial).row(value.clone(), distribution));
             }
         }
@@ -65,7 +66,26 @@ impl Session {
     }
 
     pub(super) fn report_last_query(&self) -> Result<String> {
-        Err(ErrorKind::NotSupported.because("Reports are not supported"))
+        let Some(last) = &self.last_query else {
+            return Err(ErrorKind::GenericUserError.because("Run a query that reads a table first"));
+        };
+        let bound = self.bind_again(last)?;
+        let settings = match &last.sweep {
+            Some((name, values)) => self.swept_properties(name, values)?,
+            None => vec![self.properties.clone()],
+        };
+        let mut trials = Vec::new();
+        for properties in &settings {
+            for distribution in COMPARED {
+                trials.push(self.trial(&bound, properties, distribution)?);
+            }
+        }
+        let runs = trials.iter().map(|trial| report::Run {
+            explainer: self.explainer(&trial.plan, &trial.properties),
+            metrics: &trial.metrics,
+            failure: trial.failure.as_ref(),
+        });
+        Ok(report::page(&last.text, last.sweep.as_ref(), &runs.collect::<Vec<_>>()))
     }
 
     /// The session's properties with each of these values in turn.
@@ -83,7 +103,6 @@ impl Session {
         bound: &Bound,
         properties: &Properties,
         distribution: JoinDistributionType,
-        detail: Detail,
     ) -> Result<Trial> {
         let properties = Properties { join_distribution_type: distribution, ..properties.clone() };
         let plan = self.optimize(bound.clone(), &properties)?;
@@ -93,7 +112,7 @@ impl Session {
             Ok(ControlFlow::Continue(()))
         };
         self.control.set_progress(0, 0);
-        match self.run_plan(&plan, &properties, detail, &mut count) {
+        match self.run_plan(&plan, &properties, Detail::Ledgers, &mut count) {
             (_, Some(error)) if error.kind == ErrorKind::UserCanceled => Err(error),
             (metrics, failure) => Ok(Trial { properties, plan, metrics, rows, failure }),
         }

@@ -1,0 +1,137 @@
+//! The plan, with each node's estimated and actual rows.
+
+use itertools::Itertools;
+
+use super::flows::Role;
+use super::markup::{Element, rect, svg, tag};
+use super::run::Run;
+use crate::cluster::NodeMetrics;
+use crate::cost::Estimator;
+use crate::explain::{Heading, JoinView};
+use crate::plan::{Exchange, Operator, Plan};
+use crate::units::{format_bytes, format_count};
+
+const BARS: [f64; 2] = [70.0, 13.0];
+
+pub struct Tree(Vec<Line>);
+
+struct Line {
+    /// The branches that lead to the node.
+    indent: String,
+    name: String,
+    detail: String,
+    /// As EXPLAIN prints it.
+    title: String,
+    role: Option<Role>,
+    estimated: f64,
+    actual: f64,
+}
+
+/// A node that is yet to be listed, with the branches before its own line and before those below.
+struct Branch<'a> {
+    node: &'a Plan,
+    role: Role,
+    first: String,
+    rest: String,
+}
+
+impl Tree {
+    /// Leaves out projections and local exchanges, which change no row count.
+    pub fn of(run: &Run) -> Self {
+        let estimator = Estimator::for_final_plan(run.explainer.catalog, run.explainer.properties);
+        let (first, rest) = Default::default();
+        let mut pending = vec![Branch { node: run.explainer.plan, role: Role::Other, first, rest }];
+        let mut lines = Vec::new();
+        while let Some(Branch { node, role, mut first, rest }) = pending.pop() {
+            if !matches!(node.operator, Operator::Project(_) | Operator::LocalExchange(_)) {
+                let indent = std::mem::replace(&mut first, rest.clone());
+                lines.push(Line::new(run, node, role, indent, estimator.estimate(node).rows));
+            }
+            for (index, input) in node.inputs.iter().enumerate().rev() {
+                let (first, rest) = match node.inputs.len() {
+                    1 => (first.clone(), rest.clone()),
+                    count if index + 1 == count => (format!("{rest}└ "), format!("{rest}  ")),
+                    _ => (format!("{rest}├ "), format!("{rest}│ ")),
+                };
+                pending.push(Branch { node: input, role: role.of_input(node, index), first, rest });
+            }
+        }
+        Self(lines)
+    }
+
+    pub fn most_rows(&self) -> f64 {
+        self.0.iter().map(|line| line.actual.max(line.estimated)).fold(1.0, f64::max)
+    }
+
+    /// `most_rows` is the greatest of the runs that are shown together, which share one scale.
+    pub fn table(&self, most_rows: f64) -> Element {
+        let header =
+            [("node", "Node"), ("estimated", "Estimated"), ("actual", "Actual"), ("bars", "")];
+        let header = header.map(|(class, name)| tag("th").class(class).text(name));
+        let lines = self.0.iter().map(|line| line.row(most_rows));
+        tag("table").class("plan").child(tag("tr").children(header)).children(lines)
+    }
+}
+
+impl Line {
+    fn new(run: &Run, node: &Plan, role: Role, indent: String, estimated: f64) -> Self {
+        let heading = Heading::of(node, run.explainer.catalog);
+        let measured = &run.metrics.nodes[&node.id];
+        // Each worker gets a broadcast whole, and the estimate is for one copy.
+        let rows = match node.operator {
+            Operator::Exchange(Exchange::Broadcast) => {
+                measured.rows.iter().max().copied().unwrap_or(0)
+            }
+            _ => measured.rows.iter().sum(),
+        };
+        Self {
+            indent,
+            detail: detail(node, &heading, measured),
+            title: heading.to_string(),
+            name: heading.name,
+            role: matches!(node.operator, Operator::Exchange(_)).then_some(role),
+            estimated,
+            actual: rows as f64,
+        }
+    }
+
+    fn row(&self, most_rows: f64) -> Element {
+        let node = tag("td")
+            .set("title", &self.title)
+            .child(tag("span").class("indent").text(&self.indent))
+            .children(self.role.map(|role| tag("i").class(role)))
+            .child(tag("b").text(&self.name))
+            .text(format!(" {}", self.detail));
+        let figures = [("estimated", self.estimated), ("actual", self.actual)];
+        let bars = figures.into_iter().zip([0.0, 7.0]).filter(|((_, rows), _)| rows.is_finite());
+        let bars =
+            bars.map(|((class, rows), y)| rect(class, [0.0, y], [BARS[0] * rows / most_rows, 6.0]));
+        tag("tr")
+            .child(node)
+            .children(figures.map(|(class, rows)| tag("td").class(class).text(format_count(rows))))
+            .child(
+                tag("td").child(svg(BARS[0], BARS[1], "Estimated and actual rows").children(bars)),
+            )
+    }
+}
+
+fn detail(node: &Plan, heading: &Heading, measured: &NodeMetrics) -> String {
+    if let Some(join) = JoinView::of(node) {
+        return format!("{}, {}", join.distribution, join.sides());
+    }
+    let removed: u64 = measured.dynamic_filters.iter().map(|filter| filter.removed).sum();
+    let fields = heading.descriptor.iter().map(|(_, value)| value.clone());
+    let mut fields = fields.filter(|value| !matches!(value.as_str(), "" | "[]"));
+    match (&node.operator, &measured.traffic) {
+        (Operator::Scan(scan), _) => scan.table.to_string(),
+        (_, Some(traffic)) => fields.chain([format_bytes(traffic.bytes() as f64)]).join(", "),
+        _ if removed > 0 => {
+            format!(
+                "dynamic filters removed {}; {}",
+                format_count(removed as f64),
+                fields.join(", ")
+            )
+        }
+        _ => fields.join(", "),
+    }
+}

@@ -1,0 +1,106 @@
+//! What the answers recorded from Trino cannot show about functions.
+
+use itertools::Itertools;
+
+use crate::lab::Lab;
+
+#[test]
+fn decimal_division_keeps_at_least_six_digits() {
+    let mut lab = Lab::tiny();
+    let mut divide =
+        |quotient: &str| lab.cells(&format!("SELECT {quotient}, typeof({quotient})")).remove(0);
+
+    assert_eq!(divide("1.0 / 3.0"), ["0.333333", "decimal(8,6)"]);
+    assert_eq!(divide("-2.00 / 3"), ["-0.6666666666667", "decimal(14,13)"]);
+    assert_eq!(
+        divide("CAST(2 AS decimal(38, 10)) / CAST(-3 AS decimal(38, 10))"),
+        ["-0.666667", "decimal(38,6)"]
+    );
+    assert_eq!(
+        divide("CAST(2 AS decimal(38, 0)) / CAST(0.3 AS decimal(38, 38))"),
+        ["6.666667", "decimal(38,6)"]
+    );
+    assert_eq!(
+        lab.error_name("SELECT CAST(1e37 AS decimal(38, 0)) / 0.1"),
+        "NUMERIC_VALUE_OUT_OF_RANGE"
+    );
+}
+
+#[test]
+fn only_the_total_of_a_sum_has_to_fit() {
+    let values = "(VALUES 9223372036854775807, 9223372036854775807, -9223372036854775807) t (x)";
+    let nines = "9".repeat(38);
+    let mut lab = Lab::tiny();
+
+    assert_eq!(lab.row(&format!("SELECT sum(x) FROM {values}")), "9223372036854775807");
+    for overflowing in [
+        "SELECT sum(4611686018427387904) FROM nation WHERE nationkey < 4".to_owned(),
+        format!("SELECT sum(DECIMAL '{nines}') FROM region"),
+        format!("SELECT sum(x) FROM (VALUES DECIMAL '{nines}', 1) t (x)"),
+    ] {
+        assert_eq!(lab.error_name(&overflowing), "NUMERIC_VALUE_OUT_OF_RANGE");
+    }
+}
+
+#[test]
+fn a_sliding_frame_equals_a_join_on_its_bounds() {
+    let mut lab = Lab::tiny();
+    let mut random = fastrand::Rng::with_seed(3);
+    for _ in 0..12 {
+        let [before, after] = [(); 2].map(|()| match random.u8(0..9) {
+            0 => "a.regionkey".to_owned(),
+            1 => "(a.nationkey * 7 % 5)".to_owned(),
+            rows => (rows - 2).to_string(),
+        });
+        let windowed = format!(
+            "SELECT nationkey, sum(regionkey) OVER w, min(name) OVER w FROM nation a WINDOW w AS \
+             (ORDER BY nationkey ROWS BETWEEN {before} PRECEDING AND {after} FOLLOWING)"
+        );
+        let joined = format!(
+            "SELECT a.nationkey, sum(b.regionkey), min(b.name) FROM nation a JOIN nation b ON \
+             b.nationkey BETWEEN a.nationkey - {before} AND a.nationkey + {after} GROUP BY 1"
+        );
+        assert_eq!(lab.sorted_rows(&windowed), lab.sorted_rows(&joined), "{windowed}");
+    }
+}
+
+#[test]
+fn every_pattern_of_a_few_characters_matches_as_its_regular_expression_does() {
+    let words = |letters: &str| {
+        let all =
+            (0..=4).flat_map(|n| std::iter::repeat_n(letters.chars(), n).multi_cartesian_product());
+        all.map(|word| format!("'{}'", String::from_iter(word))).join(", ")
+    };
+    let differing = format!(
+        "SELECT count(*), count_if((s LIKE p) <> \
+         regexp_like(s, '^' || replace(replace(p, '_', '.'), '%', '.*') || '$')) \
+         FROM (SELECT * FROM (VALUES {}) a (p), (VALUES {}) b (s) ORDER BY p LIMIT 100000)",
+        words("aя%_"),
+        words("aя")
+    );
+    assert_eq!(Lab::tiny().cells(&differing), [["10571", "0"]]);
+}
+
+#[test]
+fn what_cannot_be_answered_as_trino_would_is_refused() {
+    let mut lab = Lab::tiny();
+    for call in [
+        "regexp_like('ab', 'a(?=b)')",
+        r"regexp_like('aa', '(a)\1')",
+        "regexp_like('aa', 'a++a')",
+        "CAST('2020-01-01 10:00:00 +03:00' AS timestamp with time zone)",
+    ] {
+        assert_eq!(lab.error_name(&format!("SELECT {call}")), "NOT_SUPPORTED", "{call}");
+    }
+}
+
+#[test]
+fn the_manual_lists_every_function() {
+    let manual = include_str!("../../docs/functions.md");
+    let listed = Lab::tiny().cells("SHOW FUNCTIONS");
+
+    assert!(listed.len() > 200);
+    for name in listed.iter().map(|row| &row[0]) {
+        assert!(manual.contains(&format!("`{name}`")), "{name}");
+    }
+}
