@@ -87,7 +87,10 @@ fn measure(client: &mut Client, query: &RemoteQuery) -> Result<Measurement> {
         rows: failure.is_none().then_some(rows),
         network_bytes: info.as_ref().and_then(QueryInfo::network_bytes),
         peak_worker_bytes: info.as_ref().and_then(QueryInfo::peak_worker_bytes),
-        total_memory_bytes: stats.peak_memory_bytes,
+        total_memory_bytes: info
+            .as_ref()
+            .and_then(QueryInfo::total_memory_bytes)
+            .or(stats.peak_memory_bytes),
         skew: info.as_ref().and_then(QueryInfo::skew).filter(|_| failure.is_none()),
         wall: stats.elapsed_time_millis.map(Duration::from_millis),
         failure,

@@ -4,6 +4,8 @@
 //! shape, and then a figure is unknown.
 
 use std::collections::BTreeMap;
+use std::thread;
+use std::time::Duration;
 
 use itertools::Itertools;
 use serde::Deserialize;
@@ -11,6 +13,9 @@ use serde::Deserialize;
 use super::client::Client;
 use crate::error::Result;
 use crate::units::parse_bytes;
+
+const ATTEMPTS: usize = 30;
+const PAUSE: Duration = Duration::from_millis(100);
 
 const RECEIVERS: [&str; 2] = ["ExchangeOperator", "MergeOperator"];
 const JOIN_INPUTS: [&str; 6] = [
@@ -25,6 +30,7 @@ const JOIN_INPUTS: [&str; 6] = [
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct QueryInfo {
+    final_query_info: bool,
     query_stats: Summaries,
     output_stage: Option<Stage>,
 }
@@ -74,8 +80,16 @@ impl QueryInfo {
     /// Fails only for Ctrl-C.
     pub fn fetch(client: &Client, id: &str) -> Result<Option<Self>> {
         let id: String = form_urlencoded::byte_serialize(id.as_bytes()).collect();
-        let info = client.get(&format!("/v1/query/{id}")).ok();
-        client.http.control.check().map(|()| info)
+        // The record is complete a moment after the query has ended.
+        for _ in 0..ATTEMPTS {
+            let info = client.get::<Self>(&format!("/v1/query/{id}")).ok();
+            client.http.control.check()?;
+            if info.as_ref().is_none_or(|info| info.final_query_info) {
+                return Ok(info);
+            }
+            thread::sleep(PAUSE);
+        }
+        Ok(None)
     }
 
     /// The size of the pages that remote exchanges delivered, as the simulation counts it. On the
@@ -87,11 +101,19 @@ impl QueryInfo {
         bytes.filter(|_| !all.is_empty())
     }
 
-    /// The greatest sum of one node's tasks' peaks, since a query's stages run at once.
     pub fn peak_worker_bytes(&self) -> Option<u64> {
+        self.node_peaks()?.into_iter().max()
+    }
+
+    /// The server's own figure for this is sampled, and misses a short query's peak.
+    pub fn total_memory_bytes(&self) -> Option<u64> {
+        self.node_peaks()?.into_iter().sum1()
+    }
+
+    /// For each node the sum of its tasks' peaks, since a query's stages run at once.
+    fn node_peaks(&self) -> Option<Vec<u64>> {
         let peak = |task: &&Task| parse_bytes(&task.stats.peak_user_memory_reservation).ok();
-        let nodes = self.tasks_by_node().into_values().map(|tasks| tasks.iter().map(peak).sum());
-        nodes.collect::<Option<Vec<u64>>>()?.into_iter().max()
+        self.tasks_by_node().into_values().map(|tasks| tasks.iter().map(peak).sum()).collect()
     }
 
     /// The busiest node's join input over the mean of the nodes that join.

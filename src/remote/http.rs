@@ -154,8 +154,8 @@ impl Http {
         let headers = headers.iter().map(|(name, value)| (*name, value)).chain(authorization);
         let mut request = Request::builder().method(method).uri(url);
         for (name, value) in headers {
-            if value.contains(char::is_control) {
-                let message = format!("The {name} header cannot hold a control character");
+            if value.contains(|c: char| c.is_control() || !c.is_ascii()) {
+                let message = format!("The {name} header can hold only printable ASCII");
                 return Err(ErrorKind::InvalidArguments.because(message));
             }
             request = request.header(name, value);

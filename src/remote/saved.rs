@@ -4,6 +4,7 @@
 //! both outputs must name the same columns.
 
 use itertools::Itertools;
+use regex::Regex;
 
 use super::description::{
     STATISTICS_HEADER, StatisticsRow, TableDescription, base_of_type, invalid,
@@ -19,7 +20,10 @@ const TYPES: &str = "array bigint boolean char date decimal double geometry hype
 
 pub fn parse_saved_table(text: &str) -> Result<TableDescription> {
     let mut reader = Reader::default();
-    for (number, line) in (1..).zip(text.replace("\r\n", "\n").split(['\n', '\r'])) {
+    // A terminal's log has the codes that coloured the prompt.
+    let colours = Regex::new(r"\x1b\[[0-9;?]*[A-Za-z]").expect("the pattern is valid");
+    let text = colours.replace_all(text, "").replace("\r\n", "\n");
+    for (number, line) in (1..).zip(text.split(['\n', '\r'])) {
         reader.read(&cells_of(line)).map_err(|error| Error {
             message: format!("Line {number} of the saved output: {}", error.message),
             ..error
@@ -179,7 +183,8 @@ fn cells_of(line: &str) -> Vec<String> {
         .next()
         .is_some_and(|word| word.ends_with('>') && !word.contains(DELIMITERS));
     let is_rule = line.contains("--") && line.chars().all(|c| "-+|: ".contains(c));
-    let delimiter = line.chars().find(|c| DELIMITERS.contains(c));
+    let delimiter =
+        line.split('"').step_by(2).flat_map(str::chars).find(|c| DELIMITERS.contains(c));
     let cells: Vec<String> = match delimiter.filter(|_| !is_prompt && !is_rule) {
         None => Vec::new(),
         Some('|') if !line.starts_with('"') => match line.strip_prefix('|') {

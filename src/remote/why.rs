@@ -8,7 +8,7 @@ use crate::binder::{Context, bind_query};
 use crate::catalog::{Catalog, Namespace};
 use crate::error::{Error, Result};
 use crate::explain::{Explainer, Format};
-use crate::optimizer::optimize;
+use crate::optimizer::optimize_with_flip_points;
 use crate::plan::SymbolAllocator;
 use crate::properties::Properties;
 
@@ -41,7 +41,7 @@ fn model(
 ) -> Result<(String, Vec<PlannedJoin>)> {
     let mut symbols = SymbolAllocator::default();
     let plan = bind_query(query, Context { catalog, namespace }, &mut symbols)?;
-    let plan = optimize(plan, catalog, properties, &mut symbols)?;
+    let plan = optimize_with_flip_points(plan, catalog, properties, &mut symbols)?;
     let explainer = Explainer { plan: &plan, catalog, properties };
     Ok((explainer.why(), planned_joins(&explainer.distributed(Format::Json))?))
 }

@@ -34,7 +34,7 @@ fn every_format_of_the_cli_gives_the_same_table() {
     let markdown = csv.replace("\",\"", " | ").replace('"', "|").replace('_', "\\_");
     let forms: [&[&str]; 9] = [
         &[ALIGNED],
-        &[&format!("\u{feff}{}", ALIGNED.replace('\n', "\r\n"))],
+        &[&format!("\u{feff}{}", ALIGNED.replace('\n', "\x1b[0m\r\n"))],
         &[ALIGNED, ALIGNED],
         &[COLUMNS, STATISTICS],
         &[headless, COLUMNS],

@@ -17,7 +17,7 @@ const JOIN: &str =
 const KEPT: &str = "id nextUri columns data stats state elapsedTimeMillis peakMemoryBytes error \
     errorName message errorLocation lineNumber columnNumber updateType updateCount queryStats \
     operatorSummaries operatorType inputPositions outputDataSize outputStage subStages tasks \
-    taskStatus nodeId peakUserMemoryReservation pipelines";
+    taskStatus finalQueryInfo nodeId peakUserMemoryReservation pipelines";
 
 #[derive(Serialize, Deserialize)]
 struct Exchange {
@@ -150,6 +150,10 @@ fn explain_why_plans_with_the_servers_statistics_session_and_workers() {
     let answers: Vec<_> = ran.stdout.split_inclusive("own plan agrees").collect();
     assert_eq!(answers.len(), 3, "{ran:?}");
     assert!(answers[0].contains("REPLICATED") && answers[0].contains("session and 4 workers"));
+    assert!(
+        answers[0].contains("5 workers") || answers[0].contains("worker_count = 5"),
+        "it says where it flips"
+    );
     assert!(answers[1].contains("PARTITIONED") && answers[1].contains("session and 8 workers"));
 }
 
@@ -157,7 +161,7 @@ fn explain_why_plans_with_the_servers_statistics_session_and_workers() {
 fn explain_why_says_when_it_disagrees_or_cannot_model() {
     // We do not model this property, which makes the server forget that orders is bucketed.
     let script = "EXPLAIN WHY SELECT to_hex(x'00') FROM nation JOIN region USING (regionkey);
-                  SET SESSION plan_with_table_node_partitioning = false;
+                  SET SESSION use_table_scan_node_partitioning = false;
                   EXPLAIN WHY SELECT 1 FROM orders JOIN region ON orderkey = regionkey";
     let ran = run("why_not", "ALIGNED", script);
     let (first, second) = ran.stdout.split_once("(1 row)").unwrap();
