@@ -94,11 +94,13 @@ pub struct Header {
     pub columns: Vec<Column>,
     /// The columns that count bytes, which the formats meant for reading print as `18.31MB`.
     pub sizes: Range<usize>,
+    /// Whether headings and texts may be broken into lines to fit a terminal.
+    pub may_fold: bool,
 }
 
 impl From<Vec<Column>> for Header {
     fn from(columns: Vec<Column>) -> Self {
-        Self { columns, sizes: 0..0 }
+        Self { columns, ..Self::default() }
     }
 }
 

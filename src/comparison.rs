@@ -46,6 +46,7 @@ pub fn comparison_header(swept: Option<Column>) -> Header {
     Header {
         columns: swept.into_iter().chain(measured).collect(),
         sizes: first_size..first_size + 3,
+        may_fold: true,
     }
 }
 

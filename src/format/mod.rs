@@ -1,5 +1,6 @@
 //! The output formats of the Trino CLI.
 
+mod fold;
 mod printer;
 mod records;
 mod tables;

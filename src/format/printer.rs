@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
+use super::fold::fold;
 use super::records::{self, Delimited};
 use super::tables::Page;
 use crate::backend::{Header, Status};
@@ -34,7 +35,7 @@ pub enum OutputFormat {
 pub struct Printer {
     format: OutputFormat,
     header: Header,
-    /// The width that AUTO must fit in.
+    /// The width that AUTO, and a table that may be folded, should fit in.
     screen_width: usize,
     page: Vec<Vec<String>>,
     page_started: Instant,
@@ -112,6 +113,12 @@ impl Printer {
         }
         match self.format {
             _ if page.rows.is_empty() && page.before > 0 => {}
+            OutputFormat::Aligned
+                if self.header.may_fold && page.aligned_width() > self.screen_width =>
+            {
+                let (columns, rows) = fold(&page, self.screen_width);
+                Page { columns: &columns, rows: &rows, ..page }.write_aligned(false, out)?;
+            }
             OutputFormat::Aligned => {
                 let is_only_row = is_last && page.before + page.rows.len() == 1;
                 page.write_aligned(!is_only_row, out)?;

@@ -13,6 +13,7 @@ use crate::plan::{Column, Value};
 use crate::units::format_bytes;
 
 /// The rows that share one set of widths.
+#[derive(Clone, Copy)]
 pub struct Page<'a> {
     pub columns: &'a [Column],
     pub rows: &'a [Vec<String>],
@@ -124,7 +125,7 @@ impl Page<'_> {
     }
 }
 
-fn widest<'a>(texts: impl IntoIterator<Item = &'a String>) -> usize {
+pub fn widest<'a>(texts: impl IntoIterator<Item = &'a String>) -> usize {
     let lines = texts.into_iter().flat_map(|text| text.split('\n'));
     lines.map(UnicodeWidthStr::width).max().unwrap_or(0)
 }

@@ -19,10 +19,10 @@ const SHARE_OF_HOST_MEMORY: f64 = 0.7;
 pub fn open_backend(
     flags: &Flags,
     control: Arc<Control>,
-    interactive: bool,
+    notices_new_plans: bool,
 ) -> Result<Box<dyn Backend>> {
     let Some(url) = flags.server_url() else {
-        return Ok(Box::new(simulation(&flags.session, control, interactive)?));
+        return Ok(Box::new(simulation(&flags.session, control, notices_new_plans)?));
     };
     // Secrets are not flags, since any user of the computer can read a process's arguments.
     let secret = |name| env::var(name).ok().filter(|secret| !secret.is_empty());
@@ -49,11 +49,11 @@ pub fn default_max_memory() -> Result<u64> {
     Ok((total as f64 * SHARE_OF_HOST_MEMORY) as u64)
 }
 
-fn simulation(flags: &SessionFlags, control: Arc<Control>, interactive: bool) -> Result<Session> {
+fn simulation(flags: &SessionFlags, control: Arc<Control>, notices_new_plans: bool) -> Result<Session> {
     let mut session =
         Session::with_scale(flags.scale.unwrap_or(1.0)).map_err(refused("--scale"))?;
     session.control = control;
-    session.notices_new_plans = interactive;
+    session.notices_new_plans = notices_new_plans;
     if let Some(catalog) = &flags.catalog {
         session.namespace.catalog = catalog.to_lowercase();
     }

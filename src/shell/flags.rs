@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint, value_parser};
 
+use super::lesson::Language;
 use crate::format::OutputFormat;
 use crate::units::parse_bytes;
 
@@ -59,6 +60,14 @@ impl Flags {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// List the lessons, or replay one
+    Lesson {
+        /// A lesson's name, or the path of your own script
+        name: Option<String>,
+        /// The language of the prose
+        #[arg(long, ignore_case = true, default_value = "en")]
+        lang: Language,
+    },
     /// Print a script that makes your shell complete these flags
     Completions { shell: clap_complete::Shell },
 }

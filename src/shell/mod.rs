@@ -4,6 +4,7 @@ mod completion;
 mod engine;
 mod flags;
 mod highlight;
+mod lesson;
 mod pager;
 mod progress;
 mod prompt;

@@ -11,6 +11,8 @@ use super::screen::{say, screen_size};
 /// The lines that the summary and the next prompt take.
 const LINES_AFTER_RESULT: usize = 4;
 
+const LESS_PROMPT: &str = "-PsArrow keys scroll, q leaves";
+
 pub struct Pager<'a> {
     target: Target<'a>,
     /// The bar, which must leave the terminal before any text comes to it.
@@ -82,7 +84,9 @@ fn fits_screen(text: &str) -> bool {
 fn start(command: &str) -> Target<'static> {
     let mut words = command.split_whitespace();
     let program = words.next().unwrap_or_default();
-    match Command::new(program).args(words).stdin(Stdio::piped()).spawn() {
+    // A student who has never met `less` needs to be told the way out of it.
+    let options = std::env::var_os("LESS").unwrap_or_else(|| LESS_PROMPT.into());
+    match Command::new(program).args(words).env("LESS", options).stdin(Stdio::piped()).spawn() {
         Ok(child) => Target::Program(child),
         Err(error) => {
             say(format_args!("Cannot start the pager '{program}': {error}. See --pager."));

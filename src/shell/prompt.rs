@@ -88,6 +88,9 @@ impl<'a> Prompt<'a> {
             {
                 return Ok(turn);
             }
+            if ["exit", "help", "quit"].contains(&line.trim().to_lowercase().as_str()) {
+                say("A statement is unfinished. End it with ; or drop it with Ctrl-C.");
+            }
             let line = line + "\n";
             splitter.push(&line);
             entry.push_str(&line);

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::ops::ControlFlow;
 
-use terminal_size::{Height, Width, terminal_size};
+use terminal_size::{Height, Width, terminal_size_of};
 use unicode_width::UnicodeWidthStr;
 
 use super::flags::TerminalFlags;
@@ -39,9 +39,9 @@ impl Appearance {
     }
 }
 
-/// The terminal's columns and lines. With no terminal, everything fits.
+/// The terminal's columns and lines. If standard output is no terminal, everything fits.
 pub fn screen_size() -> (usize, usize) {
-    let size = terminal_size().map(|(Width(width), Height(height))| (width.into(), height.into()));
+    let size = terminal_size_of(io::stdout()).map(|(Width(width), Height(height))| (width.into(), height.into()));
     size.unwrap_or((usize::MAX, usize::MAX))
 }
 
@@ -92,9 +92,8 @@ impl<'a> Screen<'a> {
 
 impl Sink for Screen<'_> {
     fn begin(&mut self, header: Header) {
-        let width = if self.format == OutputFormat::Auto { screen_size().0 } else { usize::MAX };
         self.first_rows.begin(header.clone());
-        self.printer = Some(Printer::new(self.format, header, width));
+        self.printer = Some(Printer::new(self.format, header, screen_size().0));
     }
 
     fn rows(&mut self, batch: Batch) -> Result<ControlFlow<()>> {

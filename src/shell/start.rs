@@ -9,12 +9,19 @@ use clap::{CommandFactory, Parser};
 
 use super::engine::{default_max_memory, open_backend};
 use super::flags::{Command, Flags};
+use super::lesson::{Language, Player, list_lessons, load_lesson};
 use super::prompt::Prompt;
 use super::runner::{Runner, ScriptOptions};
 use super::screen::{Appearance, say};
 use crate::control::{Control, HostGuard};
 use crate::session::on_large_stack;
 use crate::sql::read_text;
+
+enum Task {
+    Script(String),
+    Lesson(String, Language),
+    StandardInput,
+}
 
 /// Runs the command line. `allocated` gives the process's live bytes to the host memory guard.
 pub fn run_shell(allocated: fn() -> usize) -> ExitCode {
@@ -33,31 +40,48 @@ pub fn run_shell(allocated: fn() -> usize) -> ExitCode {
 
 /// Whether every statement did as it should.
 fn run(flags: &Flags, allocated: fn() -> usize) -> Result<bool> {
-    if let Some(Command::Completions { shell }) = flags.command {
-        let mut script = Vec::new();
-        clap_complete::generate(shell, &mut Flags::command(), "joinlab", &mut script);
-        io::stdout().write_all(&script)?;
-        return Ok(true);
-    }
-    let script = match &flags.file {
-        Some(path) => Some(read_text(path).map_err(|message| anyhow!(message))?),
-        None => flags.execute.clone(),
+    let task = match (&flags.command, &flags.file, &flags.execute) {
+        (Some(Command::Completions { shell }), ..) => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Flags::command(), "joinlab", &mut script);
+            return Ok(io::stdout().write_all(&script).map(|()| true)?);
+        }
+        (Some(Command::Lesson { name: None, lang }), ..) => {
+            return Ok(list_lessons(*lang).map(|()| true)?);
+        }
+        (Some(Command::Lesson { name: Some(name), lang }), ..) => {
+            Task::Lesson(load_lesson(name)?, *lang)
+        }
+        (None, Some(path), _) => Task::Script(read_text(path).map_err(|cause| anyhow!(cause))?),
+        (None, None, Some(script)) => Task::Script(script.clone()),
+        (None, None, None) => Task::StandardInput,
     };
-    let interactive = script.is_none() && io::stdin().is_terminal();
+    let interactive = io::stdin().is_terminal()
+        && match task {
+            Task::Script(_) => false,
+            Task::Lesson(..) => io::stdout().is_terminal(),
+            Task::StandardInput => true,
+        };
 
     let limit = flags.session.max_memory.map_or_else(default_max_memory, Ok)?;
     let control = Arc::new(Control::guarded(HostGuard { limit, allocated }));
-    let backend = open_backend(flags, Arc::clone(&control), interactive)?;
+    // In a lesson, the notice of a new plan would give away the answer to the next question.
+    let notices_new_plans = interactive && matches!(task, Task::StandardInput);
+    let backend = open_backend(flags, Arc::clone(&control), notices_new_plans)?;
     let runner = Runner::new(backend, control, Appearance::new(&flags.terminal, interactive))?;
+    let prompt = interactive.then(|| Prompt::new(&runner, &flags.terminal)).transpose()?;
 
     let options = ScriptOptions { ignore_errors: flags.ignore_errors, echo: flags.echo };
-    let succeeded = match script {
-        Some(script) => runner.run_script(script.as_bytes(), options)?,
-        None if interactive => {
-            say(concat!("joinlab ", env!("CARGO_PKG_VERSION"), ". Type help to see what to try."));
-            Prompt::new(&runner, &flags.terminal)?.run().map(|()| true)?
+    let succeeded = match (task, prompt) {
+        (Task::Script(script), _) => runner.run_script(script.as_bytes(), options)?,
+        (Task::Lesson(script, language), prompt) => {
+            Player::new(&runner, prompt, language, flags.server_url().is_some()).play(&script)?
         }
-        None => runner.run_script(io::stdin().lock(), options)?,
+        (Task::StandardInput, None) => runner.run_script(io::stdin().lock(), options)?,
+        (Task::StandardInput, Some(mut prompt)) => {
+            say(concat!("joinlab ", env!("CARGO_PKG_VERSION"), ". Type help to see what to try."));
+            prompt.run().map(|()| true)?
+        }
     };
     if let Some(path) = &flags.report {
         runner.write_report(path)?;

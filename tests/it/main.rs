@@ -9,6 +9,7 @@ mod formats;
 mod functions;
 mod import;
 mod lab;
+mod lessons;
 mod nested_loop;
 mod remote;
 mod report;

@@ -1,0 +1,65 @@
+-- en: Before and after ANALYZE, and statistics on one side only
+-- ru: До и после ANALYZE; статистика только с одной стороны
+-- simulator-only
+
+-- en: The optimizer never looks at rows. All it knows is the statistics, and a new table has none.
+-- ru: Оптимизатор не заглядывает в строки. Он знает только статистику, а у новой таблицы её нет.
+CREATE SCHEMA memory.shop;
+USE memory.shop;
+CREATE TABLE orders AS SELECT orderkey, custkey FROM tpch.tiny.orders;
+CREATE TABLE customer AS SELECT custkey, name FROM tpch.tiny.customer;
+SHOW STATS FOR customer;
+
+-- en: NULL means unknown. There are 10 orders for each customer, and this query names the large
+-- table second.
+-- ru: NULL означает «неизвестно». На каждого клиента приходится 10 заказов, и большая таблица в
+-- этом запросе записана второй.
+-- predict distribution
+-- predict build
+EXPLAIN WHY SELECT count(*), sum(o.orderkey), max(c.name)
+FROM customer c JOIN orders o ON o.custkey = c.custkey;
+
+-- en: Knowing nothing, AUTOMATIC plays safe: it partitions, and leaves the sides as they were
+-- written. So without statistics, write the smaller table second.
+--
+-- Now analyze only the large table, as a nightly job might.
+-- ru: Ничего не зная, AUTOMATIC осторожничает: выбирает PARTITIONED и оставляет стороны в том
+-- порядке, в каком они записаны. Поэтому без статистики меньшую таблицу пишите второй.
+--
+-- Теперь соберём статистику только по большой таблице, как это могло бы сделать ночное задание.
+ANALYZE orders;
+-- predict distribution
+-- predict build
+EXPLAIN WHY SELECT count(*), sum(o.orderkey), max(c.name)
+FROM customer c JOIN orders o ON o.custkey = c.custkey;
+
+-- en: Costs still cannot be compared, but orders is now known to be under 100MB, while customer
+-- could be any size. So the large table is copied to every worker. See what that costs:
+-- ru: Сравнить стоимости по-прежнему нельзя, зато известно, что orders меньше 100MB, а customer
+-- может оказаться любого размера. В итоге на каждый воркер копируется большая таблица. Вот чего это
+-- стоит:
+-- predict lower network_bytes
+COMPARE SELECT count(*), sum(o.orderkey), max(c.name)
+FROM customer c JOIN orders o ON o.custkey = c.custkey;
+
+-- en: AUTOMATIC sends 1.03MB, more than three times what it sent knowing nothing. Half of the
+-- statistics can be worse than none. Analyze the other table too.
+-- ru: AUTOMATIC передаёт 1.03MB — втрое с лишним больше, чем когда не знал ничего. Половина
+-- статистики бывает хуже, чем её отсутствие. Соберём её и по второй таблице.
+ANALYZE customer;
+SHOW STATS FOR customer;
+-- predict distribution
+-- predict build
+EXPLAIN WHY SELECT count(*), sum(o.orderkey), max(c.name)
+FROM customer c JOIN orders o ON o.custkey = c.custkey;
+
+-- en: Now all the candidates have a cost, and the order in which the tables are written no longer
+-- matters.
+-- ru: Теперь у каждого варианта есть стоимость, и порядок таблиц в запросе больше не важен.
+COMPARE SELECT count(*), sum(o.orderkey), max(c.name)
+FROM customer c JOIN orders o ON o.custkey = c.custkey;
+
+-- en: The network falls to 187.70kB, and the query has not changed by a letter. Analyze every table
+-- of a join, not only the large ones.
+-- ru: Трафик упал до 187.70kB, а в запросе не изменилось ни буквы. Собирайте статистику по всем
+-- таблицам соединения, а не только по большим.

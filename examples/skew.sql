@@ -1,0 +1,66 @@
+-- en: Skew: one hot key keeps one worker busy
+-- ru: Перекос данных: один горячий ключ загружает один воркер
+
+-- en: Two thirds of our 15,000 orders were placed by guests, and are all recorded under customer 1.
+-- PARTITIONED sends equal keys to one worker.
+-- ru: Две трети из наших 15 000 заказов сделаны гостями, и все они записаны на клиента 1.
+-- PARTITIONED отправляет равные ключи на один воркер.
+USE tpch.tiny;
+SET SESSION join_distribution_type = 'PARTITIONED';
+EXPLAIN ANALYZE
+WITH sales AS (SELECT orderkey, IF(orderkey % 3 = 0, custkey, 1) AS custkey FROM orders)
+SELECT count(*), sum(s.orderkey), max(c.name)
+FROM sales s JOIN customer c ON s.custkey = c.custkey;
+
+-- en: Look at the bars under the join: one worker does most of the work, and the query is as slow as
+-- its busiest worker. COMPARE gives this as skew: the busiest worker's input over the mean, so that
+-- 1.0 is even. Will more workers help?
+-- ru: Посмотрите на полоски под JOIN: почти всю работу делает один воркер, а запрос длится столько,
+-- сколько работает самый загруженный. В COMPARE это столбец skew: отношение входа самого
+-- загруженного воркера к среднему; 1.0 означает «поровну». Поможет ли добавить воркеров?
+-- predict lower skew
+COMPARE (worker_count IN (4, 16))
+WITH sales AS (SELECT orderkey, IF(orderkey % 3 = 0, custkey, 1) AS custkey FROM orders)
+SELECT count(*), sum(s.orderkey), max(c.name)
+FROM sales s JOIN customer c ON s.custkey = c.custkey;
+
+-- en: No. The 10,000 guest orders still go to one worker, and the others only have less to do.
+-- BROADCAST does help, because the probe rows stay where they were read.
+--
+-- NULL is a key like any other to the exchange. Record the guests as NULL, and keep their orders
+-- with a LEFT JOIN.
+-- ru: Нет. Все 10 000 гостевых заказов по-прежнему попадают на один воркер, а у остальных просто
+-- становится меньше дел. Зато помогает BROADCAST: строки probe-стороны остаются там, где их прочли.
+--
+-- Для обмена NULL — такой же ключ, как любой другой. Запишем гостей как NULL и сохраним их заказы с
+-- помощью LEFT JOIN.
+EXPLAIN ANALYZE
+WITH sales AS (SELECT orderkey, IF(orderkey % 3 = 0, custkey) AS custkey FROM orders)
+SELECT count(*), sum(s.orderkey), max(c.name)
+FROM sales s LEFT JOIN customer c ON s.custkey = c.custkey;
+
+-- en: The NULL keys match nothing, and still they all travel to one worker.
+--
+-- When the build side is too large to broadcast, salt the hot key. Give each guest order one of 100
+-- salts, repeat customer 1 once for each salt, and join on both the key and the salt.
+-- ru: Ключи NULL ни с чем не совпадают, но всё равно все едут на один воркер.
+--
+-- Если build-сторона слишком велика для рассылки, горячий ключ «солят». Дадим каждому гостевому
+-- заказу одно из 100 значений соли, повторим клиента 1 с каждым значением и соединим таблицы и по
+-- ключу, и по соли.
+COMPARE
+WITH sales AS (SELECT orderkey, IF(orderkey % 3 = 0, custkey, 1) AS custkey FROM orders),
+  salted AS (
+    SELECT custkey, name, salt
+    FROM customer CROSS JOIN UNNEST(sequence(0, IF(custkey = 1, 99, 0))) t (salt))
+SELECT count(*), sum(s.orderkey), max(c.name)
+FROM sales s JOIN salted c
+  ON s.custkey = c.custkey AND IF(s.custkey = 1, s.orderkey % 100, 0) = c.salt;
+
+-- en: Under PARTITIONED the skew falls from 2.81 to 1.15, at the price of one more column on the
+-- network. Keep PARTITIONED forced for such a query: the optimizer has no estimate for UNNEST, so
+-- AUTOMATIC broadcasts orders. Statistics say nothing of hot keys, and it is for you to find them.
+-- ru: При PARTITIONED перекос падает с 2.81 до 1.15 ценой ещё одного столбца, идущего по сети. Для
+-- такого запроса оставьте PARTITIONED заданным: оценки для UNNEST у оптимизатора нет, и AUTOMATIC
+-- рассылает orders. О горячих ключах статистика молчит, так что искать их придётся самим.
+RESET SESSION join_distribution_type;
