@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::projections::assigned;
 use crate::catalog::Catalog;
 use crate::plan::{
-    Bucketing, Decision, Distribution, Exchange, Join, JoinKind, Operator, Override, Plan, Scan, SemiJoin, Symbol,
+    Bucketing, Decision, Distribution, Exchange, Join, JoinKind, Operator, Override, Plan, Scan,
+    SemiJoin, Symbol,
 };
 use crate::properties::Properties;
 
@@ -57,12 +59,18 @@ impl Stream {
     }
 
     fn gathered(self) -> Self {
-        if self.spread == Spread::SingleNode { self } else { self.send(Exchange::Gather, Spread::SingleNode) }
+        if self.spread == Spread::SingleNode {
+            self
+        } else {
+            self.send(Exchange::Gather, Spread::SingleNode)
+        }
     }
 
     fn partitioned(self, scheme: Scheme, keys: Vec<Symbol>, replicate_nulls_and_any: bool) -> Self {
         let exchange = match scheme {
-            Scheme::Buckets(bucketing) => Exchange::Buckets { key: keys[0].clone(), bucketing, replicate_nulls_and_any },
+            Scheme::Buckets(bucketing) => {
+                Exchange::Buckets { key: keys[0].clone(), bucketing, replicate_nulls_and_any }
+            }
             _ => Exchange::Hash { keys: keys.clone(), replicate_nulls_and_any },
         };
         self.send(exchange, Spread::Partitioned(scheme, keys))
@@ -70,6 +78,10 @@ impl Stream {
 
     /// With the rows of each group on one worker.
     fn grouped(self, keys: &[Symbol]) -> Self {
+        // A constant sends no row anywhere else, and would hide what the result is partitioned on.
+        let varying =
+            keys.iter().filter(|key| !is_constant(key, &self.plan)).cloned().collect_vec();
+        let keys = if varying.is_empty() { keys } else { &varying };
         match &self.spread {
             Spread::SingleNode => self,
             Spread::Partitioned(_, own) if own.iter().all(|key| keys.contains(key)) => self,
@@ -80,20 +92,28 @@ impl Stream {
 
     /// If the stream is partitioned on some of its join keys, how to partition its partner to match.
     fn partner(&self, pairs: &[(Symbol, Symbol)]) -> Option<(Scheme, Vec<Symbol>)> {
-        let Spread::Partitioned(scheme @ (Scheme::Hash | Scheme::Buckets(_)), keys) = &self.spread else {
+        let Spread::Partitioned(scheme @ (Scheme::Hash | Scheme::Buckets(_)), keys) = &self.spread
+        else {
             return None;
         };
-        let partner = |key| pairs.iter().find(|(own, _)| own == key).map(|(_, partner)| partner.clone());
+        let partner =
+            |key| pairs.iter().find(|(own, _)| own == key).map(|(_, partner)| partner.clone());
         Some((*scheme, keys.iter().map(partner).collect::<Option<_>>()?))
     }
 
     fn is_colocated_with(&self, build: &Self, pairs: &[(Symbol, Symbol)]) -> bool {
-        let (Spread::Partitioned(scheme, keys), Spread::Partitioned(build_scheme, build_keys)) = (&self.spread, &build.spread) else {
+        let (Spread::Partitioned(scheme, keys), Spread::Partitioned(build_scheme, build_keys)) =
+            (&self.spread, &build.spread)
+        else {
             return false;
         };
         scheme == build_scheme
             && keys.len() == build_keys.len()
-            && keys.iter().cloned().zip(build_keys.iter().cloned()).all(|pair| pairs.contains(&pair))
+            && keys
+                .iter()
+                .cloned()
+                .zip(build_keys.iter().cloned())
+                .all(|pair| pairs.contains(&pair))
     }
 
     /// The whole of a build, on every worker that has some of this stream.
@@ -115,13 +135,22 @@ impl Placer<'_> {
         let input = || self.place(plan.input());
         let operator = plan.operator.clone();
         let input = match &plan.operator {
-            Operator::Scan(scan) => return Stream { plan: plan.clone(), spread: self.spread_of(scan) },
-            Operator::Values { .. } => return Stream { plan: plan.clone(), spread: Spread::SingleNode },
-            Operator::Join(join) => return self.place_join(join.clone(), input(), self.place(&plan.inputs[1])),
-            Operator::SemiJoin(join) => return place_semi_join(join.clone(), input(), self.place(&plan.inputs[1])),
+            Operator::Scan(scan) => {
+                return Stream { plan: plan.clone(), spread: self.spread_of(scan) };
+            }
+            Operator::Values { .. } => {
+                return Stream { plan: plan.clone(), spread: Spread::SingleNode };
+            }
+            Operator::Join(join) => {
+                return self.place_join(join.clone(), input(), self.place(&plan.inputs[1]));
+            }
+            Operator::SemiJoin(join) => {
+                return place_semi_join(join.clone(), input(), self.place(&plan.inputs[1]));
+            }
             Operator::Union { .. } => {
                 let plan = plan.map_inputs(|input| self.place(input).plan);
-                let spread = if plan.is_single_node() { Spread::SingleNode } else { Spread::Arbitrary };
+                let spread =
+                    if plan.is_single_node() { Spread::SingleNode } else { Spread::Arbitrary };
                 return Stream { plan, spread };
             }
             Operator::Sort { order, .. } => match input() {
@@ -139,13 +168,17 @@ impl Placer<'_> {
                 }
                 input => input,
             },
-            Operator::Limit { count, ties, partial: false } if ties.is_empty() => {
-                gather_after(input(), Operator::Limit { count: *count, ties: Vec::new(), partial: true })
+            Operator::Limit { count, ties, partial: false } if ties.is_empty() => gather_after(
+                input(),
+                Operator::Limit { count: *count, ties: Vec::new(), partial: true },
+            ),
+            Operator::DistinctLimit { count, keys, .. } => gather_after(
+                input(),
+                Operator::DistinctLimit { count: *count, keys: keys.clone(), partial: true },
+            ),
+            Operator::Aggregate(aggregate) if aggregate.empty_sets.is_none() => {
+                input().grouped(&aggregate.keys)
             }
-            Operator::DistinctLimit { count, keys, .. } => {
-                gather_after(input(), Operator::DistinctLimit { count: *count, keys: keys.clone(), partial: true })
-            }
-            Operator::Aggregate(aggregate) if aggregate.empty_sets.is_none() => input().grouped(&aggregate.keys),
             Operator::Window(window) => input().grouped(&window.partition),
             Operator::MarkDistinct { keys, .. } => input().grouped(keys),
             Operator::Aggregate(_)
@@ -184,8 +217,14 @@ impl Placer<'_> {
     }
 
     /// Brings equal keys together, moving only one side if the other is partitioned already.
-    fn co_partition(&self, probe: Stream, build: Stream, pairs: &[(Symbol, Symbol)]) -> (Stream, Stream) {
-        let reversed = pairs.iter().map(|(probe, build)| (build.clone(), probe.clone())).collect_vec();
+    fn co_partition(
+        &self,
+        probe: Stream,
+        build: Stream,
+        pairs: &[(Symbol, Symbol)],
+    ) -> (Stream, Stream) {
+        let reversed =
+            pairs.iter().map(|(probe, build)| (build.clone(), probe.clone())).collect_vec();
         let (probe_keys, build_keys) = pairs.iter().cloned().unzip();
         if pairs.is_empty() {
             (probe.gathered(), build.gathered())
@@ -196,7 +235,10 @@ impl Placer<'_> {
         } else if let Some((scheme, keys)) = build.partner(&reversed) {
             (probe.partitioned(scheme, keys, false), build)
         } else {
-            (probe.partitioned(Scheme::Hash, probe_keys, false), build.partitioned(Scheme::Hash, build_keys, false))
+            (
+                probe.partitioned(Scheme::Hash, probe_keys, false),
+                build.partitioned(Scheme::Hash, build_keys, false),
+            )
         }
     }
 }
@@ -210,7 +252,10 @@ fn joined(join: Join, probe: Stream, build: Stream) -> Stream {
     };
     if let (JoinKind::Inner, Spread::Partitioned(_, keys)) = (join.kind, &mut spread) {
         for key in keys.iter_mut().filter(|key| !join.outputs.contains(key)) {
-            let partner = join.criteria.iter().find(|(probe, build)| probe == key && join.outputs.contains(build));
+            let partner = join
+                .criteria
+                .iter()
+                .find(|(probe, build)| probe == key && join.outputs.contains(build));
             *key = partner.map_or(&*key, |(_, build)| build).clone();
         }
     }
@@ -230,6 +275,11 @@ fn place_semi_join(join: SemiJoin, mut probe: Stream, build: Stream) -> Stream {
     // Each worker must know whether the build is empty and whether it holds a NULL.
     let build = build.partitioned(scheme, keys, true).plan;
     probe.then(Operator::SemiJoin(join), [build])
+}
+
+fn is_constant(symbol: &Symbol, plan: &Plan) -> bool {
+    let Operator::Project(assignments) = &plan.operator else { return false };
+    assigned(assignments, symbol).is_some_and(|value| value.as_literal().is_some())
 }
 
 /// Gathers a stream, first cutting it down on each worker.

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use crate::functions::LIKE;
+use super::fold::fold;
+use crate::functions::{LIKE, is_deterministic};
 use crate::plan::{Comparison, Expr, Symbol, Type, Value};
 
 /// A place between values.
@@ -32,9 +33,11 @@ pub struct Domain {
 impl Domain {
     /// Just these values, if they have an order.
     pub fn of_values<'a>(values: impl IntoIterator<Item = &'a Value>) -> Option<Self> {
-        let (nulls, values): (Vec<_>, Vec<_>) = values.into_iter().partition(|value| value.is_null());
+        let (nulls, values): (Vec<_>, Vec<_>) =
+            values.into_iter().partition(|value| value.is_null());
         let values: Vec<_> = values.into_iter().map(ordered).collect::<Option<_>>()?;
-        let around = |value: Value| [Cut::At(value.clone(), Side::Before), Cut::At(value, Side::After)];
+        let around =
+            |value: Value| [Cut::At(value.clone(), Side::Before), Cut::At(value, Side::After)];
         let cuts = values.into_iter().sorted().dedup().flat_map(around).collect();
         Some(Self { cuts, has_null: !nulls.is_empty() })
     }
@@ -44,7 +47,9 @@ impl Domain {
         let (before, after) = (Cut::At(value.clone(), Side::Before), Cut::At(value, Side::After));
         let cuts = match op {
             Comparison::Equal => vec![before, after],
-            Comparison::NotEqual | Comparison::Distinct => vec![Cut::Start, before, after, Cut::End],
+            Comparison::NotEqual | Comparison::Distinct => {
+                vec![Cut::Start, before, after, Cut::End]
+            }
             Comparison::Less => vec![Cut::Start, before],
             Comparison::LessOrEqual => vec![Cut::Start, after],
             Comparison::Greater => vec![after, Cut::End],
@@ -196,6 +201,7 @@ impl Domains {
         match predicate {
             Expr::And(terms) => terms.iter().for_each(|term| self.add(term)),
             Expr::Or(terms) => self.add_disjunction(predicate, terms),
+            _ if let Some(comparisons) = as_comparisons(predicate) => self.add(&comparisons),
             _ => {
                 if let Some((symbol, domain)) = like_prefix(predicate) {
                     self.restrict(symbol, domain);
@@ -209,13 +215,16 @@ impl Domains {
         let branches = terms.iter().map(Self::of).collect_vec();
         let mut is_exact = false;
         for symbol in branches[0].columns.keys() {
-            let domains: Option<Vec<_>> = branches.iter().map(|branch| branch.columns.get(symbol).cloned()).collect();
+            let domains: Option<Vec<_>> =
+                branches.iter().map(|branch| branch.columns.get(symbol).cloned()).collect();
             let Some(union) = domains.into_iter().flatten().tree_reduce(|a, b| a.union(&b)) else {
                 continue;
             };
             // Ranges that cover every number still leave out NaN.
             if !symbol.ty().is_floating() || !union.complement().is_empty() {
-                is_exact = branches.iter().all(|branch| branch.columns.len() == 1 && branch.rest.is_empty());
+                is_exact = branches
+                    .iter()
+                    .all(|branch| branch.columns.len() == 1 && branch.rest.is_empty());
                 self.restrict(symbol, union);
             }
         }
@@ -260,6 +269,36 @@ fn exact_domain(predicate: &Expr) -> Option<(&Symbol, Domain)> {
         _ => return None,
     };
     Some((x.as_symbol().filter(|symbol| *symbol.ty() != Type::Unknown)?, domain))
+}
+
+/// The predicate in terms that may each have a domain.
+fn as_comparisons(predicate: &Expr) -> Option<Expr> {
+    let compare = |x: &Expr, op, bound: &Expr| fold(x.clone().compare(op, bound.clone()));
+    match predicate {
+        Expr::Between { value, low, high } if is_deterministic(value) => Some(Expr::And(vec![
+            compare(value, Comparison::GreaterOrEqual, low),
+            compare(value, Comparison::LessOrEqual, high),
+        ])),
+        Expr::Not(between) if matches!(**between, Expr::Between { .. }) => {
+            Some(fold(!as_comparisons(between)?))
+        }
+        Expr::In { value, list } => {
+            let listed = list.iter().filter(|item| !item.is_null_literal());
+            let equalities = listed.map(|item| compare(value, Comparison::Equal, item));
+            let equalities =
+                equalities.map(|equality| exact_domain(&equality).is_some().then_some(equality));
+            equalities.collect::<Option<Vec<_>>>().map(Expr::any)
+        }
+        Expr::Call { function: LIKE, args, .. } => match args.as_slice() {
+            [x @ Expr::Symbol(_), text @ Expr::Literal(Value::Text(pattern), _)]
+                if !pattern.contains(['%', '_']) =>
+            {
+                Some(x.clone().equals(text.clone()))
+            }
+            _ => None,
+        },
+        _ => None,
+    }
 }
 
 /// `x LIKE 'abc%'` lies in `['abc', 'abd')`.

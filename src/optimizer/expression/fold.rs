@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::DYNAMIC_FILTER;
 use super::logic::{fold_junction, negate};
 use super::unwrap::{unwrap_comparison, unwrap_in_list};
-use crate::functions::{LIKE, evaluate_constant, is_deterministic, propagates_null};
+use crate::functions::{evaluate_constant, is_deterministic, propagates_null};
 use crate::plan::{Comparison, Expr, Symbol, Value};
 
 /// An equal expression, with what can be worked out now worked out. A constant that fails is left
@@ -48,10 +48,6 @@ fn fold_node(expr: Expr) -> Expr {
         Expr::In { value, list } => in_list(*value, list),
         Expr::Case { branches, otherwise } => case(branches, *otherwise),
         Expr::Coalesce(values) => coalesce(values),
-        Expr::Call { function: LIKE, mut args, .. } if is_like_without_wildcards(&args) => {
-            let pattern = args.remove(1);
-            comparison(Comparison::Equal, args.remove(0), pattern)
-        }
         other => other,
     }
 }
@@ -80,10 +76,6 @@ fn is_ready_to_evaluate(expr: &Expr) -> bool {
         Expr::Symbol(_) | Expr::Literal(..) | Expr::Call { function: DYNAMIC_FILTER, .. }
     ) && expr.children().into_iter().all(|operand| operand.as_literal().is_some())
         && is_deterministic(expr)
-}
-
-fn is_like_without_wildcards(args: &[Expr]) -> bool {
-    matches!(args, [_, Expr::Literal(Value::Text(pattern), _)] if !pattern.contains(['%', '_']))
 }
 
 /// The literal goes on the right.

@@ -11,7 +11,7 @@ use crate::plan::{Comparison, Expr, Type};
 /// pushed down one by one.
 pub fn simplify(expr: Expr) -> Expr {
     match fold(expr) {
-        Expr::Or(terms) => distribute(&terms).map_or(Expr::Or(terms), fold),
+        Expr::Or(terms) => distribute(&terms).unwrap_or(Expr::Or(terms)),
         other => other,
     }
 }
@@ -138,7 +138,7 @@ fn distribute(terms: &[Expr]) -> Option<Expr> {
         return None;
     }
     let choices = terms.iter().map(|term| term.clone().into_conjuncts()).multi_cartesian_product();
-    Some(Expr::all(choices.map(Expr::any)))
+    Some(Junction::And.join(without_repeats(choices.map(Expr::any).map(fold).collect())))
 }
 
 /// Merges the disjuncts that list values for one expression.

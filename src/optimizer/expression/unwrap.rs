@@ -12,6 +12,12 @@ const MICROS_PER_DAY: i64 = 86_400_000_000;
 
 pub fn unwrap_comparison(op: Comparison, left: &Expr, right: &Expr) -> Option<Expr> {
     let value = right.as_literal()?;
+    if let (Type::Varchar(Some(length)), Value::Text(text)) = (left.ty(), value)
+        && let Some((end, _)) = text.char_indices().nth(length as usize)
+    {
+        let truncated = Expr::Literal(Value::Text(text[..end].into()), left.ty());
+        return Some(compare_rounded(op, left, truncated, Ordering::Greater));
+    }
     match left {
         Expr::Cast { value: x, ty: Type::Date, safe: false } => {
             Period::of(x, "day", value, &Type::Date)?.compare(op)
@@ -46,17 +52,23 @@ fn unwrap_cast(op: Comparison, x: &Expr, target: &Type, literal: &Expr) -> Optio
     };
     let narrowed = Expr::Literal(narrowed, source);
     let restored = evaluate_constant(&narrowed.clone().cast(target)).ok()?;
-    let op = match (value.cmp(&restored), op) {
+    Some(compare_rounded(op, x, narrowed, value.cmp(&restored)))
+}
+
+/// Compares `x` with a value that its type lacks, given the nearest that it has and how the value
+/// compares with that.
+fn compare_rounded(op: Comparison, x: &Expr, nearest: Expr, order: Ordering) -> Expr {
+    let op = match (order, op) {
         (Ordering::Equal, op) => op,
         (_, Comparison::Equal | Comparison::NotEqual | Comparison::Distinct) => {
-            return Some(never_equal(op, x));
+            return never_equal(op, x);
         }
         (Ordering::Greater, Comparison::Less | Comparison::LessOrEqual) => Comparison::LessOrEqual,
         (Ordering::Greater, _) => Comparison::Greater,
         (Ordering::Less, Comparison::Less | Comparison::LessOrEqual) => Comparison::Less,
         (Ordering::Less, _) => Comparison::GreaterOrEqual,
     };
-    Some(x.clone().compare(op, narrowed))
+    x.clone().compare(op, nearest)
 }
 
 /// Whether the cast never fails and keeps the order, merging no two values near `value`.
@@ -74,14 +86,18 @@ fn keeps_values_apart(source: &Type, target: &Type, value: &Value) -> bool {
         (_, _, Value::Float(float)) if float.is_nan() || (-0f64).total_cmp(float).is_eq() => false,
         (Type::Real, Type::Double, _) | (Type::Date, Type::Timestamp(_), _) => true,
         (Type::Decimal { precision, .. }, Type::Double, _) => *precision <= 15,
-        (_, Type::Double, Value::Float(float)) => source.is_integer() && float.abs() < 2f64.powi(53),
+        (_, Type::Double, Value::Float(float)) => {
+            source.is_integer() && float.abs() < 2f64.powi(53)
+        }
         (_, Type::Real, Value::Float(float)) => source.is_integer() && float.abs() < 2f64.powi(23),
         (Type::Timestamp(from), Type::Timestamp(to), _) => from <= to,
         (Type::Varchar(from), Type::Varchar(to), _) => {
             from.unwrap_or(u32::MAX) <= to.unwrap_or(u32::MAX)
         }
         (Type::Decimal { .. }, _, Value::Integer(_)) => false,
-        _ => digits(source).zip(digits(target)).is_some_and(|(from, to)| from.0 <= to.0 && from.1 <= to.1),
+        _ => digits(source)
+            .zip(digits(target))
+            .is_some_and(|(from, to)| from.0 <= to.0 && from.1 <= to.1),
     }
 }
 
@@ -156,8 +172,11 @@ impl<'a> Period<'a> {
     fn compare(self, op: Comparison) -> Option<Expr> {
         let Self { x, first, last, is_aligned } = self;
         let x = is_deterministic(x).then(|| x.clone())?;
-        let within =
-            |x, low, high| Expr::Between { value: Box::new(x), low: Box::new(low), high: Box::new(high) };
+        let within = |x, low, high| Expr::Between {
+            value: Box::new(x),
+            low: Box::new(low),
+            high: Box::new(high),
+        };
         Some(match (op, is_aligned) {
             (Comparison::Equal, true) => within(x, first, last),
             (Comparison::NotEqual, true) => !within(x, first, last),
@@ -165,8 +184,12 @@ impl<'a> Period<'a> {
                 Expr::Or(vec![Expr::IsNull(Box::new(x.clone())), !within(x, first, last)])
             }
             (Comparison::Less | Comparison::GreaterOrEqual, true) => x.compare(op, first),
-            (Comparison::Less | Comparison::LessOrEqual, _) => x.compare(Comparison::LessOrEqual, last),
-            (Comparison::Greater | Comparison::GreaterOrEqual, _) => x.compare(Comparison::Greater, last),
+            (Comparison::Less | Comparison::LessOrEqual, _) => {
+                x.compare(Comparison::LessOrEqual, last)
+            }
+            (Comparison::Greater | Comparison::GreaterOrEqual, _) => {
+                x.compare(Comparison::Greater, last)
+            }
             (_, false) => never_equal(op, &x),
         })
     }
