@@ -7,8 +7,12 @@ use super::projections::assigned;
 use crate::cost::Estimator;
 use crate::functions::state_type;
 use crate::plan::{
-    Aggregate, AggregateCall, Exchange, Operator, Plan, Step, Symbol, SymbolAllocator,
+    Aggregate, AggregateCall, Exchange, Operator, Plan, Step, Symbol, SymbolAllocator, Type,
 };
+
+/// Trino's bound is eight groups for each thread of the cluster. This is that of four workers with
+/// two threads, so that the worker count changes nothing but the joins.
+const FEW_GROUPS: f64 = 64.0;
 
 pub fn distinct(plan: Plan, keys: Vec<Symbol>) -> Plan {
     plan.then(Operator::Aggregate(Aggregate {
@@ -60,15 +64,14 @@ pub fn single_distinct_to_group_by(plan: &Plan) -> Option<Plan> {
 pub fn mark_distinct_arguments(
     plan: &Plan,
     estimator: &Estimator,
-    workers: usize,
+
     symbols: &mut SymbolAllocator,
 ) -> Option<Plan> {
     let Operator::Aggregate(aggregate) = &plan.operator else { return None };
     let is_markable =
         |call: &AggregateCall| call.distinct && call.mask.is_none() && call.order.is_empty();
     if !aggregate.calls.iter().any(|(_, call)| is_markable(call))
-        || (aggregate.keys.len() == 1
-            && estimator.estimate(plan).rows > FEW_GROUPS_PER_WORKER * workers as f64)
+        || (aggregate.keys.len() == 1 && estimator.estimate(plan).rows > FEW_GROUPS)
     {
         return None;
     }

@@ -16,6 +16,7 @@ mod prune;
 mod pushdown;
 mod redundancy;
 mod simplify;
+mod streams;
 mod subqueries;
 mod unalias;
 

@@ -1,6 +1,9 @@
 //! The optimizer's outline. The order is that of Trino's PlanOptimizers, on which plans depend.
 
-use super::aggregations::{count_rows_for_constants, single_distinct_to_group_by, split_around_exchange};
+use super::aggregations::{
+    count_rows_for_constants, mark_distinct_arguments, single_distinct_to_group_by,
+    split_around_exchange,
+};
 use super::dynamic_filters::{Publisher, settle_dynamic_filters};
 use super::exchanges::add_exchanges;
 use super::flip_points::add_flip_points;
@@ -25,10 +28,16 @@ use crate::plan::{Plan, SymbolAllocator};
 use crate::properties::{JoinReorderingStrategy, Properties};
 
 /// The plan that runs, with its exchanges. The root is an `Output`.
-pub fn optimize(plan: Plan, catalog: &Catalog, properties: &Properties, symbols: &mut SymbolAllocator) -> Result<Plan> {
+pub fn optimize(
+    plan: Plan,
+    catalog: &Catalog,
+    properties: &Properties,
+    symbols: &mut SymbolAllocator,
+) -> Result<Plan> {
     let mut optimizer = Optimizer { catalog, properties, symbols };
     let logical = optimizer.rewrite_logically(&plan)?;
-    optimizer.distribute(&logical)
+    let decided = optimizer.decide_joins(&logical);
+    optimizer.finish(&decided)
 }
 
 /// Like [`optimize`], and plans again under other settings to find where each join flips.
@@ -40,8 +49,12 @@ pub fn optimize_with_flip_points(
 ) -> Result<Plan> {
     let mut optimizer = Optimizer { catalog, properties, symbols };
     let logical = optimizer.rewrite_logically(&plan)?;
-    let replan = |properties: &Properties| decide_joins(&logical, catalog, properties);
-    optimizer.finish(&add_flip_points(&replan(properties), properties, replan))
+    let decided = optimizer.decide_joins(&logical);
+    let decided = add_flip_points(&decided, properties, |properties| {
+        Optimizer { catalog, properties, symbols: &mut optimizer.symbols.clone() }
+            .decide_joins(&logical)
+    });
+    optimizer.finish(&decided)
 }
 
 struct Optimizer<'a> {
@@ -66,16 +79,23 @@ impl Optimizer<'_> {
         check_fragments_early(&plan, self.catalog)?;
 
         // Each subquery rewrite needs its filter right above it.
-        let mut plan = push_down_predicates(&plan, self.symbols, None);
+        let mut plan =
+            push_down_predicates(&plan, self.symbols, None).rewrite(&mut merge_into_values);
         if self.properties.rewrite_filtering_semi_join_to_inner_join {
             plan = plan.rewrite(&mut semi_join_to_inner_join);
         }
-        let plan = prune_columns(&simplify_expressions(&plan)).rewrite(&mut push_filter_through_count);
+        let plan =
+            prune_columns(&simplify_expressions(&plan)).rewrite(&mut push_filter_through_count);
         let mut plan = tidy(&push_filters_into_scans(&plan, self.catalog));
         if self.properties.push_aggregation_through_outer_join {
-            plan = plan.rewrite(&mut |node| push_aggregation_through_outer_join(node, self.symbols));
+            plan =
+                plan.rewrite(&mut |node| push_aggregation_through_outer_join(node, self.symbols));
         }
-        let plan = plan.rewrite(&mut single_distinct_to_group_by);
+        let estimator = Estimator::new(self.catalog, self.properties);
+        let plan = plan.rewrite(&mut |node| {
+            single_distinct_to_group_by(node)
+                .or_else(|| mark_distinct_arguments(node, &estimator, self.symbols))
+        });
         let mut plan = tidy(&self.push_down(&plan, None));
 
         if self.properties.join_reordering_strategy != JoinReorderingStrategy::None {
@@ -89,36 +109,37 @@ impl Optimizer<'_> {
         Ok(add_partial_top_n(&prune_columns(&plan.rewrite(&mut remove_redundant_node))))
     }
 
-    fn distribute(&mut self, plan: &Plan) -> Result<Plan> {
-        self.finish(&decide_joins(plan, self.catalog, self.properties))
+    /// Order, sides, distribution and exchanges: all that the worker count and the broadcast limit
+    /// can change.
+    fn decide_joins(&mut self, plan: &Plan) -> Plan {
+        let estimator = Estimator::new(self.catalog, self.properties);
+        let (plan, abandoned) = match self.properties.join_reordering_strategy {
+            JoinReorderingStrategy::Automatic => reorder_joins(plan, &estimator, self.properties),
+            _ => (plan.clone(), Default::default()),
+        };
+        let plan = choose_distributions(&plan, &abandoned, &estimator, self.properties);
+        // A join's output is partitioned on its probe's keys, so the nodes above must use those names.
+        add_exchanges(&unalias_symbols(&plan), self.catalog, self.properties, self.symbols)
     }
 
     /// What follows the exchanges, and changes no decision.
     fn finish(&mut self, plan: &Plan) -> Result<Plan> {
         check_fragments(plan)?;
-        let plan = self.push_down(plan, self.properties.enable_dynamic_filtering.then(Publisher::default));
+        let plan =
+            self.push_down(plan, self.properties.enable_dynamic_filtering.then(Publisher::default));
         let plan = prune_columns(&settle_dynamic_filters(&plan));
         let plan = plan.rewrite(&mut |node| split_around_exchange(node, self.symbols));
-        Ok(add_local_exchanges(&plan, &Estimator::new(self.catalog, self.properties), self.properties))
+        Ok(add_local_exchanges(
+            &plan,
+            &Estimator::new(self.catalog, self.properties),
+            self.properties,
+        ))
     }
 
     fn push_down(&mut self, plan: &Plan, publisher: Option<Publisher>) -> Plan {
         let plan = simplify_expressions(&push_down_predicates(plan, self.symbols, publisher));
         push_filters_into_scans(&plan, self.catalog)
     }
-}
-
-/// Order, sides, distribution and exchanges: all that the worker count and the broadcast limit
-/// can change.
-fn decide_joins(plan: &Plan, catalog: &Catalog, properties: &Properties) -> Plan {
-    let estimator = Estimator::new(catalog, properties);
-    let (plan, abandoned) = match properties.join_reordering_strategy {
-        JoinReorderingStrategy::Automatic => reorder_joins(plan, &estimator, properties),
-        _ => (plan.clone(), Default::default()),
-    };
-    let plan = choose_distributions(&plan, &abandoned, &estimator, properties);
-    // A stream is known to be partitioned on its probe's keys, so those names must be the ones used.
-    add_exchanges(&unalias_symbols(&plan), catalog, properties)
 }
 
 fn tidy(plan: &Plan) -> Plan {

@@ -301,15 +301,34 @@ fn as_comparisons(predicate: &Expr) -> Option<Expr> {
     }
 }
 
-/// `x LIKE 'abc%'` lies in `['abc', 'abd')`.
+/// `x LIKE 'abc%'` and `starts_with(x, 'abc')` lie in `['abc', 'abd')`.
 fn like_prefix(predicate: &Expr) -> Option<(&Symbol, Domain)> {
-    let Expr::Call { function: LIKE, args, .. } = predicate else { return None };
-    let [Expr::Symbol(symbol), Expr::Literal(Value::Text(pattern), _)] = args.as_slice() else {
-        return None;
+    let Expr::Call { function, args, .. } = predicate else { return None };
+    let (x, args) = args.split_first()?;
+    let texts = args.iter().map(|arg| match arg {
+        Expr::Literal(Value::Text(text), _) => Some(&**text),
+        _ => None,
+    });
+    let prefix = match (*function, texts.collect::<Option<Vec<_>>>()?.as_slice()) {
+        ("starts_with", [prefix]) => (*prefix).to_owned(),
+        (LIKE, [pattern]) => literal_prefix(pattern, None),
+        (LIKE, [pattern, escape]) => {
+            literal_prefix(pattern, Some(escape.chars().exactly_one().ok()?))
+        }
+        _ => return None,
     };
-    let prefix = pattern.split(['%', '_']).next()?;
     let (position, last) = prefix.char_indices().rfind(|(_, letter)| *letter < '\x7f')?;
     let beyond = format!("{}{}", &prefix[..position], char::from(last as u8 + 1));
-    let cuts = [prefix, &beyond].map(|text| Cut::At(Value::Text(text.into()), Side::Before));
-    Some((symbol, Domain { cuts: cuts.into(), has_null: false }))
+    let cuts = [prefix, beyond].map(|text| Cut::At(Value::Text(text.into()), Side::Before));
+    Some((x.as_symbol()?, Domain { cuts: cuts.into(), has_null: false }))
+}
+
+/// The text that a pattern has before its first wildcard.
+fn literal_prefix(pattern: &str, escape: Option<char>) -> String {
+    let prefix = pattern.chars().batching(|letters| match letters.next()? {
+        letter if Some(letter) == escape => letters.next(),
+        '%' | '_' => None,
+        letter => Some(letter),
+    });
+    prefix.collect()
 }

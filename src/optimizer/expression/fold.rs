@@ -48,6 +48,7 @@ fn fold_node(expr: Expr) -> Expr {
         Expr::In { value, list } => in_list(*value, list),
         Expr::Case { branches, otherwise } => case(branches, *otherwise),
         Expr::Coalesce(values) => coalesce(values),
+        Expr::Call { function: "date", mut args, ty } => args.remove(0).cast(&ty),
         other => other,
     }
 }

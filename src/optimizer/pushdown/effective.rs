@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use crate::functions::is_deterministic;
 use crate::optimizer::expression::{Domain, Equalities, conjunction};
-use crate::plan::{Expr, Join, JoinKind, NodeId, Operator, Plan, Symbol};
+use crate::plan::{Comparison, Expr, Join, JoinKind, NodeId, Operator, Plan, Symbol};
 
 /// Past this many values, a column of VALUES is described by its range.
 const MAX_LISTED_VALUES: usize = 32;
@@ -25,6 +25,18 @@ impl EffectivePredicates {
         conjuncts
     }
 
+    /// The symbol's value, if it is the same in every row.
+    pub fn constant(&mut self, plan: &Plan, symbol: &Symbol) -> Option<Expr> {
+        self.of(plan).into_iter().find_map(|conjunct| match conjunct {
+            Expr::Compare { op: Comparison::Equal, left, right }
+                if left.as_symbol() == Some(symbol) =>
+            {
+                Some(Expr::Literal(right.as_literal()?.clone(), symbol.ty().clone()))
+            }
+            _ => None,
+        })
+    }
+
     fn derive(&mut self, plan: &Plan) -> Vec<Expr> {
         match &plan.operator {
             Operator::Scan(scan) => {
@@ -33,7 +45,8 @@ impl EffectivePredicates {
             }
             Operator::Values { outputs, rows } => {
                 let columns = outputs.iter().enumerate().filter_map(|(column, symbol)| {
-                    let values: Vec<_> = rows.iter().map(|row| row[column].as_literal()).collect::<Option<_>>()?;
+                    let values: Vec<_> =
+                        rows.iter().map(|row| row[column].as_literal()).collect::<Option<_>>()?;
                     Some(Domain::of_values(values)?.coarsened(MAX_LISTED_VALUES).predicate(symbol))
                 });
                 columns.collect()
@@ -45,7 +58,9 @@ impl EffectivePredicates {
             Operator::Project(assignments) => {
                 let defined = assignments
                     .iter()
-                    .filter(|(symbol, value)| value.as_symbol() != Some(symbol) && is_deterministic(value))
+                    .filter(|(symbol, value)| {
+                        value.as_symbol() != Some(symbol) && is_deterministic(value)
+                    })
                     .map(|(symbol, value)| Expr::from(symbol).equals(value.clone()));
                 restate(defined.chain(self.of(plan.input())).collect(), &plan.outputs)
             }
@@ -53,7 +68,8 @@ impl EffectivePredicates {
             Operator::Union { outputs, sources } => {
                 let branches = plan.inputs.iter().zip(sources).map(|(input, source)| {
                     let renames = outputs.iter().zip(source);
-                    let renames = renames.map(|(output, source)| Expr::from(output).equals(source.into()));
+                    let renames =
+                        renames.map(|(output, source)| Expr::from(output).equals(source.into()));
                     restate(renames.chain(self.of(input)).collect(), outputs)
                 });
                 let common = branches.reduce(|mut common, branch| {
@@ -63,7 +79,9 @@ impl EffectivePredicates {
                 common.unwrap_or_default()
             }
             // These make up a row when their input has none.
-            Operator::Aggregate(aggregate) if aggregate.keys.is_empty() || aggregate.empty_sets.is_some() => {
+            Operator::Aggregate(aggregate)
+                if aggregate.keys.is_empty() || aggregate.empty_sets.is_some() =>
+            {
                 Vec::new()
             }
             Operator::EnforceSingleRow | Operator::GroupId(_) => Vec::new(),
@@ -74,12 +92,17 @@ impl EffectivePredicates {
     fn of_join(&mut self, plan: &Plan, join: &Join) -> Vec<Expr> {
         if join.kind == JoinKind::Inner {
             let own = join.conditions().into_iter().filter(is_deterministic).collect();
-            return restate([self.of(&plan.inputs[0]), self.of(&plan.inputs[1]), own].concat(), &plan.outputs);
+            return restate(
+                [self.of(&plan.inputs[0]), self.of(&plan.inputs[1]), own].concat(),
+                &plan.outputs,
+            );
         }
         let sides = plan.inputs.iter().zip([join.kind.keeps_build(), join.kind.keeps_probe()]);
         let conjuncts = sides.flat_map(|(input, may_be_missing)| {
             let known = restate(self.of(input), &plan.outputs).into_iter();
-            known.filter_map(move |known| if may_be_missing { or_missing(known) } else { Some(known) })
+            known.filter_map(
+                move |known| if may_be_missing { or_missing(known) } else { Some(known) },
+            )
         });
         conjuncts.collect()
     }

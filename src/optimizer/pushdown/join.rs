@@ -49,6 +49,14 @@ impl Pushdown<'_> {
                     self.key_for(left, &mut probe_keys),
                     self.key_for(right, &mut build_keys),
                 )),
+                None if self.publisher.is_some() && !kind.keeps_probe() => {
+                    residual.push(self.with_bounds_as_keys(
+                        conjunct,
+                        &probe,
+                        &build,
+                        &mut build_keys,
+                    ));
+                }
                 None => residual.push(conjunct),
             }
         }
@@ -58,8 +66,9 @@ impl Pushdown<'_> {
             filter: (!residual.is_empty()).then(|| Expr::all(residual)),
             ..join.clone()
         };
+        let keyed_build = plan.inputs[1].clone().extend(build_keys);
         if let Some(publisher) = &mut self.publisher {
-            probe.pushed.extend(publisher.publish(&mut join, probe.symbols, build.symbols));
+            probe.pushed.extend(publisher.publish(&mut join, probe.symbols, &keyed_build.outputs));
         }
         if kind == JoinKind::Inner && join.criteria.is_empty() {
             kept.above.extend(join.filter.take());
@@ -67,7 +76,7 @@ impl Pushdown<'_> {
         let above = conjunction(kept.above);
         join.outputs = join.outputs.into_iter().chain(above.symbols()).unique().collect();
         let probe = self.push(&plan.inputs[0].clone().extend(probe_keys), probe.pushed);
-        let build = self.push(&plan.inputs[1].clone().extend(build_keys), build.pushed);
+        let build = self.push(&keyed_build, build.pushed);
         Plan::new(Operator::Join(join), vec![probe, build]).filter(above)
     }
 
@@ -101,6 +110,36 @@ impl Pushdown<'_> {
             symbols: &input.outputs,
             known: self.effective.of(input),
             pushed: Vec::new(),
+        })
+    }
+
+    /// Has the build work out its half of an inequality, so that a dynamic filter can publish it:
+    /// Trino's PushInequalityFilterExpressionBelowJoin.
+    fn with_bounds_as_keys(
+        &mut self,
+        conjunct: Expr,
+        probe: &Side,
+        build: &Side,
+        computed: &mut Vec<(Symbol, Expr)>,
+    ) -> Expr {
+        let is_inequality = match &conjunct {
+            Expr::Compare { op, .. } => op.flip() != *op,
+            other => matches!(other, Expr::Between { .. }),
+        };
+        let is_one_sided =
+            |part: &Expr| part.uses_only(probe.symbols) || part.uses_only(build.symbols);
+        if !is_inequality
+            || !is_deterministic(&conjunct)
+            || !conjunct.children().into_iter().all(is_one_sided)
+        {
+            return conjunct;
+        }
+        conjunct.map_children(|part| {
+            if part.uses_only(probe.symbols) {
+                part
+            } else {
+                Expr::Symbol(self.key_for(&part, computed))
+            }
         })
     }
 

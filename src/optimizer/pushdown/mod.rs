@@ -4,7 +4,7 @@ mod effective;
 mod join;
 mod nodes;
 
-use self::effective::EffectivePredicates;
+pub use self::effective::EffectivePredicates;
 use super::dynamic_filters::Publisher;
 use crate::plan::{Plan, SymbolAllocator};
 
@@ -20,5 +20,6 @@ pub fn push_down_predicates(
     symbols: &mut SymbolAllocator,
     publisher: Option<Publisher>,
 ) -> Plan {
-    Pushdown { symbols, effective: EffectivePredicates::default(), publisher }.push(plan, Vec::new())
+    Pushdown { symbols, effective: EffectivePredicates::default(), publisher }
+        .push(plan, Vec::new())
 }
