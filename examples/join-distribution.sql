@@ -122,6 +122,8 @@ FROM orders o JOIN customer c ON o.custkey = c.custkey;
 -- times the build side (worker-count).
 -- - Forcing is not always obeyed: RIGHT and FULL joins partition, and cross joins replicate
 -- (outer-joins).
+-- - A real worker also holds buffers for the rows that it sends and receives, so on tables this
+-- small PARTITIONED saves less memory there than here, or none.
 -- ru: В чём настоящий Trino тоньше краткой версии и в каком уроке это увидеть:
 -- - Если статистики нет совсем, AUTOMATIC ничего не рассылает. Он выбирает PARTITIONED, а
 -- build-стороной делает таблицу, записанную второй (analyze).
@@ -131,3 +133,5 @@ FROM orders o JOIN customer c ON o.custkey = c.custkey;
 -- примерно в 5 раз больше build-стороны (worker-count).
 -- - Настройка действует не всегда: RIGHT и FULL JOIN всегда PARTITIONED, а CROSS JOIN всегда
 -- REPLICATED (outer-joins).
+-- - Настоящий воркер держит ещё и сетевые буферы, поэтому на таких маленьких таблицах PARTITIONED
+-- экономит там меньше памяти, чем здесь, или не экономит вовсе.

@@ -32,7 +32,7 @@ FROM sales s JOIN customer c ON s.custkey = c.custkey;
 -- ru: Нет. Все 10 000 гостевых заказов по-прежнему попадают на один воркер, а у остальных просто
 -- становится меньше дел. Зато помогает BROADCAST: строки probe-стороны остаются там, где их прочли.
 --
--- Для обмена NULL — такой же ключ, как любой другой. Запишем гостей как NULL и сохраним их заказы с
+-- При разбиении NULL — такой же ключ, как любой другой. Запишем гостей как NULL и сохраним их заказы с
 -- помощью LEFT JOIN.
 EXPLAIN ANALYZE
 WITH sales AS (SELECT orderkey, IF(orderkey % 3 = 0, custkey) AS custkey FROM orders)

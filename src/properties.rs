@@ -80,6 +80,9 @@ macro_rules! properties {
     };
 }
 
+/// Properties that are met in advice on joins, for things that the simulation does not model.
+const INERT: &[&str] = &["enable_large_dynamic_filters", "spill_enabled"];
+
 const BOOLEANS: &[&str] = &["true", "false"];
 
 properties! {
@@ -124,6 +127,10 @@ properties! {
 
 impl Declaration {
     pub fn named(name: &str) -> Result<&'static Self> {
+        if INERT.contains(&name) {
+            let message = format!("Trino's session property '{name}' has no effect in joinlab");
+            return Err(ErrorKind::InvalidSessionProperty.because(message));
+        }
         DECLARATIONS.iter().find(|declared| declared.name == name).ok_or_else(|| {
             ErrorKind::InvalidSessionProperty
                 .because(format!("Session property '{name}' does not exist"))

@@ -8,13 +8,14 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::functions::{common_type, evaluate_constant};
 use crate::plan::{Expr, Type, Value};
 use crate::properties::Declaration;
-use crate::sql::{Name, bare};
+use crate::sql::{Name, bare, start_of};
 
 impl Session {
     pub(super) fn set_property(&mut self, name: &Name, value: &ast::Expr) -> Result<()> {
         let declared = self.declaration(name)?;
-        let text = self.property_value(declared, value)?.to_text(&declared.ty);
-        self.properties.set(declared.name, &text)
+        self.property_value(declared, value)
+            .and_then(|value| self.properties.set(declared.name, &value.to_text(&declared.ty)))
+            .map_err(|error| error.at(start_of(value)))
     }
 
     pub(super) fn reset_property(&mut self, name: &Name) -> Result<()> {
@@ -23,8 +24,12 @@ impl Session {
 
     pub(super) fn use_schema(&mut self, name: &Name) -> Result<()> {
         let namespace = self.namespace.qualify_schema(&name.parts)?;
-        let not_found = |error| Error { kind: ErrorKind::NotFound, ..error }.at(name.position);
-        self.catalog.check_schema(&namespace).map_err(not_found)?;
+        if let Err(Error { mut message, .. }) = self.catalog.check_schema(&namespace) {
+            if self.catalog.catalogs().contains(&name.dotted()) {
+                message += &format!(". To use that catalog, write USE {}.SCHEMA", name.dotted());
+            }
+            return Err(ErrorKind::NotFound.because(message).at(name.position));
+        }
         self.namespace = namespace;
         Ok(())
     }
@@ -42,13 +47,13 @@ impl Session {
             let is_bare =
                 matches!(bare(expr), ast::Expr::CompoundIdentifier(_) | ast::Expr::Value(_));
             let hint = match &declared.ty {
-                Type::Varchar(_) if is_bare => {
+                Type::Varchar(_) if is_bare && !cause.contains("quotes") => {
                     format!(". Write the value in single quotes, as in '{}'", declared.default)
                 }
                 _ => String::new(),
             };
             ErrorKind::InvalidSessionProperty.because(format!(
-                "Unable to set session property '{}' to {expr}: {cause}{hint}",
+                "Unable to set session property '{}': {cause}{hint}",
                 declared.name
             ))
         };

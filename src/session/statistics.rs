@@ -55,7 +55,7 @@ impl Session {
         let property = properties.iter().at_most_one();
         let property = property.map_err(|_| invalid("Duplicate property: columns".to_owned()))?;
         let Some(Argument { value, .. }) = property else { return Ok(None) };
-        let not_names = || invalid(format!("columns must be an array of column names: {value}"));
+        let not_names = || invalid("columns must be an array of column names".to_owned());
         let Ok(Value::List(names)) = self.constant(value, &Type::Array(Arc::new(Type::VARCHAR)))
         else {
             return Err(not_names());

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use super::Session;
 use super::queries::Bound;
-use crate::binder::{bind_insert, bind_type};
+use crate::binder::{Context, bind_insert, bind_type};
 use crate::catalog::{NewRows, View};
 use crate::error::{ErrorKind, Result};
 use crate::plan::{Column, SymbolAllocator};
@@ -41,7 +41,7 @@ impl Session {
                 let bound = Bound::new(&query, self.binder())?;
                 let columns = match aliases {
                     Some(aliases) => aliased_columns(&bound, &aliases)?,
-                    None => named_columns(&bound, sql)?,
+                    None => named_columns(&bound, sql).map_err(|error| error.at(name.position))?,
                 };
                 (columns, with_data.then_some(bound))
             }
@@ -55,10 +55,19 @@ impl Session {
     }
 
     pub(super) fn create_view(&mut self, name: &Name, replace: bool, query: &Query) -> Result<()> {
-        let columns = named_columns(&Bound::new(query.tree()?, self.binder())?, &query.text)?;
+        let (table, bound) = (self.table_name(name)?, Bound::new(query.tree()?, self.binder())?);
+        let columns = named_columns(&bound, &query.text).map_err(|e| e.at(name.position))?;
         let view = View { sql: query.text.clone(), namespace: self.namespace.clone(), columns };
-        let created = self.catalog.create_view(&self.table_name(name)?, view, replace);
-        created.map_err(|error| error.at(name.position))
+        let mut catalog = self.catalog.clone();
+        catalog.create_view(&table, view, replace).map_err(|error| error.at(name.position))?;
+        // The query was sound over the old view, so only reading itself can break it now.
+        let with_new_view = Context { catalog: &catalog, ..self.binder() };
+        if replace && Bound::new(query.tree()?, with_new_view).is_err() {
+            let message = "Statement would create a recursive view";
+            return Err(ErrorKind::ViewIsRecursive.because(message).at(name.position));
+        }
+        self.catalog = catalog;
+        Ok(())
     }
 
     pub(super) fn insert(

@@ -1,6 +1,6 @@
 //! From the flags to a prompt or a script, and from there to an exit status.
 
-use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::io::{self, BufReader, ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -26,6 +26,10 @@ enum Task {
 /// Runs the command line. `allocated` gives the process's live bytes to the host memory guard.
 pub fn run_shell(allocated: fn() -> usize) -> ExitCode {
     let flags = Flags::parse();
+    if flags.command.is_some() && (flags.execute.is_some() || flags.file.is_some()) {
+        let message = "a command cannot be used with --execute or --file";
+        Flags::command().error(clap::error::ErrorKind::ArgumentConflict, message).exit();
+    }
     // One thread serves every statement, so that none pays for starting its own.
     match on_large_stack(|| run(&flags, allocated)).unwrap_or_else(|error| Err(error.into())) {
         Ok(true) => ExitCode::SUCCESS,
@@ -77,7 +81,9 @@ fn run(flags: &Flags, allocated: fn() -> usize) -> Result<bool> {
         (Task::Lesson(script, language), prompt) => {
             Player::new(&runner, prompt, language, flags.server_url().is_some()).play(&script)?
         }
-        (Task::StandardInput, None) => runner.run_script(io::stdin().lock(), options)?,
+        (Task::StandardInput, None) => {
+            runner.run_script(BufReader::with_capacity(1 << 16, io::stdin()), options)?
+        }
         (Task::StandardInput, Some(mut prompt)) => {
             say(concat!("joinlab ", env!("CARGO_PKG_VERSION"), ". Type help to see what to try."));
             prompt.run().map(|()| true)?

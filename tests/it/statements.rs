@@ -24,6 +24,7 @@ fn a_bad_property_value_names_its_fault() {
         ("join_distribution = 'BROADCAST'", "Did you mean 'join_distribution_type'?"),
         ("join_max_broadcast_table_size = 100", "Cannot cast type integer to varchar"),
         ("colocated_join = 'true'", "Cannot cast type varchar(4) to boolean"),
+        ("spill_enabled = true", "no effect in joinlab"),
         ("worker_count = 1001", "from 1 to 1000"),
         ("worker_count = -1", "from 1 to 1000"),
         ("max_reordered_joins = 1", "from 2 to"),
@@ -49,7 +50,8 @@ fn the_page_on_properties_is_in_step_with_the_declarations() {
 
 #[test]
 fn statements_fail_with_trinos_error_names() {
-    let mut lab = Lab::new().with("CREATE TABLE t (x bigint)");
+    let mut lab =
+        Lab::new().with("CREATE TABLE t (x bigint)").with("CREATE VIEW w AS SELECT * FROM t");
     for (sql, name) in [
         ("USE nope", "NOT_FOUND"),
         ("USE nope.tiny", "NOT_FOUND"),
@@ -75,6 +77,7 @@ fn statements_fail_with_trinos_error_names() {
         ("CREATE TABLE u (a, b) AS SELECT 1", "MISMATCHED_COLUMN_ALIASES"),
         ("CREATE TABLE u AS SELECT NULL AS x", "COLUMN_TYPE_UNKNOWN"),
         ("CREATE VIEW v AS SELECT 1", "MISSING_COLUMN_NAME"),
+        ("CREATE OR REPLACE VIEW w AS SELECT * FROM w", "VIEW_IS_RECURSIVE"),
         ("INSERT INTO t (y) VALUES 1", "COLUMN_NOT_FOUND"),
         ("INSERT INTO t (x, x) VALUES (1, 1)", "DUPLICATE_COLUMN_NAME"),
     ] {
@@ -149,7 +152,9 @@ fn statistics_are_gathered_edited_and_dropped() {
     };
     assert_eq!(lab.row_count("ANALYZE nation WITH (columns = ARRAY['regionkey'])"), 25);
     assert_eq!(figures(&mut lab), ["NULL", "5.0", "4", "25.0"]);
-    lab.run("CALL system.set_stats(schema_name => 'default', table_name => 'nation', row_count => 1e6)");
+    lab.run(
+        "CALL system.set_stats(schema_name => 'default', table_name => 'nation', row_count => 1e6)",
+    );
     lab.run(
         "CALL memory.system.set_stats(schema_name => 'default', table_name => 'nation', \
          column_name => 'regionkey', distinct_values_count => 50, high_value => 99)",
