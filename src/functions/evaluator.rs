@@ -8,7 +8,7 @@ use arrow::compute::{concat, interleave, take};
 
 use super::call::{Operand, is_catchable};
 use super::columns::filled;
-use super::program::{Program, Step};
+use super::program::{Program, Step, small_results_only};
 use crate::batch::Batch;
 use crate::control::Control;
 use crate::error::Result;
@@ -40,13 +40,18 @@ impl Evaluator {
     }
 }
 
-/// The value of an expression that uses no symbol.
+/// The value of an expression that uses no symbol. It fails rather than build megabytes.
 pub fn evaluate_constant(expr: &Expr) -> Result<Value> {
+    evaluate_constant_under(expr, &small_results_only())
+}
+
+/// Like [`evaluate_constant`], for a running query.
+pub fn evaluate_constant_under(expr: &Expr, control: &Control) -> Result<Value> {
     if let Expr::Literal(value, _) = expr {
         return Ok(value.clone());
     }
     let one_row = Batch::new(Vec::new(), 1);
-    let array = Evaluator::new(expr, &[])?.evaluate(&one_row, &Control::default())?;
+    let array = Evaluator::new(expr, &[])?.evaluate(&one_row, control)?;
     Ok(Value::from_array(&array, 0))
 }
 

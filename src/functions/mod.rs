@@ -23,7 +23,7 @@ pub use aggregate::{Accumulator, Groups};
 pub use arithmetic::resolve_arithmetic;
 pub use coercion::{can_cast, common_type};
 pub use comparison::differs_from_previous;
-pub use evaluator::{Evaluator, evaluate_constant};
+pub use evaluator::{Evaluator, evaluate_constant, evaluate_constant_under};
 pub use parse::parse_value;
 pub use registry::{
     Kind, Listing, Signature, accumulator, evaluate_window, is_deterministic, kind_of, listings,

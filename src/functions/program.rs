@@ -5,7 +5,7 @@ use arrow::array::ArrayRef;
 use super::call::{Call, Memo, Operand};
 use super::coercion::is_nested;
 use super::{arithmetic, cast, comparison, membership, registry};
-use crate::control::Control;
+use crate::control::{Control, HostGuard};
 use crate::error::{ErrorKind, Result};
 use crate::plan::{Expr, Symbol, Type};
 
@@ -146,16 +146,17 @@ fn application(expr: &Expr, mut args: Vec<Program>) -> Result<Application> {
     Ok(Application { args, kernel, types, deterministic, memo: Memo::new() })
 }
 
-/// A constant that fails is left as it is, because no row may ever reach it. Arrays and text are
-/// left too: they can be huge, and only a running query has a memory guard.
+/// Stands in for a query's memory guard while constants are worked out ahead of the query. What it
+/// stops is computed when the query runs.
+pub fn small_results_only() -> Control {
+    Control::guarded(HostGuard { limit: 4 << 20, allocated: || 0 })
+}
+
+/// A constant that fails is left as it is, because no row may ever reach it.
 fn fold(application: &Application, ty: &Type) -> Option<Operand> {
     let args = application.args.iter().map(|arg| arg.as_constant().cloned());
-    let args: Vec<_> = args.collect::<Option<_>>()?;
-    let is_bounded = ty.fixed_width().is_some() || matches!(ty, Type::Varchar(Some(..=1000)));
-    if !application.deterministic || !is_bounded {
-        return None;
-    }
-    application.run(&args, ty, 1, &Control::default()).ok()
+    let args: Vec<_> = args.collect::<Option<_>>().filter(|_| application.deterministic)?;
+    application.run(&args, ty, 1, &small_results_only()).ok()
 }
 
 fn is_cheap(expr: &Expr, children: &[Program]) -> bool {

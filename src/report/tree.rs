@@ -88,7 +88,7 @@ impl Line {
             indent,
             detail: detail(node, &heading, measured),
             title: heading.to_string(),
-            name: heading.name,
+            name: heading.name.trim_start_matches("Remote").to_owned(),
             role: matches!(node.operator, Operator::Exchange(_)).then_some(role),
             estimated,
             actual: rows as f64,
@@ -97,7 +97,7 @@ impl Line {
 
     fn row(&self, most_rows: f64) -> Element {
         let node = tag("td")
-            .set("title", &self.title)
+            .set("title", format!("{}\n{}", self.title, self.detail))
             .child(tag("span").class("indent").text(&self.indent))
             .children(self.role.map(|role| tag("i").class(role)))
             .child(tag("b").text(&self.name))

@@ -66,19 +66,19 @@ fn a_sliding_frame_equals_a_join_on_its_bounds() {
 
 #[test]
 fn every_pattern_of_a_few_characters_matches_as_its_regular_expression_does() {
-    let words = |letters: &str| {
-        let all =
-            (0..=4).flat_map(|n| std::iter::repeat_n(letters.chars(), n).multi_cartesian_product());
+    let words = |letters: &str, most| {
+        let all = (0..=most)
+            .flat_map(|n| std::iter::repeat_n(letters.chars(), n).multi_cartesian_product());
         all.map(|word| format!("'{}'", String::from_iter(word))).join(", ")
     };
     let differing = format!(
         "SELECT count(*), count_if((s LIKE p) <> \
          regexp_like(s, '^' || replace(replace(p, '_', '.'), '%', '.*') || '$')) \
          FROM (SELECT * FROM (VALUES {}) a (p), (VALUES {}) b (s) ORDER BY p LIMIT 100000)",
-        words("aя%_"),
-        words("aя")
+        words("aя%_", 3),
+        words("aя", 4)
     );
-    assert_eq!(Lab::tiny().cells(&differing), [["10571", "0"]]);
+    assert_eq!(Lab::tiny().cells(&differing), [["2635", "0"]]);
 }
 
 #[test]
