@@ -60,7 +60,11 @@ pub(super) fn plain_call(function: &'static str, args: Vec<Symbol>) -> Aggregate
     AggregateCall { function, args, state: None, mask: None, distinct: false, order: Vec::new() }
 }
 
-pub(super) fn aggregate(plan: Plan, keys: Vec<Symbol>, calls: Vec<(Symbol, AggregateCall)>) -> Plan {
+pub(super) fn aggregate(
+    plan: Plan,
+    keys: Vec<Symbol>,
+    calls: Vec<(Symbol, AggregateCall)>,
+) -> Plan {
     plan.then(Operator::Aggregate(Aggregate { keys, calls, step: Step::Single, empty_sets: None }))
 }
 
@@ -79,7 +83,7 @@ impl<'s> Site<'s> {
     fn block_for_aggregate(self) -> Result<&'s Block<'s>> {
         match self.place {
             Place::Scalar(clause) => Err(not_scalar(clause)),
-            Place::InAggregate => Err(ErrorKind::NestedAggregation
+            Place::InAggregate | Place::InGrouping => Err(ErrorKind::NestedAggregation
                 .because("Cannot nest aggregations or grouping operations inside an aggregation")),
             _ => Ok(self.block.expect("only a scalar clause has no block")),
         }
@@ -89,10 +93,11 @@ impl<'s> Site<'s> {
         let around = match self.place {
             Place::Scalar(_) | Place::Select => return self.block_for_aggregate(),
             Place::Having => "HAVING",
-            Place::InAggregate => "an aggregation",
+            Place::InAggregate | Place::InGrouping => "an aggregation",
             Place::InWindow => "another window function",
         };
-        Err(ErrorKind::NestedWindow.because(format!("Cannot nest window functions inside {around}")))
+        Err(ErrorKind::NestedWindow
+            .because(format!("Cannot nest window functions inside {around}")))
     }
 }
 
@@ -107,23 +112,29 @@ impl Binder<'_> {
                 .because("For aggregate function with DISTINCT, ORDER BY expressions must appear in arguments")
                 .at(start_of(key))),
         })?;
-        let filter = call.filter.map(|filter| self.condition(filter, site, "Filter")).transpose()?;
+        let filter =
+            call.filter.map(|filter| self.condition(filter, site, "Filter")).transpose()?;
         match (call.name.as_str(), args.as_slice()) {
             ("listagg", [_]) => args.push(varchar("")),
-            ("listagg", [_, separator]) if !matches!(separator, Expr::Literal(_, Type::Varchar(_))) => {
+            ("listagg", [_, separator])
+                if !matches!(separator, Expr::Literal(_, Type::Varchar(_))) =>
+            {
                 return Err(foreign("LISTAGG separator but a string in quotes"));
             }
-            ("count", [Expr::Literal(value, _)]) if !value.is_null() && !call.distinct => args.clear(),
+            ("count", [Expr::Literal(value, _)]) if !value.is_null() && !call.distinct => {
+                args.clear()
+            }
             _ => {}
         }
         let (signature, args) = resolve(&call.name, args)?;
-        let used = AggregateUse { function: signature.name, args, distinct: call.distinct, order, filter };
+        let used =
+            AggregateUse { function: signature.name, args, distinct: call.distinct, order, filter };
         let mut aggregates = block.aggregates.borrow_mut();
+        self.search(aggregates.len())?;
         if let Some((symbol, _)) = aggregates.iter().find(|(_, earlier)| *earlier == used) {
             return Ok(symbol.into());
         }
-        // The search above is what grows with the number of aggregates.
-        self.grow(aggregates.len() / 64)?;
+
         let symbol = self.symbols.allocate(signature.name, signature.result);
         aggregates.push((symbol.clone(), used));
         Ok(Expr::Symbol(symbol))
@@ -137,9 +148,12 @@ impl Binder<'_> {
         let ty = match call.args.len() {
             ..=31 => Type::Integer,
             32..=63 => Type::BigInt,
-            _ => return Err(ErrorKind::TooManyArguments.because("GROUPING supports up to 63 column arguments")),
+            _ => {
+                return Err(ErrorKind::TooManyArguments
+                    .because("GROUPING supports up to 63 column arguments"));
+            }
         };
-        let columns = self.exprs(call.args.iter().copied(), site.within(Place::InAggregate))?;
+        let columns = self.exprs(call.args.iter().copied(), site.within(Place::InGrouping))?;
         let mut groupings = block.groupings.borrow_mut();
         if let Some(earlier) = groupings.iter().find(|earlier| earlier.columns == columns) {
             return Ok((&earlier.symbol).into());
@@ -191,7 +205,11 @@ impl Groups {
         outcome
     }
 
-    fn restate_deferred(&self, deferred: &mut Deferred, binder: &mut Binder<'_>) -> Result<(), Symbol> {
+    fn restate_deferred(
+        &self,
+        deferred: &mut Deferred,
+        binder: &mut Binder<'_>,
+    ) -> Result<(), Symbol> {
         match deferred {
             Deferred::Value(value) => self.restate(value, binder),
             Deferred::Window(window) => window.operands().try_for_each(|e| self.restate(e, binder)),

@@ -78,21 +78,31 @@ impl Binder<'_> {
     ) -> Result<Plan> {
         let mut needed = Vec::new();
         for expr in exprs {
+            let first = needed.len();
             expr.walk(&mut |part| needed.extend(part.as_symbol()));
+            needed[first..].sort_by_key(|symbol| match self.deferred.get(*symbol) {
+                Some(Deferred::Subquery(subquery)) => subquery.turn(),
+                _ => 0,
+            });
         }
         let mut windows = Vec::new();
         for symbol in needed {
             match self.deferred.remove(symbol) {
                 None => {}
-                Some(Deferred::Value(value)) => plan = self.extend(plan, vec![(symbol.clone(), value)])?,
+                Some(Deferred::Value(value)) => {
+                    plan = self.extend(plan, vec![(symbol.clone(), value)])?
+                }
                 Some(Deferred::Window(window)) => windows.push((symbol.clone(), *window)),
-                Some(Deferred::Subquery(subquery)) => plan = self.join_subquery(plan, symbol, subquery)?,
+                Some(Deferred::Subquery(subquery)) => {
+                    plan = self.join_subquery(plan, symbol, subquery)?
+                }
             }
         }
         self.add_windows(plan, windows)
     }
 
     pub(super) fn extend(&mut self, plan: Plan, assignments: Vec<(Symbol, Expr)>) -> Result<Plan> {
+        self.grow(plan.outputs.len())?;
         Ok(self.supply(plan, assignments.iter().map(|(_, value)| value))?.extend(assignments))
     }
 
@@ -103,7 +113,8 @@ impl Binder<'_> {
                 subquery.must_hold = true;
             }
         }
-        Ok(self.supply(plan, &conjuncts)?.filter(Expr::all(conjuncts)))
+        let predicate = Expr::all(conjuncts);
+        Ok(self.supply(plan, [&predicate])?.filter(predicate))
     }
 
     /// Makes each expression an output of the plan, under its symbol in `named` if it has one.
@@ -121,7 +132,8 @@ impl Binder<'_> {
                 Expr::Symbol(symbol) if available.contains(symbol) => symbol.clone(),
                 _ => {
                     let name = named.iter().find(|(_, value)| value == expr);
-                    let symbol = name.map_or_else(|| self.symbol_for(expr), |(name, _)| name.clone());
+                    let symbol =
+                        name.map_or_else(|| self.symbol_for(expr), |(name, _)| name.clone());
                     added.push((symbol.clone(), expr.clone()));
                     symbol
                 }

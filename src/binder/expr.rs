@@ -35,7 +35,12 @@ impl Binder<'_> {
     }
 
     /// Binds what must be a boolean. `subject` names it in the error.
-    pub(super) fn condition(&mut self, expr: &ast::Expr, site: Site<'_>, subject: &str) -> Result<Expr> {
+    pub(super) fn condition(
+        &mut self,
+        expr: &ast::Expr,
+        site: Site<'_>,
+        subject: &str,
+    ) -> Result<Expr> {
         expect_type(self.expr(expr, site)?, &Type::Boolean, subject)
             .map_err(|error| error.at(start_of(expr)))
     }
@@ -45,7 +50,10 @@ impl Binder<'_> {
         match expr {
             Ast::Prefixed { value: inner, .. } => self.unplaced_expr(inner, site),
             Ast::Nested(inner) => self.expr(inner, site),
-            Ast::CompoundIdentifier(parts) => column(parts, site),
+            Ast::CompoundIdentifier(parts) => {
+                self.search(site.scope.outwards().map(|scope| scope.fields().len()).sum())?;
+                column(parts, site)
+            }
             Ast::Value(value) => literal(&value.value),
             Ast::TypedString(typed) => typed_literal(typed),
             Ast::Interval(written) => interval(written),
@@ -84,7 +92,9 @@ impl Binder<'_> {
             Ast::AllOp { left, compare_op, right } => {
                 self.quantified(left, comparison(compare_op)?, Quantifier::All, right, site)
             }
-            Ast::Exists { subquery, negated } => Ok(negated_if(*negated, self.exists(subquery, site)?)),
+            Ast::Exists { subquery, negated } => {
+                Ok(negated_if(*negated, self.exists(subquery, site)?))
+            }
             Ast::Subquery(query) => self.scalar_subquery(query, site),
             Ast::Case { operand, conditions, else_result, case_token: _, end_token: _ } => {
                 self.case(operand.as_deref(), conditions, else_result.as_deref(), site)
@@ -130,7 +140,12 @@ impl Binder<'_> {
     }
 
     /// A chain of one operator becomes one node, however long.
-    fn logical(&mut self, chain: &ast::Expr, chained: &BinaryOperator, site: Site<'_>) -> Result<Expr> {
+    fn logical(
+        &mut self,
+        chain: &ast::Expr,
+        chained: &BinaryOperator,
+        site: Site<'_>,
+    ) -> Result<Expr> {
         let (mut first, mut rest) = (chain, Vec::new());
         while let ast::Expr::BinaryOp { left, op, right } = first
             && op == chained
@@ -162,12 +177,21 @@ impl Binder<'_> {
         Ok(Expr::In { value: Box::new(list.remove(0)), list })
     }
 
-    fn like<'e>(&mut self, operands: impl Iterator<Item = &'e ast::Expr>, site: Site<'_>) -> Result<Expr> {
-        let subjects =
-            ["Left side of LIKE expression", "Pattern for LIKE expression", "Escape for LIKE expression"];
+    fn like<'e>(
+        &mut self,
+        operands: impl Iterator<Item = &'e ast::Expr>,
+        site: Site<'_>,
+    ) -> Result<Expr> {
+        let subjects = [
+            "Left side of LIKE expression",
+            "Pattern for LIKE expression",
+            "Escape for LIKE expression",
+        ];
         let text = |(operand, subject)| match self.expr(operand, site)? {
             text if text.ty().is_varchar() => Ok(text),
-            other => expect_type(other, &Type::VARCHAR, subject).map_err(|e| e.at(start_of(operand))),
+            other => {
+                expect_type(other, &Type::VARCHAR, subject).map_err(|e| e.at(start_of(operand)))
+            }
         };
         let args = operands.zip(subjects).map(text).try_collect()?;
         Ok(Expr::Call { function: functions::LIKE, args, ty: Type::Boolean })
@@ -186,12 +210,16 @@ fn column(parts: &[ast::Ident], site: Site<'_>) -> Result<Expr> {
         error
     })?;
     let is_output = matches!(scope.names, Names::Outputs(_)) && std::ptr::eq(scope, site.scope);
-    if is_output && site.place == Place::InAggregate {
-        return Err(ErrorKind::ColumnNotFound.because(
-            "Invalid reference to output projection attribute from ORDER BY aggregation",
-        ));
-    }
-    Ok((&field.symbol).into())
+    let (kind, inside) = match site.place {
+        Place::InAggregate if is_output => (ErrorKind::ColumnNotFound, "an aggregation"),
+        Place::InGrouping if is_output => (ErrorKind::InvalidArguments, "grouping()"),
+        _ => return Ok((&field.symbol).into()),
+    };
+    Err(kind.because(format!(
+        "In ORDER BY, '{}' names a column of the select list, which {inside} cannot use. Put its \
+         table's name before it, or order by position",
+        path.join(".")
+    )))
 }
 
 pub(super) fn negated_if(negated: bool, condition: Expr) -> Expr {
@@ -247,7 +275,7 @@ pub(super) fn row(fields: Vec<Expr>) -> Expr {
 
 pub(super) fn row_field(row: Expr, index: usize, ty: &Type) -> Expr {
     let args = vec![row, Expr::bigint(index as i64)];
-    Expr::Call { function: "$field", args, ty: ty.clone() }
+    Expr::Call { function: functions::FIELD, args, ty: ty.clone() }
 }
 
 fn array(elements: Vec<Expr>) -> Result<Expr> {

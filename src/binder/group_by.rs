@@ -19,10 +19,19 @@ type Sets = Vec<Vec<Expr>>;
 
 impl Binder<'_> {
     /// The grouping sets; none without GROUP BY.
-    pub(super) fn grouping_sets(&mut self, clause: &GroupByExpr, items: &[Item<'_>], site: Site<'_>) -> Result<Sets> {
+    pub(super) fn grouping_sets(
+        &mut self,
+        clause: &GroupByExpr,
+        items: &[Item<'_>],
+        site: Site<'_>,
+    ) -> Result<Sets> {
         let elements = match clause {
-            GroupByExpr::Expressions(elements, modifiers) if modifiers.is_empty() => elements.as_slice(),
-            GroupByExpr::Expressions(..) => return Err(foreign("GROUPING SETS without a comma before it")),
+            GroupByExpr::Expressions(elements, modifiers) if modifiers.is_empty() => {
+                elements.as_slice()
+            }
+            GroupByExpr::Expressions(..) => {
+                return Err(foreign("GROUPING SETS without a comma before it"));
+            }
             GroupByExpr::All(_) => return Err(foreign("GROUP BY ALL without a list")),
         };
         let (is_distinct, elements) = match elements {
@@ -48,21 +57,35 @@ impl Binder<'_> {
         Ok(sets)
     }
 
-    fn grouping_element(&mut self, element: &ast::Expr, items: &[Item<'_>], site: Site<'_>) -> Result<Sets> {
-        let (ast::Expr::GroupingSets(lists) | ast::Expr::Rollup(lists) | ast::Expr::Cube(lists)) = element else {
+    fn grouping_element(
+        &mut self,
+        element: &ast::Expr,
+        items: &[Item<'_>],
+        site: Site<'_>,
+    ) -> Result<Sets> {
+        let (ast::Expr::GroupingSets(lists) | ast::Expr::Rollup(lists) | ast::Expr::Cube(lists)) =
+            element
+        else {
             let keys = match bare(element) {
                 ast::Expr::Tuple(keys) => keys.as_slice(),
                 _ => std::slice::from_ref(element),
             };
-            return Ok(vec![keys.iter().map(|key| self.grouping_key(key, items, site)).try_collect()?]);
+            return Ok(vec![
+                keys.iter().map(|key| self.grouping_key(key, items, site)).try_collect()?,
+            ]);
         };
-        let mut bind_column = |column: &ast::Expr| match self.expr(column, site)? {
+        let mut bind_column = |column: &ast::Expr| {
+            match self.expr(column, site)? {
             bound if matches!(bare(column), ast::Expr::CompoundIdentifier(_)) => Ok(bound),
             _ => Err(ErrorKind::InvalidColumnReference
                 .because("GROUP BY expression must be a column reference in ROLLUP, CUBE and GROUPING SETS")
                 .at(start_of(column))),
+        }
         };
-        let lists: Sets = lists.iter().map(|list| list.iter().map(&mut bind_column).collect::<Result<_>>()).try_collect()?;
+        let lists: Sets = lists
+            .iter()
+            .map(|list| list.iter().map(&mut bind_column).collect::<Result<_>>())
+            .try_collect()?;
         Ok(match element {
             ast::Expr::Rollup(_) => {
                 check_count(lists.len() + 1)?;
@@ -76,9 +99,17 @@ impl Binder<'_> {
         })
     }
 
-    fn grouping_key(&mut self, key: &ast::Expr, items: &[Item<'_>], site: Site<'_>) -> Result<Expr> {
+    fn grouping_key(
+        &mut self,
+        key: &ast::Expr,
+        items: &[Item<'_>],
+        site: Site<'_>,
+    ) -> Result<Expr> {
+        self.search(items.len())?;
         let item = match whole_number(key) {
-            Some(ordinal) => Some(item_at(items, ordinal, "GROUP BY").map_err(|e| e.at(start_of(key)))?),
+            Some(ordinal) => {
+                Some(item_at(items, ordinal, "GROUP BY").map_err(|e| e.at(start_of(key)))?)
+            }
             // Binding it again would give each subquery in it a second symbol.
             None => items.iter().find(|item| item.is_written(key)),
         };
@@ -116,10 +147,15 @@ impl Binder<'_> {
         let keys = sets.iter().flatten().unique().collect_vec();
         let operands = uses.iter().flat_map(|(_, used)| used.operands()).collect_vec();
         let named = named.iter().filter(|(_, value)| sets.len() == 1 && keys.contains(&value));
-        let (mut plan, computed) =
-            self.compute(plan, &[operands.as_slice(), &keys].concat(), &named.cloned().collect_vec())?;
-        let calls = uses.iter().map(|(symbol, used)| (symbol.clone(), used.call(&computed))).collect();
-        let mut keys = keys.into_iter().map(|key| (key.clone(), computed[key].clone())).collect_vec();
+        let (mut plan, computed) = self.compute(
+            plan,
+            &[operands.as_slice(), &keys].concat(),
+            &named.cloned().collect_vec(),
+        )?;
+        let calls =
+            uses.iter().map(|(symbol, used)| (symbol.clone(), used.call(&computed))).collect();
+        let mut keys =
+            keys.into_iter().map(|key| (key.clone(), computed[key].clone())).collect_vec();
 
         let mut id = None;
         if sets.len() > 1 {
@@ -129,7 +165,10 @@ impl Binder<'_> {
                 sources.push((nullable.clone(), std::mem::replace(symbol, nullable)));
             }
             let members = |set: &Vec<Expr>| {
-                keys.iter().filter(|(key, _)| set.contains(key)).map(|(_, symbol)| symbol.clone()).collect()
+                keys.iter()
+                    .filter(|(key, _)| set.contains(key))
+                    .map(|(_, symbol)| symbol.clone())
+                    .collect()
             };
             plan = plan.then(Operator::GroupId(GroupId {
                 keys: sources,
@@ -145,7 +184,8 @@ impl Binder<'_> {
             step: Step::Single,
             empty_sets: id.clone().filter(|_| !empty.is_empty()).map(|id| (id, empty)),
         }));
-        let groupings = block.groupings.take().into_iter().map(|used| grouping_value(used, sets, id.as_ref()));
+        let groupings =
+            block.groupings.take().into_iter().map(|used| grouping_value(used, sets, id.as_ref()));
         Ok((plan.extend(groupings.try_collect()?), Groups { keys, input }))
     }
 }
@@ -166,13 +206,17 @@ fn grouping_value(used: GroupingUse, sets: &Sets, id: Option<&Symbol>) -> Result
         return Err(ErrorKind::InvalidArguments.because(message).at(position));
     }
     let bits = |set: &Vec<Expr>| {
-        let bits = columns.iter().fold(0, |bits, column| bits << 1 | i64::from(!set.contains(column)));
+        let bits =
+            columns.iter().fold(0, |bits, column| bits << 1 | i64::from(!set.contains(column)));
         Expr::Literal(Value::Integer(bits), symbol.ty().clone())
     };
     let value = match id {
         None => bits(&sets[0]),
         Some(id) => Expr::Case {
-            branches: (1..).zip(&sets[1..]).map(|(n, set)| (Expr::from(id).equals(Expr::bigint(n)), bits(set))).collect(),
+            branches: (1..)
+                .zip(&sets[1..])
+                .map(|(n, set)| (Expr::from(id).equals(Expr::bigint(n)), bits(set)))
+                .collect(),
             otherwise: Box::new(bits(&sets[0])),
         },
     };

@@ -10,7 +10,7 @@ use super::aggregate::Block;
 use super::refuse::foreign;
 use super::with::{NamedQuery, Recursion};
 use crate::error::{ErrorKind, Position, Result};
-use crate::plan::{Plan, Symbol};
+use crate::plan::{Plan, Symbol, Type};
 use crate::sql::identifier;
 
 /// A column of a relation.
@@ -45,6 +45,10 @@ pub(super) struct Relation {
 impl Relation {
     pub fn symbols(&self) -> Vec<Symbol> {
         self.fields.iter().map(|field| field.symbol.clone()).collect()
+    }
+
+    pub fn types(&self) -> Vec<Type> {
+        self.fields.iter().map(|field| field.symbol.ty().clone()).collect()
     }
 
     /// Drops the symbols that no field has.
@@ -102,7 +106,12 @@ impl<'s> Scope<'s> {
         let written = || path.join(".");
         let (name, qualifier) = path.split_last().expect("a name has a part");
         for scope in self.outwards() {
-            match scope.fields().iter().filter(|field| field.is_called(qualifier, name)).at_most_one() {
+            match scope
+                .fields()
+                .iter()
+                .filter(|field| field.is_called(qualifier, name))
+                .at_most_one()
+            {
                 Ok(Some(field)) => return Ok((field, scope)),
                 Ok(None) => {}
                 Err(_) => {
@@ -123,8 +132,8 @@ impl<'s> Scope<'s> {
             let owner = &field.qualifier[field.qualifier.len().saturating_sub(qualifier.len())..];
             Some(owner.iter().chain([field.name.as_ref()?]).join("."))
         };
-        let error = ErrorKind::ColumnNotFound
-            .because(format!("Column '{}' cannot be resolved", written()));
+        let error =
+            ErrorKind::ColumnNotFound.because(format!("Column '{}' cannot be resolved", written()));
         Err(error.suggest(&written(), self.visible_fields().filter_map(spelling)))
     }
 }
@@ -138,6 +147,7 @@ pub(super) enum Place {
     Select,
     Having,
     InAggregate,
+    InGrouping,
     InWindow,
 }
 

@@ -28,7 +28,13 @@ pub(super) struct Item<'q> {
 
 impl Item<'_> {
     pub fn of(field: Field) -> Self {
-        Self { value: (&field.symbol).into(), field, written: None, position: None, is_scalar: true }
+        Self {
+            value: (&field.symbol).into(),
+            field,
+            written: None,
+            position: None,
+            is_scalar: true,
+        }
     }
 
     pub fn is_written(&self, expr: &ast::Expr) -> bool {
@@ -41,7 +47,11 @@ impl Item<'_> {
     }
 }
 
-pub(super) fn item_at<'i, 'q>(items: &'i [Item<'q>], ordinal: i64, clause: &str) -> Result<&'i Item<'q>> {
+pub(super) fn item_at<'i, 'q>(
+    items: &'i [Item<'q>],
+    ordinal: i64,
+    clause: &str,
+) -> Result<&'i Item<'q>> {
     let index = usize::try_from(ordinal).ok().and_then(|ordinal| ordinal.checked_sub(1));
     index.and_then(|index| items.get(index)).ok_or_else(|| {
         let message = format!("{clause} position {ordinal} is not in select list");
@@ -51,10 +61,30 @@ pub(super) fn item_at<'i, 'q>(items: &'i [Item<'q>], ordinal: i64, clause: &str)
 
 fn refuse_foreign_clauses(select: &ast::Select) -> Result<()> {
     let ast::Select {
-        select_token: _, projection: _, from: _, selection: _, group_by: _, having: _, named_window: _,
-        top_before_distinct: _, window_before_qualify: _,
-        optimizer_hints, distinct, select_modifiers, top, exclude, into, lateral_views, prewhere,
-        connect_by, cluster_by, distribute_by, sort_by, qualify, value_table_mode, flavor,
+        select_token: _,
+        projection: _,
+        from: _,
+        selection: _,
+        group_by: _,
+        having: _,
+        named_window: _,
+        top_before_distinct: _,
+        window_before_qualify: _,
+        optimizer_hints,
+        distinct,
+        select_modifiers,
+        top,
+        exclude,
+        into,
+        lateral_views,
+        prewhere,
+        connect_by,
+        cluster_by,
+        distribute_by,
+        sort_by,
+        qualify,
+        value_table_mode,
+        flavor,
     } = select;
     refuse_foreign([
         (!optimizer_hints.is_empty(), "optimizer hints"),
@@ -76,25 +106,38 @@ fn refuse_foreign_clauses(select: &ast::Select) -> Result<()> {
 }
 
 impl Binder<'_> {
-    pub(super) fn select(&mut self, select: &ast::Select, tail: &Tail<'_>, outer: &Scope<'_>) -> Result<Relation> {
+    pub(super) fn select(
+        &mut self,
+        select: &ast::Select,
+        tail: &Tail<'_>,
+        outer: &Scope<'_>,
+    ) -> Result<Relation> {
         let start = Position::from(select.select_token.0.span.start);
         refuse_foreign_clauses(select).map_err(|error| error.at(start))?;
         let Relation { mut plan, fields: columns } = self.from(&select.from, outer)?;
         let scope = outer.with(Names::Columns(&columns));
         if let Some(selection) = &select.selection {
-            let predicate = self.condition(selection, Site::scalar(&scope, "WHERE clause"), "WHERE clause")?;
+            let predicate =
+                self.condition(selection, Site::scalar(&scope, "WHERE clause"), "WHERE clause")?;
             plan = self.filter(plan, predicate)?;
         }
 
         let windows = name_windows(&select.named_window)?;
-        let block = Block { windows: &windows, aggregates: Default::default(), groupings: Default::default() };
+        let block = Block {
+            windows: &windows,
+            aggregates: Default::default(),
+            groupings: Default::default(),
+        };
         let site = Site { scope: &scope, place: Place::Select, block: Some(&block) };
         let mut items = self.select_list(&select.projection, site)?;
-        let mut sets = self.grouping_sets(&select.group_by, &items, Site::scalar(&scope, "GROUP BY clause"))?;
+        let mut sets =
+            self.grouping_sets(&select.group_by, &items, Site::scalar(&scope, "GROUP BY clause"))?;
         let having = select.having.as_ref();
-        let having = having.map(|having| self.condition(having, site.within(Place::Having), "HAVING clause")).transpose()?;
+        let having = having
+            .map(|having| self.condition(having, site.within(Place::Having), "HAVING clause"))
+            .transpose()?;
         let is_distinct = select.distinct == Some(ast::Distinct::Distinct);
- let mut order = self.order_by(tail.order, &items, is_distinct, site)?;
+        let mut order = self.order_by(tail.order, &items, is_distinct, site)?;
 
         if sets.is_empty() && !block.groupings.borrow().is_empty() {
             let message = "A GROUPING() operation can only be used with a GROUP BY clause";
@@ -125,7 +168,8 @@ impl Binder<'_> {
 
         plan = self.supply(plan, items.iter().map(|item| &item.value))?;
         plan = plan.extend(items.iter().filter_map(Item::assignment).collect());
-        let mut relation = Relation { plan, fields: items.into_iter().map(|item| item.field).collect() };
+        let mut relation =
+            Relation { plan, fields: items.into_iter().map(|item| item.field).collect() };
         if is_distinct {
             relation = relation.trimmed();
             check_order_of_distinct(&order, &relation.plan).map_err(|error| error.at(start))?;
@@ -134,11 +178,18 @@ impl Binder<'_> {
         self.finish(relation, &order, tail)
     }
 
-    fn restate(&mut self, expr: &mut Expr, position: Option<Position>, groups: &Groups, columns: &[Field]) -> Result<()> {
+    fn restate(
+        &mut self,
+        expr: &mut Expr,
+        position: Option<Position>,
+        groups: &Groups,
+        columns: &[Field],
+    ) -> Result<()> {
         groups.restate(expr, self).map_err(|symbol| {
             let field = columns.iter().find(|field| field.symbol == symbol);
             let name = field.and_then(|field| field.name.as_deref()).unwrap_or(symbol.name());
-            let message = format!("'{name}' must be an aggregate expression or appear in GROUP BY clause");
+            let message =
+                format!("'{name}' must be an aggregate expression or appear in GROUP BY clause");
             ErrorKind::ExpressionNotAggregate.because(message).at(position)
         })
     }
@@ -158,24 +209,35 @@ impl Binder<'_> {
                     identifier(alias)?;
                     items.push(self.item(expr, Some(alias), site)?);
                 }
-                SelectItem::Wildcard(options) => items.extend(self.wildcard(None, options, site.scope)?),
+                SelectItem::Wildcard(options) => {
+                    items.extend(self.wildcard(None, options, site.scope)?)
+                }
                 SelectItem::QualifiedWildcard(Qualified::ObjectName(name), options) => {
                     items.extend(self.wildcard(Some(name), options, site.scope)?);
                 }
                 SelectItem::QualifiedWildcard(Qualified::Expr(_), _) => {
                     return Err(unsupported(".* after an expression"));
                 }
-                SelectItem::ExprWithAliases { .. } => return Err(foreign("list of aliases for one column")),
+                SelectItem::ExprWithAliases { .. } => {
+                    return Err(foreign("list of aliases for one column"));
+                }
             }
         }
         Ok(items)
     }
 
-    fn item<'q>(&mut self, expr: &'q ast::Expr, label: Option<&ast::Ident>, site: Site<'_>) -> Result<Item<'q>> {
+    fn item<'q>(
+        &mut self,
+        expr: &'q ast::Expr,
+        label: Option<&ast::Ident>,
+        site: Site<'_>,
+    ) -> Result<Item<'q>> {
         let value = self.expr(expr, site)?;
         let mut enclosing = site.scope.parent.into_iter().flat_map(Scope::visible_fields);
         let symbol = match &value {
-            Expr::Symbol(symbol) if enclosing.all(|field| field.symbol != *symbol) => symbol.clone(),
+            Expr::Symbol(symbol) if enclosing.all(|field| field.symbol != *symbol) => {
+                symbol.clone()
+            }
             other => self.symbol_for(other),
         };
         Ok(Item {
@@ -208,49 +270,71 @@ impl Binder<'_> {
         scope: &Scope<'_>,
     ) -> Result<Vec<Item<'q>>> {
         let star = Position::from(options.wildcard_token.0.span.start);
-        let (qualifier, position) = relation.map(path_of).transpose()?.unwrap_or((Vec::new(), star));
+        let (qualifier, position) =
+            relation.map(path_of).transpose()?.unwrap_or((Vec::new(), star));
         if *options != ast::WildcardAdditionalOptions::default() {
             return Err(foreign("options after *").at(position));
         }
         let fields = scope.fields().iter().filter(|field| field.qualifier.ends_with(&qualifier));
-        let items = fields.map(|field| Item { position: Some(position), ..Item::of(field.clone()) }).collect_vec();
+        let items = fields
+            .map(|field| Item { position: Some(position), ..Item::of(field.clone()) })
+            .collect_vec();
         self.grow(items.len())?;
         let error = match relation {
             _ if !items.is_empty() => return Ok(items),
-            None => ErrorKind::ColumnNotFound.because("SELECT * not allowed in queries without FROM clause"),
-            Some(_) if scope.visible_fields().any(|field| field.qualifier.ends_with(&qualifier)) => {
+            None => ErrorKind::ColumnNotFound
+                .because("SELECT * not allowed in queries without FROM clause"),
+            Some(_)
+                if scope.visible_fields().any(|field| field.qualifier.ends_with(&qualifier)) =>
+            {
                 unsupported("SELECT * from a table of the enclosing query")
             }
             Some(_) => {
                 let name = qualifier.join(".");
                 let known = scope.fields().iter().filter_map(|field| field.qualifier.last());
-                ErrorKind::TableNotFound.because(format!("Unable to resolve reference {name}")).suggest(&name, known)
+                ErrorKind::TableNotFound
+                    .because(format!("Unable to resolve reference {name}"))
+                    .suggest(&name, known)
             }
         };
         Err(error.at(position))
     }
 
     /// Sort keys see the select list first, and then whatever `site` sees.
-    pub(super) fn order_by(&mut self, keys: &[ast::OrderByExpr], items: &[Item<'_>], is_distinct: bool, site: Site<'_>) -> Result<Vec<Ordering>> {
+    pub(super) fn order_by(
+        &mut self,
+        keys: &[ast::OrderByExpr],
+        items: &[Item<'_>],
+        is_distinct: bool,
+        site: Site<'_>,
+    ) -> Result<Vec<Ordering>> {
         let outputs = items.iter().map(|item| item.field.clone()).collect_vec();
         let scope = site.scope.with(Names::Outputs(&outputs));
         self.orderings(keys, |binder, key| {
             if let Some(ordinal) = whole_number(key) {
-                let item = item_at(items, ordinal, "ORDER BY").map_err(|error| error.at(start_of(key)))?;
+                let item =
+                    item_at(items, ordinal, "ORDER BY").map_err(|error| error.at(start_of(key)))?;
                 return Ok((&item.field.symbol).into());
             }
+            binder.search(items.len())?;
             let value = binder.expr(key, Site { scope: &scope, ..site })?;
             // A subquery or window function gets a new symbol each time, so DISTINCT, which must
             // find its keys in the select list, compares the text as well.
             let is_new = value.symbols().iter().any(|symbol| binder.deferred.contains_key(symbol));
-            let is_same = |item: &&Item<'_>| item.value == value || is_distinct && is_new && item.is_written(key);
-            Ok(items.iter().find(is_same).map_or_else(|| value.clone(), |item| (&item.field.symbol).into()))
+            let is_same = |item: &&Item<'_>| {
+                item.value == value || is_distinct && is_new && item.is_written(key)
+            };
+            Ok(items
+                .iter()
+                .find(is_same)
+                .map_or_else(|| value.clone(), |item| (&item.field.symbol).into()))
         })
     }
 }
 
 fn check_order_of_distinct(order: &[Ordering], plan: &Plan) -> Result<()> {
-    let is_output = |key: &Ordering| key.value.as_symbol().is_some_and(|symbol| plan.outputs.contains(symbol));
+    let is_output =
+        |key: &Ordering| key.value.as_symbol().is_some_and(|symbol| plan.outputs.contains(symbol));
     if !order.iter().all(is_output) {
         let message = "For SELECT DISTINCT, ORDER BY expressions must appear in select list";
         return Err(ErrorKind::ExpressionNotInDistinct.because(message));

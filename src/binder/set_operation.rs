@@ -1,6 +1,5 @@
 //! UNION, INTERSECT and EXCEPT. None is a join: each counts rows in a union, as in Trino.
 
-use itertools::Itertools;
 use sqlparser::ast::{SetExpr, SetOperator, SetQuantifier};
 
 use super::aggregate::{aggregate, distinct, plain_call};
@@ -17,6 +16,12 @@ use crate::plan::{Arithmetic, Comparison, Expr, Operator, Plan, Symbol, Type, Wi
 
 /// A plan, with the symbols that it gives to a union.
 pub(super) type Input = (Plan, Vec<Symbol>);
+
+impl From<Relation> for Input {
+    fn from(relation: Relation) -> Self {
+        (relation.plan.clone(), relation.symbols())
+    }
+}
 
 pub(super) fn union(inputs: Vec<Input>, outputs: Vec<Symbol>) -> Plan {
     let (plans, sources) = inputs.into_iter().unzip();
@@ -43,7 +48,12 @@ impl Binder<'_> {
         let all = keeps_duplicates(quantifier)?;
         let mut operands = vec![right];
         // A UNION that removes duplicates absorbs either kind on its left.
-        while let SetExpr::SetOperation { left: first, op: SetOperator::Union, set_quantifier, right } = left
+        while let SetExpr::SetOperation {
+            left: first,
+            op: SetOperator::Union,
+            set_quantifier,
+            right,
+        } = left
             && operator == SetOperator::Union
             && keeps_duplicates(*set_quantifier)? >= all
         {
@@ -51,16 +61,18 @@ impl Binder<'_> {
             left = first;
         }
         let first = self.body(left, &Tail::default(), scope)?;
-        let mut types = first.fields.iter().map(|field| field.symbol.ty().clone()).collect_vec();
+        let mut types = first.types();
         let mut relations = vec![first];
         for operand in operands.into_iter().rev() {
             let relation = self.body(operand, &Tail::default(), scope)?;
-            widen(&mut types, &relation.fields, operator).map_err(|error| error.at(body_start(operand)))?;
+            widen(&mut types, &relation.fields, operator)
+                .map_err(|error| error.at(body_start(operand)))?;
             relations.push(relation);
         }
         let fields = self.fields_like(&relations[0].fields, &types);
         let outputs = fields.iter().map(|field| field.symbol.clone()).collect();
-        let inputs = relations.into_iter().map(|relation| self.coerced(relation, &types)).collect();
+        let inputs =
+            relations.into_iter().map(|relation| self.coerced(relation, &types).into()).collect();
         let plan = match operator {
             SetOperator::Union if all => union(inputs, outputs),
             SetOperator::Union => distinct(union(inputs, outputs)),
@@ -80,18 +92,26 @@ impl Binder<'_> {
         fields.iter().zip(types).map(renew).collect()
     }
 
-    pub(super) fn coerced(&mut self, relation: Relation, types: &[Type]) -> Input {
-        let (mut symbols, mut casts) = (relation.symbols(), Vec::new());
-        for (symbol, ty) in symbols.iter_mut().zip(types).filter(|(symbol, ty)| symbol.ty() != *ty) {
-            let value = coerce(Expr::from(&*symbol), ty);
-            *symbol = self.symbols.allocate(symbol.name(), ty.clone());
-            casts.push((symbol.clone(), value));
+    pub(super) fn coerced(&mut self, mut relation: Relation, types: &[Type]) -> Relation {
+        let mut casts = Vec::new();
+        for (Field { symbol, .. }, ty) in relation.fields.iter_mut().zip(types) {
+            if symbol.ty() != ty {
+                let value = coerce(Expr::from(&*symbol), ty);
+                *symbol = self.symbols.allocate(symbol.name(), ty.clone());
+                casts.push((symbol.clone(), value));
+            }
         }
-        (relation.plan.extend(casts), symbols)
+        Relation { plan: relation.plan.extend(casts), ..relation }
     }
 
     /// INTERSECT or EXCEPT: marks each row with its side, and counts the marks of equal rows.
-    fn compare_counts(&mut self, inputs: Vec<Input>, keys: Vec<Symbol>, intersect: bool, all: bool) -> Result<Plan> {
+    fn compare_counts(
+        &mut self,
+        inputs: Vec<Input>,
+        keys: Vec<Symbol>,
+        intersect: bool,
+        all: bool,
+    ) -> Result<Plan> {
         let mut two = |hint, ty: Type| [(); 2].map(|()| self.symbols.allocate(hint, ty.clone()));
         let markers = two("marker", Type::Boolean);
         let mark = |(side, (plan, mut symbols)): (usize, Input)| {
@@ -111,16 +131,23 @@ impl Binder<'_> {
             let calls = counted.map(|(count, marker)| (count, plain_call("count", vec![marker])));
             let occurs = |count: Expr| count.compare(Comparison::GreaterOrEqual, Expr::bigint(1));
             let second = if intersect { occurs(right) } else { right.equals(Expr::bigint(0)) };
-            return Ok(aggregate(marked, keys, calls.collect()).filter(Expr::all([occurs(left), second])));
+            return Ok(
+                aggregate(marked, keys, calls.collect()).filter(Expr::all([occurs(left), second]))
+            );
         }
         let number = self.symbols.allocate("row_number", Type::BigInt);
         let calls = counted
             .map(|(count, marker)| (count, over_partition("count", vec![marker])))
             .chain([(number.clone(), over_partition("row_number", Vec::new()))])
             .collect();
-        let bounds = if intersect { vec![left, right] } else { vec![arithmetic(left, Arithmetic::Subtract, right)?] };
+        let bounds = if intersect {
+            vec![left, right]
+        } else {
+            vec![arithmetic(left, Arithmetic::Subtract, right)?]
+        };
         let within = |bound| Expr::from(&number).compare(Comparison::LessOrEqual, bound);
-        let numbered = marked.then(Operator::Window(Window { partition: keys, order: Vec::new(), calls }));
+        let numbered =
+            marked.then(Operator::Window(Window { partition: keys, order: Vec::new(), calls }));
         Ok(numbered.filter(Expr::all(bounds.into_iter().map(within))))
     }
 }

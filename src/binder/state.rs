@@ -14,6 +14,7 @@ const MAX_SIZE: usize = 1_000_000;
 const QUERY_SIZE: usize = 100;
 /// Every later pass pays for a copied operand again.
 const COPY_SIZE: usize = 10;
+const SEARCHED_PER_UNIT: usize = 32;
 const MAX_JOINS: usize = 500;
 const MAX_QUERY_DEPTH: usize = 400;
 
@@ -59,6 +60,11 @@ impl<'a> Binder<'a> {
             ));
         }
         Ok(())
+    }
+
+    /// Accounts for a walk through a list, so that many walks through a long one are refused.
+    pub fn search(&mut self, length: usize) -> Result<()> {
+        self.grow(length / SEARCHED_PER_UNIT)
     }
 
     pub fn copy(&mut self, operand: &Expr) -> Result<Expr> {

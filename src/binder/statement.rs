@@ -50,7 +50,9 @@ pub fn bind_insert(
     let Relation { plan, fields } = bind_outermost(query, cx, symbols)?;
     let wanted = || targets.iter().map(|target| &table[*target].ty);
     let given = || fields.iter().map(|field| field.symbol.ty());
-    if fields.len() != targets.len() || wanted().zip(given()).any(|(a, b)| common_type(a, b).is_none()) {
+    if fields.len() != targets.len()
+        || wanted().zip(given()).any(|(a, b)| common_type(a, b).is_none())
+    {
         return Err(ErrorKind::TypeMismatch.because(format!(
             "Insert query has mismatched column types: Table: [{}], Query: [{}]",
             wanted().format(", "),
@@ -74,7 +76,7 @@ pub fn bind_insert(
 fn stored_as(value: Expr, ty: &Type) -> Expr {
     match (value.ty(), ty) {
         (Type::Varchar(given), Type::Varchar(Some(room))) if given.is_none_or(|n| n > *room) => {
-            Expr::Call { function: "$fit", args: vec![value], ty: ty.clone() }
+            Expr::Call { function: functions::FIT, args: vec![value], ty: ty.clone() }
         }
         _ => coerce(value, ty),
     }

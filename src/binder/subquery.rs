@@ -32,6 +32,8 @@ enum Test {
     Scalar,
     Exists,
     In,
+    /// `= ANY`: the same as IN, but joined later.
+    EqualsAny,
     Quantified(Comparison, Quantifier),
 }
 
@@ -44,6 +46,18 @@ pub(super) struct Subquery {
     /// Whether the rows for which it is not true are about to be dropped.
     pub must_hold: bool,
     position: Option<Position>,
+}
+
+impl Subquery {
+    /// Trino joins the subqueries of one expression by kind, not as they are written.
+    pub fn turn(&self) -> u8 {
+        match self.test {
+            Test::In => 0,
+            Test::Scalar => 1,
+            Test::Exists => 2,
+            Test::EqualsAny | Test::Quantified(..) => 3,
+        }
+    }
 }
 
 pub(super) fn unsupported_correlation() -> Error {
@@ -62,7 +76,12 @@ impl Binder<'_> {
         Ok(self.defer_subquery(Test::Exists, plan, None, query))
     }
 
-    pub(super) fn in_subquery(&mut self, value: Expr, query: &ast::Query, site: Site<'_>) -> Result<Expr> {
+    pub(super) fn in_subquery(
+        &mut self,
+        value: Expr,
+        query: &ast::Query,
+        site: Site<'_>,
+    ) -> Result<Expr> {
         self.compare_with(value, Test::In, query, site)
     }
 
@@ -78,8 +97,12 @@ impl Binder<'_> {
             return Err(foreign("ANY or ALL of anything but a subquery"));
         };
         let test = match (op, quantifier) {
-            (Comparison::Equal, Quantifier::Any) | (Comparison::NotEqual, Quantifier::All) => Test::In,
-            (Comparison::NotEqual, Quantifier::Any) => Test::Quantified(Comparison::Equal, Quantifier::All),
+            (Comparison::Equal, Quantifier::Any) | (Comparison::NotEqual, Quantifier::All) => {
+                Test::EqualsAny
+            }
+            (Comparison::NotEqual, Quantifier::Any) => {
+                Test::Quantified(Comparison::Equal, Quantifier::All)
+            }
             _ => Test::Quantified(op, quantifier),
         };
         let value = self.expr(left, site)?;
@@ -97,7 +120,13 @@ impl Binder<'_> {
         Ok(relation.plan.project(vec![(self.symbols.allocate("row", value.ty()), value)]))
     }
 
-    fn compare_with(&mut self, value: Expr, test: Test, query: &ast::Query, site: Site<'_>) -> Result<Expr> {
+    fn compare_with(
+        &mut self,
+        value: Expr,
+        test: Test,
+        query: &ast::Query,
+        site: Site<'_>,
+    ) -> Result<Expr> {
         let mut plan = self.one_column(query, site)?;
         let output = Expr::from(&plan.outputs[0]);
         let ty = comparison_type(&value.ty(), "vs", &output.ty()).map_err(|_| {
@@ -108,30 +137,43 @@ impl Binder<'_> {
             ))
         })?;
         if output.ty() != ty {
-            plan = plan.project(vec![(self.symbols.allocate("expr", ty.clone()), coerce(output, &ty))]);
+            plan = plan
+                .project(vec![(self.symbols.allocate("expr", ty.clone()), coerce(output, &ty))]);
         }
         Ok(self.defer_subquery(test, plan, Some(coerce(value, &ty)), query))
     }
 
-    fn defer_subquery(&mut self, test: Test, plan: Plan, operand: Option<Expr>, query: &ast::Query) -> Expr {
+    fn defer_subquery(
+        &mut self,
+        test: Test,
+        plan: Plan,
+        operand: Option<Expr>,
+        query: &ast::Query,
+    ) -> Expr {
         let (hint, ty) = match test {
             Test::Scalar => ("scalar", plan.outputs[0].ty().clone()),
             Test::Exists => ("exists", Type::Boolean),
-            Test::In | Test::Quantified(..) => ("expr", Type::Boolean),
+            Test::In | Test::EqualsAny | Test::Quantified(..) => ("expr", Type::Boolean),
         };
-        let subquery = Subquery { test, plan, operand, must_hold: false, position: query_start(query) };
+        let subquery =
+            Subquery { test, plan, operand, must_hold: false, position: query_start(query) };
         self.defer(hint, ty, Deferred::Subquery(subquery))
     }
 
     /// Adds `result` to the outputs of `outer`.
-    pub(super) fn join_subquery(&mut self, outer: Plan, result: &Symbol, subquery: Subquery) -> Result<Plan> {
+    pub(super) fn join_subquery(
+        &mut self,
+        outer: Plan,
+        result: &Symbol,
+        subquery: Subquery,
+    ) -> Result<Plan> {
         let Subquery { test, plan, operand, must_hold, position } = subquery;
         let (outer, computed) = self.compute(outer, &operand.iter().collect_vec(), &[])?;
         let operand = operand.as_ref().map(|operand| &computed[operand]);
         let kept = outer.outputs.iter().map(|symbol| (symbol.clone(), symbol.into())).collect_vec();
         let is_correlated = depends_on(&plan, &outer);
         let joined = match (test, operand) {
-            (Test::In, Some(probe_key)) if !is_correlated => {
+            (Test::In | Test::EqualsAny, Some(probe_key)) if !is_correlated => {
                 let join = SemiJoin {
                     probe_key: probe_key.clone(),
                     build_key: plan.outputs[0].clone(),
@@ -142,14 +184,19 @@ impl Binder<'_> {
                 };
                 return Ok(Plan::new(Operator::SemiJoin(join), vec![outer, plan]));
             }
-            (Test::In, Some(value)) => self.correlated_in(outer, value, plan, must_hold),
-            (Test::Quantified(op, quantifier), Some(value)) => self.compare_to_extreme(outer, value, op, quantifier, plan),
+            (Test::In | Test::EqualsAny, Some(value)) => {
+                self.correlated_in(outer, value, plan, must_hold)
+            }
+            (Test::Quantified(op, quantifier), Some(value)) => {
+                self.compare_to_extreme(outer, value, op, quantifier, plan)
+            }
             (Test::Exists, _) if is_correlated => self.correlated_exists(outer, &plan, must_hold),
             (Test::Exists, _) => Ok(self.uncorrelated_exists(outer, plan)),
             _ if is_correlated => self.correlated_scalar(outer, &plan),
             _ => {
                 let value = Expr::from(&plan.outputs[0]);
-                let plan = if has_one_row(&plan) { plan } else { plan.then(Operator::EnforceSingleRow) };
+                let plan =
+                    if has_one_row(&plan) { plan } else { plan.then(Operator::EnforceSingleRow) };
                 Ok((cross_join(outer, plan), value))
             }
         };
@@ -173,20 +220,41 @@ impl Binder<'_> {
     }
 
     fn uncorrelated_exists(&mut self, outer: Plan, subquery: Plan) -> (Plan, Expr) {
-        let (count, exists) = (self.symbols.allocate("count", Type::BigInt), self.symbols.allocate("exists", Type::Boolean));
-        let counted = aggregate(subquery, Vec::new(), vec![(count.clone(), plain_call("count", Vec::new()))]);
-        (cross_join(outer, counted.project(vec![(exists.clone(), is_positive(&count))])), Expr::Symbol(exists))
+        let (count, exists) = (
+            self.symbols.allocate("count", Type::BigInt),
+            self.symbols.allocate("exists", Type::Boolean),
+        );
+        let counted =
+            aggregate(subquery, Vec::new(), vec![(count.clone(), plain_call("count", Vec::new()))]);
+        (
+            cross_join(outer, counted.project(vec![(exists.clone(), is_positive(&count))])),
+            Expr::Symbol(exists),
+        )
     }
 
-    fn correlated_exists(&mut self, outer: Plan, mut subquery: &Plan, must_hold: bool) -> Result<(Plan, Expr)> {
-        while let Operator::Project(_) | Operator::Sort { .. } | Operator::Limit { count: 1.., .. } = subquery.operator {
+    fn correlated_exists(
+        &mut self,
+        outer: Plan,
+        mut subquery: &Plan,
+        must_hold: bool,
+    ) -> Result<(Plan, Expr)> {
+        while let Operator::Project(_)
+        | Operator::Sort { .. }
+        | Operator::Limit { count: 1.., .. } = subquery.operator
+        {
             subquery = subquery.input();
         }
         let lifted = self.lift(subquery, &outer.outputs.iter().cloned().collect());
-        if let Some(lifted) = lifted.filter(|lifted| lifted.keys().iter().all(|key| lifted.fixes(key))) {
+        if let Some(lifted) =
+            lifted.filter(|lifted| lifted.keys().iter().all(|key| lifted.fixes(key)))
+        {
             let keys = lifted.keys();
             let once = if keys.is_empty() {
-                lifted.plan.select(&keys).then(Operator::Limit { count: 1, ties: Vec::new(), partial: false })
+                lifted.plan.select(&keys).then(Operator::Limit {
+                    count: 1,
+                    ties: Vec::new(),
+                    partial: false,
+                })
             } else {
                 distinct(lifted.plan.select(&keys))
             };
@@ -202,17 +270,26 @@ impl Binder<'_> {
         Ok((plan, any))
     }
 
-    fn correlated_in(&mut self, outer: Plan, value: &Symbol, subquery: Plan, must_hold: bool) -> Result<(Plan, Expr)> {
+    fn correlated_in(
+        &mut self,
+        outer: Plan,
+        value: &Symbol,
+        subquery: Plan,
+        must_hold: bool,
+    ) -> Result<(Plan, Expr)> {
         let output = subquery.outputs[0].clone();
-        let [value_is_null, output_is_null] = [value, &output].map(|side| Expr::IsNull(Box::new(side.into())));
+        let [value_is_null, output_is_null] =
+            [value, &output].map(|side| Expr::IsNull(Box::new(side.into())));
         let equal = Expr::from(value).equals(Expr::Symbol(output));
-        let may_match = Expr::Or(vec![value_is_null.clone(), equal.clone(), output_is_null.clone()]);
+        let may_match =
+            Expr::Or(vec![value_is_null.clone(), equal.clone(), output_is_null.clone()]);
         if must_hold {
             let matches = Expr::all([may_match, !value_is_null, !output_is_null]);
             return self.keep_paired(outer, &subquery.filter(matches));
         }
         let is_unknown = Expr::Or(vec![value_is_null, output_is_null]);
-        let (plan, [found, unknown]) = self.test_pairs(outer, &subquery.filter(may_match), [equal, is_unknown])?;
+        let (plan, [found, unknown]) =
+            self.test_pairs(outer, &subquery.filter(may_match), [equal, is_unknown])?;
         let branches = vec![(found, Expr::TRUE), (unknown, Expr::null(Type::Boolean))];
         Ok((plan, Expr::Case { branches, otherwise: Box::new(Expr::FALSE) }))
     }
@@ -226,14 +303,22 @@ impl Binder<'_> {
     }
 
     /// Each outer row once, with whether any of its pairs passes each test.
-    fn test_pairs<const N: usize>(&mut self, outer: Plan, subquery: &Plan, tests: [Expr; N]) -> Result<(Plan, [Expr; N])> {
+    fn test_pairs<const N: usize>(
+        &mut self,
+        outer: Plan,
+        subquery: &Plan,
+        tests: [Expr; N],
+    ) -> Result<(Plan, [Expr; N])> {
         let outer = self.assign_unique_id(outer);
         let keys = outer.outputs.clone();
         let Paired { plan, present, .. } = self.pair(outer, JoinKind::Left, subquery)?;
         let masks = tests.map(|test| Expr::all([present.clone(), test]));
         let (plan, computed) = self.compute(plan, &masks.each_ref(), &[])?;
         let calls = masks.map(|mask| {
-            let call = AggregateCall { mask: Some(computed[&mask].clone()), ..plain_call("count", Vec::new()) };
+            let call = AggregateCall {
+                mask: Some(computed[&mask].clone()),
+                ..plain_call("count", Vec::new())
+            };
             (self.symbols.allocate("count", Type::BigInt), call)
         });
         let answers = calls.each_ref().map(|(count, _)| is_positive(count));
@@ -263,7 +348,9 @@ impl Binder<'_> {
         };
         let args = [output.clone()];
         let mut terms = (extremes.iter())
-            .map(|&extreme| Expr::from(value).compare(op, call(extreme, extreme, &args, output.ty())))
+            .map(|&extreme| {
+                Expr::from(value).compare(op, call(extreme, extreme, &args, output.ty()))
+            })
             .collect_vec();
         let rows = call("count_all", "count", &[], &Type::BigInt);
         let known = call("count_non_null", "count", &args, &Type::BigInt);

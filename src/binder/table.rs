@@ -22,14 +22,26 @@ pub(super) fn is_unnest(factor: &TableFactor) -> bool {
 }
 
 impl Binder<'_> {
-    pub(super) fn table_factor(&mut self, factor: &TableFactor, scope: &Scope<'_>) -> Result<Relation> {
+    pub(super) fn table_factor(
+        &mut self,
+        factor: &TableFactor,
+        scope: &Scope<'_>,
+    ) -> Result<Relation> {
         match factor {
-            TableFactor::Table { sample: Some(_), .. } | TableFactor::Derived { sample: Some(_), .. } => {
-                Err(unsupported("TABLESAMPLE"))
-            }
+            TableFactor::Table { sample: Some(_), .. }
+            | TableFactor::Derived { sample: Some(_), .. } => Err(unsupported("TABLESAMPLE")),
             TableFactor::Table {
-                name, alias, args, with_hints, version, with_ordinality, partitions, json_path,
-                sample: None, index_directives, inheritance,
+                name,
+                alias,
+                args,
+                with_hints,
+                version,
+                with_ordinality,
+                partitions,
+                json_path,
+                sample: None,
+                index_directives,
+                inheritance,
             } => {
                 refuse_foreign([
                     (!with_hints.is_empty() || !index_directives.is_empty(), "table hints"),
@@ -41,7 +53,9 @@ impl Binder<'_> {
                     (args.is_none() && *with_ordinality, "WITH ORDINALITY after a table"),
                 ])?;
                 let relation = match args {
-                    Some(ast::TableFunctionArgs { args, settings: None }) => self.unnest(args, *with_ordinality, scope)?,
+                    Some(ast::TableFunctionArgs { args, settings: None }) => {
+                        self.unnest(args, *with_ordinality, scope)?
+                    }
                     Some(_) => return Err(foreign("SETTINGS")),
                     None => {
                         let (path, position) = path_of(name)?;
@@ -59,11 +73,15 @@ impl Binder<'_> {
             TableFactor::MatchRecognize { .. } => Err(unsupported("MATCH_RECOGNIZE")),
             TableFactor::TableFunction { .. } => Err(unsupported("A table function")),
             TableFactor::JsonTable { .. } => Err(unsupported("JSON_TABLE")),
-            TableFactor::Function { .. } | TableFactor::UNNEST { .. } => Err(foreign("LATERAL before a function")),
-            TableFactor::Pivot { .. } | TableFactor::Unpivot { .. } | TableFactor::UnpivotExpr { .. } => {
-                Err(foreign("PIVOT or UNPIVOT"))
+            TableFactor::Function { .. } | TableFactor::UNNEST { .. } => {
+                Err(foreign("LATERAL before a function"))
             }
-            TableFactor::OpenJsonTable { .. } | TableFactor::XmlTable { .. } | TableFactor::SemanticView { .. } => {
+            TableFactor::Pivot { .. }
+            | TableFactor::Unpivot { .. }
+            | TableFactor::UnpivotExpr { .. } => Err(foreign("PIVOT or UNPIVOT")),
+            TableFactor::OpenJsonTable { .. }
+            | TableFactor::XmlTable { .. }
+            | TableFactor::SemanticView { .. } => {
                 Err(foreign("OPENJSON, XMLTABLE or SEMANTIC_VIEW"))
             }
         }
@@ -95,7 +113,12 @@ impl Binder<'_> {
             self.symbols.allocate(hidden, Type::BigInt);
         }
         let fields = (table.columns().iter())
-            .map(|column| Field::new(Some(&column.name), self.symbols.allocate(&column.name, column.ty.clone())))
+            .map(|column| {
+                Field::new(
+                    Some(&column.name),
+                    self.symbols.allocate(&column.name, column.ty.clone()),
+                )
+            })
             .collect_vec();
         let columns = fields.iter().map(|field| field.symbol.clone()).zip(0..).collect();
         let scan = Scan { table: name.clone(), columns, absorbed: Vec::new() };
@@ -112,35 +135,47 @@ impl Binder<'_> {
         let bound = self.query(&query, &Scope::EMPTY, false);
         self.views.pop();
         let relation = bound.map_err(|error| match error.kind {
-            ErrorKind::QueryTextTooLarge | ErrorKind::QueryHasTooManyStages => error.kind.because(error.message),
-            _ => ErrorKind::InvalidView.because(format!("Failed analyzing stored view '{name}': {}", error.message)),
+            ErrorKind::QueryTextTooLarge | ErrorKind::QueryHasTooManyStages => {
+                error.kind.because(error.message)
+            }
+            _ => ErrorKind::InvalidView
+                .because(format!("Failed analyzing stored view '{name}': {}", error.message)),
         })?;
         let types = view.columns.iter().map(|column| column.ty.clone()).collect_vec();
         let still_fits = relation.fields.len() == types.len()
             && relation.fields.iter().zip(&view.columns).all(|(field, column)| {
-                field.name.as_ref() == Some(&column.name.to_lowercase()) && coerces_to(field.symbol.ty(), &column.ty)
+                field.name.as_ref() == Some(&column.name.to_lowercase())
+                    && coerces_to(field.symbol.ty(), &column.ty)
             });
         if !still_fits {
-            let message = format!("View '{name}' is stale: its query no longer has the columns it had");
+            let message =
+                format!("View '{name}' is stale: its query no longer has the columns it had");
             return Err(ErrorKind::ViewIsStale.because(message));
         }
-        let (plan, symbols) = self.coerced(relation, &types);
-        let fields = view.columns.iter().zip(symbols).map(|(column, symbol)| Field::new(Some(&column.name), symbol));
-        Ok(Relation { plan, fields: fields.collect() })
+        Ok(self.coerced(relation, &types))
     }
 
     /// Unnests over one row. A join puts its left side in that row's place.
-    fn unnest(&mut self, args: &[ast::FunctionArg], with_ordinality: bool, scope: &Scope<'_>) -> Result<Relation> {
+    fn unnest(
+        &mut self,
+        args: &[ast::FunctionArg],
+        with_ordinality: bool,
+        scope: &Scope<'_>,
+    ) -> Result<Relation> {
         refuse_foreign([(args.is_empty(), "UNNEST of nothing")])?;
-        let (mut values, mut arrays, mut symbols, mut row_fields) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (mut values, mut arrays, mut symbols, mut row_fields) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for arg in args {
             let written = argument(arg)?;
             let value = self.expr(written, Site::scalar(scope, "UNNEST"))?;
             let Type::Array(ty) = value.ty() else {
                 let message = format!("Cannot unnest type: {}", value.ty());
-                return Err(ErrorKind::InvalidFunctionArgument.because(message).at(sql::start_of(written)));
+                return Err(ErrorKind::InvalidFunctionArgument
+                    .because(message)
+                    .at(sql::start_of(written)));
             };
-            let (array, element) = (self.symbol_for(&value), self.symbols.allocate("field", Type::clone(&ty)));
+            let (array, element) =
+                (self.symbol_for(&value), self.symbols.allocate("field", Type::clone(&ty)));
             if let Type::Row(types) = &*ty {
                 for (index, ty) in types.iter().enumerate() {
                     let symbol = self.symbols.allocate("field", ty.clone());
@@ -156,16 +191,25 @@ impl Binder<'_> {
         let ordinality = with_ordinality.then(|| self.symbols.allocate("ordinality", Type::BigInt));
         symbols.extend(ordinality.clone());
         let unnest = Unnest { passed: Vec::new(), arrays, ordinality, outer: false };
-        let plan = self.extend(single_row(), values)?.then(Operator::Unnest(unnest)).extend(row_fields);
-        Ok(Relation { plan, fields: symbols.into_iter().map(|symbol| Field::new(None, symbol)).collect() })
+        let plan =
+            self.extend(single_row(), values)?.then(Operator::Unnest(unnest)).extend(row_fields);
+        Ok(Relation {
+            plan,
+            fields: symbols.into_iter().map(|symbol| Field::new(None, symbol)).collect(),
+        })
     }
 }
 
 pub(super) fn aliased(mut relation: Relation, alias: Option<&ast::TableAlias>) -> Result<Relation> {
-    let Some(ast::TableAlias { explicit: _, name, columns, at }) = alias else { return Ok(relation) };
+    let Some(ast::TableAlias { explicit: _, name, columns, at }) = alias else {
+        return Ok(relation);
+    };
     let has_types = columns.iter().any(|column| column.data_type.is_some());
-    refuse_foreign([(at.is_some(), "AT after an alias"), (has_types, "types in a list of column aliases")])
-        .map_err(|error| error.at(position_of(name)))?;
+    refuse_foreign([
+        (at.is_some(), "AT after an alias"),
+        (has_types, "types in a list of column aliases"),
+    ])
+    .map_err(|error| error.at(position_of(name)))?;
     if !columns.is_empty() && columns.len() != relation.fields.len() {
         let message = format!(
             "Column alias list has {} entries but '{name}' has {} columns available",

@@ -15,7 +15,8 @@ use super::state::Binder;
 use crate::error::{ErrorKind, Result};
 use crate::functions::FRAME_OFFSET;
 use crate::plan::{
-    Arithmetic, Expr, Frame, FrameBound, FrameUnit, Operator, Plan, Symbol, Type, Window, WindowCall,
+    Arithmetic, Expr, Frame, FrameBound, FrameUnit, Operator, Plan, Symbol, Type, Window,
+    WindowCall,
 };
 use crate::sql::{identifier, start_of};
 
@@ -75,7 +76,9 @@ pub(super) struct Specification<'q> {
 
 pub(super) type NamedWindows<'q> = [(String, Specification<'q>)];
 
-pub(super) fn name_windows(clause: &[NamedWindowDefinition]) -> Result<Vec<(String, Specification<'_>)>> {
+pub(super) fn name_windows(
+    clause: &[NamedWindowDefinition],
+) -> Result<Vec<(String, Specification<'_>)>> {
     let mut windows: Vec<(String, Specification<'_>)> = Vec::new();
     for NamedWindowDefinition(ident, definition) in clause {
         let name = identifier(ident)?;
@@ -103,7 +106,8 @@ fn look_up<'q>(ident: &ast::Ident, windows: &NamedWindows<'q>) -> Result<Specifi
 
 fn specify<'q>(spec: &'q ast::WindowSpec, windows: &NamedWindows<'q>) -> Result<Specification<'q>> {
     let ast::WindowSpec { window_name, partition_by, order_by, window_frame } = spec;
-    let own = Specification { partition: partition_by, order: order_by, frame: window_frame.as_ref() };
+    let own =
+        Specification { partition: partition_by, order: order_by, frame: window_frame.as_ref() };
     let Some(name) = window_name else { return Ok(own) };
     let base = look_up(name, windows)?;
     let (kind, problem) = if !own.partition.is_empty() {
@@ -116,11 +120,18 @@ fn specify<'q>(spec: &'q ast::WindowSpec, windows: &NamedWindows<'q>) -> Result<
         let order = if own.order.is_empty() { base.order } else { own.order };
         return Ok(Specification { partition: base.partition, order, frame: own.frame });
     };
-    Err(kind.because(format!("A window that refers to a named one {problem}")).at(position_of(name)))
+    Err(kind
+        .because(format!("A window that refers to a named one {problem}"))
+        .at(position_of(name)))
 }
 
 impl Binder<'_> {
-    pub(super) fn window_call(&mut self, call: &Call<'_>, over: &ast::WindowType, site: Site<'_>) -> Result<Expr> {
+    pub(super) fn window_call(
+        &mut self,
+        call: &Call<'_>,
+        over: &ast::WindowType,
+        site: Site<'_>,
+    ) -> Result<Expr> {
         let block = site.block_for_window()?;
         if call.distinct || call.filter.is_some() || !call.order.is_empty() {
             return Err(unsupported("DISTINCT, ORDER BY or FILTER in a window function's call"));
@@ -179,20 +190,31 @@ impl Binder<'_> {
     }
 
     /// Calls that share their partitioning and order share a node.
-    pub(super) fn add_windows(&mut self, plan: Plan, mut uses: Vec<(Symbol, WindowUse)>) -> Result<Plan> {
+    pub(super) fn add_windows(
+        &mut self,
+        plan: Plan,
+        mut uses: Vec<(Symbol, WindowUse)>,
+    ) -> Result<Plan> {
         if uses.is_empty() {
             return Ok(plan);
         }
-        let operands = uses.iter_mut().flat_map(|(_, used)| used.operands()).map(|operand| &*operand);
+        let operands =
+            uses.iter_mut().flat_map(|(_, used)| used.operands()).map(|operand| &*operand);
         let (plan, computed) = self.compute(plan, &operands.collect_vec(), &[])?;
         let mut windows: Vec<Window> = Vec::new();
         for (symbol, used) in uses {
             let partition = computed.symbols(&used.partition).into_iter().unique().collect_vec();
             let order = computed.sort_keys(&used.order);
             let call = (symbol, used.call(&computed));
-            match windows.iter_mut().find(|other| other.partition == partition && other.order == order) {
+            match windows
+                .iter_mut()
+                .find(|other| other.partition == partition && other.order == order)
+            {
                 Some(shared) => shared.calls.push(call),
-                None => windows.push(Window { partition, order, calls: vec![call] }),
+                None => {
+                    self.grow(plan.outputs.len() + windows.len())?;
+                    windows.push(Window { partition, order, calls: vec![call] });
+                }
             }
         }
         Ok(windows.into_iter().fold(plan, |plan, window| plan.then(Operator::Window(window))))
@@ -209,14 +231,22 @@ fn check_lag_or_lead(function: &str, spec: Specification<'_>) -> Result<()> {
     }
 }
 
-fn offset_bound(unit: FrameUnit, preceding: bool, offset: Expr, order: &[Ordering]) -> Result<Bound> {
-    let checked = |offset: Expr| Expr::Call { function: FRAME_OFFSET, ty: offset.ty(), args: vec![offset] };
+fn offset_bound(
+    unit: FrameUnit,
+    preceding: bool,
+    offset: Expr,
+    order: &[Ordering],
+) -> Result<Bound> {
+    let checked =
+        |offset: Expr| Expr::Call { function: FRAME_OFFSET, ty: offset.ty(), args: vec![offset] };
     let ty = offset.ty();
     let mismatch = || {
-        ErrorKind::TypeMismatch.because(format!("This {unit} frame cannot have an offset of type {ty}"))
+        ErrorKind::TypeMismatch
+            .because(format!("This {unit} frame cannot have an offset of type {ty}"))
     };
     if unit != FrameUnit::Rows && order.is_empty() {
-        let message = format!("Window frame of type {unit} PRECEDING or FOLLOWING requires ORDER BY");
+        let message =
+            format!("Window frame of type {unit} PRECEDING or FOLLOWING requires ORDER BY");
         return Err(ErrorKind::MissingOrderBy.because(message));
     }
     if unit != FrameUnit::Range {
@@ -243,5 +273,10 @@ fn offset_bound(unit: FrameUnit, preceding: bool, offset: Expr, order: &[Orderin
 /// A call over the whole of its partition, for the plans that the binder makes itself.
 pub(super) fn over_partition(function: &'static str, args: Vec<Symbol>) -> WindowCall {
     let (start, end) = (FrameBound::UnboundedPreceding, FrameBound::UnboundedFollowing);
-    WindowCall { function, args, ignore_nulls: false, frame: Frame { unit: FrameUnit::Rows, start, end } }
+    WindowCall {
+        function,
+        args,
+        ignore_nulls: false,
+        frame: Frame { unit: FrameUnit::Rows, start, end },
+    }
 }

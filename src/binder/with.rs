@@ -12,7 +12,7 @@ use super::conditional::if_else;
 use super::literal::varchar;
 use super::query::Tail;
 use super::refuse::{refuse_foreign, unsupported};
-use super::scope::{Field, Names, Relation, Scope, position_of};
+use super::scope::{Names, Relation, Scope, position_of};
 use super::set_operation::{Input, keeps_duplicates, union};
 use super::state::Binder;
 use super::table::aliased;
@@ -47,7 +47,8 @@ impl Binder<'_> {
         let Some(ast::With { with_token: _, recursive, cte_tables }) = with else {
             return bind_body(self, outer);
         };
-        let queries: Vec<_> = cte_tables.iter().map(|cte| NamedQuery::new(cte, *recursive)).try_collect()?;
+        let queries: Vec<_> =
+            cte_tables.iter().map(|cte| NamedQuery::new(cte, *recursive)).try_collect()?;
         if let Some(second) = queries.iter().duplicates_by(|query| &query.name).next() {
             let message = format!("WITH query name '{}' specified more than once", second.name);
             let position = position_of(&second.definition.alias.name);
@@ -69,7 +70,8 @@ impl Binder<'_> {
             match scope.names {
                 Names::With(queries) => {
                     if let Some(index) = queries.iter().position(|query| query.name == name) {
-                        let earlier = Scope { names: Names::With(&queries[..index]), parent: scope.parent };
+                        let earlier =
+                            Scope { names: Names::With(&queries[..index]), parent: scope.parent };
                         return self.named_query(&queries[index], &earlier).map(Some);
                     }
                 }
@@ -97,17 +99,24 @@ impl Binder<'_> {
         let scope = scope.with(Names::Recursion(&recursion));
         match self.query(query, &scope, false) {
             Err(error) if error.kind == ErrorKind::InvalidRecursiveReference => {
-                let SetExpr::SetOperation { left, op: SetOperator::Union, set_quantifier, right } = &*query.body else {
+                let SetExpr::SetOperation { left, op: SetOperator::Union, set_quantifier, right } =
+                    &*query.body
+                else {
                     return Err(error);
                 };
                 if alias.columns.is_empty() {
                     let message = "A recursive WITH query needs its column names, as in t (a, b)";
-                    return Err(ErrorKind::MissingColumnAliases.because(message).at(position_of(&alias.name)));
+                    return Err(ErrorKind::MissingColumnAliases
+                        .because(message)
+                        .at(position_of(&alias.name)));
                 }
                 if query.with.is_some() || !Tail::read(query, false)?.is_empty() {
-                    return Err(unsupported("WITH, ORDER BY, OFFSET or LIMIT on a recursive query"));
+                    return Err(unsupported(
+                        "WITH, ORDER BY, OFFSET or LIMIT on a recursive query",
+                    ));
                 }
-                let levels = Levels { base: left, step: right, alias, recursion: &recursion, scope: &scope };
+                let levels =
+                    Levels { base: left, step: right, alias, recursion: &recursion, scope: &scope };
                 let Relation { plan, fields } = self.unroll(&levels)?;
                 let plan = if keeps_duplicates(*set_quantifier)? { plan } else { distinct(plan) };
                 Ok(Relation { plan, fields })
@@ -117,10 +126,12 @@ impl Binder<'_> {
     }
 
     fn unroll(&mut self, levels: &Levels<'_>) -> Result<Relation> {
-        let relations: Vec<_> = (0..=MAX_RECURSION_DEPTH).map(|depth| self.level(levels, depth)).try_collect()?;
-        let types = relations[0].fields.iter().map(|field| field.symbol.ty().clone()).collect_vec();
+        let relations: Vec<_> =
+            (0..=MAX_RECURSION_DEPTH).map(|depth| self.level(levels, depth)).try_collect()?;
+        let types = relations[0].types();
         let fields = self.fields_like(&relations[0].fields, &types);
-        let mut inputs = relations.into_iter().map(|level| self.coerced(level, &types)).collect_vec();
+        let mut inputs =
+            relations.into_iter().map(|level| self.coerced(level, &types).into()).collect_vec();
         let too_deep = self.level(levels, MAX_RECURSION_DEPTH + 1)?;
         inputs.push(self.must_be_empty(too_deep.plan, &types));
         let plan = union(inputs, fields.iter().map(|field| field.symbol.clone()).collect());
@@ -131,13 +142,14 @@ impl Binder<'_> {
     fn level(&mut self, levels: &Levels<'_>, depth: usize) -> Result<Relation> {
         let base = self.body(levels.base, &Tail::default(), levels.scope)?;
         let mut relation = aliased(base, Some(levels.alias))?;
-        let columns = relation.fields.clone();
-        let types = columns.iter().map(|field| field.symbol.ty().clone()).collect_vec();
+        let types = relation.types();
         for _ in 0..depth {
             levels.recursion.rows.replace(Some(relation));
             let step = self.body(levels.step, &Tail::default(), levels.scope)?;
             let given = || step.fields.iter().map(|field| field.symbol.ty());
-            if given().len() != types.len() || !given().zip(&types).all(|(from, to)| coerces_to(from, to)) {
+            if given().len() != types.len()
+                || !given().zip(&types).all(|(from, to)| coerces_to(from, to))
+            {
                 return Err(ErrorKind::TypeMismatch.because(format!(
                     "recursion step relation output type ({}) is not coercible to recursion base \
                      relation output type ({})",
@@ -145,9 +157,7 @@ impl Binder<'_> {
                     types.iter().format(", ")
                 )));
             }
-            let (plan, symbols) = self.coerced(step, &types);
-            let fields = columns.iter().zip(symbols).map(|(column, symbol)| Field { symbol, ..column.clone() });
-            relation = Relation { plan, fields: fields.collect() };
+            relation = aliased(self.coerced(step, &types), Some(levels.alias))?;
         }
         Ok(relation)
     }
@@ -158,7 +168,9 @@ impl Binder<'_> {
         let message = varchar(&format!("Recursion depth limit exceeded ({MAX_RECURSION_DEPTH})"));
         let fail = Expr::Call { function: FAIL, args: vec![message], ty: Type::Boolean };
         let has_rows = Expr::from(&count).compare(Comparison::Greater, Expr::bigint(0));
-        let nulls = types.iter().map(|ty| (self.symbols.allocate("expr", ty.clone()), Expr::null(ty.clone())));
+        let nulls = types
+            .iter()
+            .map(|ty| (self.symbols.allocate("expr", ty.clone()), Expr::null(ty.clone())));
         let plan = aggregate(plan, Vec::new(), vec![(count, plain_call("count", Vec::new()))])
             .filter(if_else(has_rows, fail, Expr::FALSE))
             .project(nulls.collect());
@@ -179,8 +191,16 @@ struct Levels<'q> {
 impl<'q> NamedQuery<'q> {
     fn new(definition: &'q ast::Cte, may_recurse: bool) -> Result<Self> {
         let ast::Cte { alias, query: _, from, materialized, closing_paren_token: _ } = definition;
-        refuse_foreign([(from.is_some(), "FROM after WITH"), (materialized.is_some(), "MATERIALIZED")])?;
-        Ok(Self { name: identifier(&alias.name)?, definition, may_recurse, is_used: Cell::new(false) })
+        refuse_foreign([
+            (from.is_some(), "FROM after WITH"),
+            (materialized.is_some(), "MATERIALIZED"),
+        ])?;
+        Ok(Self {
+            name: identifier(&alias.name)?,
+            definition,
+            may_recurse,
+            is_used: Cell::new(false),
+        })
     }
 }
 

@@ -1,6 +1,6 @@
 //! Trino's grammar, as far as a `Dialect` can state it.
 
-use sqlparser::ast::{BinaryOperator, Expr};
+use sqlparser::ast::{ArrayElemTypeDef, BinaryOperator, DataType, Expr};
 use sqlparser::dialect::{Dialect, Precedence};
 use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
@@ -76,6 +76,15 @@ impl Dialect for Trino {
 
     fn parse_prefix(&self, parser: &mut Parser) -> Option<Result<Expr, ParserError>> {
         Some(parse_primary(parser))
+    }
+
+    /// `sqlparser` reads `ARRAY(date)` or `ARRAY<date>`, but not both.
+    fn parse_data_type(&self, parser: &mut Parser) -> Option<Result<DataType, ParserError>> {
+        parser.parse_keyword_with_tokens(Keyword::ARRAY, &[Token::Lt]).then(|| {
+            let element = Box::new(parser.parse_data_type()?);
+            parser.expect_token(&Token::Gt)?;
+            Ok(DataType::Array(ArrayElemTypeDef::AngleBracket(element)))
+        })
     }
 
     /// Only refuses: `sqlparser` reads the operators that are left.

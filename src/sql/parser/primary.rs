@@ -85,11 +85,21 @@ fn parse_word(parser: &mut Parser) -> Parsed {
         K::GROUPING | K::NORMALIZE if is_call => parse_name_or_call(parser),
         // The one reserved function that is no keyword to `sqlparser`: LISTAGG.
         K::NoKeyword if is_call => parse_name_or_call(parser),
+        // After ANY and ALL, `sqlparser` expects a subquery to begin with SELECT or WITH.
+        K::VALUES if is_quantified(parser) => parser.parse_query().map(Expr::Subquery),
         K::DISTINCT if follows_by => parser.parse_identifier().map(Expr::Identifier),
         _ if !is_name(&word) => parser.expected_ref("an expression", &word),
         _ if is_string(next) => parse_typed(parser),
         _ => parse_name_or_call(parser),
     }
+}
+
+fn is_quantified(parser: &Parser) -> bool {
+    parser.get_current_token().token == Token::LParen
+        && matches!(
+            keyword(parser.get_previous_token()),
+            Keyword::ANY | Keyword::ALL | Keyword::SOME
+        )
 }
 
 /// Whether the token takes a value on its right, which NOT does not begin.

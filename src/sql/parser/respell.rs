@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `VALUES 1, (2, 3)` | `VALUES (1), ((2, 3))`: every row is one expression |
 //! | `TABLE t` | `SELECT * FROM t` |
+//! | `ARRAY<ARRAY<date>>` | `ARRAY<ARRAY<date> >` |
 //! | `GROUP BY ALL a` | `GROUP BY a` |
 //! | `GROUP BY DISTINCT a` | `GROUP BY DISTINCT, a` |
 
@@ -44,13 +45,16 @@ pub(super) fn respell(tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
                 open_values.push(depth);
                 spelt.extend([token, placed(Token::LParen)]);
             }
-            Keyword::TABLE if names_something && spelt.last().is_none_or(precedes_query) => {
+            Keyword::TABLE if names_something && may_start_query(&spelt) => {
                 let words =
                     [Token::make_keyword("SELECT"), Token::Mul, Token::make_keyword("FROM")];
                 spelt.extend(words.map(placed));
             }
             Keyword::ALL if follows_group_by && !tokens.peek().is_some_and(ends_values) => {}
             Keyword::DISTINCT if follows_group_by => spelt.extend([token, placed(Token::Comma)]),
+            _ if token.token == Token::ShiftRight => {
+                spelt.extend([Token::Gt, Token::Gt].map(placed))
+            }
             _ => spelt.push(token),
         }
     }
@@ -63,8 +67,18 @@ fn ends_values(token: &TokenWithSpan) -> bool {
         || continues_query(token)
 }
 
-fn precedes_query(token: &TokenWithSpan) -> bool {
-    use Keyword::{ALL, AS, DISTINCT, EXCEPT, EXPLAIN, INTERSECT, UNION};
-    matches!(token.token, Token::LParen | Token::RParen)
-        || matches!(keyword(token), AS | EXPLAIN | UNION | INTERSECT | EXCEPT | ALL | DISTINCT)
+/// Tells `TABLE t`, the query, from the same words in CREATE TABLE and its like.
+fn may_start_query(before: &[TokenWithSpan]) -> bool {
+    use Keyword::{ALL, AS, DISTINCT, EXCEPT, EXPLAIN, INTERSECT, INTO, UNION};
+    match before {
+        [] => true,
+        [.., inserted, _] if inserted.token == Token::Period || keyword(inserted) == INTO => true,
+        [.., last] => {
+            matches!(last.token, Token::LParen | Token::RParen)
+                || matches!(
+                    keyword(last),
+                    AS | EXPLAIN | UNION | INTERSECT | EXCEPT | ALL | DISTINCT
+                )
+        }
+    }
 }

@@ -4,8 +4,10 @@ use sqlparser::keywords::Keyword;
 use sqlparser::tokenizer::{Location, Span, Token, TokenWithSpan, Tokenizer};
 
 use super::dialect::Trino;
-use super::words::{FOREIGN_KEYWORDS, keyword};
+use super::words::{FOREIGN_KEYWORDS, is_name, keyword};
 use crate::error::{Error, ErrorKind, Position, Result};
+
+const TYPOGRAPHIC_QUOTES: &str = "‘’‚“”„«»";
 
 /// The tokens without spaces and comments. The last is an EOF that has a position.
 pub(super) fn tokenize(text: &str) -> Result<Vec<TokenWithSpan>> {
@@ -24,16 +26,32 @@ pub(super) fn tokenize(text: &str) -> Result<Vec<TokenWithSpan>> {
             return Err(error.at(Position::from(culprit.span.start)));
         }
     }
-    outcome.map_err(|error| syntax(error.message).at(Position::from(error.location)))?;
+    outcome.map_err(|error| {
+        let quote = text.chars().find(|character| TYPOGRAPHIC_QUOTES.contains(*character));
+        let cause = quote.map(|quote| format!(". {}", stray_character(quote))).unwrap_or_default();
+        syntax(error.message + &cause).at(Position::from(error.location))
+    })?;
 
-    for token in &mut tokens {
-        if let Token::Word(word) = &mut token.token
-            && FOREIGN_KEYWORDS.contains(&word.keyword)
+    for index in 0..tokens.len() {
+        if is_only_a_name(&tokens[index..])
+            && let Token::Word(word) = &mut tokens[index].token
         {
             word.keyword = Keyword::NoKeyword;
         }
     }
     Ok(tokens)
+}
+
+/// Whether `sqlparser` would take the first token for the start of a clause, and Trino would not.
+fn is_only_a_name(tokens: &[TokenWithSpan]) -> bool {
+    match (keyword(&tokens[0]), &tokens[1..]) {
+        (Keyword::FILTER, rest) => {
+            rest.get(1).is_none_or(|word| keyword(word) != Keyword::WHERE)
+                || rest[0].token != Token::LParen
+        }
+        (Keyword::OVER, [next, ..]) => next.token != Token::LParen && !is_name(next),
+        (other, _) => FOREIGN_KEYWORDS.contains(&other),
+    }
 }
 
 fn syntax(message: impl Into<String>) -> Error {
@@ -58,6 +76,9 @@ fn fault<'a>(
         Token::Char(character) => syntax(stray_character(*character)),
         Token::DoubleColon => syntax("Trino has no '::'; write CAST(value AS type)"),
         Token::Arrow => ErrorKind::NotSupported.because("Lambda expressions are not supported"),
+        Token::Period if matches!(rest, [star, word, ..] if star.token == Token::Mul && keyword(word) == Keyword::AS) => {
+            ErrorKind::NotSupported.because("A list of aliases after .* is not supported")
+        }
         Token::Placeholder(text) if text == "?" => {
             ErrorKind::NotSupported.because("Parameters are not supported")
         }
@@ -85,7 +106,7 @@ fn is_in_grammar(token: &Token) -> bool {
 
 fn stray_character(character: char) -> String {
     match character {
-        '‘' | '’' | '‚' | '“' | '”' | '„' | '«' | '»' => format!(
+        quote if TYPOGRAPHIC_QUOTES.contains(quote) => format!(
             "{character} is a typographic quote; write 'text' and \"names\" with straight quotes"
         ),
         '–' | '—' | '−' => format!("{character} is a typographic dash; write - instead"),
