@@ -159,10 +159,10 @@ fn explain_why_plans_with_the_servers_statistics_session_and_workers() {
 
 #[test]
 fn explain_why_says_when_it_disagrees_or_cannot_model() {
-    // We do not model this property, which makes the server forget that orders is bucketed.
+    // We do not model this property, which keeps the filter out of the scan and so changes the sides.
     let script = "EXPLAIN WHY SELECT to_hex(x'00') FROM nation JOIN region USING (regionkey);
-                  SET SESSION use_table_scan_node_partitioning = false;
-                  EXPLAIN WHY SELECT 1 FROM orders JOIN region ON orderkey = regionkey";
+                  SET SESSION allow_pushdown_into_connectors = false;
+                  EXPLAIN WHY SELECT 1 FROM orders JOIN customer USING (custkey) WHERE orderstatus = 'P'";
     let ran = run("why_not", "ALIGNED", script);
     let (first, second) = ran.stdout.split_once("(1 row)").unwrap();
     assert!(first.contains("cannot model this query"), "{ran:?}");
