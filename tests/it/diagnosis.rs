@@ -1,0 +1,112 @@
+//! A memory failure names its cause, and every cure that it offers works.
+
+use itertools::Itertools;
+
+use crate::lab::{Lab, Q};
+
+const BUILDS_ON_ORDERS: &str =
+    "SELECT max(o.clerk), max(c.name) FROM customer c JOIN orders o ON o.custkey = c.custkey";
+
+/// Fails the query, checks each cure on a fresh lab, and returns the message.
+#[track_caller]
+fn diagnosis(lab: impl Fn() -> Lab, query: &str) -> String {
+    let error = lab().error(query).to_string();
+    assert!(error.lines().all(|line| line.chars().count() <= 100), "{error}");
+    let (_, cures) = error.split_once("\n  Cure ").unwrap_or_else(|| panic!("{error}"));
+    for cure in cures.split("\n  Or ") {
+        let statements = cure.lines().filter_map(|line| line.trim().strip_suffix(';')).collect_vec();
+        let mut cured = statements.into_iter().fold(lab(), Lab::with);
+        assert!(cured.session.execute(query).is_ok(), "no cure: {cure}\n\n{error}");
+    }
+    error
+}
+
+fn analyzed() -> Lab {
+    Lab::new().with("ANALYZE orders").with("ANALYZE customer")
+}
+
+#[test]
+fn forced_broadcast() {
+    let lab = || Lab::new().distribution("BROADCAST").memory_per_worker("50kB");
+    insta::assert_snapshot!(diagnosis(lab, Q));
+}
+
+#[test]
+fn broadcast_chosen_from_stale_statistics() {
+    let lab = || {
+        Lab::new()
+            .with("CREATE TABLE buyers AS SELECT custkey, name FROM customer WHERE custkey <= 10")
+            .with("ANALYZE buyers")
+            .with("INSERT INTO buyers SELECT custkey, name FROM customer WHERE custkey > 10")
+            .memory_per_worker("50kB")
+    };
+    insta::assert_snapshot!(diagnosis(lab, &Q.replace("customer", "buyers")));
+}
+
+#[test]
+fn broadcasts_that_outgrow_the_cluster() {
+    let lab = || Lab::new().workers(32).distribution("BROADCAST").with("SET SESSION query_max_memory = '1MB'");
+    insta::assert_snapshot!(diagnosis(lab, Q));
+}
+
+#[test]
+fn build_on_the_larger_side() {
+    insta::assert_snapshot!(diagnosis(|| Lab::new().memory_per_worker("100kB"), BUILDS_ON_ORDERS));
+}
+
+#[test]
+fn every_join_is_cured_under_every_limit() {
+    let left = BUILDS_ON_ORDERS.replace("JOIN", "LEFT JOIN");
+    let not_in = "SELECT count(*) FROM nation WHERE nationkey NOT IN (SELECT orderkey FROM orders)";
+    for query in [Q, BUILDS_ON_ORDERS, &left, not_in] {
+        for distribution in ["AUTOMATIC", "BROADCAST", "PARTITIONED"] {
+            for limit in ["10kB", "80kB"] {
+                let lab = || Lab::new().distribution(distribution).memory_per_worker(limit);
+                if lab().session.execute(query).is_err() {
+                    diagnosis(lab, query);
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_build_too_large_for_its_workers_asks_for_more() {
+    let message = diagnosis(|| analyzed().distribution("PARTITIONED").memory_per_worker("10kB"), Q);
+    assert!(message.contains("worker_count") && !message.contains("ANALYZE"), "{message}");
+}
+
+#[test]
+fn a_skewed_build_does_not_ask_for_more_workers() {
+    let lab = || {
+        Lab::new()
+            .with("CREATE TABLE skewed AS SELECT if(orderkey % 3 = 0, custkey, 3) AS custkey FROM orders")
+            .memory_per_worker("200kB")
+    };
+    let message = diagnosis(lab, "SELECT count(*) FROM orders o JOIN skewed s ON o.custkey = s.custkey");
+    assert!(message.contains("skewed:") && !message.contains("worker_count"), "{message}");
+}
+
+#[test]
+fn a_cross_join_is_not_told_to_partition() {
+    let query = "SELECT max(o.clerk || r.name) FROM region r LEFT JOIN orders o ON o.clerk < r.name";
+    let message = diagnosis(|| Lab::new().memory_per_worker("100kB"), query);
+    assert!(message.contains("no equality") && !message.contains("PARTITIONED"), "{message}");
+}
+
+#[test]
+fn other_operators_get_no_advice_about_joins() {
+    for (operator, query) in [
+        ("Sort", "SELECT clerk FROM orders ORDER BY totalprice"),
+        ("Aggregate", "SELECT custkey, clerk, count(*) FROM orders GROUP BY 1, 2"),
+        ("Window", "SELECT rank() OVER (ORDER BY clerk) FROM orders"),
+        ("Window", "SELECT rank() OVER (PARTITION BY custkey ORDER BY clerk) FROM orders"),
+        ("Sort", "SELECT o.clerk FROM orders o JOIN nation n ON o.custkey % 25 = n.nationkey ORDER BY 1"),
+    ] {
+        let message = diagnosis(|| Lab::new().memory_per_worker("50kB"), query);
+        assert!(message.contains(operator), "{message}");
+        for word in ["distribution", "broadcast", "analyze"] {
+            assert!(!message.to_lowercase().contains(word), "{message}");
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! EXPLAIN in each of its forms. The expected text is in `snapshots/`.
+
+use itertools::Itertools;
+use regex::Regex;
+use serde_json::Value;
+
+use crate::lab::{Lab, Q};
+
+const LESSON: &str = "SELECT o.orderkey, c.name \
+    FROM tpch.sf100.orders o JOIN tpch.sf1.customer c ON o.custkey = c.custkey";
+const NATIONS: &str = "SELECT n.name, r.name FROM nation n JOIN region r ON n.regionkey = r.regionkey";
+const THREE_TABLES: &str = "SELECT n.name, sum(o.totalprice) \
+    FROM sf1.nation n JOIN sf1.customer c ON n.nationkey = c.nationkey \
+    JOIN sf1.orders o ON o.custkey = c.custkey \
+    WHERE o.orderdate >= DATE '1995-01-01' GROUP BY 1 ORDER BY 2 DESC LIMIT 3";
+/// Two thirds of the orders are given to one customer, or with NULL to none.
+const SKEWED: &str = "CREATE TABLE skewed AS \
+    SELECT orderkey, if(orderkey % 3 = 0, custkey, HOT) AS custkey FROM orders";
+
+/// Each statement with its answer, the times of a run left out.
+fn transcript(mut lab: Lab, statements: &[&str]) -> String {
+    let times = Regex::new(r"(CPU|Execution): [\d.]+[nµm]?s( \([\d.]+%\))?").unwrap();
+    let mut answers = statements.iter().map(|sql| {
+        let answer = if sql.starts_with("EXPLAIN") { lab.row(sql) } else { lab.rows(sql).concat() };
+        format!("> {sql}\n{}", times.replace_all(&answer, "$1: _")).trim_end().to_owned()
+    });
+    answers.join("\n\n")
+}
+
+fn why(query: &str) -> String {
+    format!("EXPLAIN WHY {query}")
+}
+
+fn analyze(query: &str) -> String {
+    format!("EXPLAIN ANALYZE {query}")
+}
+
+#[test]
+fn plans_read_as_in_trino() {
+    let queries = [
+        LESSON,
+        THREE_TABLES,
+        "SELECT name FROM sf100.customer WHERE nationkey NOT IN (SELECT nationkey FROM sf100.nation)",
+        "SELECT clerk, rank() OVER (ORDER BY totalprice) FROM orders WHERE orderstatus = 'F' ORDER BY 2",
+        "SELECT regionkey, count(DISTINCT name) FROM nation GROUP BY ROLLUP (regionkey) OFFSET 1",
+        "SELECT x FROM nation, UNNEST(ARRAY[1, regionkey]) t(x) WHERE name LIKE '%A' UNION VALUES 7, NULL",
+    ];
+    let statements = queries.map(|query| format!("EXPLAIN {query}"));
+    insta::assert_snapshot!(transcript(Lab::tiny(), &statements.each_ref().map(String::as_str)));
+}
+
+#[test]
+fn other_formats() {
+    let options = ["TYPE LOGICAL", "FORMAT JSON", "FORMAT GRAPHVIZ", "TYPE LOGICAL, FORMAT GRAPHVIZ"];
+    let statements = options.map(|options| format!("EXPLAIN ({options}) {NATIONS}"));
+    insta::assert_snapshot!(transcript(Lab::tiny(), &statements.each_ref().map(String::as_str)));
+}
+
+#[test]
+fn a_plan_prints_the_same_every_time() {
+    let (mut lab, sql) = (Lab::tiny(), format!("EXPLAIN (FORMAT JSON) {THREE_TABLES}"));
+    assert_eq!(lab.row(&sql), lab.row(&sql));
+}
+
+#[test]
+fn text_in_a_query_cannot_break_a_plan() {
+    let query = "SELECT name AS \"a\nb\" FROM nation WHERE comment = 'x\"}|\\\n''<y>&amp;'";
+    let mut lab = Lab::tiny();
+
+    let text = lab.row(&format!("EXPLAIN {query}"));
+    assert!(text.contains(r#"'x"}|\\n''<y>&amp;'"#) && text.contains(r"[a\nb]"), "{text}");
+
+    let graph = lab.row(&format!("EXPLAIN (FORMAT GRAPHVIZ) {query}"));
+    assert!(graph.contains(r#"'x\"\}\|\\\\n''\<y\>&amp;amp;'"#), "{graph}");
+
+    let json: Value = lab.row(&format!("EXPLAIN (FORMAT JSON) {query}")).parse().unwrap();
+    assert_eq!(json["0"]["children"][0]["name"], "ScanFilterProject");
+}
+
+#[test]
+fn analyze_shows_what_moved_and_what_was_held() {
+    let statements = [
+        "ANALYZE orders",
+        "ANALYZE customer",
+        &analyze(Q),
+        "SET SESSION join_distribution_type = 'PARTITIONED'",
+        "SET SESSION worker_count = 1000",
+        &analyze(&format!("{Q} WHERE c.nationkey = 3")),
+    ];
+    insta::assert_snapshot!(transcript(Lab::new(), &statements));
+}
+
+/// The lines of EXPLAIN ANALYZE's summary from this label on.
+fn warning(lab: &mut Lab, query: &str, label: &str) -> Option<String> {
+    let text = lab.row(&analyze(query));
+    let (_, summary) = text.split_once("\nSummary\n").unwrap();
+    summary.split_once(&format!("\n  {label} ")).map(|(_, rest)| rest.split_whitespace().join(" "))
+}
+
+#[test]
+fn analyze_names_the_hottest_key_of_a_skewed_join() {
+    let query = "SELECT count(c.name) FROM skewed s LEFT JOIN customer c ON s.custkey = c.custkey";
+    for (hot, key) in [("7", "skewed.custkey = 7 10,0"), ("NULL", "skewed.custkey IS NULL 10,000 rows")] {
+        let mut lab = Lab::new().with(&SKEWED.replace("HOT", hot));
+        let skew = warning(&mut lab, query, "Skew").unwrap();
+        assert!(skew.contains("skewed x customer") && skew.contains(key), "{skew}");
+
+        assert_eq!(warning(&mut lab.distribution("BROADCAST"), query, "Skew"), None);
+    }
+}
+
+#[test]
+fn analyze_flags_an_estimate_that_is_ten_times_off() {
+    let mut lab = Lab::new().with("CREATE TABLE t AS SELECT * FROM nation").with("ANALYZE t");
+    lab.run("INSERT INTO t SELECT n.* FROM nation n, UNNEST(sequence(1, 8))");
+    assert_eq!(warning(&mut lab, "SELECT name FROM t", "Estimate"), None);
+
+    lab.run("INSERT INTO t SELECT * FROM nation");
+    let flag = warning(&mut lab, "SELECT name FROM t", "Estimate").unwrap();
+    assert!(flag.contains("10× too low: 25 rows expected, 250 found"), "{flag}");
+    assert!(flag.contains("ANALYZE memory.default.t"), "{flag}");
+}
+
+#[test]
+fn analyze_does_not_blame_estimates_for_rows_never_meant_to_flow() {
+    let mut lab = Lab::tiny().workers(20);
+    for query in [
+        "SELECT orderkey FROM sf1.orders LIMIT 1",
+        "SELECT orderstatus, count(*) FROM orders GROUP BY 1",
+        "SELECT o.orderkey FROM orders o JOIN customer c ON o.custkey = c.custkey WHERE c.nationkey = 3",
+    ] {
+        assert_eq!(warning(&mut lab, query, "Estimate"), None, "{query}");
+    }
+}
+
+#[test]
+fn why_tells_the_lesson() {
+    let statements = [
+        &why(LESSON),
+        &why(Q),
+        "CALL system.set_stats(schema_name => 'default', table_name => 'customer', row_count => 10)",
+        &why(Q),
+        "USE tpch.sf1",
+        &why(Q),
+        "SET SESSION join_distribution_type = 'PARTITIONED'",
+        &why(Q),
+        &why("SELECT 1"),
+    ];
+    insta::assert_snapshot!(transcript(Lab::new(), &statements));
+}
+
+#[test]
+fn why_tells_each_rule() {
+    let statements = [
+        &why(THREE_TABLES),
+        &why("SELECT count(*) FROM sf1.customer c JOIN sf1.orders o ON o.custkey = c.custkey WHERE c.name LIKE '%a'"),
+        &why("SELECT name FROM customer WHERE acctbal > (SELECT avg(acctbal) FROM customer)"),
+        &why("SELECT name FROM customer WHERE custkey NOT IN (SELECT custkey FROM sf100.orders)"),
+        &why("SELECT a.name FROM nation a JOIN nation b ON upper(a.name) = b.name"),
+        "SET SESSION join_distribution_type = 'BROADCAST'",
+        &why("SELECT c.name, n.name FROM customer c FULL JOIN nation n ON c.nationkey = n.nationkey"),
+        &why("SELECT l.tax, o.clerk FROM lineitem l JOIN orders o ON l.orderkey = o.orderkey"),
+        "SET SESSION join_distribution_type = 'PARTITIONED'",
+        &why("SELECT n.name, r.name FROM nation n, region r"),
+    ];
+    insta::assert_snapshot!(transcript(Lab::tiny(), &statements));
+}
+
+#[test]
+fn why_fits_a_terminal_for_every_tpch_query() {
+    let mut lab = Lab::tiny().with("USE tpch.sf1");
+    let cases = include_str!("../conformance/results.jsonl").lines().map(|it| it.parse::<Value>().unwrap());
+    let queries = cases.filter(|case| case["group"] == "tpch").collect_vec();
+    assert_eq!(queries.len(), 22);
+    for query in queries {
+        for line in lab.row(&why(query["sql"].as_str().unwrap())).lines() {
+            assert!(line.chars().count() <= 98, "{}: {line}", query["id"]);
+        }
+    }
+}
