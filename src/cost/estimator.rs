@@ -221,7 +221,7 @@ fn take_cap(conjuncts: &mut Vec<&Expr>, number: &Symbol) -> Option<f64> {
             _ if value.as_symbol() != Some(number) => None,
             Comparison::Less => Some((limit.saturating_sub(1), true)),
             Comparison::LessOrEqual => Some((limit, true)),
-            Comparison::Equal => Some((limit, limit == 1)),
+            Comparison::Equal => Some((limit, false)),
             _ => None,
         }
     };

@@ -2,7 +2,7 @@
 
 /// The lesser, or unknown if either is. `f64::min` would skip an unknown operand.
 pub fn least(a: f64, b: f64) -> f64 {
-    if a.is_nan() || b.is_nan() { f64::NAN } else { a.min(b) }
+    if a.is_nan() || b.is_nan() { f64::NAN } else { std::cmp::min_by(a, b, f64::total_cmp) }
 }
 
 /// The greater, or unknown if either is.

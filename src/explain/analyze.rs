@@ -105,7 +105,7 @@ impl Measured<'_> {
         // An exchange's estimate is that of its input, which leaves out the copies it makes.
         if !matches!(top.operator, Operator::Exchange(_) | Operator::LocalExchange(_)) {
             let estimate = node.estimates.last().map_or(f64::NAN, |it| it.rows);
-            work += &format!(", Estimated: {} rows", whole(estimate));
+            work += &format!(", Estimated rows: {}", whole(estimate));
         }
         let mut lines = vec![work];
         let input_line = |side: &str, input: &Plan| {

@@ -69,10 +69,17 @@ impl<'a> JoinView<'a> {
 }
 
 /// The exchange that brings this input to its join, unless it is there already.
-pub fn arrival(input: &Plan) -> Option<&Exchange> {
+pub fn arrival_node(input: &Plan) -> Option<&Plan> {
     match &input.operator {
+        Operator::Exchange(_) => Some(input),
+        Operator::LocalExchange(_) | Operator::Project(_) => arrival_node(input.input()),
+        _ => None,
+    }
+}
+
+pub fn arrival(input: &Plan) -> Option<&Exchange> {
+    match &arrival_node(input)?.operator {
         Operator::Exchange(exchange) => Some(exchange),
-        Operator::LocalExchange(_) | Operator::Project(_) => arrival(input.input()),
         _ => None,
     }
 }

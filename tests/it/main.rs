@@ -4,6 +4,8 @@ mod catalogs;
 mod cluster;
 mod compare;
 mod conformance;
+mod diagnosis;
+mod explain;
 mod flip_points;
 mod formats;
 mod functions;

@@ -1,22 +1,23 @@
 //! The statements that would get a query under its memory limit.
 
-use itertools::Itertools;
+use std::iter::successors;
+
+use itertools::{Itertools, izip};
 
 use super::Culprit;
+use crate::batch::BATCH_ROWS;
 use crate::cluster::MemoryScope;
 use crate::cost::{Estimator, Unknown};
 use crate::explain::joins::JoinView;
-use crate::explain::sheet::count_workers;
 use crate::explain::tables::sql_name;
+use crate::operators::build_bytes;
 use crate::plan::{Distribution, JoinKind, Operator, Plan};
 use crate::properties::JoinDistributionType;
 use crate::units::format_bytes;
 
-/// Room to spare, since rows spread unevenly and hash tables grow by doubling.
-const HEADROOM: f64 = 1.3;
-/// The share of its input that an operator is assumed to have taken in, when nothing tells.
-const ASSUMED_PROGRESS: f64 = 0.1;
-const MOST_WORKERS: f64 = 1000.0;
+/// Room to spare, since what a run will need is only projected.
+const HEADROOM: f64 = 1.15;
+const MOST_WORKERS: usize = 1000;
 const PARTITION: &str = "SET SESSION join_distribution_type = 'PARTITIONED'";
 
 /// Steps to take together, each some advice and its statements.
@@ -27,15 +28,6 @@ impl Culprit<'_> {
     pub(super) fn cures(&self) -> Vec<Cure> {
         let remedy = self.partition().or_else(|| self.swap_sides()).or_else(|| self.add_workers());
         remedy.into_iter().chain([self.raise_limit()]).collect()
-    }
-
-    fn progress(&self) -> f64 {
-        self.demand.progress.unwrap_or(ASSUMED_PROGRESS)
-    }
-
-    /// What the operator would hold at the end, on all workers together, a broadcast counting once.
-    fn whole(&self) -> f64 {
-        self.demand.bytes / self.progress()
     }
 
     /// Whether the operator would stay within the limit that broke, at this many bytes on each worker.
@@ -49,7 +41,7 @@ impl Culprit<'_> {
     }
 
     /// A broadcast join that `join_distribution_type` can turn into a partitioned one.
-    fn needless_broadcast(&self) -> Option<&JoinView<'_>> {
+    pub(super) fn needless_broadcast(&self) -> Option<&JoinView<'_>> {
         let join = self.join.as_ref()?;
         (join.distribution == Distribution::Replicated && !join.keys.is_empty()).then_some(join)
     }
@@ -60,10 +52,11 @@ impl Culprit<'_> {
 
     fn partition(&self) -> Option<Cure> {
         self.needless_broadcast()?;
-        let share = self.whole() / self.metrics.workers as f64;
-        if !self.fits(share) {
+        let workers = self.metrics.workers;
+        if !self.fits(self.demand.largest_share(workers)) {
             return None;
         }
+        let share = self.demand.share(workers);
         let advice = match self.demand.progress {
             Some(_) => format!(
                 "Partition the join, so that each worker holds about {}:",
@@ -101,13 +94,15 @@ impl Culprit<'_> {
         if causes.iter().flatten().any(|cause| !matches!(cause, Unknown::Table(_))) {
             return None;
         }
-        let swapped = rows * bytes_per_build_row(&self.node.inputs[0]);
+        let keys = join.criteria.iter().map(|(key, _)| key.clone()).collect_vec();
+        let row_bytes = assumed_row_bytes(&self.node.inputs[0]);
+        let table = |rows: f64| build_bytes(&keys, rows as u64, rows as u64 * row_bytes) as f64;
         let is_forced = properties.join_distribution_type != JoinDistributionType::Automatic;
         let automatic = is_forced.then(|| "RESET SESSION join_distribution_type".to_owned());
         let fits_split =
-            !join.criteria.is_empty() && self.fits(swapped / self.metrics.workers as f64);
+            !join.criteria.is_empty() && self.fits(table(rows / self.metrics.workers as f64));
         let setting = match join.kind {
-            _ if self.fits(swapped) => automatic,
+            _ if self.fits(table(rows)) => automatic,
             JoinKind::Inner if fits_split => Some(PARTITION.to_owned()),
             // Swapped, these keep unmatched build rows, and so are partitioned.
             JoinKind::Left | JoinKind::Full if fits_split => automatic,
@@ -125,37 +120,43 @@ impl Culprit<'_> {
     }
 
     fn add_workers(&self) -> Option<Cure> {
-        let is_sort =
-            matches!(self.node.operator, Operator::Sort { .. }) && !self.node.is_single_node();
+        let is_sort = matches!(self.node.operator, Operator::Sort { .. }) && !self.node.is_single_node();
         let partition = self.needless_broadcast().map(|_| PARTITION.to_owned());
-        let spreads = is_sort || partition.is_some() || self.is_placed_by_key();
-        // What the other operators hold need not shrink with more workers.
-        let others = (self.failure.held - self.failure.node_held) as f64 / self.progress();
-        let room = self.failure.limit as f64 - others;
-        let workers = round_up(self.whole() * HEADROOM / room);
-        let helps = self.failure.scope != MemoryScope::Cluster
+        let helps = (is_sort || partition.is_some() || self.is_placed_by_key())
+            && self.failure.scope != MemoryScope::Cluster
             && self.lopsidedness().is_none()
-            && self.whole() * HEADROOM <= self.explainer.properties.query_max_memory as f64;
-        if !spreads || !helps || room <= 0.0 || workers > MOST_WORKERS {
+            && self.demand.share(1) * HEADROOM <= self.explainer.properties.query_max_memory as f64;
+        if !helps {
             return None;
         }
-        let advice = format!("Spread the rows over {}:", count_workers(workers as usize));
-        let statements =
-            partition.into_iter().chain([format!("SET SESSION worker_count = {workers}")]);
+        // What the other operators hold need not shrink with more workers.
+        let others = (self.failure.held - self.failure.node_held) as f64 * self.demand.growth();
+        // A sort's rows are dealt out in whole batches.
+        let slack = if is_sort { self.demand.memory_for(2.0 * BATCH_ROWS as f64) } else { 0.0 };
+        let doubled = successors(Some(self.metrics.workers), |&workers| {
+            (workers < MOST_WORKERS).then(|| (2 * workers).min(MOST_WORKERS))
+        });
+        let workers = doubled.skip(1).find(|&workers| {
+            (self.demand.largest_share(workers) + slack + others) * HEADROOM <= self.failure.limit as f64
+        })?;
+        let advice = format!("Spread the rows over {workers} workers:");
+        let statements = partition.into_iter().chain([format!("SET SESSION worker_count = {workers}")]);
         Some(vec![(advice, statements.collect())])
     }
 
     fn raise_limit(&self) -> Cure {
         let properties = self.explainer.properties;
-        let needed = |held: u64| held as f64 / self.progress() * HEADROOM;
-        let fullest = self.metrics.peak_memory.iter().copied().max().unwrap_or(0);
+        let metrics = &self.metrics.nodes;
+        let (rows, held) = (&metrics[&self.input.id].rows, &metrics[&self.node.id].memory);
+        let growth = self.demand.growth();
+        let needs = izip!(rows, held, &self.metrics.peak_memory).map(|(&rows, &held, &peak)| {
+            let own = self.demand.memory_for(rows as f64 * growth).max(held as f64 * growth);
+            (own + (peak - held) as f64 * growth) * HEADROOM
+        });
+        let needs = needs.collect_vec();
         let limits = [
-            ("query_max_memory_per_node", properties.query_max_memory_per_node, needed(fullest)),
-            (
-                "query_max_memory",
-                properties.query_max_memory,
-                needed(self.metrics.peak_total_memory),
-            ),
+            ("query_max_memory_per_node", properties.query_max_memory_per_node, needs.iter().copied().fold(0.0, f64::max)),
+            ("query_max_memory", properties.query_max_memory, needs.iter().sum()),
         ];
         let too_low = limits.into_iter().filter(|(_, limit, needed)| *needed > *limit as f64);
         let statements = too_low
@@ -168,11 +169,9 @@ impl Culprit<'_> {
     }
 }
 
-/// A generous figure for a row in a join's table: its data, its address, its chain and its slots.
-fn bytes_per_build_row(side: &Plan) -> f64 {
-    let data: u64 =
-        side.outputs.iter().map(|it| it.ty().fixed_width().map_or(55, |width| width + 1)).sum();
-    data as f64 + 40.0
+/// A row's size when nothing is known of its text, as the optimizer would take it.
+fn assumed_row_bytes(side: &Plan) -> u64 {
+    side.outputs.iter().map(|it| it.ty().fixed_width().map_or(55, |width| width + 1)).sum()
 }
 
 /// The next of 1, 2, 5, 10, 20 and so on.

@@ -3,27 +3,68 @@
 use crate::cluster::Metrics;
 use crate::explain::Explainer;
 use crate::explain::analyze::total_rows;
-use crate::explain::joins::{JoinView, arrival};
-use crate::plan::{Exchange, Operator, Plan, Step, TableName};
+use crate::explain::joins::{JoinView, arrival, arrival_node};
+use crate::operators::build_bytes;
+use crate::plan::{Exchange, Operator, Plan, Step, Symbol, TableName};
+
+/// The share of its input that an operator is assumed to have taken in, when nothing tells.
+const ASSUMED_PROGRESS: f64 = 0.1;
 
 /// What an operator had taken in, on all workers together. A broadcast counts once.
-#[derive(Clone, Copy)]
 pub struct Demand {
     pub rows: f64,
-    pub bytes: f64,
+    /// What it held or, for a join, the data alone.
+    bytes: f64,
     /// The share of its input that this was, where that can be told.
     pub progress: Option<f64>,
+    /// The keys of a join's build side.
+    build_keys: Option<Vec<Symbol>>,
+}
+
+impl Demand {
+    /// By how much the input has yet to grow.
+    pub fn growth(&self) -> f64 {
+        1.0 / self.progress.unwrap_or(ASSUMED_PROGRESS)
+    }
+
+    /// What the operator would hold for this many rows.
+    pub fn memory_for(&self, rows: f64) -> f64 {
+        let bytes = self.bytes * rows / self.rows.max(1.0);
+        match &self.build_keys {
+            Some(keys) => build_bytes(keys, rows.ceil() as u64, bytes as u64) as f64,
+            None => bytes,
+        }
+    }
+
+    /// What each of these workers would hold in the end, given an equal share of the rows.
+    pub fn share(&self, workers: usize) -> f64 {
+        self.memory_for(self.rows * self.growth() / workers as f64)
+    }
+
+    /// Like `share`, for the worker that chance gives the most rows.
+    pub fn largest_share(&self, workers: usize) -> f64 {
+        let mean = self.rows * self.growth() / workers as f64;
+        self.memory_for(mean + 3.0 * mean.sqrt())
+    }
 }
 
 impl Explainer<'_> {
     pub(super) fn demand(self, node: &Plan, input: &Plan, metrics: &Metrics) -> Demand {
-        let is_copied =
-            JoinView::of(node).is_some() && matches!(arrival(input), Some(Exchange::Broadcast));
+        let join = JoinView::of(node);
+        let is_copied = join.is_some() && matches!(arrival(input), Some(Exchange::Broadcast));
         let copies = if is_copied { metrics.workers as f64 } else { 1.0 };
+        let rows = total_rows(&metrics.nodes[&input.id]) as f64;
+        let held = metrics.nodes[&node.id].memory.iter().sum::<u64>() as f64;
+        // Only exchanges measure their data. Without one, what the join held is an upper bound.
+        let data = arrival_node(input).filter(|_| join.is_some()).map(|exchange| {
+            let delivered = &metrics.nodes[&exchange.id];
+            rows * delivered.bytes as f64 / total_rows(delivered) as f64
+        });
         Demand {
-            rows: total_rows(&metrics.nodes[&input.id]) as f64 / copies,
-            bytes: metrics.nodes[&node.id].memory.iter().sum::<u64>() as f64 / copies,
+            rows: rows / copies,
+            bytes: data.map_or(held, |data| data.min(held)) / copies,
             progress: self.progress(input, metrics).filter(|share| *share > 0.0),
+            build_keys: join.map(|join| join.keys.into_iter().map(|(_, key)| key).collect()),
         }
     }
 

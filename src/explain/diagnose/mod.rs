@@ -117,24 +117,21 @@ impl Culprit<'_> {
             }
         };
         if rows.is_nan() {
-            return "unknown".to_owned();
+            return "unknown: the optimizer had no figure for this input".to_owned();
         }
         format!("{} of input, {} of data", count_rows(rows), format_bytes(bytes))
     }
 
     fn actual(&self) -> String {
-        let Demand { rows, bytes, progress } = self.demand;
-        let arrived = count_rows(rows);
+        let Demand { rows, progress, .. } = self.demand;
+        let (arrived, whole) = (count_rows(rows), format_bytes(self.demand.share(1)));
         match progress {
-            Some(1.0) => {
-                format!("{arrived} of input, which take {} in memory", format_bytes(bytes))
-            }
+            Some(1.0) => format!("{arrived} of input, which need about {whole} of memory in all"),
             Some(progress) => format!(
-                "{arrived} so far; all of about {} would take about {} in memory",
+                "{arrived} so far, of about {}, which would need about {whole} of memory in all",
                 format_count(roughly(rows / progress)),
-                format_bytes(bytes / progress),
             ),
-            None => format!("{arrived} so far, which take {} in memory", format_bytes(bytes)),
+            None => format!("{arrived} of input when the query was stopped"),
         }
     }
 
@@ -183,7 +180,9 @@ impl Culprit<'_> {
                 count_rows(rows)
             )
         });
-        [nature].into_iter().chain(wrong_side).chain(self.statistics_causes()).collect()
+        let is_misjudged = wrong_side.is_some() || self.needless_broadcast().is_some();
+        let statistics = if is_misjudged { self.statistics_causes() } else { Vec::new() };
+        [nature].into_iter().chain(wrong_side).chain(statistics).collect()
     }
 
     fn broadcast_cause(&self, join: &JoinView) -> String {

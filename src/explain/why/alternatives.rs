@@ -40,11 +40,11 @@ impl Story<'_> {
     }
 
     fn candidate(&self, candidate: &Candidate, best: f64) -> Vec<String> {
-        let (name, build) = self.build_of(candidate.reversed);
+        let (name, _) = self.build_of(candidate.reversed);
         let mut row = vec![candidate.distribution.to_string(), name.to_owned()];
         let cost = candidate.cost;
         match candidate.barred {
-            Some(bar) if !candidate.chosen => row.push(format!("barred: {}", self.bar(bar, build))),
+            Some(bar) if !candidate.chosen => row.push(format!("barred: {}", self.bar(bar, candidate))),
             _ if cost.score.is_nan() && candidate.chosen => {
                 row.push("cost unknown; chosen".to_owned())
             }
@@ -60,8 +60,8 @@ impl Story<'_> {
         row
     }
 
-    fn bar(&self, bar: Bar, build: &Side) -> String {
-        let limit = self.broadcast_limit();
+    fn bar(&self, bar: Bar, candidate: &Candidate) -> String {
+ let (limit, (_, build)) = (self.broadcast_limit(), self.build_of(candidate.reversed));
         match bar {
             Bar::OverBroadcastLimit if build.bytes.is_nan() => {
                 format!("not known to be within {limit}")
@@ -72,7 +72,8 @@ impl Story<'_> {
             Bar::KeepsUnmatchedBuildRows => "it keeps unmatched build rows".to_owned(),
             Bar::NoEquality => "there is no key to split by".to_owned(),
             Bar::SingleRowSide => "a single row is always broadcast".to_owned(),
-            Bar::Forced => format!("{} is forced", self.forced_type().unwrap_or("the type")),
+            Bar::Forced if candidate.distribution == self.decision.distribution => "a forced type keeps the sides".to_owned(),
+Bar::Forced => format!("{} is forced", self.forced_type().unwrap_or("the type")),
         }
     }
 
@@ -125,7 +126,7 @@ fn excess(score: f64, best: f64) -> String {
     match score / best {
         _ if score == best => "a tie".to_owned(),
         ratio if !ratio.is_finite() => String::new(),
-        ratio @ 2.0.. => times(ratio),
+        ratio @ 2.0.. => format!("{} as much", times(ratio)),
         1.0..1.001 => "+<0.1%".to_owned(),
         ratio => format!("{:+.1}%", (ratio - 1.0) * 100.0),
     }

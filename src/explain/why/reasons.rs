@@ -27,7 +27,7 @@ impl Story<'_> {
         let limit = format!("join_max_broadcast_table_size ({})", self.broadcast_limit());
         let forced =
             format!("join_distribution_type is {}", self.forced_type().unwrap_or_default());
-        let by_size = "No costs were compared, as a size is unknown.";
+        let by_size = "A size is unknown, so no costs were compared.";
         let rule = match decision.rule {
             Rule::LowestCost if self.forced_type().is_some() => {
                 format!("{forced}, which sets the distribution. The lowest cost sets the sides.")
@@ -39,12 +39,11 @@ impl Story<'_> {
             Rule::SmallSource => {
                 let source = format_bytes(decision.build.source_bytes);
                 let outcome = match decision.distribution {
-                    Distribution::Replicated => "and is broadcast",
-                    Distribution::Partitioned => "though this kind of join must be partitioned",
+                    Distribution::Replicated => " and is broadcast",
+                    Distribution::Partitioned => ", though this kind of join must be partitioned",
                 };
                 format!(
-                    "{by_size} What {build} reads ({source} before any filter) is within {limit}, \
-                     so it builds, {outcome}."
+                    "{by_size} Unfiltered, {build} is {source}, within {limit}, so it builds{outcome}."
                 )
             }
             Rule::MuchSmallerSide => format!(
@@ -92,6 +91,7 @@ impl Story<'_> {
 
     pub(super) fn notice(&self) -> Option<String> {
         let reason = match self.decision.overridden? {
+            _ if self.rule_gives_override() => "The rule above comes first.",
             Override::KeepsUnmatchedBuildRows => KEEPS_BUILD_ROWS,
             Override::NoEquality => NO_EQUALITY,
             Override::SingleRowBuild => "A build of at most one row is always broadcast.",
@@ -104,6 +104,15 @@ impl Story<'_> {
             Some(forced) => format!("{forced} was overridden. {reason}"),
             None => format!("REPLICATED won, but was overridden. {reason}"),
         })
+    }
+
+    fn rule_gives_override(&self) -> bool {
+        matches!(
+            (self.decision.rule, self.decision.overridden),
+            (Rule::MustPartition, Some(Override::KeepsUnmatchedBuildRows))
+                | (Rule::MustReplicate, Some(Override::NoEquality))
+                | (Rule::SingleRowBuild, Some(Override::SingleRowBuild))
+        )
     }
 
     pub(super) fn order(&self) -> Option<String> {

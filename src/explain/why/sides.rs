@@ -99,7 +99,8 @@ impl Story<'_> {
     pub(super) fn network(&self) -> String {
         let workers = self.explainer.properties.worker_count;
         let moved = self.sides().into_iter().filter_map(|(name, side, input)| {
-            let size = format!("{} of {}", format_bytes(side.bytes), name.short);
+            let size = if side.bytes.is_nan() { "all".to_owned() } else { format_bytes(side.bytes) };
+            let size = format!("{size} of {}", name.short);
             Some(match arrival(input)? {
                 Exchange::Broadcast => {
                     (side.bytes * workers as f64, format!("{} × {size}", count_workers(workers)))
@@ -108,11 +109,12 @@ impl Story<'_> {
             })
         });
         let (bytes, terms): (Vec<f64>, Vec<String>) = moved.unzip();
-        let total = format_bytes(bytes.iter().sum());
-        match &terms[..] {
-            [] => "Nothing moves: rows that match are on the same worker already.".to_owned(),
-            [only] if only.starts_with(&format!("{total} of")) => only.clone(),
-            _ => format!("{} = {total}", terms.join(" + ")),
+        let total: f64 = bytes.iter().sum();
+        let is_broadcast = matches!(arrival(self.join.build), Some(Exchange::Broadcast));
+        match terms.len() {
+            0 => "Nothing moves: rows that match are on the same worker already.".to_owned(),
+            count if total.is_nan() || (count == 1 && !is_broadcast) => terms.join(" + "),
+            _ => format!("{} = {}", terms.join(" + "), format_bytes(total)),
         }
     }
 
