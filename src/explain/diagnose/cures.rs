@@ -5,18 +5,19 @@ use std::iter::successors;
 use itertools::{Itertools, izip};
 
 use super::Culprit;
-use crate::batch::BATCH_ROWS;
+use super::demand::assumed_table_bytes;
 use crate::cluster::MemoryScope;
 use crate::cost::{Estimator, Unknown};
 use crate::explain::joins::JoinView;
 use crate::explain::tables::sql_name;
-use crate::operators::build_bytes;
 use crate::plan::{Distribution, JoinKind, Operator, Plan};
 use crate::properties::JoinDistributionType;
 use crate::units::format_bytes;
 
 /// Room to spare, since what a run will need is only projected.
 const HEADROOM: f64 = 1.15;
+/// Rows with one key travel together, which tells once each worker has only a few keys.
+const ROWS_PER_KEY: f64 = 16.0;
 const MOST_WORKERS: usize = 1000;
 const PARTITION: &str = "SET SESSION join_distribution_type = 'PARTITIONED'";
 
@@ -46,6 +47,11 @@ impl Culprit<'_> {
         (join.distribution == Distribution::Replicated && !join.keys.is_empty()).then_some(join)
     }
 
+    /// What the joins that had not been built yet would add on each worker.
+    fn pending_builds(&self, workers: usize, partitioned: bool) -> f64 {
+        self.pending.iter().filter(|it| it.is_join).map(|it| it.share(workers, partitioned)).sum()
+    }
+
     fn analyze_statements(&self) -> Vec<String> {
         self.unanalyzed().into_iter().map(|table| format!("ANALYZE {}", sql_name(table))).collect()
     }
@@ -53,7 +59,8 @@ impl Culprit<'_> {
     fn partition(&self) -> Option<Cure> {
         self.needless_broadcast()?;
         let workers = self.metrics.workers;
-        if !self.fits(self.demand.largest_share(workers)) {
+        if !self.fits(self.demand.largest_share(workers, 1.0) + self.pending_builds(workers, true))
+        {
             return None;
         }
         let share = self.demand.share(workers);
@@ -95,8 +102,7 @@ impl Culprit<'_> {
             return None;
         }
         let keys = join.criteria.iter().map(|(key, _)| key.clone()).collect_vec();
-        let row_bytes = assumed_row_bytes(&self.node.inputs[0]);
-        let table = |rows: f64| build_bytes(&keys, rows as u64, rows as u64 * row_bytes) as f64;
+        let table = |rows| assumed_table_bytes(&self.node.inputs[0], &keys, rows);
         let is_forced = properties.join_distribution_type != JoinDistributionType::Automatic;
         let automatic = is_forced.then(|| "RESET SESSION join_distribution_type".to_owned());
         let fits_split =
@@ -120,7 +126,8 @@ impl Culprit<'_> {
     }
 
     fn add_workers(&self) -> Option<Cure> {
-        let is_sort = matches!(self.node.operator, Operator::Sort { .. }) && !self.node.is_single_node();
+        let is_sort =
+            matches!(self.node.operator, Operator::Sort { .. }) && !self.node.is_single_node();
         let partition = self.needless_broadcast().map(|_| PARTITION.to_owned());
         let helps = (is_sort || partition.is_some() || self.is_placed_by_key())
             && self.failure.scope != MemoryScope::Cluster
@@ -131,16 +138,17 @@ impl Culprit<'_> {
         }
         // What the other operators hold need not shrink with more workers.
         let others = (self.failure.held - self.failure.node_held) as f64 * self.demand.growth();
-        // A sort's rows are dealt out in whole batches.
-        let slack = if is_sort { self.demand.memory_for(2.0 * BATCH_ROWS as f64) } else { 0.0 };
         let doubled = successors(Some(self.metrics.workers), |&workers| {
             (workers < MOST_WORKERS).then(|| (2 * workers).min(MOST_WORKERS))
         });
         let workers = doubled.skip(1).find(|&workers| {
-            (self.demand.largest_share(workers) + slack + others) * HEADROOM <= self.failure.limit as f64
+            let pending = self.pending_builds(workers, partition.is_some());
+            (self.demand.largest_share(workers, ROWS_PER_KEY) + pending + others) * HEADROOM
+                <= self.failure.limit as f64
         })?;
         let advice = format!("Spread the rows over {workers} workers:");
-        let statements = partition.into_iter().chain([format!("SET SESSION worker_count = {workers}")]);
+        let statements =
+            partition.into_iter().chain([format!("SET SESSION worker_count = {workers}")]);
         Some(vec![(advice, statements.collect())])
     }
 
@@ -149,29 +157,30 @@ impl Culprit<'_> {
         let metrics = &self.metrics.nodes;
         let (rows, held) = (&metrics[&self.input.id].rows, &metrics[&self.node.id].memory);
         let growth = self.demand.growth();
+        let pending: f64 =
+            self.pending.iter().map(|it| it.share(self.metrics.workers, false)).sum();
         let needs = izip!(rows, held, &self.metrics.peak_memory).map(|(&rows, &held, &peak)| {
             let own = self.demand.memory_for(rows as f64 * growth).max(held as f64 * growth);
-            (own + (peak - held) as f64 * growth) * HEADROOM
+            (own + peak.saturating_sub(held) as f64 * growth + pending) * HEADROOM
         });
         let needs = needs.collect_vec();
         let limits = [
-            ("query_max_memory_per_node", properties.query_max_memory_per_node, needs.iter().copied().fold(0.0, f64::max)),
+            (
+                "query_max_memory_per_node",
+                properties.query_max_memory_per_node,
+                needs.iter().copied().fold(0.0, f64::max),
+            ),
             ("query_max_memory", properties.query_max_memory, needs.iter().sum()),
         ];
         let too_low = limits.into_iter().filter(|(_, limit, needed)| *needed > *limit as f64);
         let statements = too_low
             .map(|(name, _, needed)| format!("SET SESSION {name} = '{}'", round_size(needed)));
         let advice = match self.demand.progress {
-            Some(_) => "Allow the query more memory:",
-            None => "Allow the query more memory (how much it needs in all is a guess):",
+            Some(_) if self.pending.is_empty() => "Allow the query more memory:",
+            _ => "Allow the query more memory (a guess, as it was stopped part way):",
         };
         vec![(advice.to_owned(), statements.collect())]
     }
-}
-
-/// A row's size when nothing is known of its text, as the optimizer would take it.
-fn assumed_row_bytes(side: &Plan) -> u64 {
-    side.outputs.iter().map(|it| it.ty().fixed_width().map_or(55, |width| width + 1)).sum()
 }
 
 /// The next of 1, 2, 5, 10, 20 and so on.

@@ -1,14 +1,17 @@
 //! How much an operator would have needed, had the query gone on.
 
 use crate::cluster::Metrics;
+use crate::cost::Estimator;
 use crate::explain::Explainer;
 use crate::explain::analyze::total_rows;
 use crate::explain::joins::{JoinView, arrival, arrival_node};
 use crate::operators::build_bytes;
-use crate::plan::{Exchange, Operator, Plan, Step, Symbol, TableName};
+use crate::plan::{Distribution, Exchange, Operator, Plan, Step, Symbol, TableName};
 
 /// The share of its input that an operator is assumed to have taken in, when nothing tells.
 const ASSUMED_PROGRESS: f64 = 0.1;
+/// How many times its estimate an input that has not run yet is allowed for.
+const ESTIMATE_ERROR: f64 = 2.0;
 
 /// What an operator had taken in, on all workers together. A broadcast counts once.
 pub struct Demand {
@@ -42,10 +45,32 @@ impl Demand {
     }
 
     /// Like `share`, for the worker that chance gives the most rows.
-    pub fn largest_share(&self, workers: usize) -> f64 {
+    pub fn largest_share(&self, workers: usize, rows_per_key: f64) -> f64 {
         let mean = self.rows * self.growth() / workers as f64;
-        self.memory_for(mean + 3.0 * mean.sqrt())
+        self.memory_for(mean + 3.0 * (mean * rows_per_key).sqrt())
     }
+}
+
+/// A guess, on the high side, at an operator that the run had not yet filled.
+pub struct Pending {
+    bytes: f64,
+    pub is_join: bool,
+    is_broadcast: bool,
+    must_stay_whole: bool,
+}
+
+impl Pending {
+    /// What it would hold on each worker, perhaps once every join is made to partition.
+    pub fn share(&self, workers: usize, partitioned: bool) -> f64 {
+        let is_whole = self.must_stay_whole || (self.is_broadcast && !partitioned);
+        if is_whole { self.bytes } else { self.bytes / workers as f64 }
+    }
+}
+
+/// The size of a hash table over this many of the node's rows, with text of the default length.
+pub fn assumed_table_bytes(plan: &Plan, keys: &[Symbol], rows: f64) -> f64 {
+    let widths = plan.outputs.iter().map(|it| it.ty().fixed_width().map_or(55, |width| width + 1));
+    build_bytes(keys, rows as u64, rows as u64 * widths.sum::<u64>()) as f64
 }
 
 impl Explainer<'_> {
@@ -68,6 +93,39 @@ impl Explainer<'_> {
         }
     }
 
+    /// The other operators that had yet to take in all of their input.
+    pub(super) fn pending(self, culprit: &Plan, metrics: &Metrics) -> Vec<Pending> {
+        let estimator = Estimator::for_final_plan(self.catalog, self.properties);
+        let others = self.plan.nodes().filter(|node| node.id != culprit.id);
+        let pending = others.filter_map(|node| {
+            let (join, input) = (JoinView::of(node), node.inputs.last()?);
+            let kept = match &node.operator {
+                Operator::Aggregate(aggregate) if !aggregate.keys.is_empty() => node,
+                Operator::Sort { .. } | Operator::Window(_) | Operator::MarkDistinct { .. } => {
+                    input
+                }
+                _ => join.as_ref()?.build,
+            };
+            if self.progress(input, metrics) == Some(1.0) {
+                return None;
+            }
+            let largest_table =
+                kept.tables().filter_map(|it| self.table_rows(it)).fold(1.0, f64::max);
+            let is_trusted = kept.tables().all(|table| !self.freshness(table).needs_analyze());
+            let estimate = if is_trusted { estimator.estimate(kept).rows } else { f64::NAN };
+            let rows = largest_table.min(ESTIMATE_ERROR * estimate);
+            Some(Pending {
+                bytes: assumed_table_bytes(kept, &kept.outputs[..kept.outputs.len().min(1)], rows),
+                is_join: join.is_some(),
+                is_broadcast: join
+                    .as_ref()
+                    .is_some_and(|it| it.distribution == Distribution::Replicated),
+                must_stay_whole: node.is_single_node() || join.is_some_and(|it| it.keys.is_empty()),
+            })
+        });
+        pending.collect()
+    }
+
     /// The share of its rows that a node has given, going by the table that streams through it.
     fn progress(self, node: &Plan, metrics: &Metrics) -> Option<f64> {
         let rows = |node: &Plan| total_rows(&metrics.nodes[&node.id]) as f64;
@@ -88,12 +146,13 @@ impl Explainer<'_> {
             | Operator::Limit { .. }
             | Operator::TopN { .. }
             | Operator::DistinctLimit { .. } => return None,
-            Operator::Exchange(Exchange::Broadcast) | Operator::LocalExchange(_) => {
-                self.progress(node.input(), metrics)?
-            }
             // Some of what was sent may not have been taken in yet.
-            Operator::Exchange(_) => {
-                self.progress(node.input(), metrics)? * rows(node) / rows(node.input())
+            Operator::Exchange(exchange) => {
+                let copies =
+                    if matches!(exchange, Exchange::Broadcast) { metrics.workers } else { 1 };
+                let sent = rows(node.input()) * copies as f64;
+                self.progress(node.input(), metrics)?
+                    * if sent == 0.0 { 1.0 } else { rows(node) / sent }
             }
             _ => self.progress(node.input(), metrics)?,
         };

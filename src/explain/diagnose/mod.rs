@@ -6,7 +6,7 @@ mod demand;
 use itertools::Itertools;
 
 use super::joins::{JoinView, imbalance};
-use super::sheet::{Sheet, count_workers, times};
+use super::sheet::{Sheet, clip, count_workers, times};
 use super::tables::{Freshness, brief_names, count_rows};
 use super::{Explainer, Heading};
 use crate::cluster::{MemoryFailure, MemoryScope, Metrics};
@@ -15,7 +15,7 @@ use crate::error::{Error, ErrorKind};
 use crate::plan::{Distribution, Operator, Plan, Step, TableName};
 use crate::properties::JoinDistributionType;
 use crate::units::{format_bytes, format_count};
-use demand::Demand;
+use demand::{Demand, Pending};
 
 /// An operator is lopsided when one worker holds this many times the mean.
 const LOPSIDED: f64 = 1.5;
@@ -30,6 +30,7 @@ struct Culprit<'a> {
     /// The input that it keeps in memory: for a join, the build side.
     input: &'a Plan,
     demand: Demand,
+    pending: Vec<Pending>,
 }
 
 impl Explainer<'_> {
@@ -45,7 +46,8 @@ impl Explainer<'_> {
             && let Some(input) = node.inputs.last()
         {
             let (join, demand) = (JoinView::of(node), self.demand(node, input, metrics));
-            Culprit { explainer: self, failure, metrics, node, join, input, demand }
+            let pending = self.pending(node, metrics);
+            Culprit { explainer: self, failure, metrics, node, join, input, demand, pending }
                 .explain(&mut sheet);
         }
         kind.because(sheet.finish())
@@ -96,7 +98,7 @@ impl Culprit<'_> {
             Some(join) => format!(
                 "{} {}, {}: {held} for its build side, {tables}",
                 join.name,
-                join.sides(),
+                clip(&join.sides(), 60),
                 join.distribution
             ),
             None => {
@@ -124,11 +126,19 @@ impl Culprit<'_> {
 
     fn actual(&self) -> String {
         let Demand { rows, progress, .. } = self.demand;
-        let (arrived, whole) = (count_rows(rows), format_bytes(self.demand.share(1)));
+        let is_copied =
+            self.join.as_ref().is_some_and(|it| it.distribution == Distribution::Replicated);
+        let place = if is_copied { "on every worker" } else { "in all" };
+        let (arrived, need) = (count_rows(rows), format_bytes(self.demand.share(1)));
+        // New groups grow rarer as the input goes on.
+        let need = match self.node.operator {
+            Operator::Aggregate(_) => format!("up to {need}"),
+            _ => format!("about {need}"),
+        };
         match progress {
-            Some(1.0) => format!("{arrived} of input, which need about {whole} of memory in all"),
+            Some(1.0) => format!("{arrived} of input, which need {need} {place}"),
             Some(progress) => format!(
-                "{arrived} so far, of about {}, which would need about {whole} of memory in all",
+                "{arrived} so far, of some {} that would need {need} {place}",
                 format_count(roughly(rows / progress)),
             ),
             None => format!("{arrived} of input when the query was stopped"),
@@ -145,8 +155,11 @@ impl Culprit<'_> {
                 "The build side is too large even when split among {}.",
                 count_workers(workers)
             ),
+            (_, Operator::Aggregate(it)) if it.keys.is_empty() => {
+                "An aggregate such as array_agg, or one with DISTINCT, keeps the values it is given.".to_owned()
+            }
             (_, Operator::Aggregate(it)) if it.step == Step::Partial => {
-                "Each worker keeps the groups that it has met, until they fill 16MB.".to_owned()
+                "Each worker first groups its own rows, and keeps the groups that it meets.".to_owned()
             }
             (_, Operator::Aggregate(_)) => {
                 "An aggregation keeps every group until its input ends.".to_owned()
