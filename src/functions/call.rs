@@ -5,10 +5,11 @@ use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use arrow::array::{
-    Array, ArrayRef, AsArray, StringViewArray, StringViewBuilder, UInt32Array, make_view,
+    Array, ArrayRef, AsArray, StringViewArray, StringViewBuilder, UInt32Array, make_view, new_null_array,
 };
 use arrow::buffer::NullBuffer;
-use arrow::compute::take;
+use arrow::compute::{interleave, take};
+use itertools::Itertools;
 
 use super::columns::{Input, Output, pack};
 use crate::batch::trino_bytes;
@@ -49,6 +50,33 @@ pub fn reserve(control: &Control, bytes: u64) -> Result<()> {
             .because("The result of a function is larger than 2GB"));
     }
     Ok(())
+}
+
+/// Arrow's `interleave`, which here may copy one large array many times and so asks for room.
+pub fn assemble(
+    arrays: &[&dyn Array],
+    sources: &[(usize, usize)],
+    control: &Control,
+) -> Result<ArrayRef> {
+    if arrays[0].data_type().is_nested() {
+        let sizes = sources.iter().dedup_with_count().map(|(copies, (array, row))| {
+            copies as u64 * trino_bytes(&arrays[*array].slice(*row, 1))
+        });
+        reserve(control, sizes.sum())?;
+    }
+    Ok(interleave(arrays, sources)?)
+}
+
+/// The values at `rows`; `None` gives NULL.
+pub fn gather(
+    array: &dyn Array,
+    rows: impl Iterator<Item = Option<usize>>,
+    control: &Control,
+) -> Result<ArrayRef> {
+    let sources: Vec<_> = rows.map(|row| row.map_or((1, 0), |row| (0, row))).collect();
+    let null = new_null_array(array.data_type(), 1);
+    let sides = 1 + usize::from(sources.contains(&(1, 0)));
+    assemble(&[array, &null][..sides], &sources, control)
 }
 
 /// A value for each row, or one value for them all.
@@ -135,6 +163,18 @@ pub struct Texts<'a> {
 impl<'a> Texts<'a> {
     pub fn at(self, row: usize) -> &'a str {
         self.array.value(row & self.mask)
+    }
+
+    /// Like [`Self::at`], for a loop that reads every string through. Strings may lie anywhere in a
+    /// large buffer, so now and then it touches the next few, and their cache misses overlap.
+    pub fn at_reading_ahead(self, row: usize) -> &'a str {
+        const AHEAD: usize = 64;
+        if row.is_multiple_of(AHEAD) {
+            let next = (row..self.array.len()).take(AHEAD).map(|row| self.at(row).as_bytes());
+            let ends = next.map(|text| text.first().unwrap_or(&0) ^ text.last().unwrap_or(&0));
+            std::hint::black_box(ends.fold(0, |all, ends| all ^ ends));
+        }
+        self.at(row)
     }
 }
 

@@ -8,9 +8,8 @@ use arrow::datatypes::Field;
 
 use super::arithmetic::{fit, integer_range};
 use super::calendar::{self, Moments};
-use super::call::{Call, Operand, out_of_range};
+use super::call::{Call, Operand, gather, out_of_range};
 use super::coercion::{coerces, is_moment, is_nested};
-use super::columns::gather;
 use super::decimal;
 use super::digits::Digits;
 use super::parse::parse_value;
@@ -162,7 +161,7 @@ fn cast_nested(call: &Call) -> Result<ArrayRef> {
                     if lists.is_valid(row) { ends[0] as usize..ends[1] as usize } else { 0..0 }
                 })
             };
-            let elements = gather(lists.values(), spans().flatten().map(Some))?;
+            let elements = gather(lists.values(), spans().flatten().map(Some), call.control)?;
             Ok(Arc::new(ListArray::try_new(
                 Arc::new(Field::new_list_field(to.arrow(), true)),
                 OffsetBuffer::from_lengths(spans().map(|span| span.len())),
@@ -174,7 +173,7 @@ fn cast_nested(call: &Call) -> Result<ArrayRef> {
             let fields = itertools::izip!(array.as_struct().columns(), from.iter(), to.iter());
             let fields = fields.map(|(field, from, to)| {
                 let rows = (0..call.rows).map(|row| array.is_valid(row).then_some(row));
-                cast_part(call, gather(field, rows)?, from, to)
+                cast_part(call, gather(field, rows, call.control)?, from, to)
             });
             let fields = fields.collect::<Result<_>>()?;
             Ok(Arc::new(StructArray::try_new(Type::arrow_fields(to), fields, nulls)?))

@@ -7,16 +7,14 @@ use std::sync::Arc;
 use arrow::array::{
     Array, ArrayRef, AsArray, BooleanArray, Date32Array, Decimal128Array, DurationMillisecondArray,
     Float32Array, Float64Array, Int8Array, Int16Array, Int32Array, Int64Array,
-    IntervalYearMonthArray, TimestampMicrosecondArray, UInt32Array,
+    IntervalYearMonthArray, TimestampMicrosecondArray,
 };
 use arrow::buffer::{BooleanBuffer, Buffer, NullBuffer};
-use arrow::compute::take;
 use arrow::datatypes::{
     DataType, Date32Type, Decimal128Type, DurationMillisecondType, Float32Type, Float64Type,
     Int8Type, Int16Type, Int32Type, Int64Type, IntervalYearMonthType, TimestampMicrosecondType,
 };
 
-use crate::error::Result;
 use crate::plan::Type;
 
 /// What a kernel can take out of a column. The places of nulls hold arbitrary values.
@@ -149,12 +147,6 @@ pub fn pack(flags: &[bool]) -> BooleanBuffer {
 
 pub fn filled(value: bool, rows: usize) -> BooleanBuffer {
     if value { BooleanBuffer::new_set(rows) } else { BooleanBuffer::new_unset(rows) }
-}
-
-/// The values at `rows`; `None` gives NULL.
-pub fn gather(array: &dyn Array, rows: impl Iterator<Item = Option<usize>>) -> Result<ArrayRef> {
-    let indices: UInt32Array = rows.map(|row| row.map(|row| row as u32)).collect();
-    Ok(take(array, &indices, None)?)
 }
 
 #[cfg(test)]

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, UInt32Array, new_empty_array};
 use arrow::buffer::{BooleanBuffer, Buffer, NullBuffer};
-use arrow::compute::{concat, interleave, take};
+use arrow::compute::{concat, take};
 
-use super::call::{Operand, is_catchable};
+use super::call::{Operand, assemble, is_catchable};
 use super::columns::filled;
 use super::program::{Program, Step, small_results_only};
 use crate::batch::Batch;
@@ -179,7 +179,7 @@ impl<'a> Rows<'a> {
             pieces.extend(self.piece(result, taken)?);
         }
         pieces.extend(self.piece(otherwise, open)?);
-        self.assemble(pieces)
+        self.put_together(pieces)
     }
 
     fn coalesce(&self, values: &[Program]) -> Result<Operand> {
@@ -190,11 +190,11 @@ impl<'a> Rows<'a> {
             open = piece.rows_where(null_rows);
             pieces.push(piece);
         }
-        self.assemble(pieces)
+        self.put_together(pieces)
     }
 
     /// Puts pieces that cover all rows together. Where they overlap, the later one counts.
-    fn assemble(&self, mut pieces: Vec<Piece>) -> Result<Operand> {
+    fn put_together(&self, mut pieces: Vec<Piece>) -> Result<Operand> {
         if pieces.len() == 1 {
             return Ok(pieces.remove(0).values);
         }
@@ -206,7 +206,7 @@ impl<'a> Rows<'a> {
             }
         }
         let arrays: Vec<_> = pieces.iter().map(|piece| piece.values.array.as_ref()).collect();
-        Ok(Operand::column(interleave(&arrays, &sources)?))
+        Ok(Operand::column(assemble(&arrays, &sources, self.control)?))
     }
 
     /// TRY: finds the rows that fail by halving.

@@ -3,10 +3,9 @@
 use std::ops::Range;
 
 use arrow::array::{Array, ArrayRef};
-use arrow::compute::interleave;
 
-use super::call::invalid;
-use super::columns::{Input, Output, gather, nullable};
+use super::call::{assemble, gather, invalid};
+use super::columns::{Input, Output, nullable};
 use super::registry::Registry;
 use super::shape::Shape::Shared;
 use super::shape::{BIGINT, DOUBLE};
@@ -183,11 +182,11 @@ fn neighbour(input: &WindowInput, direction: Direction) -> Result<ArrayRef> {
         }
     }
     let Some(defaults) = input.args.get(2) else {
-        return gather(&input.args[0], sources.into_iter());
+        return gather(&input.args[0], sources.into_iter(), input.control);
     };
     let or_default = |(row, source): (usize, Option<usize>)| source.map_or((1, row), |at| (0, at));
     let sources: Vec<_> = sources.into_iter().enumerate().map(or_default).collect();
-    Ok(interleave(&[&input.args[0], defaults], &sources)?)
+    assemble(&[&input.args[0], defaults], &sources, input.control)
 }
 
 /// `pick` is given a row and the rows of its frame that count.
@@ -197,7 +196,7 @@ fn in_frame(
 ) -> Result<ArrayRef> {
     let candidates = input.candidates();
     let frames = input.frames.iter().enumerate();
-    gather(&input.args[0], frames.map(|(row, frame)| pick(row, input.among(&candidates, frame))))
+    gather(&input.args[0], frames.map(|(row, frame)| pick(row, input.among(&candidates, frame))), input.control)
 }
 
 fn nth_value(input: &WindowInput) -> Result<ArrayRef> {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, StringViewArray};
+use arrow::buffer::Buffer;
 
 use super::leaders::{best, several_best, wanted};
 use super::state::{Accumulator, Groups, State, Table, value_bytes};
@@ -105,17 +106,34 @@ impl<const MAX: bool> Text<MAX> {
     }
 }
 
+/// The view must not be that of a null.
 #[inline]
-fn head(view: u128, text: &str) -> u128 {
-    match text.as_bytes().first_chunk() {
-        Some(bytes) => u128::from_be_bytes(*bytes),
-        None if text.len() <= INLINE_BYTES => (view >> 32).swap_bytes(),
-        None => {
-            let mut bytes = [0; 16];
-            bytes[..text.len()].copy_from_slice(text.as_bytes());
-            u128::from_be_bytes(bytes)
+fn head(view: u128, buffers: &[Buffer]) -> u128 {
+    let length = view as u32 as usize;
+    if length <= INLINE_BYTES {
+        return (view >> 32).swap_bytes();
+    }
+    let text = &buffers[(view >> 64) as u32 as usize][(view >> 96) as usize..][..length];
+    u128::from_be_bytes(text.first_chunk().copied().unwrap_or_else(|| {
+        std::array::from_fn(|index| text.get(index).copied().unwrap_or(0))
+    }))
+}
+
+/// The row of the least or greatest string. The loop is short enough for the processor to wait on
+/// many strings at once.
+fn best_row<const MAX: bool>(texts: &StringViewArray) -> usize {
+    let (views, buffers) = (texts.views(), &**texts.data_buffers());
+    let (mut best, mut best_head) = (0, head(views[0], buffers));
+    for (row, view) in views.iter().enumerate() {
+        let head = head(*view, buffers);
+        if (if MAX { head >= best_head } else { head <= best_head })
+            && *view != views[best]
+            && texts.value(row).cmp(texts.value(best)) == wanted(MAX)
+        {
+            (best, best_head) = (row, head);
         }
     }
+    best
 }
 
 impl<const MAX: bool> State for Text<MAX> {
@@ -123,11 +141,16 @@ impl<const MAX: bool> State for Text<MAX> {
 
     fn update(table: &mut Table<Self>, groups: Groups, args: &[ArrayRef]) -> Result<()> {
         let texts = args[0].as_string_view();
-        table.each_row(groups, texts.nulls(), |state, row| {
-            let text = texts.value(row);
-            state.offer(head(texts.views()[row], text), text);
+        let offer = |state: &mut Self, row: usize| {
+            state.offer(head(texts.views()[row], texts.data_buffers()), texts.value(row));
             Ok(())
-        })
+        };
+        match groups {
+            Groups::One(_) if texts.null_count() == 0 => {
+                table.each_row(Groups::One(1), None, |state, _| offer(state, best_row::<MAX>(texts)))
+            }
+            _ => table.each_row(groups, texts.nulls(), offer),
+        }
     }
 
     fn combine(&mut self, later: &Self) -> Result<()> {
@@ -147,7 +170,7 @@ impl<const MAX: bool> State for Text<MAX> {
         let texts = saved.as_string_view();
         let state = |(text, view): (Option<&str>, &u128)| Self {
             best: text.map(str::to_owned),
-            head: text.map_or(0, |text| head(*view, text)),
+            head: text.map_or(0, |_| head(*view, texts.data_buffers())),
         };
         texts.iter().zip(texts.views()).map(state).collect()
     }

@@ -9,8 +9,7 @@ use itertools::Itertools;
 
 use crate::control::Control;
 use crate::error::Result;
-use crate::functions::call::reserve;
-use crate::functions::columns::gather;
+use crate::functions::call::gather;
 use crate::functions::registry::Signature;
 use crate::plan::{Type, Value};
 
@@ -215,17 +214,13 @@ impl<S: State> Accumulator for Table<S> {
         let own_groups: Vec<u32> = (0..frames.len() as u32).collect();
         self.update(Groups::Each(&own_groups), frames.len(), args)?;
         let mut slider = Slider::new(&self.states);
-        let (mut totals, mut sources, mut bytes) = (Vec::new(), Vec::new(), 0);
+        let (mut totals, mut sources) = (Vec::new(), Vec::new());
         for (rows, frame) in frames.iter().dedup_with_count() {
-            let total = slider.slide_to(frame, control)?;
-            // Arrays are copied for each row that shares the frame.
-            let copies = if matches!(self.signature.result, Type::Array(_)) { rows } else { 0 };
-            bytes += total.heap_bytes() * copies as u64;
-            reserve(control, bytes)?;
-            sources.extend(std::iter::repeat_n(totals.len(), rows));
-            totals.push(total);
+            control.check()?;
+            sources.extend(std::iter::repeat_n(Some(totals.len()), rows));
+            totals.push(slider.slide_to(frame, control)?);
         }
-        gather(&(self.finish)(&totals, &self.signature.result)?, sources.into_iter().map(Some))
+        gather(&(self.finish)(&totals, &self.signature.result)?, sources.into_iter(), control)
     }
 }
 

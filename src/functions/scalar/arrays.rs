@@ -4,16 +4,14 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, ListArray, new_empty_array};
 use arrow::buffer::OffsetBuffer;
-use arrow::compute::interleave;
 use arrow::datatypes::Field;
 
 use super::strings::join;
 use crate::error::{ErrorKind, Result};
 use crate::functions::calendar::{self, MICROS_PER_DAY, Moments};
-use crate::functions::call::{Call, Operand, invalid, reserve};
+use crate::functions::call::{Call, Operand, assemble, gather, invalid, reserve};
 use crate::functions::cast::to_varchar;
 use crate::functions::coercion::{is_moment, is_nested};
-use crate::functions::columns::gather;
 use crate::functions::comparison::is_equal;
 use crate::functions::registry::Registry;
 use crate::functions::shape::Shape::{self, Derived, Shared, SharedArray, Text, Timestamp};
@@ -99,7 +97,7 @@ fn construct(call: &Call) -> Result<ArrayRef> {
     } else {
         let arrays: Vec<_> = call.args.iter().map(|arg| arg.array.as_ref()).collect();
         let places = |row| call.args.iter().map(move |arg| arg.index(row)).enumerate();
-        interleave(&arrays, &(0..call.rows).flat_map(places).collect::<Vec<_>>())?
+        assemble(&arrays, &(0..call.rows).flat_map(places).collect::<Vec<_>>(), call.control)?
     };
     let offsets = OffsetBuffer::from_repeated_length(width, call.rows);
     let field = Arc::new(Field::new_list_field(element, true));
@@ -118,7 +116,7 @@ fn element(call: &Call, locate: fn(i64, i64) -> Result<i64>) -> Result<ArrayRef>
         let place = locate(indices.at(row), length)?;
         Ok(Some((0..length).contains(&place).then(|| start as usize + place as usize)))
     })?;
-    gather(lists.values(), places.into_iter())
+    gather(lists.values(), places.into_iter(), call.control)
 }
 
 /// Of arrays, and of single elements.

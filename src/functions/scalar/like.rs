@@ -21,7 +21,7 @@ pub fn register(registry: &mut Registry) {
 fn like(call: &Call) -> Result<ArrayRef> {
     let compile = |row| Matcher::new(call.text(1).at(row), call.optional_text(2, row));
     let (texts, mut matcher) = (call.text(0), call.pattern(1..call.args.len(), compile));
-    call.numbers(|row| Ok(matcher.at(row)?.matches(texts.at(row))))
+    call.numbers(|row| Ok(matcher.at(row)?.matches(texts.at_reading_ahead(row))))
 }
 
 enum Matcher {

@@ -3,11 +3,10 @@
 use std::cmp::Ordering;
 
 use arrow::array::ArrayRef;
-use arrow::compute::interleave;
 
 use crate::error::Result;
 use crate::functions::arithmetic::{self, fit};
-use crate::functions::call::{Call, invalid, out_of_range};
+use crate::functions::call::{Call, assemble, invalid, out_of_range};
 use crate::functions::comparison::{Nan, order};
 use crate::functions::decimal::{self, MAX_PRECISION, divide_rounding, ten_to};
 use crate::functions::registry::Registry;
@@ -231,5 +230,5 @@ fn extreme(call: &Call, wanted: Ordering) -> Result<ArrayRef> {
     });
     let sources = sources.collect::<Result<Vec<_>>>()?;
     let arrays: Vec<_> = call.args.iter().map(|arg| arg.array.as_ref()).collect();
-    Ok(interleave(&arrays, &sources)?)
+    assemble(&arrays, &sources, call.control)
 }

@@ -16,7 +16,7 @@ pub fn register(registry: &mut Registry) {
         BOOLEAN,
         |call| {
             let (texts, mut regex) = (call.text(0), pattern(call));
-            call.numbers(|row| Ok(regex.at(row)?.is_match(texts.at(row))))
+            call.numbers(|row| Ok(regex.at(row)?.is_match(texts.at_reading_ahead(row))))
         },
     );
     registry

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef, AsArray, StructArray};
 
 use crate::error::{ErrorKind, Result};
-use crate::functions::call::Call;
-use crate::functions::columns::gather;
+use crate::functions::call::{Call, gather};
 use crate::functions::registry::Registry;
 use crate::functions::shape::Shape::{Any, Derived, Shared, Text};
 use crate::functions::shape::{BIGINT, BOOLEAN, INTEGER, VARCHAR};
@@ -81,7 +80,7 @@ fn row(call: &Call) -> Result<ArrayRef> {
 fn field(call: &Call) -> Result<ArrayRef> {
     let rows = call.args[0].array.as_struct();
     let field = rows.column(call.lane::<i64>(1).at(0) as usize);
-    gather(field, (0..call.rows).map(|row| rows.is_valid(row).then_some(row)))
+    gather(field, (0..call.rows).map(|row| rows.is_valid(row).then_some(row)), call.control)
 }
 
 fn fit(call: &Call) -> Result<ArrayRef> {
