@@ -115,11 +115,15 @@ impl Table {
         }
     }
 
+    /// Whether the column's values are cut from the shared text pool.
+    pub fn is_in_text_pool(self, column: usize) -> bool {
+        self.columns()[column].name == "comment" && !matches!(self, Self::Nation | Self::Region)
+    }
+
     /// The memory that generating these columns will take once and for all: that of the text pool,
     /// if they need it and it is not filled yet.
     pub fn setup_bytes(self, columns: &[usize]) -> u64 {
-        let needs_pool = !matches!(self, Self::Nation | Self::Region)
-            && columns.iter().any(|&column| self.columns()[column].name == "comment");
+        let needs_pool = columns.iter().any(|&column| self.is_in_text_pool(column));
         if needs_pool && !text::is_pool_filled() { text::POOL_BYTES as u64 } else { 0 }
     }
 }

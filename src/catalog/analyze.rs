@@ -3,9 +3,11 @@
 //! Every figure is a sum, a bound or a set, so none depends on how the rows are shared out.
 
 use std::hash::{BuildHasher, Hash, Hasher};
-use std::hint::black_box;
 
-use arrow::array::{Array, ArrowPrimitiveType, AsArray, PrimitiveArray, StringViewArray};
+use arrow::array::{
+    Array, ArrowPrimitiveType, AsArray, ByteView, MAX_INLINE_VIEW_LEN, PrimitiveArray,
+    StringViewArray,
+};
 use arrow::compute::{filter, is_not_null};
 use arrow::datatypes::{ArrowNativeType, DataType, Decimal128Type, Float32Type, Float64Type};
 use foldhash::quality::FixedState;
@@ -178,24 +180,15 @@ fn hash_strings(strings: &StringViewArray, hashes: &mut Vec<u64>) {
         return hashes.extend(strings.views().iter().map(hash));
     }
     let buffers: Vec<&[u8]> = strings.data_buffers().iter().map(|buffer| &buffer[..]).collect();
-    let text = |view: u128| {
-        let (length, start) = (view as u32 as usize, (view >> 96) as usize);
-        (length > 12).then(|| &buffers[(view >> 64) as u32 as usize][start..start + length])
-    };
-    for views in strings.views().chunks(256) {
-        // Comments lie all over the text pool. Touching them in a loop that never waits for one
-        // lets the cache misses overlap.
-        let texts = views.iter().filter_map(|&view| text(view));
-        black_box(texts.fold(0, |bits, text| bits ^ text[0] ^ text[text.len() - 1]));
-        hashes.extend(views.iter().map(|&view| match text(view) {
-            Some(text) => {
-                let mut hasher = HASHER.build_hasher();
-                hasher.write(text);
-                hasher.finish()
-            }
-            None => hash(view),
-        }));
-    }
+    hashes.extend(strings.views().iter().map(|&view| {
+        let ByteView { length, buffer_index, offset, .. } = view.into();
+        if length <= MAX_INLINE_VIEW_LEN {
+            return hash(view);
+        }
+        let mut hasher = HASHER.build_hasher();
+        hasher.write(&buffers[buffer_index as usize][offset as usize..][..length as usize]);
+        hasher.finish()
+    }));
 }
 
 /// Counts distinct hashes.

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use arrow::array::ArrayRef;
+use arrow::array::{ArrayRef, AsArray};
 use itertools::Itertools;
 use joinlab_datagen::ColumnType;
 use rayon::prelude::*;
@@ -87,7 +87,13 @@ impl Generated {
             .map(|index| {
                 control.check()?;
                 let range = index * step..units.min((index + 1) * step);
-                let batch = self.tpch.generate(range.clone(), columns);
+                let mut batch = self.tpch.generate(range.clone(), columns);
+                for (array, &column) in batch.columns.iter_mut().zip(columns) {
+                    // Left in the pool, each comment would cost every later scan a cache miss.
+                    if self.tpch.table.is_in_text_pool(column) {
+                        *array = Arc::new(array.as_string_view().gc());
+                    }
+                }
                 control.finish_work(range.end - range.start);
                 Ok(batch)
             })
@@ -106,6 +112,9 @@ impl Generated {
         let width = |&column: &usize| match self.tpch.table.columns()[column].ty {
             ColumnType::Integer | ColumnType::Date => 4,
             ColumnType::BigInt | ColumnType::Double => 8,
+            ColumnType::Varchar(length) if self.tpch.table.is_in_text_pool(column) => {
+                16 + u64::from(length) / 2
+            }
             ColumnType::Varchar(_) => 16,
         };
         columns.iter().map(width).sum()

@@ -19,6 +19,5 @@ mod writes;
 pub use directory::{Catalog, Relation, View};
 pub use names::Namespace;
 pub use new_rows::NewRows;
-pub use source::Source;
 pub use statistics::{ColumnStatistics, StatisticsEdit, TableStatistics, has_range};
 pub use table::Table;
