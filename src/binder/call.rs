@@ -91,7 +91,9 @@ pub(super) fn argument(arg: &FunctionArg) -> Result<&ast::Expr> {
             Err(ErrorKind::InvalidFunctionArgument.because(message))
         }
         FunctionArg::Unnamed(_) => Err(foreign("* beside DISTINCT or other arguments")),
-        FunctionArg::Named { .. } | FunctionArg::ExprNamed { .. } => Err(foreign("named arguments")),
+        FunctionArg::Named { .. } | FunctionArg::ExprNamed { .. } => {
+            Err(foreign("named arguments"))
+        }
     }
 }
 
@@ -99,7 +101,9 @@ impl Binder<'_> {
     pub(super) fn function(&mut self, function: &ast::Function, site: Site<'_>) -> Result<Expr> {
         let call = Call::read(function)?;
         let name = call.name.as_str();
-        if call.nulls.is_some() && !["lag", "lead", "first_value", "last_value", "nth_value"].contains(&name) {
+        if call.nulls.is_some()
+            && !["lag", "lead", "first_value", "last_value", "nth_value"].contains(&name)
+        {
             let message = format!("Cannot specify null treatment clause for {name} function");
             return Err(ErrorKind::NullTreatmentNotAllowed.because(message));
         }
@@ -110,20 +114,25 @@ impl Binder<'_> {
                 return Err(foreign(format!("DISTINCT, ORDER BY, FILTER or OVER for {name}")));
             }
             let Some(form) = form else { return self.grouping(&call, site) };
-            let args = self.exprs(call.args.iter().copied(), site)?;
-            return self.special_form(form, (function.args != FunctionArguments::None).then_some(args));
+            let args = (function.args != FunctionArguments::None).then_some(call.args.as_slice());
+            return self.special_form(form, args, site);
         }
         let kind = functions::kind_of(name);
         match (kind, &function.over) {
-            (Some(Kind::Aggregate | Kind::Window), Some(over)) => self.window_call(&call, over, site),
+            (Some(Kind::Aggregate | Kind::Window), Some(over)) => {
+                self.window_call(&call, over, site)
+            }
             (Some(Kind::Aggregate), None) => self.aggregate_call(&call, site),
             (Some(Kind::Window), None) => Err(ErrorKind::MissingOver
                 .because(format!("Window function {name} requires an OVER clause"))),
             (Some(Kind::Scalar), Some(_)) => {
                 Err(ErrorKind::FunctionNotWindow.because(format!("Not a window function: {name}")))
             }
-            (Some(Kind::Scalar), None) if has_aggregate_clause => Err(ErrorKind::FunctionNotAggregate
-                .because("DISTINCT, ORDER BY and FILTER are only valid for aggregation functions")),
+            (Some(Kind::Scalar), None) if has_aggregate_clause => {
+                Err(ErrorKind::FunctionNotAggregate.because(
+                    "DISTINCT, ORDER BY and FILTER are only valid for aggregation functions",
+                ))
+            }
             (Some(Kind::Scalar) | None, _) => {
                 scalar_call(name, self.exprs(call.args.iter().copied(), site)?)
             }

@@ -15,26 +15,22 @@ pub(super) fn coerces_to(from: &Type, to: &Type) -> bool {
     common_type(from, to).as_ref() == Some(to)
 }
 
-/// The type that all of these coerce to. `subject` names them in the error.
-pub(super) fn supertype(types: impl IntoIterator<Item = Type>, subject: &str) -> Result<Type> {
-    types.into_iter().try_fold(Type::Unknown, |common, next| {
-        common_type(&common, &next).ok_or_else(|| {
-            ErrorKind::TypeMismatch.because(format!(
-                "{subject} must be the same type or coercible to a common type. Cannot find \
-                 common type between {common} and {next}"
-            ))
-        })
+/// The type that two values of one list coerce to. `subject` names the list in the error.
+pub(super) fn supertype(a: &Type, b: &Type, subject: &str) -> Result<Type> {
+    common_type(a, b).ok_or_else(|| {
+        ErrorKind::TypeMismatch.because(format!(
+            "{subject} must be the same type or coercible to a common type. Cannot find common \
+             type between {a} and {b}"
+        ))
     })
 }
 
-/// The values, cast to their [`supertype`].
-pub(super) fn unify(values: Vec<Expr>, subject: &str) -> Result<Vec<Expr>> {
-    let ty = supertype(values.iter().map(Expr::ty), subject)?;
-    Ok(values.into_iter().map(|value| coerce(value, &ty)).collect())
-}
-
 /// The type in which two operands are compared.
-pub(super) fn comparison_type(left: &Type, op: impl std::fmt::Display, right: &Type) -> Result<Type> {
+pub(super) fn comparison_type(
+    left: &Type,
+    op: impl std::fmt::Display,
+    right: &Type,
+) -> Result<Type> {
     common_type(left, right).ok_or_else(|| {
         ErrorKind::TypeMismatch.because(format!("Cannot apply operator: {left} {op} {right}"))
     })

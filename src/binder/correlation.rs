@@ -20,9 +20,12 @@ pub(super) fn expressions(operator: &Operator) -> Vec<&Expr> {
 pub(super) fn free_symbols(plan: &Plan) -> BTreeSet<Symbol> {
     let mut free = BTreeSet::new();
     for node in plan.nodes() {
-        let inputs: HashSet<&Symbol> = node.inputs.iter().flat_map(|input| &input.outputs).collect();
+        let inputs: HashSet<&Symbol> =
+            node.inputs.iter().flat_map(|input| &input.outputs).collect();
         for expr in expressions(&node.operator) {
-            expr.walk(&mut |part| free.extend(part.as_symbol().filter(|used| !inputs.contains(used)).cloned()));
+            expr.walk(&mut |part| {
+                free.extend(part.as_symbol().filter(|used| !inputs.contains(used)).cloned())
+            });
         }
     }
     free
@@ -39,7 +42,8 @@ pub(super) fn substitute(plan: &Plan, replacement: &impl Fn(&Symbol) -> Option<E
     match &plan.operator {
         Operator::Filter { predicate, .. } => plan.input().clone().filter(rewrite(predicate)),
         Operator::Project(assignments) => {
-            let assignments = assignments.iter().map(|(symbol, value)| (symbol.clone(), rewrite(value)));
+            let assignments =
+                assignments.iter().map(|(symbol, value)| (symbol.clone(), rewrite(value)));
             plan.input().clone().project(assignments.collect())
         }
         Operator::Join(join) => {
@@ -56,7 +60,9 @@ pub(super) fn has_one_row(plan: &Plan) -> bool {
         Operator::Values { rows, .. } => rows.len() == 1,
         Operator::Aggregate(aggregate) => aggregate.keys.is_empty(),
         Operator::EnforceSingleRow => true,
-        Operator::Limit { count: 1.., .. } | Operator::Project(_) | Operator::Sort { .. } => has_one_row(plan.input()),
+        Operator::Limit { count: 1.., .. } | Operator::Project(_) | Operator::Sort { .. } => {
+            has_one_row(plan.input())
+        }
         Operator::Join(Join { filter: None, .. }) => plan.inputs.iter().all(has_one_row),
         _ => false,
     }
@@ -65,9 +71,10 @@ pub(super) fn has_one_row(plan: &Plan) -> bool {
 pub(super) fn has_at_most_one_row(plan: &Plan) -> bool {
     match &plan.operator {
         Operator::Limit { count: ..=1, ties, .. } if ties.is_empty() => true,
-        Operator::Limit { .. } | Operator::Project(_) | Operator::Filter { .. } | Operator::Sort { .. } => {
-            has_at_most_one_row(plan.input())
-        }
+        Operator::Limit { .. }
+        | Operator::Project(_)
+        | Operator::Filter { .. }
+        | Operator::Sort { .. } => has_at_most_one_row(plan.input()),
         _ => has_one_row(plan),
     }
 }

@@ -18,7 +18,8 @@ use super::window::over_partition;
 use crate::error::Result;
 use crate::functions::is_deterministic;
 use crate::plan::{
-    Aggregate, Comparison, Expr, Join, JoinKind, Operator, Plan, SortKey, Symbol, Type, Unnest, Window,
+    Aggregate, Comparison, Expr, Join, JoinKind, Operator, Plan, SortKey, Symbol, Type, Unnest,
+    Window,
 };
 
 /// A subquery without its correlated conditions, and those conditions.
@@ -37,11 +38,14 @@ impl Lifted {
     /// Whether the conditions leave this column one value for each outer row.
     pub fn fixes(&self, key: &Symbol) -> bool {
         let is_key = |side: &Expr| match side {
-            Expr::Cast { value, ty, .. } => value.as_symbol() == Some(key) && is_injective(key.ty(), ty),
+            Expr::Cast { value, ty, .. } => {
+                value.as_symbol() == Some(key) && is_injective(key.ty(), ty)
+            }
             other => other.as_symbol() == Some(key),
         };
         let is_outer = |side: &Expr| {
-            is_deterministic(side) && side.symbols().iter().all(|used| !self.plan.outputs.contains(used))
+            is_deterministic(side)
+                && side.symbols().iter().all(|used| !self.plan.outputs.contains(used))
         };
         self.conditions.iter().any(|condition| {
             matches!(condition, Expr::Compare { op: Comparison::Equal, left, right }
@@ -51,7 +55,8 @@ impl Lifted {
 }
 
 fn is_injective(from: &Type, to: &Type) -> bool {
-    let may_round = to.is_floating() && !matches!((from, to), (Type::Integer | Type::Real, Type::Double));
+    let may_round =
+        to.is_floating() && !matches!((from, to), (Type::Integer | Type::Real, Type::Double));
     coerces_to(from, to) && !may_round
 }
 
@@ -82,8 +87,10 @@ impl Paired {
 
 impl Binder<'_> {
     pub(super) fn lift(&mut self, plan: &Plan, outer: &HashSet<Symbol>) -> Option<Lifted> {
-        let is_correlated = |expr: &Expr| expr.symbols().iter().any(|symbol| outer.contains(symbol));
-        let mut inputs: Vec<Lifted> = plan.inputs.iter().map(|input| self.lift(input, outer)).collect::<Option<_>>()?;
+        let is_correlated =
+            |expr: &Expr| expr.symbols().iter().any(|symbol| outer.contains(symbol));
+        let mut inputs: Vec<Lifted> =
+            plan.inputs.iter().map(|input| self.lift(input, outer)).collect::<Option<_>>()?;
         let own = expressions(&plan.operator);
         let correlates = own.iter().any(|expr| is_correlated(expr));
         if !correlates && inputs.iter().all(|input| input.conditions.is_empty()) {
@@ -94,8 +101,10 @@ impl Binder<'_> {
         };
         let source = inputs.remove(0);
         let (keys, build) = (source.keys(), inputs.pop());
-        let are_fixed = |exempt: &[Symbol]| keys.iter().all(|key| exempt.contains(key) || source.fixes(key));
-        let with_keys = |symbols: &[Symbol]| symbols.iter().chain(&keys).unique().cloned().collect_vec();
+        let are_fixed =
+            |exempt: &[Symbol]| keys.iter().all(|key| exempt.contains(key) || source.fixes(key));
+        let with_keys =
+            |symbols: &[Symbol]| symbols.iter().chain(&keys).unique().cloned().collect_vec();
         let (input, mut conditions) = (source.plan.clone(), source.conditions.clone());
         let plan = match (&plan.operator, build) {
             (Operator::Filter { .. }, _) => {
@@ -115,23 +124,31 @@ impl Binder<'_> {
             }
             (Operator::SemiJoin(_), Some(build)) => plan.with_inputs(vec![input, build.plan]),
             // The binder marks only by a unique id, so the conditions keep or drop whole groups.
-            (Operator::Sort { .. } | Operator::AssignUniqueId(_) | Operator::MarkDistinct { .. }, _) => {
-                plan.with_inputs(vec![input])
-            }
+            (
+                Operator::Sort { .. } | Operator::AssignUniqueId(_) | Operator::MarkDistinct { .. },
+                _,
+            ) => plan.with_inputs(vec![input]),
             (Operator::Project(assignments), _) => {
-                let added = keys.iter().filter(|key| !plan.outputs.contains(key)).map(|key| (key.clone(), key.into()));
+                let added = keys
+                    .iter()
+                    .filter(|key| !plan.outputs.contains(key))
+                    .map(|key| (key.clone(), key.into()));
                 input.project(assignments.iter().cloned().chain(added).collect())
             }
-            (Operator::Unnest(unnest), _) => {
-                input.then(Operator::Unnest(Unnest { passed: with_keys(&unnest.passed), ..unnest.clone() }))
-            }
+            (Operator::Unnest(unnest), _) => input.then(Operator::Unnest(Unnest {
+                passed: with_keys(&unnest.passed),
+                ..unnest.clone()
+            })),
             (Operator::Aggregate(Aggregate { keys: groups, calls, empty_sets: None, .. }), _)
                 if !groups.is_empty() && are_fixed(groups) =>
             {
                 aggregate(input, with_keys(groups), calls.clone())
             }
             (Operator::Window(window), _) if are_fixed(&window.partition) => {
-                input.then(Operator::Window(Window { partition: with_keys(&window.partition), ..window.clone() }))
+                input.then(Operator::Window(Window {
+                    partition: with_keys(&window.partition),
+                    ..window.clone()
+                }))
             }
             (Operator::Limit { count, ties, .. }, _) if are_fixed(&[]) => {
                 self.limit_each(input, keys.clone(), *count, ties)
@@ -142,14 +159,21 @@ impl Binder<'_> {
     }
 
     /// LIMIT for each value of `partition`.
-    fn limit_each(&mut self, plan: Plan, partition: Vec<Symbol>, count: u64, ties: &[SortKey]) -> Plan {
+    fn limit_each(
+        &mut self,
+        plan: Plan,
+        partition: Vec<Symbol>,
+        count: u64,
+        ties: &[SortKey],
+    ) -> Plan {
         let (plan, order) = match &plan.operator {
             Operator::Sort { order, .. } => (plan.input().clone(), order.clone()),
             _ => (plan, Vec::new()),
         };
         let function = if ties.is_empty() { "row_number" } else { "rank" };
         let number = self.symbols.allocate(function, Type::BigInt);
-        let is_kept = Expr::from(&number).compare(Comparison::LessOrEqual, Expr::bigint(count as i64));
+        let is_kept =
+            Expr::from(&number).compare(Comparison::LessOrEqual, Expr::bigint(count as i64));
         let calls = vec![(number, over_partition(function, Vec::new()))];
         plan.then(Operator::Window(Window { partition, order, calls })).filter(is_kept)
     }
@@ -181,7 +205,11 @@ impl Binder<'_> {
                 }
                 let passes = self.symbols.allocate("non_null", Type::Boolean);
                 let assignment = (passes.clone(), paired.guard(predicate.clone()));
-                Ok(Paired { plan: paired.plan.extend(vec![assignment]), present: Expr::Symbol(passes), has_rejects: true })
+                Ok(Paired {
+                    plan: paired.plan.extend(vec![assignment]),
+                    present: Expr::Symbol(passes),
+                    has_rejects: true,
+                })
             }
             Operator::Unnest(unnest) => {
                 let mut paired = self.pair(outer, kind, subquery.input())?;
@@ -194,8 +222,12 @@ impl Binder<'_> {
                 let paired = self.pair(probe.plan, kind, &subquery.inputs[1])?;
                 Ok(Paired { plan: paired.plan.filter(Expr::all(join.filter.clone())), ..paired })
             }
-            Operator::Aggregate(node) if node.empty_sets.is_none() => self.aggregate_each(outer, kind, node, subquery.input()),
-            Operator::Sort { .. } | Operator::Limit { count: 1.., .. } | Operator::EnforceSingleRow
+            Operator::Aggregate(node) if node.empty_sets.is_none() => {
+                self.aggregate_each(outer, kind, node, subquery.input())
+            }
+            Operator::Sort { .. }
+            | Operator::Limit { count: 1.., .. }
+            | Operator::EnforceSingleRow
                 if has_one_row(subquery.input()) =>
             {
                 self.pair(outer, kind, subquery.input())
@@ -204,14 +236,23 @@ impl Binder<'_> {
         }
     }
 
-    fn join_lifted(&mut self, outer: Plan, kind: JoinKind, Lifted { mut plan, conditions }: Lifted) -> Paired {
+    fn join_lifted(
+        &mut self,
+        outer: Plan,
+        kind: JoinKind,
+        Lifted { mut plan, conditions }: Lifted,
+    ) -> Paired {
         let mut present = Expr::TRUE;
         if kind == JoinKind::Left {
             let non_null = self.symbols.allocate("non_null", Type::Boolean);
             present = (&non_null).into();
             plan = plan.extend(vec![(non_null, Expr::TRUE)]);
         }
-        Paired { plan: Join::plan(kind, outer, plan, Expr::all(conditions)), present, has_rejects: false }
+        Paired {
+            plan: Join::plan(kind, outer, plan, Expr::all(conditions)),
+            present,
+            has_rejects: false,
+        }
     }
 
     fn unnest_each(&mut self, paired: Paired, kind: JoinKind, unnest: &Unnest) -> Paired {
@@ -219,14 +260,27 @@ impl Binder<'_> {
         let mut present = Expr::TRUE;
         if kind == JoinKind::Left {
             unnest.outer = true;
-            let ordinality = unnest.ordinality.get_or_insert_with(|| self.symbols.allocate("ordinality", Type::BigInt));
-            present = Expr::all([paired.present, !Expr::IsNull(Box::new(Expr::from(&*ordinality)))]);
+            let ordinality = unnest
+                .ordinality
+                .get_or_insert_with(|| self.symbols.allocate("ordinality", Type::BigInt));
+            present =
+                Expr::all([paired.present, !Expr::IsNull(Box::new(Expr::from(&*ordinality)))]);
         }
-        Paired { plan: paired.plan.then(Operator::Unnest(unnest)), present, has_rejects: paired.has_rejects }
+        Paired {
+            plan: paired.plan.then(Operator::Unnest(unnest)),
+            present,
+            has_rejects: paired.has_rejects,
+        }
     }
 
     /// Aggregates the pairs of each outer row (Trino's `TransformCorrelatedGlobalAggregation`).
-    fn aggregate_each(&mut self, outer: Plan, kind: JoinKind, node: &Aggregate, input: &Plan) -> Result<Paired> {
+    fn aggregate_each(
+        &mut self,
+        outer: Plan,
+        kind: JoinKind,
+        node: &Aggregate,
+        input: &Plan,
+    ) -> Result<Paired> {
         let is_global = node.keys.is_empty();
         let outer = self.assign_unique_id(outer);
         let mut keys = [outer.outputs.as_slice(), &node.keys].concat();
@@ -235,7 +289,9 @@ impl Binder<'_> {
         if paired.present == Expr::TRUE {
             return Ok(Paired { plan: aggregate(paired.plan, keys, calls), ..paired });
         }
-        let mask_of = |mask: Option<&Symbol>| Expr::all([paired.present.clone()].into_iter().chain(mask.map(Expr::from)));
+        let mask_of = |mask: Option<&Symbol>| {
+            Expr::all([paired.present.clone()].into_iter().chain(mask.map(Expr::from)))
+        };
         let masks = calls.iter().map(|(_, call)| mask_of(call.mask.as_ref())).collect_vec();
         let needed = masks.iter().chain([&paired.present]).collect_vec();
         let (plan, computed) = self.compute(paired.plan.clone(), &needed, &[])?;
@@ -243,7 +299,11 @@ impl Binder<'_> {
             call.mask = Some(computed[mask].clone());
         }
         if is_global {
-            return Ok(Paired { plan: aggregate(plan, keys, calls), present: Expr::TRUE, has_rejects: false });
+            return Ok(Paired {
+                plan: aggregate(plan, keys, calls),
+                present: Expr::TRUE,
+                has_rejects: false,
+            });
         }
         let present = &computed[&paired.present];
         keys.push(present.clone());
@@ -270,7 +330,13 @@ impl Binder<'_> {
         Ok(paired)
     }
 
-    pub(super) fn join_lateral(&mut self, left: Plan, kind: JoinKind, right: &mut Relation, condition: Expr) -> Result<Plan> {
+    pub(super) fn join_lateral(
+        &mut self,
+        left: Plan,
+        kind: JoinKind,
+        right: &mut Relation,
+        condition: Expr,
+    ) -> Result<Plan> {
         if kind == JoinKind::Inner {
             let paired = self.pair(left, kind, &right.plan)?;
             return self.filter(paired.plan, condition);

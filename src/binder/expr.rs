@@ -6,7 +6,7 @@ use itertools::Itertools;
 use sqlparser::ast::{self, AccessExpr, BinaryOperator, InTarget, Subscript, UnaryOperator};
 
 use super::call::scalar_call;
-use super::coerce::{coerce, comparison_type, expect_type, supertype, unify};
+use super::coerce::{coerce, comparison_type, expect_type, supertype};
 use super::literal::{digits_of, interval, literal, number, typed_literal};
 use super::refuse::{foreign, unsupported};
 use super::scope::{Names, Place, Site};
@@ -19,8 +19,9 @@ use crate::sql::{identifier, operator_before, start_of};
 
 impl Binder<'_> {
     pub(super) fn expr(&mut self, expr: &ast::Expr, site: Site<'_>) -> Result<Expr> {
-        self.grow(1)?;
-        self.unplaced_expr(expr, site).map_err(|error| match error.position {
+        let bound = self.unplaced_expr(expr, site);
+        let checked = bound.and_then(|bound| self.count_type(&bound.ty(), 0).map(|()| bound));
+        checked.map_err(|error| match error.position {
             Some(_) => error,
             None => error.at(start_of(expr)),
         })
@@ -32,6 +33,23 @@ impl Binder<'_> {
         site: Site<'_>,
     ) -> Result<Vec<Expr>> {
         exprs.into_iter().map(|expr| self.expr(expr, site)).collect()
+    }
+
+    /// Binds values that must come to one type. `subject` names them in the error.
+    pub(super) fn unified<'e>(
+        &mut self,
+        exprs: impl IntoIterator<Item = &'e ast::Expr>,
+        site: Site<'_>,
+        subject: &str,
+    ) -> Result<Vec<Expr>> {
+        let (mut values, mut ty) = (Vec::new(), Type::Unknown);
+        for written in exprs {
+            let value = self.expr(written, site)?;
+            ty = supertype(&ty, &value.ty(), subject)
+                .map_err(|error| error.at(start_of(written)))?;
+            values.push(value);
+        }
+        Ok(values.into_iter().map(|value| coerce(value, &ty)).collect())
     }
 
     /// Binds what must be a boolean. `subject` names it in the error.
@@ -101,7 +119,9 @@ impl Binder<'_> {
             }
             Ast::Function(function) => self.function(function, site),
             Ast::Tuple(fields) if !fields.is_empty() => Ok(row(self.exprs(fields, site)?)),
-            Ast::Array(ast::Array { elem, named: _ }) => array(self.exprs(elem, site)?),
+            Ast::Array(ast::Array { elem, named: _ }) => {
+                Ok(array(self.unified(elem, site, "All ARRAY elements")?))
+            }
             Ast::CompoundFieldAccess { root, access_chain } => {
                 let root = self.expr(root, site)?;
                 access_chain.iter().try_fold(root, |base, access| match access {
@@ -172,8 +192,8 @@ impl Binder<'_> {
     }
 
     fn in_list(&mut self, value: &ast::Expr, list: &[ast::Expr], site: Site<'_>) -> Result<Expr> {
-        let operands = self.exprs([value].into_iter().chain(list), site)?;
-        let mut list = unify(operands, "IN value and list items")?;
+        let mut list =
+            self.unified([value].into_iter().chain(list), site, "IN value and list items")?;
         Ok(Expr::In { value: Box::new(list.remove(0)), list })
     }
 
@@ -278,10 +298,9 @@ pub(super) fn row_field(row: Expr, index: usize, ty: &Type) -> Expr {
     Expr::Call { function: functions::FIELD, args, ty: ty.clone() }
 }
 
-fn array(elements: Vec<Expr>) -> Result<Expr> {
-    let element = supertype(elements.iter().map(Expr::ty), "All ARRAY elements")?;
-    let args = elements.into_iter().map(|value| coerce(value, &element)).collect();
-    Ok(Expr::Call { function: functions::ARRAY, args, ty: Type::Array(Arc::new(element)) })
+fn array(elements: Vec<Expr>) -> Expr {
+    let element = elements.first().map_or(Type::Unknown, Expr::ty);
+    Expr::Call { function: functions::ARRAY, args: elements, ty: Type::Array(Arc::new(element)) }
 }
 
 fn subscript(base: Expr, index: Expr) -> Result<Expr> {

@@ -11,7 +11,7 @@ use super::deferred::Deferred;
 use super::refuse::{foreign, refuse_foreign, unsupported};
 use super::scope::{Field, Names, Relation, Scope, Site, path_of};
 use super::state::Binder;
-use super::table::is_unnest;
+use super::table::{factor_start, is_unnest};
 use super::values::single_row;
 use crate::error::{ErrorKind, Result};
 use crate::plan::{Expr, Join, JoinKind, Plan, Symbol};
@@ -34,12 +34,18 @@ fn read_join(join: &ast::Join) -> Result<(JoinKind, Option<&JoinConstraint>)> {
         Op::CrossApply | Op::OuterApply => return Err(foreign("APPLY")),
         Op::AsOf { .. } => return Err(foreign("ASOF JOIN")),
         Op::StraightJoin(_) => return Err(foreign("STRAIGHT_JOIN")),
-        Op::ArrayJoin | Op::LeftArrayJoin | Op::InnerArrayJoin => return Err(foreign("ARRAY JOIN")),
+        Op::ArrayJoin | Op::LeftArrayJoin | Op::InnerArrayJoin => {
+            return Err(foreign("ARRAY JOIN"));
+        }
     })
 }
 
 impl Binder<'_> {
-    pub(super) fn from(&mut self, list: &[ast::TableWithJoins], scope: &Scope<'_>) -> Result<Relation> {
+    pub(super) fn from(
+        &mut self,
+        list: &[ast::TableWithJoins],
+        scope: &Scope<'_>,
+    ) -> Result<Relation> {
         let Some((first, rest)) = list.split_first() else {
             return Ok(Relation { plan: single_row(), fields: Vec::new() });
         };
@@ -54,10 +60,15 @@ impl Binder<'_> {
         })
     }
 
-    pub(super) fn joined(&mut self, written: &ast::TableWithJoins, scope: &Scope<'_>) -> Result<Relation> {
+    pub(super) fn joined(
+        &mut self,
+        written: &ast::TableWithJoins,
+        scope: &Scope<'_>,
+    ) -> Result<Relation> {
         written.joins.iter().try_fold(self.table_factor(&written.relation, scope)?, |left, join| {
             let (kind, constraint) = read_join(join)?;
             self.join(left, kind, &join.relation, constraint, scope)
+                .map_err(|error| error.at(factor_start(&join.relation)))
         })
     }
 
@@ -70,12 +81,16 @@ impl Binder<'_> {
         outer: &Scope<'_>,
     ) -> Result<Relation> {
         self.count_join()?;
-        let is_lateral = is_unnest(factor) || matches!(factor, TableFactor::Derived { lateral: true, .. });
+        let is_lateral =
+            is_unnest(factor) || matches!(factor, TableFactor::Derived { lateral: true, .. });
         let lateral = outer.with(Names::Columns(&left.fields));
         let mut right = self.table_factor(factor, if is_lateral { &lateral } else { outer })?;
         let is_dependent = is_lateral && depends_on(&right.plan, &left.plan);
         if is_dependent && kind.keeps_build() {
-            let message = format!("LATERAL reference not allowed in {} JOIN", kind.to_string().to_uppercase());
+            let message = format!(
+                "LATERAL reference not allowed in {} JOIN",
+                kind.to_string().to_uppercase()
+            );
             return Err(ErrorKind::InvalidColumnReference.because(message));
         }
         let condition = match constraint {
@@ -83,14 +98,20 @@ impl Binder<'_> {
             Some(JoinConstraint::On(on)) => {
                 let fields = [left.fields.as_slice(), &right.fields].concat();
                 let scope = outer.with(Names::Columns(&fields));
-                let condition = self.condition(on, Site::scalar(&scope, "JOIN clause"), "JOIN ON clause")?;
+                let condition =
+                    self.condition(on, Site::scalar(&scope, "JOIN clause"), "JOIN ON clause")?;
                 if is_unnest(factor) && condition != Expr::TRUE {
-                    return Err(unsupported("A join to UNNEST with a condition other than TRUE").at(start_of(on)));
+                    return Err(unsupported("A join to UNNEST with a condition other than TRUE")
+                        .at(start_of(on)));
                 }
                 condition
             }
-            Some(JoinConstraint::Using(_)) if is_dependent => return Err(unsupported("USING in a lateral join")),
-            Some(JoinConstraint::Using(columns)) => return self.join_using(left, kind, right, columns),
+            Some(JoinConstraint::Using(_)) if is_dependent => {
+                return Err(unsupported("USING in a lateral join"));
+            }
+            Some(JoinConstraint::Using(columns)) => {
+                return self.join_using(left, kind, right, columns);
+            }
             Some(JoinConstraint::UsingAlias(..)) => return Err(foreign("alias after USING")),
             Some(JoinConstraint::Natural) => return Err(unsupported("Natural join")),
             Some(JoinConstraint::None) => {
@@ -106,20 +127,34 @@ impl Binder<'_> {
         Ok(Relation { plan, fields: [left.fields, right.fields].concat() })
     }
 
-    fn join_on(&mut self, mut left: Plan, kind: JoinKind, mut right: Plan, condition: Expr) -> Result<Plan> {
-        let is_deferred = |term: &Expr| term.symbols().iter().any(|symbol| self.deferred.contains_key(symbol));
-        let (late, plain): (Vec<_>, Vec<_>) = condition.clone().into_conjuncts().into_iter().partition(is_deferred);
+    fn join_on(
+        &mut self,
+        mut left: Plan,
+        kind: JoinKind,
+        mut right: Plan,
+        condition: Expr,
+    ) -> Result<Plan> {
+        let is_deferred =
+            |term: &Expr| term.symbols().iter().any(|symbol| self.deferred.contains_key(symbol));
+        let (late, plain): (Vec<_>, Vec<_>) =
+            condition.clone().into_conjuncts().into_iter().partition(is_deferred);
         if kind == JoinKind::Inner {
             return self.filter(Join::plan(kind, left, right, Expr::all(plain)), Expr::all(late));
         }
         // An outer join cannot be filtered afterwards, so one side must compute each subquery.
         for symbol in late.iter().flat_map(Expr::symbols) {
             let needs = self.inputs_of(&symbol);
-            let side = if right.outputs.iter().any(|output| needs.contains(output)) { &mut right } else { &mut left };
+            let side = if right.outputs.iter().any(|output| needs.contains(output)) {
+                &mut right
+            } else {
+                &mut left
+            };
             *side = self.supply(side.clone(), [&Expr::Symbol(symbol)])?;
         }
         if depends_on(&right, &left) {
-            return Err(unsupported("In an outer join's condition, a subquery that uses both sides"));
+            return Err(unsupported(
+                "In an outer join's condition, a subquery that uses both sides",
+            ));
         }
         Ok(Join::plan(kind, left, right, condition))
     }
@@ -128,15 +163,25 @@ impl Binder<'_> {
     fn inputs_of(&self, symbol: &Symbol) -> BTreeSet<Symbol> {
         let (operand, mut inputs) = match self.deferred.get(symbol) {
             Some(Deferred::Value(value)) => (Some(value), BTreeSet::new()),
-            Some(Deferred::Subquery(subquery)) => (subquery.operand.as_ref(), free_symbols(&subquery.plan)),
+            Some(Deferred::Subquery(subquery)) => {
+                (subquery.operand.as_ref(), free_symbols(&subquery.plan))
+            }
             Some(Deferred::Window(_)) | None => return BTreeSet::from([symbol.clone()]),
         };
-        inputs.extend(operand.into_iter().flat_map(Expr::symbols).flat_map(|used| self.inputs_of(&used)));
+        inputs.extend(
+            operand.into_iter().flat_map(Expr::symbols).flat_map(|used| self.inputs_of(&used)),
+        );
         inputs
     }
 
     /// The named columns come first, once each, and belong to neither side.
-    fn join_using(&mut self, mut left: Relation, kind: JoinKind, mut right: Relation, columns: &[ast::ObjectName]) -> Result<Relation> {
+    fn join_using(
+        &mut self,
+        mut left: Relation,
+        kind: JoinKind,
+        mut right: Relation,
+        columns: &[ast::ObjectName],
+    ) -> Result<Relation> {
         let (mut keys, mut labels) = ([Vec::new(), Vec::new()], Vec::<&str>::new());
         for column in columns {
             let (path, position) = path_of(column)?;
@@ -148,14 +193,23 @@ impl Binder<'_> {
                 return Err(ErrorKind::DuplicateColumnName.because(message).at(position));
             }
             labels.push(&ident.value);
-            let a = take_column(&mut left.fields, name, "left").map_err(|error| error.at(position))?;
-            let b = take_column(&mut right.fields, name, "right").map_err(|error| error.at(position))?;
+            let a =
+                take_column(&mut left.fields, name, "left").map_err(|error| error.at(position))?;
+            let b = take_column(&mut right.fields, name, "right")
+                .map_err(|error| error.at(position))?;
             let ty = comparison_type(a.ty(), "=", b.ty()).map_err(|error| error.at(position))?;
             for (side, source) in keys.iter_mut().zip([a, b]) {
-                side.push((self.symbols.allocate(name, ty.clone()), coerce(Expr::Symbol(source), &ty)));
+                side.push((
+                    self.symbols.allocate(name, ty.clone()),
+                    coerce(Expr::Symbol(source), &ty),
+                ));
             }
         }
-        let pairs = keys[0].iter().zip(&keys[1]).map(|((a, _), (b, _))| (Expr::from(a), Expr::from(b))).collect_vec();
+        let pairs = keys[0]
+            .iter()
+            .zip(&keys[1])
+            .map(|((a, _), (b, _))| (Expr::from(a), Expr::from(b)))
+            .collect_vec();
         let condition = Expr::all(pairs.iter().cloned().map(|(a, b)| a.equals(b)));
         let (mut fields, mut merged) = (Vec::new(), Vec::new());
         for (label, (a, b)) in labels.into_iter().zip(pairs) {
@@ -164,8 +218,13 @@ impl Binder<'_> {
             merged.push((symbol, Expr::Coalesce(vec![a, b])));
         }
         let [left_keys, right_keys] = keys;
-        let plan = Join::plan(kind, left.plan.extend(left_keys), right.plan.extend(right_keys), condition);
-        Ok(Relation { plan: plan.extend(merged), fields: [fields, left.fields, right.fields].concat() }.trimmed())
+        let plan =
+            Join::plan(kind, left.plan.extend(left_keys), right.plan.extend(right_keys), condition);
+        Ok(Relation {
+            plan: plan.extend(merged),
+            fields: [fields, left.fields, right.fields].concat(),
+        }
+        .trimmed())
     }
 }
 

@@ -7,7 +7,7 @@ use super::types::{MAX_DECIMAL_DIGITS, bind_type, timestamp_digits};
 use crate::error::{Error, ErrorKind, Result};
 use crate::functions::parse_value;
 use crate::plan::{Expr, Type, Value};
-use crate::sql::bare;
+use crate::sql::{bare, start_of};
 
 pub(super) fn literal(value: &ast::Value) -> Result<Expr> {
     match value {
@@ -27,7 +27,7 @@ pub(super) fn varchar(text: &str) -> Expr {
     Expr::Literal(Value::Text(text.into()), Type::VARCHAR)
 }
 
-/// The value of a whole number written as such: an ordinal or a row count.
+/// The value of a whole number written as such, which in some clauses is a position.
 pub(super) fn whole_number(expr: &ast::Expr) -> Option<i64> {
     let bound = match bare(expr) {
         ast::Expr::Value(value) => literal(&value.value),
@@ -38,6 +38,14 @@ pub(super) fn whole_number(expr: &ast::Expr) -> Option<i64> {
         Ok(Expr::Literal(Value::Integer(value), _)) => Some(value),
         _ => None,
     }
+}
+
+/// Where the grammar takes digits and no expression, as after LIMIT.
+pub(super) fn plain_count(count: &ast::Expr) -> Result<u64> {
+    let value = digits_of(count).and_then(|_| whole_number(count)).map(i64::unsigned_abs);
+    value.ok_or_else(|| {
+        ErrorKind::SyntaxError.because("Expecting: a whole number").at(start_of(count))
+    })
 }
 
 /// The digits of a number that is not in parentheses, so that a minus before it is part of it.
@@ -62,7 +70,10 @@ pub(super) fn number(sign: &str, written: &str) -> Result<Expr> {
     };
     let signed = format!("{sign}{digits}");
     if radix == 10 && digits.contains('e') {
-        return Ok(Expr::Literal(Value::Float(signed.parse().map_err(|_| invalid())?), Type::Double));
+        return Ok(Expr::Literal(
+            Value::Float(signed.parse().map_err(|_| invalid())?),
+            Type::Double,
+        ));
     }
     if digits.contains('.') {
         return decimal(&signed).ok_or_else(|| invalid_literal(&signed, "DECIMAL"));

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use sqlparser::ast::{self, LimitClause, OrderByKind, OrderBySort, SetExpr};
 
 use super::deferred::Ordering;
-use super::literal::{digits_of, whole_number};
+use super::literal::plain_count;
 use super::refuse::{foreign, refuse_foreign};
 use super::scope::{Relation, Scope, Site};
 use super::select::Item;
@@ -27,7 +27,16 @@ pub(super) struct Tail<'q> {
 impl<'q> Tail<'q> {
     pub fn read(query: &'q ast::Query, is_outermost: bool) -> Result<Self> {
         let ast::Query {
-            with: _, body: _, order_by, limit_clause, fetch, locks, for_clause, settings, format_clause, pipe_operators,
+            with: _,
+            body: _,
+            order_by,
+            limit_clause,
+            fetch,
+            locks,
+            for_clause,
+            settings,
+            format_clause,
+            pipe_operators,
         } = query;
         refuse_foreign([
             (!locks.is_empty(), "FOR UPDATE or FOR SHARE"),
@@ -39,28 +48,34 @@ impl<'q> Tail<'q> {
         let mut tail = Self::default();
         match order_by {
             None => {}
-            Some(ast::OrderBy { kind: OrderByKind::Expressions(keys), interpolate: None }) => tail.order = keys,
+            Some(ast::OrderBy { kind: OrderByKind::Expressions(keys), interpolate: None }) => {
+                tail.order = keys
+            }
             Some(_) => return Err(foreign("ORDER BY ALL or INTERPOLATE")),
         }
         match limit_clause {
             None => {}
             Some(LimitClause::LimitOffset { limit, offset, limit_by }) if limit_by.is_empty() => {
-                tail.limit = limit.as_ref().map(row_count).transpose()?;
-                tail.offset = offset.as_ref().map_or(Ok(0), |offset| row_count(&offset.value))?;
+                tail.limit = limit.as_ref().map(plain_count).transpose()?;
+                tail.offset = offset.as_ref().map_or(Ok(0), |offset| plain_count(&offset.value))?;
             }
             Some(_) => return Err(foreign("LIMIT BY or LIMIT with a comma")),
         }
         if let Some(ast::Fetch { with_ties, percent, quantity }) = fetch {
-            refuse_foreign([(*percent, "FETCH FIRST PERCENT"), (tail.limit.is_some(), "LIMIT beside FETCH")])?;
-            tail.limit = Some(quantity.as_ref().map_or(Ok(1), row_count)?);
+            refuse_foreign([
+                (*percent, "FETCH FIRST PERCENT"),
+                (tail.limit.is_some(), "LIMIT beside FETCH"),
+            ])?;
+            tail.limit = Some(quantity.as_ref().map_or(Ok(1), plain_count)?);
             tail.with_ties = *with_ties;
+            let position = quantity.as_ref().and_then(start_of);
             if tail.limit == Some(0) {
                 let message = "FETCH FIRST row count must be positive (actual value: 0)";
-                return Err(ErrorKind::NumericValueOutOfRange.because(message));
+                return Err(ErrorKind::NumericValueOutOfRange.because(message).at(position));
             }
             if *with_ties && tail.order.is_empty() {
                 let message = "FETCH FIRST WITH TIES clause requires ORDER BY";
-                return Err(ErrorKind::MissingOrderBy.because(message));
+                return Err(ErrorKind::MissingOrderBy.because(message).at(position));
             }
         }
         tail.shows_order = is_outermost || tail.offset > 0 || tail.limit.is_some();
@@ -70,11 +85,6 @@ impl<'q> Tail<'q> {
     pub fn is_empty(&self) -> bool {
         self.order.is_empty() && self.offset == 0 && self.limit.is_none()
     }
-}
-
-fn row_count(count: &ast::Expr) -> Result<u64> {
-    let value = digits_of(count).and_then(|_| whole_number(count)).map(i64::unsigned_abs);
-    value.ok_or_else(|| foreign("row count but a plain whole number").at(start_of(count)))
 }
 
 pub(super) fn query_start(query: &ast::Query) -> Option<Position> {
@@ -95,29 +105,47 @@ pub(super) fn body_start(body: &SetExpr) -> Option<Position> {
 }
 
 impl Binder<'_> {
-    pub(super) fn query(&mut self, query: &ast::Query, scope: &Scope<'_>, is_outermost: bool) -> Result<Relation> {
+    pub(super) fn query(
+        &mut self,
+        query: &ast::Query,
+        scope: &Scope<'_>,
+        is_outermost: bool,
+    ) -> Result<Relation> {
         let bound = Tail::read(query, is_outermost).and_then(|tail| {
-            self.with_clause(query.with.as_ref(), scope, |binder, scope| binder.body(&query.body, &tail, scope))
+            self.with_clause(query.with.as_ref(), scope, |binder, scope| {
+                binder.body(&query.body, &tail, scope)
+            })
         });
         bound.map_err(|error| error.at(query_start(query)))
     }
 
-    pub(super) fn body(&mut self, body: &SetExpr, tail: &Tail<'_>, scope: &Scope<'_>) -> Result<Relation> {
+    pub(super) fn body(
+        &mut self,
+        body: &SetExpr,
+        tail: &Tail<'_>,
+        scope: &Scope<'_>,
+    ) -> Result<Relation> {
         self.descend(|binder| {
             let relation = match body {
                 SetExpr::Select(select) => return binder.select(select, tail, scope),
-                SetExpr::Query(query) => binder.query(query, scope, tail.shows_order && tail.order.is_empty())?,
+                SetExpr::Query(query) => {
+                    binder.query(query, scope, tail.shows_order && tail.order.is_empty())?
+                }
                 SetExpr::Values(values) => binder.values(values, scope)?,
                 SetExpr::SetOperation { left, op, set_quantifier, right } => {
                     binder.set_operation(left, *op, *set_quantifier, right, scope)?
                 }
                 SetExpr::Table(_) => return Err(foreign("TABLE at this place")),
-                SetExpr::Insert(_) | SetExpr::Update(_) | SetExpr::Delete(_) | SetExpr::Merge(_) => {
+                SetExpr::Insert(_)
+                | SetExpr::Update(_)
+                | SetExpr::Delete(_)
+                | SetExpr::Merge(_) => {
                     return Err(foreign("INSERT, UPDATE, DELETE or MERGE inside a query"));
                 }
             };
             let items = relation.fields.iter().cloned().map(Item::of).collect_vec();
-            let order = binder.order_by(tail.order, &items, false, Site::scalar(scope, "This ORDER BY"))?;
+            let order =
+                binder.order_by(tail.order, &items, false, Site::scalar(scope, "This ORDER BY"))?;
             binder.finish(relation, &order, tail)
         })
     }
@@ -143,7 +171,12 @@ impl Binder<'_> {
     }
 
     /// Sorts, skips and limits the rows.
-    pub(super) fn finish(&mut self, relation: Relation, order: &[Ordering], tail: &Tail<'_>) -> Result<Relation> {
+    pub(super) fn finish(
+        &mut self,
+        relation: Relation,
+        order: &[Ordering],
+        tail: &Tail<'_>,
+    ) -> Result<Relation> {
         let Relation { mut plan, fields } = relation;
         let mut ties = Vec::new();
         if tail.shows_order && !order.is_empty() {

@@ -4,10 +4,10 @@ use chrono::Datelike;
 use sqlparser::ast::{self, CastKind, TrimWhereField};
 
 use super::call::scalar_call;
-use super::coerce::{coerce, unify};
-use super::conditional::if_function;
+use super::coerce::coerce;
+
 use super::expr::row;
-use super::literal::varchar;
+use super::literal::{plain_count, varchar};
 use super::refuse::{foreign, unsupported};
 use super::scope::Site;
 use super::state::Binder;
@@ -39,30 +39,47 @@ pub(super) enum SpecialForm {
 
 impl Binder<'_> {
     /// `args` is none where the name has no parentheses after it.
-    pub(super) fn special_form(&mut self, form: SpecialForm, args: Option<Vec<Expr>>) -> Result<Expr> {
+    pub(super) fn special_form(
+        &mut self,
+        form: SpecialForm,
+        args: Option<&[&ast::Expr]>,
+        site: Site<'_>,
+    ) -> Result<Expr> {
         use SpecialForm as Form;
-        match (form, args.as_deref()) {
-            (Form::If, _) => if_function(args.unwrap_or_default()),
-            (Form::Nullif, Some([value, other])) => self.nullif(value.clone(), other.clone()),
-            (Form::Coalesce, Some([_, _, ..])) => {
-                Ok(Expr::Coalesce(unify(args.unwrap_or_default(), "All COALESCE operands")?))
+        match (form, args) {
+            (Form::If, Some([condition, results @ ..])) if matches!(results.len(), 1 | 2) => {
+                self.if_function(condition, results, site)
             }
-            (Form::Try, Some([value])) => Ok(Expr::Try(Box::new(value.clone()))),
-            (Form::Typeof, Some([value])) => Ok(varchar(&value.ty().to_string())),
-            (Form::Row, Some([_, ..])) => Ok(row(args.unwrap_or_default())),
+            (Form::Nullif, Some([value, other])) => {
+                let (value, other) = (self.expr(value, site)?, self.expr(other, site)?);
+                self.nullif(value, other)
+            }
+            (Form::Coalesce, Some(values @ [_, _, ..])) => Ok(Expr::Coalesce(self.unified(
+                values.iter().copied(),
+                site,
+                "All COALESCE operands",
+            )?)),
+            (Form::Try, Some([value])) => Ok(Expr::Try(Box::new(self.expr(value, site)?))),
+            (Form::Typeof, Some([value])) => Ok(varchar(&self.expr(value, site)?.ty().to_string())),
+            (Form::Row, Some(fields @ [_, ..])) => {
+                Ok(row(self.exprs(fields.iter().copied(), site)?))
+            }
             (Form::CurrentCatalog, None) => Ok(varchar(&self.session.catalog)),
             (Form::CurrentSchema, None) => Ok(varchar(&self.session.schema)),
             (Form::CurrentDate, None) => {
-                let days = self.now.num_days_from_ce() - chrono::DateTime::UNIX_EPOCH.num_days_from_ce();
+                let days =
+                    self.now.num_days_from_ce() - chrono::DateTime::UNIX_EPOCH.num_days_from_ce();
                 Ok(Expr::Literal(Value::Integer(days.into()), Type::Date))
             }
-            (Form::Now, Some([])) | (Form::CurrentTimestamp, None) => self.clock(3, Type::TimestampTz),
-            (Form::Localtimestamp, None) => self.clock(3, Type::Timestamp),
-            (Form::CurrentTimestamp, Some([Expr::Literal(Value::Integer(digits), _)])) => {
-                self.clock(*digits as u64, Type::TimestampTz)
+            (Form::Now, Some([])) | (Form::CurrentTimestamp, None) => {
+                self.clock(3, Type::TimestampTz)
             }
-            (Form::Localtimestamp, Some([Expr::Literal(Value::Integer(digits), _)])) => {
-                self.clock(*digits as u64, Type::Timestamp)
+            (Form::Localtimestamp, None) => self.clock(3, Type::Timestamp),
+            (Form::CurrentTimestamp, Some([digits])) => {
+                self.clock(plain_count(digits)?, Type::TimestampTz)
+            }
+            (Form::Localtimestamp, Some([digits])) => {
+                self.clock(plain_count(digits)?, Type::Timestamp)
             }
             (Form::CurrentTime | Form::Localtime | Form::CurrentUser, _) => Err(unsupported(form)),
             (Form::Now | Form::Typeof, _) => Err(ErrorKind::FunctionNotFound
@@ -94,7 +111,13 @@ impl Binder<'_> {
             ast::Expr::Position { expr, r#in } => {
                 scalar_call("strpos", self.exprs([&**r#in, expr], site)?)
             }
-            ast::Expr::Substring { expr, substring_from, substring_for, special: _, shorthand: _ } => {
+            ast::Expr::Substring {
+                expr,
+                substring_from,
+                substring_for,
+                special: _,
+                shorthand: _,
+            } => {
                 if substring_from.is_none() && substring_for.is_some() {
                     return Err(foreign("SUBSTRING with FOR but no FROM"));
                 }

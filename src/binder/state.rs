@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use super::deferred::Deferred;
 use crate::catalog::{Catalog, Namespace};
 use crate::error::{ErrorKind, Result};
-use crate::plan::{Expr, Symbol, SymbolAllocator, TableName};
+use crate::plan::{Expr, Symbol, SymbolAllocator, TableName, Type};
 
 /// WITH queries and views are bound anew at each use, so a short text can grow without bound.
 /// The unit is one expression or column.
@@ -16,6 +16,7 @@ const QUERY_SIZE: usize = 100;
 const COPY_SIZE: usize = 10;
 const SEARCHED_PER_UNIT: usize = 32;
 const MAX_JOINS: usize = 500;
+const MAX_TYPE_DEPTH: usize = 12;
 const MAX_QUERY_DEPTH: usize = 400;
 
 #[derive(Clone, Copy)]
@@ -72,6 +73,19 @@ impl<'a> Binder<'a> {
         operand.walk(&mut |_| nodes += 1);
         self.grow((nodes - 1) * COPY_SIZE)?;
         Ok(operand.clone())
+    }
+
+    /// Accounts for one expression. A row of rows can double in size at each use.
+    pub fn count_type(&mut self, ty: &Type, depth: usize) -> Result<()> {
+        if depth > MAX_TYPE_DEPTH {
+            return Err(ErrorKind::NotSupported
+                .because(format!("Arrays and rows cannot nest more than {MAX_TYPE_DEPTH} deep")));
+        }
+        match ty {
+            Type::Array(element) => self.count_type(element, depth + 1),
+            Type::Row(fields) => fields.iter().try_for_each(|ty| self.count_type(ty, depth + 1)),
+            _ => self.grow(1),
+        }
     }
 
     pub fn count_join(&mut self) -> Result<()> {

@@ -129,13 +129,13 @@ impl Binder<'_> {
     ) -> Result<Expr> {
         let mut plan = self.one_column(query, site)?;
         let output = Expr::from(&plan.outputs[0]);
-        let ty = comparison_type(&value.ty(), "vs", &output.ty()).map_err(|_| {
-            ErrorKind::TypeMismatch.because(format!(
+        let ty =
+            comparison_type(&value.ty(), "vs", &output.ty()).map_err(|_| {
+                ErrorKind::TypeMismatch.because(format!(
                 "Value expression and result of subquery must be of the same type: {} vs {}",
                 value.ty(),
-                output.ty()
-            ))
-        })?;
+                output.ty())).at(query_start(query))
+            })?;
         if output.ty() != ty {
             plan = plan
                 .project(vec![(self.symbols.allocate("expr", ty.clone()), coerce(output, &ty))]);

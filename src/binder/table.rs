@@ -6,13 +6,14 @@ use sqlparser::ast::{self, TableFactor};
 use super::call::argument;
 use super::coerce::coerces_to;
 use super::expr::row_field;
+use super::query::query_start;
 use super::refuse::{foreign, refuse_foreign, unsupported};
 use super::scope::{Field, Relation, Scope, Site, path_of, position_of};
 use super::state::Binder;
 use super::values::single_row;
 use super::with::with_names;
 use crate::catalog::{self, Table, View};
-use crate::error::{ErrorKind, Result};
+use crate::error::{ErrorKind, Position, Result};
 use crate::plan::{Operator, Plan, Scan, TableName, Type, Unnest};
 use crate::sql::{self, identifier};
 
@@ -21,12 +22,27 @@ pub(super) fn is_unnest(factor: &TableFactor) -> bool {
     name.to_string().eq_ignore_ascii_case("unnest")
 }
 
+pub(super) fn factor_start(factor: &TableFactor) -> Option<Position> {
+    match factor {
+        TableFactor::Table { name, .. } => name.0.first()?.as_ident().map(position_of),
+        TableFactor::Derived { subquery, .. } => query_start(subquery),
+        TableFactor::NestedJoin { table_with_joins, .. } => {
+            factor_start(&table_with_joins.relation)
+        }
+        _ => None,
+    }
+}
+
 impl Binder<'_> {
     pub(super) fn table_factor(
         &mut self,
         factor: &TableFactor,
         scope: &Scope<'_>,
     ) -> Result<Relation> {
+        self.unplaced_factor(factor, scope).map_err(|error| error.at(factor_start(factor)))
+    }
+
+    fn unplaced_factor(&mut self, factor: &TableFactor, scope: &Scope<'_>) -> Result<Relation> {
         match factor {
             TableFactor::Table { sample: Some(_), .. }
             | TableFactor::Derived { sample: Some(_), .. } => Err(unsupported("TABLESAMPLE")),
@@ -57,10 +73,7 @@ impl Binder<'_> {
                         self.unnest(args, *with_ordinality, scope)?
                     }
                     Some(_) => return Err(foreign("SETTINGS")),
-                    None => {
-                        let (path, position) = path_of(name)?;
-                        self.named_relation(path, scope).map_err(|error| error.at(position))?
-                    }
+                    None => self.named_relation(path_of(name)?.0, scope)?,
                 };
                 aliased(relation, alias.as_ref())
             }

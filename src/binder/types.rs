@@ -11,8 +11,18 @@ use crate::error::{ErrorKind, Result};
 use crate::plan::Type;
 
 const NAMES: [&str; 12] = [
-    "boolean", "tinyint", "smallint", "integer", "bigint", "real", "double", "decimal", "varchar",
-    "date", "timestamp", "array",
+    "boolean",
+    "tinyint",
+    "smallint",
+    "integer",
+    "bigint",
+    "real",
+    "double",
+    "decimal",
+    "varchar",
+    "date",
+    "timestamp",
+    "array",
 ];
 
 /// Trino's other types.

@@ -30,12 +30,17 @@ impl Binder<'_> {
             let message = format!("Values rows have mismatched sizes: {width} vs {}", other.len());
             return Err(ErrorKind::TypeMismatch.because(message));
         }
-        let types: Vec<Type> = (0..width)
-            .map(|column| supertype(rows.iter().map(|row| row[column].ty()), "The values of a column"))
-            .try_collect()?;
-        let coerced = |row: Vec<Expr>| row.into_iter().zip(&types).map(|(v, ty)| coerce(v, ty)).collect_vec();
+        let mut types = vec![Type::Unknown; width];
+        for row in &rows {
+            for (ty, value) in types.iter_mut().zip(row) {
+                *ty = supertype(ty, &value.ty(), "The values of a column")?;
+            }
+        }
+        let coerced =
+            |row: Vec<Expr>| row.into_iter().zip(&types).map(|(v, ty)| coerce(v, ty)).collect_vec();
         let rows = rows.into_iter().map(coerced).collect_vec();
-        let outputs = types.iter().map(|ty| self.symbols.allocate("field", ty.clone())).collect_vec();
+        let outputs =
+            types.iter().map(|ty| self.symbols.allocate("field", ty.clone())).collect_vec();
         let fields = outputs.iter().map(|symbol| Field::new(None, symbol.clone())).collect();
         let plan = if rows.iter().flatten().all(|value| value.symbols().is_empty()) {
             Plan::new(Operator::Values { outputs, rows }, Vec::new())
@@ -49,9 +54,11 @@ impl Binder<'_> {
         let value = self.expr(row, site)?;
         match (value.ty(), value) {
             (_, Expr::Call { function: ROW, args, .. }) => Ok(args),
-            (Type::Row(types), row) => {
-                types.iter().enumerate().map(|(index, ty)| Ok(row_field(self.copy(&row)?, index, ty))).collect()
-            }
+            (Type::Row(types), row) => types
+                .iter()
+                .enumerate()
+                .map(|(index, ty)| Ok(row_field(self.copy(&row)?, index, ty)))
+                .collect(),
             (_, value) => Ok(vec![value]),
         }
     }
@@ -65,7 +72,8 @@ impl Binder<'_> {
         for row in rows {
             let symbols = row.iter().map(|value| self.symbol_for(value)).collect_vec();
             let assignments = symbols.iter().cloned().zip(row).collect();
-            inputs.push((self.descend(|binder| binder.extend(single_row(), assignments))?, symbols));
+            inputs
+                .push((self.descend(|binder| binder.extend(single_row(), assignments))?, symbols));
         }
         Ok(union(inputs, outputs))
     }

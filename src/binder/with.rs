@@ -10,7 +10,7 @@ use super::aggregate::{aggregate, distinct, plain_call};
 use super::coerce::coerces_to;
 use super::conditional::if_else;
 use super::literal::varchar;
-use super::query::Tail;
+use super::query::{Tail, body_start};
 use super::refuse::{refuse_foreign, unsupported};
 use super::scope::{Names, Relation, Scope, position_of};
 use super::set_operation::{Input, keeps_duplicates, union};
@@ -153,9 +153,7 @@ impl Binder<'_> {
                 return Err(ErrorKind::TypeMismatch.because(format!(
                     "recursion step relation output type ({}) is not coercible to recursion base \
                      relation output type ({})",
-                    given().format(", "),
-                    types.iter().format(", ")
-                )));
+                    given().format(", "), types.iter().format(", "))).at(body_start(levels.step)));
             }
             relation = aliased(self.coerced(step, &types), Some(levels.alias))?;
         }

@@ -95,6 +95,8 @@ fn a_short_text_cannot_grow_without_bound() {
     for sql in statements {
         assert_eq!(lab.error_name(&sql), "QUERY_TEXT_TOO_LARGE", "{}", &sql[..60]);
     }
+    let rows = with_chain(60, |t| format!("SELECT (x, x) AS x FROM {t}"));
+    assert_eq!(lab.error(&rows).message(), "Arrays and rows cannot nest more than 12 deep");
     let cube = format!("SELECT 1 FROM region GROUP BY CUBE (name{})", ", name".repeat(99));
     assert_eq!(lab.error_name(&cube), "TOO_MANY_GROUPING_SETS");
 }

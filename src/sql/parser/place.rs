@@ -41,6 +41,7 @@ fn first_span(mut expr: &Expr) -> Option<Span> {
     loop {
         expr = match expr {
             Expr::Prefixed { prefix, .. } => return Some(prefix.span),
+            Expr::Value(count) => return Some(Span::new(count.span.start, count.span.start)),
             Expr::BinaryOp { left, .. }
             | Expr::AnyOp { left, .. }
             | Expr::AllOp { left, .. }

@@ -69,16 +69,12 @@ fn ends_values(token: &TokenWithSpan) -> bool {
 
 /// Tells `TABLE t`, the query, from the same words in CREATE TABLE and its like.
 fn may_start_query(before: &[TokenWithSpan]) -> bool {
-    use Keyword::{ALL, AS, DISTINCT, EXCEPT, EXPLAIN, INTERSECT, INTO, UNION};
+    use Keyword::{ALTER, CREATE, DROP, IMPORT, ON, REPLACE, TRUNCATE};
     match before {
-        [] => true,
-        [.., inserted, _] if inserted.token == Token::Period || keyword(inserted) == INTO => true,
+        [only] if keyword(only) == Keyword::ANALYZE => false,
         [.., last] => {
-            matches!(last.token, Token::LParen | Token::RParen)
-                || matches!(
-                    keyword(last),
-                    AS | EXPLAIN | UNION | INTERSECT | EXCEPT | ALL | DISTINCT
-                )
+            !matches!(keyword(last), CREATE | REPLACE | ALTER | DROP | IMPORT | TRUNCATE | ON)
         }
+        [] => true,
     }
 }

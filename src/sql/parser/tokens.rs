@@ -119,11 +119,25 @@ fn stray_character(character: char) -> String {
     }
 }
 
-/// The forms of LIMIT and FETCH that `sqlparser` reads but leaves no trace of in its tree.
+/// The faults that `sqlparser` leaves no trace of in its tree, or would advise wrongly about.
 fn clause_fault(first: Keyword, rest: &[TokenWithSpan]) -> Option<(&TokenWithSpan, Error)> {
-    use Keyword::{ALL, FETCH, FIRST, LIMIT, NEXT, OFFSET, ONLY, ROW, ROWS, TIES, WITH};
+    use Keyword::{
+        ALL, FETCH, FIRST, FULL, JOIN, LEFT, LIMIT, NEXT, OFFSET, ONLY, OUTER, RIGHT, ROW, ROWS,
+        TIES, WITH,
+    };
     let is_number = |token: &TokenWithSpan| matches!(token.token, Token::Number(..));
     match (first, rest) {
+        (LEFT | RIGHT, [next, ..]) if next.token == Token::LParen => Some((
+            next,
+            syntax("Trino has no left() or right(); write substr(text, start, length)"),
+        )),
+        (LEFT | RIGHT | FULL, [next, ..]) => (!matches!(keyword(next), OUTER | JOIN)).then(|| {
+            (next, syntax(format!("mismatched input '{next}'. Expecting: JOIN or OUTER")))
+        }),
+        (_, [next, ..]) if keyword(next) == OUTER => Some((
+            next,
+            syntax("mismatched input 'OUTER'. Expecting: LEFT, RIGHT or FULL before it"),
+        )),
         (LIMIT, [count, next, ..])
             if (is_number(count) || keyword(count) == ALL) && keyword(next) == OFFSET =>
         {
