@@ -8,8 +8,8 @@ use super::pushdown::EffectivePredicates;
 use super::streams::{Partitioning, Scheme, Spread, Stream};
 use crate::catalog::Catalog;
 use crate::plan::{
-    Decision, Distribution, Exchange, Expr, Join, JoinKind, Operator, Override, Plan, Scan,
-    SemiJoin, Symbol, SymbolAllocator,
+    Bucketing, Decision, Distribution, Exchange, Expr, Join, JoinKind, Operator, Override, Plan,
+    Scan, SemiJoin, Symbol, SymbolAllocator,
 };
 use crate::properties::Properties;
 
@@ -24,6 +24,13 @@ pub fn add_exchanges(
         .plan
 }
 
+/// The column that the table is bucketed on, if the scan reads it.
+pub fn bucket_key<'a>(scan: &'a Scan, catalog: &Catalog) -> Option<(&'a Symbol, Bucketing)> {
+    let (bucketed, bucketing) = catalog.table(&scan.table).ok()?.bucketing()?;
+    let (key, _) = scan.columns.iter().find(|(_, column)| *column == bucketed)?;
+    Some((key, bucketing))
+}
+
 struct Placer<'a> {
     catalog: &'a Catalog,
     properties: &'a Properties,
@@ -35,7 +42,15 @@ impl Placer<'_> {
     fn place(&mut self, plan: &Plan) -> Stream {
         let inputs = plan.inputs.iter().map(|input| self.place(input)).collect_vec();
         let mut stream = match &plan.operator {
-            Operator::Scan(scan) => Stream { plan: plan.clone(), spread: self.spread_of(scan) },
+            Operator::Scan(scan) => {
+                let bucketed = |(key, bucketing)| {
+                    Spread::Partitioned(Partitioning::on(Scheme::Buckets(bucketing), [key]))
+                };
+                Stream {
+                    plan: plan.clone(),
+                    spread: bucket_key(scan, self.catalog).map_or(Spread::Arbitrary, bucketed),
+                }
+            }
             Operator::Values { .. } | Operator::Union { .. } => {
                 let is_single_node = inputs.iter().all(Stream::is_single_node);
                 let plan = plan.with_inputs(inputs.into_iter().map(|input| input.plan).collect());
@@ -108,15 +123,6 @@ impl Placer<'_> {
             _ => input,
         };
         input.then(operator.clone(), None)
-    }
-
-    fn spread_of(&self, scan: &Scan) -> Spread {
-        let bucketing = self.catalog.table(&scan.table).ok().and_then(|table| table.bucketing());
-        let partitioning = bucketing.and_then(|(bucketed, bucketing)| {
-            let (key, _) = scan.columns.iter().find(|(_, column)| *column == bucketed)?;
-            Some(Partitioning::on(Scheme::Buckets(bucketing), [key]))
-        });
-        partitioning.map_or(Spread::Arbitrary, Spread::Partitioned)
     }
 
     fn place_join(&mut self, mut join: Join, probe: Stream, build: Stream) -> Stream {

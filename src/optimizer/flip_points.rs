@@ -5,31 +5,44 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 use itertools::Itertools;
 
-use crate::plan::{Decision, Distribution, FlipPoint, Operator, Outcome, Plan, Setting, Symbol, TableName};
+use crate::plan::{
+    Decision, Distribution, FlipPoint, Operator, Outcome, Plan, Setting, Symbol, TableName,
+};
 use crate::properties::Properties;
 
 const MAX_WORKERS: u64 = 1000;
+/// How many joins all the replanning may cost. It ends the search early only for a query of eight
+/// or more tables that nearly all have conditions with each other.
+const BUDGET: usize = 100_000;
 
 /// Adds the flip points to every decision of `plan`, which is what `replan` gives for `properties`.
-pub fn add_flip_points(plan: &Plan, properties: &Properties, replan: impl Fn(&Properties) -> Plan) -> Plan {
-    let mut explorer = Explorer { properties, replan, seen: HashMap::new() };
-    let mut joins = joins_of(plan).into_iter();
+pub fn add_flip_points(
+    plan: &Plan,
+    properties: &Properties,
+    replan: impl Fn(&Properties) -> Plan,
+) -> Plan {
+    let joins = joins_of(plan);
+    let joins_costed = joins.iter().map(|join| join.decision.joins_costed).max().unwrap_or(0);
+    let max_plans = BUDGET / (joins_costed + joins.len().pow(2)).max(1);
+    let mut explorer = Explorer { properties, replan, seen: HashMap::new(), max_plans };
+    // Worker counts come first, because each plan that is made for one serves every join.
+    let by_workers = joins.iter().map(|join| explorer.flips_by_workers(join)).collect_vec();
+    let mut flips =
+        joins.iter().zip(by_workers).map(|(join, found)| [found, explorer.flips_by_limit(join)]);
     plan.map_nodes(&mut |node| {
         let mut operator = node.operator.clone();
-        if let Some((_, Some(decision))) = outcome_mut(&mut operator)
-            && let Some(join) = joins.next()
-        {
-            let flip_points = explorer.flip_points(&join, decision);
-            *decision = Arc::new(Decision { flip_points, ..Decision::clone(decision) });
+        if let Some((_, decision)) = decided(&mut operator) {
+            Arc::make_mut(decision).flip_points =
+                flips.next().into_iter().flatten().flatten().flatten().collect();
         }
         node.with_operator(operator)
     })
 }
 
-fn outcome_mut(operator: &mut Operator) -> Option<(Distribution, &mut Option<Arc<Decision>>)> {
+fn decided(operator: &mut Operator) -> Option<(Distribution, &mut Arc<Decision>)> {
     match operator {
-        Operator::Join(join) => Some((join.distribution?, &mut join.decision)),
-        Operator::SemiJoin(join) => Some((join.distribution?, &mut join.decision)),
+        Operator::Join(join) => join.distribution.zip(join.decision.as_mut()),
+        Operator::SemiJoin(join) => join.distribution.zip(join.decision.as_mut()),
         _ => None,
     }
 }
@@ -42,18 +55,27 @@ struct Joined {
     probe: Vec<Leaf>,
     build: Vec<Leaf>,
     distribution: Distribution,
+    decision: Arc<Decision>,
 }
 
 /// In the order of [`Plan::map_nodes`].
 fn joins_of(plan: &Plan) -> Vec<Joined> {
     let leaves = |side: &Plan| {
         let leaves = side.nodes().filter(|node| node.inputs.is_empty());
-        leaves.map(|leaf| (leaf.tables().next().cloned(), leaf.outputs.iter().min().cloned())).sorted().collect()
+        leaves
+            .map(|leaf| (leaf.tables().next().cloned(), leaf.outputs.iter().min().cloned()))
+            .sorted()
+            .collect()
     };
     let mut joins = Vec::new();
     plan.map_nodes(&mut |node| {
-        if let Some((distribution, _)) = outcome_mut(&mut node.operator.clone()) {
-            joins.push(Joined { probe: leaves(&node.inputs[0]), build: leaves(&node.inputs[1]), distribution });
+        if let Some((distribution, decision)) = decided(&mut node.operator.clone()) {
+            joins.push(Joined {
+                probe: leaves(&node.inputs[0]),
+                build: leaves(&node.inputs[1]),
+                decision: decision.clone(),
+                distribution,
+            });
         }
         node
     });
@@ -64,39 +86,68 @@ struct Explorer<'a, F> {
     properties: &'a Properties,
     replan: F,
     seen: HashMap<Setting, Vec<Joined>>,
+    max_plans: usize,
 }
 
 impl<F: Fn(&Properties) -> Plan> Explorer<'_, F> {
-    fn flip_points(&mut self, join: &Joined, decision: &Decision) -> Vec<FlipPoint> {
+    fn flips_by_workers(&mut self, join: &Joined) -> [Option<FlipPoint>; 2] {
         let workers = self.properties.costed_workers() as u64;
-        let doubled = std::iter::successors(Some(workers), |count| (*count < MAX_WORKERS).then(|| (count * 2).min(MAX_WORKERS)));
+        let doubled = std::iter::successors(Some(workers), |count| {
+            (*count < MAX_WORKERS).then(|| (count * 2).min(MAX_WORKERS))
+        });
         let halved = std::iter::successors(Some(workers), |count| (*count > 1).then(|| count / 2));
         let by_workers = |count| Setting::Workers(count as usize);
+        [self.first_flip(join, halved, by_workers), self.first_flip(join, doubled, by_workers)]
+    }
 
+    fn flips_by_limit(&mut self, join: &Joined) -> [Option<FlipPoint>; 2] {
         // The limit acts only through comparisons with these sizes.
         let limit = self.properties.join_max_broadcast_table_size;
-        let sizes = [&decision.probe, &decision.build].map(|side| [side.bytes, side.source_bytes]);
-        let sizes = sizes.as_flattened().iter().filter(|size| size.is_finite()).map(|size| size.ceil() as u64);
-        let edges = sizes.flat_map(|size| [size.saturating_sub(1), size]).chain([limit]).sorted().dedup().collect_vec();
+        let sizes = [&join.decision.probe, &join.decision.build]
+            .map(|side| [side.bytes, side.source_bytes]);
+        let sizes = sizes
+            .as_flattened()
+            .iter()
+            .filter(|size| size.is_finite())
+            .map(|size| size.ceil() as u64);
+        let edges = sizes
+            .flat_map(|size| [size.saturating_sub(1), size])
+            .chain([limit])
+            .sorted()
+            .dedup()
+            .collect_vec();
         let raised = edges.iter().copied().filter(|edge| *edge >= limit);
         let lowered = edges.iter().copied().rev().filter(|edge| *edge <= limit);
-
-        let found = [
-            self.first_flip(join, halved, by_workers),
-            self.first_flip(join, doubled, by_workers),
+        [
             self.first_flip(join, lowered, Setting::BroadcastLimit),
             self.first_flip(join, raised, Setting::BroadcastLimit),
-        ];
-        found.into_iter().flatten().collect()
+        ]
     }
 
     /// Steps away from the present value until the join changes, then bisects the last step.
-    fn first_flip(&mut self, join: &Joined, steps: impl Iterator<Item = u64>, setting: fn(u64) -> Setting) -> Option<FlipPoint> {
-        let (mut same, mut changed) =
-            steps.tuple_windows().find(|(_, value)| self.change(join, setting(*value)).is_some())?;
+    fn first_flip(
+        &mut self,
+        join: &Joined,
+        steps: impl Iterator<Item = u64>,
+        setting: fn(u64) -> Setting,
+    ) -> Option<FlipPoint> {
+        let mut steps = steps.tuple_windows();
+        let (mut same, mut changed) = loop {
+            let (from, to) = steps.next()?;
+            if self.seen.len() >= self.max_plans && !self.seen.contains_key(&setting(to)) {
+                return None;
+            }
+            if self.change(join, setting(to)).is_some() {
+                break (from, to);
+            }
+        };
         while same.abs_diff(changed) > 1 {
             let middle = same.midpoint(changed);
-            *(if self.change(join, setting(middle)).is_some() { &mut changed } else { &mut same }) = middle;
+            *(if self.change(join, setting(middle)).is_some() {
+                &mut changed
+            } else {
+                &mut same
+            }) = middle;
         }
         let outcome = self.change(join, setting(changed))?;
         Some(FlipPoint { setting: setting(changed), raised: changed > same, outcome })
@@ -111,11 +162,17 @@ impl<F: Fn(&Properties) -> Plan> Explorer<'_, F> {
             }
             joins_of(&(self.replan)(&properties))
         });
-        let between = |probe, build| joins.iter().find(|other| (&other.probe, &other.build) == (probe, build));
+        let between = |probe, build| {
+            joins.iter().find(|other| (&other.probe, &other.build) == (probe, build))
+        };
         match (between(&join.probe, &join.build), between(&join.build, &join.probe)) {
             (Some(other), _) if other.distribution == join.distribution => None,
-            (Some(other), _) => Some(Outcome::Joined { distribution: other.distribution, reversed: false }),
-            (_, Some(other)) => Some(Outcome::Joined { distribution: other.distribution, reversed: true }),
+            (Some(other), _) => {
+                Some(Outcome::Joined { distribution: other.distribution, reversed: false })
+            }
+            (_, Some(other)) => {
+                Some(Outcome::Joined { distribution: other.distribution, reversed: true })
+            }
             (None, None) => Some(Outcome::Reordered),
         }
     }

@@ -1,5 +1,6 @@
 //! The limit on the number of fragments.
 
+use super::exchanges::bucket_key;
 use crate::catalog::Catalog;
 use crate::error::{ErrorKind, Result};
 use crate::plan::{Operator, Plan};
@@ -7,17 +8,18 @@ use crate::plan::{Operator, Plan};
 const MAX_FRAGMENTS: usize = 150;
 
 pub fn check_fragments(plan: &Plan) -> Result<()> {
-    let count = 1 + plan.nodes().filter(|node| matches!(node.operator, Operator::Exchange(_))).count();
+    let count =
+        1 + plan.nodes().filter(|node| matches!(node.operator, Operator::Exchange(_))).count();
     check(count, "")
 }
 
 /// Refuses a plan that is sure to have too many fragments, before time is spent on it. Two tables
-/// meet without an exchange only if both are bucketed.
+/// meet without an exchange only on the keys that both are bucketed on.
 pub fn check_fragments_early(plan: &Plan, catalog: &Catalog) -> Result<()> {
     /// Whether there is a table below, whether there is a bucketed one, and the exchanges needed.
     fn survey(plan: &Plan, catalog: &Catalog) -> (bool, bool, usize) {
         if let Operator::Scan(scan) = &plan.operator {
-            return (true, catalog.table(&scan.table).is_ok_and(|table| table.bucketing().is_some()), 0);
+            return (true, bucket_key(scan, catalog).is_some(), 0);
         }
         let is_join = matches!(plan.operator, Operator::Join(_) | Operator::SemiJoin(_));
         let inputs = plan.inputs.iter().map(|input| survey(input, catalog));

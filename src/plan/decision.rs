@@ -17,6 +17,8 @@ pub struct Decision {
     /// Every way to join these two sides, the chosen one included.
     pub candidates: Vec<Candidate>,
     pub reordering: Reordering,
+    /// How many joins the search for an order had costed by the time it chose this one.
+    pub joins_costed: usize,
     pub overridden: Option<Override>,
     /// Empty unless the plan comes from `optimize_with_flip_points`.
     pub flip_points: Vec<FlipPoint>,

@@ -1,11 +1,18 @@
 //! Classes of expressions that are known to be equal: Trino's EqualityInference.
 
+use hashbrown::HashMap;
 use itertools::Itertools;
 
 use crate::plan::{Comparison, Expr, Symbol};
 
-/// Each class lists its simplest member first.
-pub struct Equalities(Vec<Vec<Expr>>);
+/// An equality with a deeper side is treated like any other conjunct.
+const MAX_DEPTH: usize = 8;
+
+pub struct Equalities<'a> {
+    /// Each lists its simplest member first. One that was merged into another is empty.
+    classes: Vec<Vec<&'a Expr>>,
+    class_of: HashMap<&'a Expr, usize>,
+}
 
 /// Equalities that together say all that the classes say.
 #[derive(Default)]
@@ -16,25 +23,26 @@ pub struct Split {
     pub across: Vec<Expr>,
 }
 
-impl Equalities {
-    pub fn new<'a>(conjuncts: impl IntoIterator<Item = &'a Expr>) -> Self {
-        let mut classes: Vec<Vec<Expr>> = Vec::new();
+impl<'a> Equalities<'a> {
+    pub fn new(conjuncts: impl IntoIterator<Item = &'a Expr>) -> Self {
+        let (mut classes, mut class_of) = (Vec::new(), HashMap::new());
         for (left, right) in conjuncts.into_iter().filter_map(equated) {
             let [left, right] = [left, right].map(|member| {
-                classes.iter().position(|class| class.contains(member)).unwrap_or_else(|| {
-                    classes.push(vec![member.clone()]);
+                *class_of.entry(member).or_insert_with(|| {
+                    classes.push(vec![member]);
                     classes.len() - 1
                 })
             });
             if left != right {
-                let merged = classes.remove(left.max(right));
+                let merged = std::mem::take(&mut classes[left.max(right)]);
+                class_of.extend(merged.iter().map(|member| (*member, left.min(right))));
                 classes[left.min(right)].extend(merged);
             }
         }
         for class in &mut classes {
-            class.sort_by_cached_key(complexity);
+            class.sort_by_cached_key(|member| complexity(member));
         }
-        Self(classes)
+        Self { classes, class_of }
     }
 
     /// Whether [`Self::new`] takes this conjunct in.
@@ -56,9 +64,9 @@ impl Equalities {
 
     pub fn split(&self, scope: &[Symbol]) -> Split {
         let mut split = Split::default();
-        for class in &self.0 {
+        for class in &self.classes {
             let (mut inside, mut outside, mut across) = (Vec::new(), Vec::new(), Vec::new());
-            for member in class {
+            for &member in class {
                 let confined = |wanted: bool| {
                     let in_scope = |symbol: &Symbol| scope.contains(symbol) == wanted;
                     let member = member.clone().map_children(|part| self.replace(part, &in_scope));
@@ -82,15 +90,17 @@ impl Equalities {
     /// Replaces each largest part that has a class by the class's simplest member in scope.
     fn replace(&self, expr: Expr, in_scope: &impl Fn(&Symbol) -> bool) -> Expr {
         let is_symbol = expr.as_symbol().is_some();
-        let member = self
-            .0
-            .iter()
-            .find(|class| class.contains(&expr))
+        // Hashing every part of a long chain would take quadratic time, and no member is that deep.
+        let class = is_shallow(&expr, MAX_DEPTH).then(|| self.class_of.get(&expr)).flatten();
+        let member = class
+            .map(|class| &self.classes[*class])
             // A condition on a column must not spread to every table just because it is constant.
-            .filter(|class| !is_symbol || class.iter().filter_map(Expr::as_symbol).any(in_scope))
+            .filter(|class| {
+                !is_symbol || class.iter().filter_map(|member| member.as_symbol()).any(in_scope)
+            })
             .and_then(|class| class.iter().find(|member| is_within(member, in_scope)));
         match member {
-            Some(member) => member.clone(),
+            Some(&member) => member.clone(),
             None => expr.map_children(|part| self.replace(part, in_scope)),
         }
     }
@@ -105,7 +115,12 @@ fn equated(conjunct: &Expr) -> Option<(&Expr, &Expr)> {
         Expr::Call { .. } | Expr::Case { .. } | Expr::In { .. } | Expr::Try(_) => true,
         other => other.is_null_literal(),
     };
-    (left != right && !conjunct.contains(&may_make_null)).then_some((left, right))
+    (left != right && is_shallow(conjunct, MAX_DEPTH + 1) && !conjunct.contains(&may_make_null))
+        .then_some((left, right))
+}
+
+fn is_shallow(expr: &Expr, depth: usize) -> bool {
+    depth > 0 && expr.children().into_iter().all(|part| is_shallow(part, depth - 1))
 }
 
 fn is_within(expr: &Expr, in_scope: &impl Fn(&Symbol) -> bool) -> bool {

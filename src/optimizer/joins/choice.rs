@@ -6,7 +6,8 @@ use super::sizes::measure;
 use crate::cost::{Cost, Estimator};
 use crate::optimizer::cardinality::Cardinality;
 use crate::plan::{
-    Bar, Candidate, CandidateCost, Decision, Distribution, JoinKind, Operator, Override, Plan, Reordering, Rule,
+    Bar, Candidate, CandidateCost, Decision, Distribution, JoinKind, Operator, Override, Plan,
+    Reordering, Rule,
 };
 use crate::properties::{JoinDistributionType, Properties};
 
@@ -48,11 +49,15 @@ impl Way {
     pub fn apply(self, join: &Plan, decision: Option<Arc<Decision>>) -> Plan {
         let mut operator = join.operator.clone();
         match &mut operator {
-            Operator::SemiJoin(semi) => (semi.distribution, semi.decision) = (Some(self.distribution), decision),
+            Operator::SemiJoin(semi) => {
+                (semi.distribution, semi.decision) = (Some(self.distribution), decision)
+            }
             Operator::Join(join) => {
                 (join.distribution, join.decision) = (Some(self.distribution), decision);
                 if self.flipped {
-                    join.criteria.iter_mut().for_each(|(probe, build)| std::mem::swap(probe, build));
+                    join.criteria
+                        .iter_mut()
+                        .for_each(|(probe, build)| std::mem::swap(probe, build));
                     join.kind = match join.kind {
                         JoinKind::Left => JoinKind::Right,
                         JoinKind::Right => JoinKind::Left,
@@ -101,20 +106,27 @@ pub struct Choice {
     pub rule: Rule,
     pub among: Vec<Weighed>,
     pub reordering: Reordering,
+    pub joins_costed: usize,
 }
 
 impl Choice {
     /// The join, run the chosen way, with the record of why.
     pub fn settle(self, join: &Plan, estimator: &Estimator, properties: &Properties) -> Plan {
-        let Self { way, rule, among, reordering } = self;
+        let Self { way, rule, among, reordering, joins_costed } = self;
         let candidates = among.into_iter().map(|Weighed { way: other, barred, cost }| Candidate {
             distribution: other.distribution,
             reversed: other.flipped != way.flipped,
             chosen: other == way,
             barred: barred.filter(|_| other != way),
-            cost: CandidateCost { cpu: cost.cpu, memory: cost.memory, network: cost.network, score: cost.score() },
+            cost: CandidateCost {
+                cpu: cost.cpu,
+                memory: cost.memory,
+                network: cost.network,
+                score: cost.score(),
+            },
         });
-        let is_overridden = forced_distribution(properties).is_some_and(|forced| forced != way.distribution);
+        let is_overridden =
+            forced_distribution(properties).is_some_and(|forced| forced != way.distribution);
         let overridden = is_overridden.then_some(match rule {
             Rule::MustPartition => Override::KeepsUnmatchedBuildRows,
             Rule::MustReplicate => Override::NoEquality,
@@ -128,6 +140,7 @@ impl Choice {
             distribution: way.distribution,
             candidates: candidates.collect(),
             reordering,
+            joins_costed,
             overridden,
             flip_points: Vec::new(),
         };

@@ -11,19 +11,29 @@ use crate::properties::{JoinReorderingStrategy, Properties};
 /// With costs unknown, a side must be this many times smaller to become the build.
 const SIZE_DIFFERENCE: f64 = 8.0;
 
-pub fn choose_distributions(plan: &Plan, abandoned: &Abandoned, estimator: &Estimator, properties: &Properties) -> Plan {
+pub fn choose_distributions(
+    plan: &Plan,
+    abandoned: &Abandoned,
+    estimator: &Estimator,
+    properties: &Properties,
+) -> Plan {
     let reordering = match properties.join_reordering_strategy {
-        JoinReorderingStrategy::Automatic => abandoned.get(&plan.id).cloned().unwrap_or(Reordering::NotEligible),
+        JoinReorderingStrategy::Automatic => {
+            abandoned.get(&plan.id).cloned().unwrap_or(Reordering::NotEligible)
+        }
         _ => Reordering::Disabled,
     };
     let undecided = Undecided { plan, estimator, properties };
     let choice = match &plan.operator {
-        Operator::Join(join) if join.distribution.is_none() => Some(undecided.choose_for_join(join)),
+        Operator::Join(join) if join.distribution.is_none() => {
+            Some(undecided.choose_for_join(join))
+        }
         Operator::SemiJoin(_) => Some(undecided.choose_for_semi_join()),
         _ => None,
     };
     let plan = match choice {
-        Some((way, rule, among)) => Choice { way, rule, among, reordering }.settle(plan, estimator, properties),
+        Some((way, rule, among)) => Choice { way, rule, among, reordering, joins_costed: 0 }
+            .settle(plan, estimator, properties),
         None => plan.clone(),
     };
     plan.map_inputs(|input| choose_distributions(input, abandoned, estimator, properties))
@@ -37,20 +47,28 @@ struct Undecided<'a> {
 
 impl Undecided<'_> {
     fn choose_for_join(&self, join: &Join) -> (Way, Rule, Vec<Weighed>) {
-        let ways = [Way::replicated(false), Way::partitioned(false), Way::replicated(true), Way::partitioned(true)];
+        let ways = [
+            Way::replicated(false),
+            Way::partitioned(false),
+            Way::replicated(true),
+            Way::partitioned(true),
+        ];
         let among = ways.map(|way| self.weigh(way, self.impossible(join, way)));
         let (way, rule) = match forced_distribution(self.properties) {
             Some(forced) => self.keep_sides(join, forced, Rule::Forced),
             None => cheapest(among)
                 .map(|best| (best.way, Rule::LowestCost))
                 .or_else(|| self.choose_by_size(join))
-                .unwrap_or_else(|| self.keep_sides(join, Distribution::Partitioned, Rule::NothingKnown)),
+                .unwrap_or_else(|| {
+                    self.keep_sides(join, Distribution::Partitioned, Rule::NothingKnown)
+                }),
         };
         (way, rule, among.into())
     }
 
     fn choose_for_semi_join(&self) -> (Way, Rule, Vec<Weighed>) {
-        let among = [Way::replicated(false), Way::partitioned(false)].map(|way| self.weigh(way, None));
+        let among =
+            [Way::replicated(false), Way::partitioned(false)].map(|way| self.weigh(way, None));
         let [replicated, partitioned] = among;
         let (way, rule) = match (forced_distribution(self.properties), cheapest(among)) {
             (Some(distribution), _) => (Way { distribution, flipped: false }, Rule::Forced),
@@ -66,8 +84,9 @@ impl Undecided<'_> {
         let limit = self.properties.join_max_broadcast_table_size;
         let disallowed = match forced_distribution(self.properties) {
             Some(forced) => (way.flipped || way.distribution != forced).then_some(Bar::Forced),
-            None => (way.distribution == Distribution::Replicated && !fits(way.build(self.plan), limit, self.estimator))
-                .then_some(Bar::OverBroadcastLimit),
+            None => (way.distribution == Distribution::Replicated
+                && !fits(way.build(self.plan), limit, self.estimator))
+            .then_some(Bar::OverBroadcastLimit),
         };
         let cost = way.own_cost(self.plan, self.estimator, self.properties);
         Weighed { way, barred: impossible.or(disallowed), cost }
@@ -77,16 +96,22 @@ impl Undecided<'_> {
     fn impossible(&self, join: &Join, way: Way) -> Option<Bar> {
         // A worker sees only its share of the probe, so it cannot tell that a row of a replicated
         // build matched nowhere.
-        let keeps_build = if way.flipped { join.kind.keeps_probe() } else { join.kind.keeps_build() };
+        let keeps_build =
+            if way.flipped { join.kind.keeps_probe() } else { join.kind.keeps_build() };
         match way.distribution {
             Distribution::Replicated => keeps_build.then_some(Bar::KeepsUnmatchedBuildRows),
-            Distribution::Partitioned if join.criteria.is_empty() && !keeps_build => Some(Bar::NoEquality),
-            Distribution::Partitioned => way.has_single_row_build(self.plan).then_some(Bar::SingleRowSide),
+            Distribution::Partitioned if join.criteria.is_empty() && !keeps_build => {
+                Some(Bar::NoEquality)
+            }
+            Distribution::Partitioned => {
+                way.has_single_row_build(self.plan).then_some(Bar::SingleRowSide)
+            }
         }
     }
 
     fn has_small_source(&self, way: Way) -> bool {
-        measure(way.build(self.plan), self.estimator).source_bytes <= self.properties.join_max_broadcast_table_size as f64
+        measure(way.build(self.plan), self.estimator).source_bytes
+            <= self.properties.join_max_broadcast_table_size as f64
     }
 
     fn choose_by_size(&self, join: &Join) -> Option<(Way, Rule)> {
@@ -100,7 +125,9 @@ impl Undecided<'_> {
         let partitioned = [false, true].map(Way::partitioned).into_iter();
         let small = replicated.chain(partitioned.clone()).find(|way| self.has_small_source(*way));
         let smaller = || partitioned.filter(is_possible).find(is_much_smaller);
-        small.map(|way| (way, Rule::SmallSource)).or_else(|| Some((smaller()?, Rule::MuchSmallerSide)))
+        small
+            .map(|way| (way, Rule::SmallSource))
+            .or_else(|| Some((smaller()?, Rule::MuchSmallerSide)))
     }
 
     fn keep_sides(&self, join: &Join, distribution: Distribution, rule: Rule) -> (Way, Rule) {

@@ -7,14 +7,21 @@ use super::choice::{Choice, Way, Weighed, cheapest, forced_distribution};
 use super::graph::JoinGraph;
 use super::sizes::fits;
 use crate::cost::Estimator;
-use crate::plan::{Bar, Distribution, Expr, Join, JoinKind, Operator, Plan, Reordering, Rule, Symbol};
+use crate::plan::{
+    Bar, Distribution, Expr, Join, JoinKind, Operator, Plan, Reordering, Rule, Symbol,
+};
 use crate::properties::Properties;
 
 /// A set of the group's inputs, one bit each.
 type Set = u32;
 
 /// In the order in which a tie is settled.
-const WAYS: [Way; 4] = [Way::partitioned(false), Way::partitioned(true), Way::replicated(false), Way::replicated(true)];
+const WAYS: [Way; 4] = [
+    Way::partitioned(false),
+    Way::partitioned(true),
+    Way::replicated(false),
+    Way::replicated(true),
+];
 
 pub fn cheapest_order(
     graph: &JoinGraph,
@@ -23,7 +30,15 @@ pub fn cheapest_order(
     properties: &Properties,
 ) -> Result<Plan, Reordering> {
     let conditions = Conditions::of(graph);
-    let mut search = Search { graph, conditions, outputs, estimator, properties, best: HashMap::new() };
+    let mut search = Search {
+        graph,
+        conditions,
+        outputs,
+        estimator,
+        properties,
+        best: HashMap::new(),
+        joins_costed: 0,
+    };
     search.best((1 << graph.inputs.len()) - 1)?.ok_or(Reordering::Disconnected)
 }
 
@@ -55,7 +70,8 @@ struct Conditions {
 impl Conditions {
     fn of(graph: &JoinGraph) -> Self {
         let mut classes: Vec<Vec<Symbol>> = Vec::new();
-        let filtered = graph.filters.iter().flat_map(Expr::symbols).map(|symbol| (symbol.clone(), symbol));
+        let filtered =
+            graph.filters.iter().flat_map(Expr::symbols).map(|symbol| (symbol.clone(), symbol));
         for (left, right) in graph.criteria.iter().cloned().chain(filtered) {
             let touches = |class: &Vec<Symbol>| class.contains(&left) || class.contains(&right);
             let position = classes.iter().position(touches).unwrap_or(classes.len());
@@ -64,9 +80,17 @@ impl Conditions {
         }
         let filters = graph.filters.iter().map(|filter| {
             let symbols = filter.symbols();
-            (filter.clone(), classes.iter().positions(|class| class.iter().any(|it| symbols.contains(it))).collect())
+            (
+                filter.clone(),
+                classes
+                    .iter()
+                    .positions(|class| class.iter().any(|it| symbols.contains(it)))
+                    .collect(),
+            )
         });
-        let located = |class: &Vec<Symbol>| Class::new(class.iter().map(|it| (it.clone(), 1 << graph.input_of(it))).collect());
+        let located = |class: &Vec<Symbol>| {
+            Class::new(class.iter().map(|it| (it.clone(), 1 << graph.input_of(it))).collect())
+        };
         Self { filters: filters.collect(), classes: classes.iter().map(located).collect() }
     }
 
@@ -75,7 +99,8 @@ impl Conditions {
     }
 
     fn criteria(&self, left: Set, right: Set) -> Vec<(Symbol, Symbol)> {
-        let pairs = self.classes.iter().filter_map(|class| class.within(left).zip(class.within(right)));
+        let pairs =
+            self.classes.iter().filter_map(|class| class.within(left).zip(class.within(right)));
         pairs.map(|(left, right)| (left.clone(), right.clone())).collect()
     }
 
@@ -86,7 +111,8 @@ impl Conditions {
     /// The filters that the two sets can evaluate together, but neither alone.
     fn filter(&self, left: Set, right: Set) -> Expr {
         let due = self.filters.iter().filter(|(_, used)| {
-            self.covers(left | right, used) && [left, right].iter().all(|side| !self.covers(*side, used))
+            self.covers(left | right, used)
+                && [left, right].iter().all(|side| !self.covers(*side, used))
         });
         Expr::all(due.map(|(filter, used)| self.restate(filter, used, left | right)))
     }
@@ -100,7 +126,10 @@ impl Conditions {
     fn restate(&self, filter: &Expr, used: &[usize], set: Set) -> Expr {
         filter.clone().substitute(&|symbol| {
             let mut classes = used.iter().map(|class| &self.classes[*class]);
-            classes.find(|class| class.members.iter().any(|(member, _)| member == symbol))?.within(set).map(Expr::from)
+            classes
+                .find(|class| class.members.iter().any(|(member, _)| member == symbol))?
+                .within(set)
+                .map(Expr::from)
         })
     }
 
@@ -121,6 +150,7 @@ struct Search<'a> {
     properties: &'a Properties,
     /// None for a set that only a cross join could join.
     best: HashMap<Set, Option<Plan>>,
+    joins_costed: usize,
 }
 
 impl Search<'_> {
@@ -129,7 +159,8 @@ impl Search<'_> {
         if let Some(known) = self.best.get(&set) {
             return Ok(known.clone());
         }
-        let best = if set.is_power_of_two() { Some(self.input(set)?) } else { self.best_join(set)? };
+        let best =
+            if set.is_power_of_two() { Some(self.input(set)?) } else { self.best_join(set)? };
         self.best.insert(set, best.clone());
         Ok(best)
     }
@@ -154,8 +185,10 @@ impl Search<'_> {
             if self.score(&probe) + self.score(&build) > score_to_beat {
                 continue;
             }
+            self.joins_costed += 1;
             let filter = self.conditions.filter(left, right);
-            let outputs = probe.outputs.iter().chain(&build.outputs).filter(|it| needed.contains(it));
+            let outputs =
+                probe.outputs.iter().chain(&build.outputs).filter(|it| needed.contains(it));
             let join = Join {
                 kind: JoinKind::Inner,
                 criteria: self.conditions.criteria(left, right),
@@ -175,10 +208,16 @@ impl Search<'_> {
             }
         }
         Ok(best.map(|(join, Weighed { way, .. })| {
-            let rule = if way.has_single_row_build(&join) { Rule::SingleRowBuild } else { Rule::LowestCost };
-            let among = WAYS.map(|way| Weighed { barred: self.bar(&join, way), ..self.weigh(&join, way) });
+            let rule = if way.has_single_row_build(&join) {
+                Rule::SingleRowBuild
+            } else {
+                Rule::LowestCost
+            };
+            let among =
+                WAYS.map(|way| Weighed { barred: self.bar(&join, way), ..self.weigh(&join, way) });
             let reordering = Reordering::Searched { inputs: self.graph.inputs.len() };
-            Choice { way, rule, among: among.into(), reordering }.settle(&join, self.estimator, self.properties)
+            Choice { way, rule, among: among.into(), reordering, joins_costed: self.joins_costed }
+                .settle(&join, self.estimator, self.properties)
         }))
     }
 
@@ -191,13 +230,17 @@ impl Search<'_> {
     }
 
     fn bar(&self, join: &Plan, way: Way) -> Option<Bar> {
-        let single_row = [false, true].map(Way::replicated).into_iter().find(|way| way.has_single_row_build(join));
+        let single_row = [false, true]
+            .map(Way::replicated)
+            .into_iter()
+            .find(|way| way.has_single_row_build(join));
         let limit = self.properties.join_max_broadcast_table_size;
         match (single_row, forced_distribution(self.properties)) {
             (Some(only), _) => (way != only).then_some(Bar::SingleRowSide),
             (_, Some(forced)) => (way.distribution != forced).then_some(Bar::Forced),
-            _ => (way.distribution == Distribution::Replicated && !fits(way.build(join), limit, self.estimator))
-                .then_some(Bar::OverBroadcastLimit),
+            _ => (way.distribution == Distribution::Replicated
+                && !fits(way.build(join), limit, self.estimator))
+            .then_some(Bar::OverBroadcastLimit),
         }
     }
 }
