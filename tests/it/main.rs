@@ -16,6 +16,7 @@ mod lessons;
 mod limits;
 mod mutation;
 mod nested_loop;
+mod planning;
 mod remote;
 mod report;
 mod scripts;

@@ -35,7 +35,7 @@ impl Pushdown<'_> {
         let kind = narrowed_kind(join.kind, &inherited, probe.symbols, build.symbols);
         let on = join.conditions();
         let mut kept = match kind {
-            JoinKind::Inner => share_inner(&mut probe, &mut build, inherited, on),
+            JoinKind::Inner => share_inner(&mut probe, &mut build, &inherited, on),
             JoinKind::Left => share_outer(&mut probe, &mut build, inherited, on),
             JoinKind::Right => share_outer(&mut build, &mut probe, inherited, on),
             JoinKind::Full => Kept { in_join: on, above: inherited },
@@ -93,7 +93,7 @@ impl Pushdown<'_> {
         if is_filtering {
             // Only matching rows are wanted, so each side may be narrowed as for an inner join.
             let on = Expr::from(&join.probe_key).equals((&join.build_key).into());
-            share_inner(&mut probe, &mut build, pushed, vec![on]);
+            share_inner(&mut probe, &mut build, &pushed, vec![on]);
             if let Some(publisher) = &mut self.publisher {
                 probe.pushed.push(publisher.publish_semi(&mut join));
             }
@@ -183,11 +183,11 @@ fn equi_clause<'a>(
 fn share_inner<'a>(
     left: &mut Side<'a>,
     right: &mut Side<'a>,
-    inherited: Vec<Expr>,
+    inherited: &[Expr],
     on: Vec<Expr>,
 ) -> Kept {
     // Constants that come from above may simplify what is known of a side.
-    let from_above = Equalities::new(&inherited);
+    let from_above = Equalities::new(inherited);
     for side in [&mut *left, &mut *right] {
         let simplified =
             side.known.iter().filter_map(|known| from_above.rewrite(known, side.symbols));
@@ -196,7 +196,7 @@ fn share_inner<'a>(
         side.known.extend(others);
     }
     let (wanted, mut in_join): (Vec<_>, Vec<_>) =
-        inherited.into_iter().chain(on).partition(is_deterministic);
+        inherited.iter().cloned().chain(on).partition(is_deterministic);
     let all = Equalities::new(wanted.iter().chain(&left.known).chain(&right.known));
     in_join.extend(all.split(left.symbols).across);
 
@@ -234,7 +234,7 @@ fn share_outer(
     other.pushed.extend(Equalities::new(given()).split(other.symbols).inside);
     other.pushed.extend(own.inside);
     in_join.extend(own.outside.into_iter().chain(own.across));
-    preserved.pushed.extend(from_above.inside);
+    preserved.pushed.extend(from_above.inside.iter().cloned());
     above.extend(from_above.outside.into_iter().chain(from_above.across));
 
     let always = Equalities::new(inherited.iter().chain(&preserved.known));
