@@ -111,3 +111,41 @@ impl Session {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::ops::ControlFlow;
+
+    use super::*;
+    use crate::backend::{Backend, Header};
+    use crate::batch::Batch;
+
+    /// Keeps the notices alone.
+    impl Sink for Vec<String> {
+        fn begin(&mut self, _: Header) {}
+
+        fn rows(&mut self, _: Batch) -> Result<ControlFlow<()>> {
+            Ok(ControlFlow::Continue(()))
+        }
+
+        fn notice(&mut self, text: &str) {
+            self.push(text.to_owned());
+        }
+    }
+
+    #[test]
+    fn analyze_speaks_up_only_when_the_last_querys_plan_changes() {
+        let mut session = Session::with_scale(0.01).unwrap();
+        session.notices_new_plans = true;
+        let mut notices = |sql| {
+            let mut notices = Vec::new();
+            session.run(sql, &mut notices).unwrap();
+            notices.concat()
+        };
+        notices("EXPLAIN SELECT name FROM customer JOIN orders USING (custkey)");
+        notices("SELECT 1");
+        assert_eq!(notices("ANALYZE part WITH (columns = ARRAY['size'])"), "");
+        let change = "was: customer x orders: PARTITIONED\n  now: orders x customer: REPLICATED";
+        assert!(notices("ANALYZE customer WITH (columns = ARRAY['name'])").ends_with(change));
+    }
+}

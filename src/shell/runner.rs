@@ -93,7 +93,7 @@ impl Runner {
                 if options.echo {
                     writeln!(io::stdout(), "{}", self.as_typed(&step, str::to_owned))?;
                 }
-                let outcome = self.run_step(&step)?;
+                let outcome = self.run_step(&step).context("Cannot write the result")?;
                 succeeded &= outcome.as_expected;
                 if outcome.was_cancelled() || !(succeeded || options.ignore_errors) {
                     return Ok(false);

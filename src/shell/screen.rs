@@ -131,7 +131,7 @@ pub fn show_error(error: &Error, sql: &str) {
 
 /// The line that the position is in, and a caret under it.
 fn excerpt(sql: &str, Position { line, column }: Position) -> Option<String> {
-    let text = sql.split('\n').nth((line as usize).checked_sub(1)?)?.replace('\t', " ");
+    let text = sql.split('\n').nth((line as usize).checked_sub(1)?)?.replace(char::is_control, " ");
     let chars: Vec<char> = text.chars().collect();
     let at = (column as usize).saturating_sub(1).min(chars.len());
     let (start, end) = (at.saturating_sub(EXCERPT_REACH), chars.len().min(at + EXCERPT_REACH));

@@ -1,5 +1,4 @@
 //! What the tests drive: a session in this process, or the built binary.
-#![allow(dead_code)]
 
 use std::io::Write;
 use std::process::{Command, Stdio};

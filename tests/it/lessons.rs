@@ -18,7 +18,7 @@ fn transcript(args: &[&str]) -> String {
     assert!(child.wait().unwrap().success(), "{text}");
     let masks = [
         (r"(?m)^((?:.*\|){8}) +\d+ $", "$1      ms"),
-        (r"\b\d+\.\d\d(ns|us|ms|s|m)\b( \([\d.]+%\))?", "TIME"),
+        (r"\b\d+\.\d\d(ns|µs|us|ms|s|m)\b( \([\d.]+%\))?", "TIME"),
         // The width of a plan, and so its heading, depends on how long the times are.
         (r"(?m)^ +Query Plan +\n-+$", " Query Plan\n------------"),
         (r"(?m) +$", ""),

@@ -157,6 +157,18 @@ fn a_runaway_write_meets_the_host_guard_and_the_session_lives() {
 }
 
 #[test]
+fn a_report_is_about_the_last_query_that_read_a_table() {
+    let folder = tempfile::tempdir().unwrap();
+    let page = folder.path().join("page.html");
+    let flags = ["--catalog", "tpch", "--report", page.to_str().unwrap()];
+    assert_eq!(joinlab(&flags, "SELECT 1").status, 1);
+    assert!(!page.exists());
+    let script = "SELECT count(*) AS pairs FROM nation JOIN region USING (regionkey); SELECT 1";
+    assert_eq!(joinlab(&flags, script).status, 0);
+    assert!(std::fs::read_to_string(page).unwrap().contains("AS pairs"));
+}
+
+#[test]
 fn shell_completions_know_the_flags() {
     assert!(joinlab(&["completions", "bash"], "").stdout.contains("--output-format"));
 }

@@ -129,3 +129,16 @@ fn top_join(step: &Step, runner: &Runner) -> Option<PlannedJoin> {
 fn short_names(tables: &[String]) -> String {
     tables.iter().filter_map(|table| table.rsplit('.').next()).join(" + ")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_guess_is_a_number_or_the_start_of_one_choice() {
+        let choices = vec!["REPLICATED".to_owned(), "PARTITIONED".to_owned()];
+        let prediction = Prediction { question: Question::Distribution, choices, join: None };
+        let meant = ["2", "rep", "Broadcast", "3", "both"].map(|typed| prediction.choice(typed));
+        assert_eq!(meant, [Some("PARTITIONED"), Some("REPLICATED"), Some("REPLICATED"), None, None]);
+    }
+}
