@@ -6,7 +6,7 @@ use super::client::Client;
 use super::plans::{JsonPlan, PlannedJoin, RemoteQuery, planned_joins};
 use crate::binder::{Context, bind_query};
 use crate::catalog::{Catalog, Namespace};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::explain::{Explainer, Format};
 use crate::optimizer::optimize_with_flip_points;
 use crate::plan::SymbolAllocator;
@@ -22,7 +22,13 @@ pub fn explain_why(client: &mut Client, query: &RemoteQuery) -> Result<String> {
         Err(cause) => return Ok(cannot_model(&cause, &plan.joins(&Default::default()))),
     };
     let properties = client.mirror_properties()?;
-    let (catalog, tables) = client.mirror_catalog(tree)?;
+    let (catalog, tables) = match client.mirror_catalog(tree) {
+        Ok(mirrored) => mirrored,
+        Err(cause) if is_beyond_our_model(&cause) => {
+            return Ok(cannot_model(&cause, &plan.joins(&Default::default())));
+        }
+        Err(error) => return Err(error),
+    };
     let theirs = plan.joins(&client.name_handles(&plan, &tables)?);
     Ok(match model(tree, &catalog, &client.namespace(), &properties) {
         Ok((why, ours)) => {
@@ -30,6 +36,13 @@ pub fn explain_why(client: &mut Client, query: &RemoteQuery) -> Result<String> {
         }
         Err(cause) => cannot_model(&cause, &theirs),
     })
+}
+
+/// Such as a view in syntax that we lack, or statistics that are closed to the user; not a server
+/// that has gone.
+fn is_beyond_our_model(error: &Error) -> bool {
+    use ErrorKind::{InvalidArguments, NotSupported, Remote, SyntaxError};
+    matches!(error.kind, InvalidArguments | NotSupported | Remote(_) | SyntaxError)
 }
 
 /// Our explanation, and the joins that it explains.
