@@ -17,15 +17,17 @@ use super::routing::split;
 use super::{DynamicFilterForm, DynamicFilterMetrics};
 use crate::batch::Batch;
 use crate::catalog::Catalog;
+use crate::control::Control;
 use crate::error::{ErrorKind, Result};
-use crate::functions::evaluate_constant;
+use crate::functions::evaluate_constant_under;
 use crate::operators::{
-    Aggregation, BuildMeter, BuildTable, Distinct, Filter, GroupingSets, JoinShape, Limit, MarkDistinct,
-    Offset, Order, Probe, Processor, Project, PublishedKeys, SemiProbe, SingleRow, Sort, TopN, UniqueIds,
-    Unnesting, Windowing, position, positions,
+    Aggregation, BuildMeter, BuildTable, Distinct, Filter, GroupingSets, JoinShape, Limit,
+    MarkDistinct, Offset, Order, Probe, Processor, Project, PublishedKeys, SemiProbe, SetMeter,
+    SingleRow, Sort, TopN, UniqueIds, Unnesting, Windowing, position, positions,
 };
 use crate::plan::{
-    DynamicFilter, DynamicFilterId, Exchange, Expr, Join, Operator, Plan, Scan, SemiJoin, Symbol, Value,
+    DynamicFilter, DynamicFilterId, Exchange, Expr, Join, Operator, Plan, Scan, SemiJoin, Symbol,
+    Value,
 };
 
 pub struct Scheduler<'a, 'l> {
@@ -50,7 +52,8 @@ impl Tables {
         if self.placement == Placement::Replicated || self.tables.len() == probe.width() {
             return Ok(());
         }
-        Err(ErrorKind::GenericInternalError.because("The two sides of a join are on different workers"))
+        Err(ErrorKind::GenericInternalError
+            .because("The two sides of a join are on different workers"))
     }
 }
 
@@ -68,7 +71,7 @@ impl<'a, 'l> Scheduler<'a, 'l> {
     fn open_for(&mut self, plan: &Plan, needed: &[Symbol]) -> Result<Pipeline, Failure> {
         let mut pipeline = match &plan.operator {
             Operator::Scan(scan) => self.scan(plan, scan)?,
-            Operator::Values { outputs, rows } => values(plan, outputs, rows)?,
+            Operator::Values { outputs, rows } => values(plan, outputs, rows, self.ledger.control)?,
             Operator::Exchange(exchange) => self.exchange(plan, exchange)?,
             Operator::Union { sources, .. } => self.union(plan, sources)?,
             Operator::Join(join) => self.join(plan, join)?,
@@ -105,8 +108,10 @@ impl<'a, 'l> Scheduler<'a, 'l> {
         let table = self.catalog.table(&scan.table)?;
         let source = table.open(&columns, self.ledger.control)?;
         let workers = self.ledger.workers();
-        let mut pipeline = Pipeline::new(plan, Placement::EveryWorker, workers, Input::Table { rows_read: 0 });
-        pipeline.give(|worker| Box::new(source.read(split(source.units(), worker, workers)).map(Ok)));
+        let mut pipeline =
+            Pipeline::new(plan, Placement::EveryWorker, workers, Input::Table { rows_read: 0 });
+        pipeline
+            .give(|worker| Box::new(source.read(split(source.units(), worker, workers)).map(Ok)));
         // Only lineitem's count can be unknown, and an order has four lines on average.
         self.ledger.control.expect_work(table.actual_rows().unwrap_or(4 * source.units()));
         if !scan.absorbed.is_empty() {
@@ -125,19 +130,27 @@ impl<'a, 'l> Scheduler<'a, 'l> {
         needed: &[Symbol],
     ) -> Result<Pipeline, Failure> {
         let mut pipeline = self.open(plan.input())?;
-        let dynamic: Vec<_> = dynamic.iter().filter_map(|filter| Some((filter, self.published.get(&filter.id)?.clone()))).collect();
+        let dynamic: Vec<_> = dynamic
+            .iter()
+            .filter_map(|filter| Some((filter, self.published.get(&filter.id)?.clone())))
+            .collect();
         let metrics = dynamic.iter().map(|(filter, keys)| DynamicFilterMetrics {
             id: filter.id,
             form: match &**keys {
                 PublishedKeys::Exact { keys, .. } => DynamicFilterForm::Exact(keys.len()),
-                PublishedKeys::Range { low, high } => DynamicFilterForm::Range(low.clone(), high.clone()),
-                PublishedKeys::Everything { build_rows } => DynamicFilterForm::Everything(*build_rows as u64),
+                PublishedKeys::Range { low, high } => {
+                    DynamicFilterForm::Range(low.clone(), high.clone())
+                }
+                PublishedKeys::Everything { build_rows } => {
+                    DynamicFilterForm::Everything(*build_rows as u64)
+                }
             },
             tested: 0,
             removed: 0,
         });
         self.ledger.node(plan.id).dynamic_filters = metrics.collect();
-        let outputs: Vec<Symbol> = plan.outputs.iter().filter(|symbol| needed.contains(symbol)).cloned().collect();
+        let outputs: Vec<Symbol> =
+            plan.outputs.iter().filter(|symbol| needed.contains(symbol)).cloned().collect();
         let filter = Filter::new(predicate, &dynamic, &pipeline.layout, &outputs)?;
         add_copies(&mut pipeline, plan, filter)?;
         pipeline.layout = outputs;
@@ -146,11 +159,14 @@ impl<'a, 'l> Scheduler<'a, 'l> {
 
     fn exchange(&mut self, plan: &Plan, exchange: &Exchange) -> Result<Pipeline, Failure> {
         let senders = self.open(plan.input())?;
-        let shuffle = Shuffle::new(plan.id, exchange, &senders.layout, senders.lanes(), self.ledger)?;
+        let shuffle =
+            Shuffle::new(plan.id, exchange, &senders.layout, senders.lanes(), self.ledger)?;
         let placement = match exchange {
             Exchange::Gather | Exchange::Merge(_) => Placement::FirstWorker,
             Exchange::Broadcast => Placement::Replicated,
-            Exchange::RoundRobin | Exchange::Hash { .. } | Exchange::Buckets { .. } => Placement::EveryWorker,
+            Exchange::RoundRobin | Exchange::Hash { .. } | Exchange::Buckets { .. } => {
+                Placement::EveryWorker
+            }
         };
         let input = Input::Exchange(Box::new(senders), shuffle);
         let mut pipeline = Pipeline::new(plan, placement, self.ledger.workers(), input);
@@ -178,24 +194,27 @@ impl<'a, 'l> Scheduler<'a, 'l> {
 
     fn join(&mut self, plan: &Plan, join: &Join) -> Result<Pipeline, Failure> {
         let keys: Vec<Symbol> = join.criteria.iter().map(|(_, key)| key.clone()).collect();
-        let build = self.open(&plan.inputs[1])?;
-        let tables = self.build(plan, build, &keys, &join.dynamic_filters)?;
+        let mut build = self.open(&plan.inputs[1])?;
+        build.add(plan, Role::Helper, |_| Ok(BuildMeter::new(&keys)))?;
+        let tables = self.build(build, &keys, &join.dynamic_filters)?;
         let mut pipeline = self.open(&plan.inputs[0])?;
         tables.check_reach(&pipeline)?;
         let shape = Arc::new(JoinShape::new(join, &pipeline.layout, &tables.layout)?);
-        pipeline.add(plan, Role::Output, |worker| Ok(Probe::new(shape.clone(), tables.on(worker))))?;
+        pipeline
+            .add(plan, Role::Output, |worker| Ok(Probe::new(shape.clone(), tables.on(worker))))?;
         Ok(pipeline)
     }
 
     fn semi_join(&mut self, plan: &Plan, join: &SemiJoin) -> Result<Pipeline, Failure> {
         let key = slice::from_ref(&join.build_key);
         let mut build = self.open(&plan.inputs[1])?;
-        // Trino keeps a set here, so a repeated key costs nothing.
-        let (columns, width) = (positions(&build.layout, key)?, build.width());
-        build.add(plan, Role::Helper, |_| Ok(Distinct::new(columns.clone(), None, width)))?;
+        let (column, width) = (position(&build.layout, &join.build_key)?, build.width());
+        build.add(plan, Role::Helper, |_| {
+            Ok(SetMeter::new(column, join.build_key.ty().clone(), width))
+        })?;
         build.layout = key.to_vec();
         let filters = Vec::from_iter(join.dynamic_filter.map(|id| (id, join.build_key.clone())));
-        let tables = self.build(plan, build, key, &filters)?;
+        let tables = self.build(build, key, &filters)?;
         let mut pipeline = self.open(&plan.inputs[0])?;
         tables.check_reach(&pipeline)?;
         let key = position(&pipeline.layout, &join.probe_key)?;
@@ -206,40 +225,55 @@ impl<'a, 'l> Scheduler<'a, 'l> {
     /// Runs a build side, builds its tables and publishes its dynamic filters.
     fn build(
         &mut self,
-        join: &Plan,
-        mut pipeline: Pipeline,
+        pipeline: Pipeline,
         keys: &[Symbol],
         dynamic_filters: &[(DynamicFilterId, Symbol)],
     ) -> Result<Tables, Failure> {
-        pipeline.add(join, Role::Helper, |_| Ok(BuildMeter::new(keys)))?;
-        let (layout, placement, width) = (pipeline.layout.clone(), pipeline.placement, pipeline.width());
+        let (layout, placement, width) =
+            (pipeline.layout.clone(), pipeline.placement, pipeline.width());
         let columns = positions(&layout, keys)?;
         let control = self.ledger.control;
         let table = |rows| BuildTable::new(rows, &columns, width, control).map(Arc::new);
-        let tables: Vec<_> = pipeline.collect(self.ledger)?.into_par_iter().map(table).collect::<Result<_>>()?;
+        let tables: Vec<_> =
+            pipeline.collect(self.ledger)?.into_par_iter().map(table).collect::<Result<_>>()?;
         for (id, symbol) in dynamic_filters {
             let column = position(&layout, symbol)?;
             let is_the_key = keys == slice::from_ref(symbol);
-            let known_distinct = tables.iter().map(|table| table.distinct_keys()).max().filter(|_| is_the_key);
+            let known_distinct =
+                tables.iter().map(|table| table.distinct_keys()).max().filter(|_| is_the_key);
             let parts = tables.iter().map(|table| table.column(column)).collect();
-            self.published.insert(*id, Arc::new(PublishedKeys::collect(parts, known_distinct.unwrap_or(0))?));
+            self.published
+                .insert(*id, Arc::new(PublishedKeys::collect(parts, known_distinct.unwrap_or(0))?));
         }
         Ok(Tables { layout, placement, tables })
     }
 }
 
-fn values(plan: &Plan, outputs: &[Symbol], rows: &[Vec<Expr>]) -> Result<Pipeline> {
+fn values(
+    plan: &Plan,
+    outputs: &[Symbol],
+    rows: &[Vec<Expr>],
+    control: &Control,
+) -> Result<Pipeline> {
     let column = |(index, symbol): (usize, &Symbol)| {
-        let values: Vec<Value> = rows.iter().map(|row| evaluate_constant(&row[index])).collect::<Result<_>>()?;
+        let values: Vec<Value> = rows
+            .iter()
+            .map(|row| evaluate_constant_under(&row[index], control))
+            .collect::<Result<_>>()?;
         Ok(Value::to_array(&values, symbol.ty()))
     };
-    let batch = Batch::new(outputs.iter().enumerate().map(column).collect::<Result<_>>()?, rows.len());
+    let batch =
+        Batch::new(outputs.iter().enumerate().map(column).collect::<Result<_>>()?, rows.len());
     let mut pipeline = Pipeline::new(plan, Placement::FirstWorker, 1, Input::Given);
     pipeline.give(|_| Box::new(std::iter::once(Ok(batch.clone()))));
     Ok(pipeline)
 }
 
-fn add_copies(pipeline: &mut Pipeline, plan: &Plan, processor: impl Processor + Clone + 'static) -> Result<()> {
+fn add_copies(
+    pipeline: &mut Pipeline,
+    plan: &Plan,
+    processor: impl Processor + Clone + 'static,
+) -> Result<()> {
     pipeline.add(plan, Role::Output, |_| Ok(processor.clone()))
 }
 
@@ -250,29 +284,40 @@ fn add_operator(pipeline: &mut Pipeline, plan: &Plan) -> Result<()> {
     match &plan.operator {
         Operator::Aggregate(node) => {
             let node = Arc::new(node.clone());
-            pipeline.add(plan, Role::Output, |_| Aggregation::new(node.clone(), layout.clone(), width))
+            pipeline
+                .add(plan, Role::Output, |_| Aggregation::new(node.clone(), layout.clone(), width))
         }
         Operator::DistinctLimit { count, keys, .. } => {
             let keys = positions(&layout, keys)?;
-            pipeline.add(plan, Role::Output, |_| Ok(Distinct::new(keys.clone(), Some(*count), width)))
+            pipeline.add(plan, Role::Output, |_| Ok(Distinct::new(keys.clone(), *count, width)))
         }
         Operator::MarkDistinct { keys, .. } => {
             let keys = positions(&layout, keys)?;
             pipeline.add(plan, Role::Output, |_| Ok(MarkDistinct::new(keys.clone(), width)))
         }
-        Operator::AssignUniqueId(_) => pipeline.add(plan, Role::Output, |worker| Ok(UniqueIds::new(worker, width))),
+        Operator::AssignUniqueId(_) => {
+            pipeline.add(plan, Role::Output, |worker| Ok(UniqueIds::new(worker, width)))
+        }
         Operator::GroupId(node) => add_copies(pipeline, plan, GroupingSets::new(node, &layout)?),
         Operator::Unnest(node) => add_copies(pipeline, plan, Unnesting::new(node, &layout)?),
         Operator::Window(node) => add_copies(pipeline, plan, Windowing::new(node, &layout)?),
-        Operator::Sort { order, .. } => add_copies(pipeline, plan, Sort::new(Order::new(order, &layout)?)),
-        Operator::TopN { count, order, .. } => add_copies(pipeline, plan, TopN::new(Order::new(order, &layout)?, *count)),
+        Operator::Sort { order, .. } => {
+            add_copies(pipeline, plan, Sort::new(Order::new(order, &layout)?))
+        }
+        Operator::TopN { count, order, .. } => {
+            add_copies(pipeline, plan, TopN::new(Order::new(order, &layout)?, *count))
+        }
         Operator::Limit { count, ties, .. } => {
             let ties = (!ties.is_empty()).then(|| Order::new(ties, &layout)).transpose()?;
             add_copies(pipeline, plan, Limit::new(*count, ties))
         }
         Operator::Offset(count) => add_copies(pipeline, plan, Offset(*count)),
-        Operator::EnforceSingleRow => add_copies(pipeline, plan, SingleRow::new(Batch::nulls(&layout, 1))),
-        Operator::Output { symbols, .. } => add_copies(pipeline, plan, Project::selecting(symbols, &layout)?),
+        Operator::EnforceSingleRow => {
+            add_copies(pipeline, plan, SingleRow::new(Batch::nulls(&layout, 1)))
+        }
+        Operator::Output { symbols, .. } => {
+            add_copies(pipeline, plan, Project::selecting(symbols, &layout)?)
+        }
         Operator::LocalExchange(_) => {
             pipeline.pass(plan);
             Ok(())

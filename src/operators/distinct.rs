@@ -18,9 +18,9 @@ pub struct Distinct {
 }
 
 impl Distinct {
-    pub fn new(keys: Vec<usize>, limit: Option<u64>, siblings: usize) -> Self {
+    pub fn new(keys: Vec<usize>, limit: u64, siblings: usize) -> Self {
         let groups = Groups::new(keys.len(), siblings);
-        Self { keys, groups, wanted: limit.unwrap_or(u64::MAX), peak_bytes: 0 }
+        Self { keys, groups, wanted: limit, peak_bytes: 0 }
     }
 }
 

@@ -16,7 +16,10 @@ pub use aggregate::Aggregation;
 pub use distinct::{Distinct, MarkDistinct};
 pub use expand::{GroupingSets, Unnesting};
 pub use filter::{Filter, Selectivity};
-pub use join::{BuildMeter, BuildTable, JoinShape, Probe, PublishedKeys, SemiProbe, build_bytes};
+pub use join::{
+    BuildMeter, BuildTable, JoinShape, Probe, PublishedKeys, SemiProbe, SetMeter, build_bytes,
+    set_bytes,
+};
 pub use keys::{Groups, hash_rows};
 pub use limit::{Limit, Offset, SingleRow};
 pub use project::{Project, UniqueIds};

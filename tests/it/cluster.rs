@@ -51,6 +51,13 @@ fn partitioned_builds_add_up_to_one_table() {
 }
 
 #[test]
+fn a_semi_join_holds_a_set_of_the_distinct_keys() {
+    // The 15,000 orders have 1,000 customers between them.
+    let query = "SELECT name FROM customer WHERE custkey NOT IN (SELECT custkey FROM orders)";
+    assert_eq!(figure("SET SESSION worker_count = 3", query, PEAK)[0], 2048 * 9);
+}
+
+#[test]
 fn a_sorted_row_costs_its_data_and_a_group_its_key_and_state() {
     let one = "SET SESSION worker_count = 1";
     assert_eq!(figure(one, "SELECT orderkey FROM orders ORDER BY 1", PEAK)[0], 15_000 * (9 + 8));

@@ -8,4 +8,4 @@ mod semi;
 pub use build::{BuildMeter, BuildTable, build_bytes};
 pub use probe::{JoinShape, Probe};
 pub use published::PublishedKeys;
-pub use semi::SemiProbe;
+pub use semi::{SemiProbe, SetMeter, set_bytes};
