@@ -18,7 +18,7 @@ pub struct PlannedJoin {
     pub kind: String,
     /// `REPLICATED` or `PARTITIONED`.
     pub distribution: String,
-    /// The tables under each side, as `schema.table`. A second scan of one is `schema.table#2`.
+    /// The tables under each side, as `schema.table`. Another scan of one is `schema.table#2`.
     pub probe: Vec<String>,
     pub build: Vec<String>,
 }
@@ -107,7 +107,7 @@ impl JsonPlan {
             Some(names.get(handle).cloned().or_else(|| table_in(handle)).unwrap_or(handle.clone()))
         };
         let mut scans = self.nodes();
-        scans.sort_by_cached_key(|node| node.first_symbol_number());
+        scans.sort_by_cached_key(|node| node.scan_identity());
         let label = |scan: &Self| {
             let table = table_of(scan)?;
             let same = scans.iter().filter(|other| table_of(other).as_ref() == Some(&table));
@@ -125,12 +125,21 @@ impl JsonPlan {
         self.nodes().into_iter().filter_map(join).collect()
     }
 
-    /// Symbols are numbered in the order of the query's text, which tells two scans of one table
-    /// apart.
-    fn first_symbol_number(&self) -> Option<u32> {
-        let symbols = self.details.iter().filter_map(|detail| Some(detail.split_once(" := ")?.0));
-        let columns = symbols.filter(|symbol| !symbol.starts_with("expr"));
-        columns.map(|symbol| symbol.rsplit_once('_')?.1.parse().ok()).min().flatten()
+    /// What tells two scans of one table apart: the columns that they read and, failing that, the
+    /// numbers on their symbols, which follow the query's text except among its subqueries.
+    fn scan_identity(&self) -> (Vec<&str>, Option<u32>) {
+        let read = self.details.iter().filter_map(|detail| {
+            let (symbol, source) = detail.split_once(" := ")?;
+            let numbered =
+                symbol.rsplit_once('_').and_then(|(name, n)| Some((name, n.parse().ok()?)));
+            let (name, number) = numbered.map_or((symbol, None), |(name, n)| (name, Some(n)));
+            // A connector spells a column as `tpch:name`, `name:bigint:REGULAR` or its position.
+            let is_position = name != "expr" && source.parse::<u32>().is_ok();
+            let is_named = source.split(':').any(|part| part == name || part == symbol);
+            (is_named || is_position).then_some((name, number))
+        });
+        let (names, numbers): (Vec<_>, Vec<_>) = read.sorted().unzip();
+        (names, numbers.into_iter().min().flatten())
     }
 }
 

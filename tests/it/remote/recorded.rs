@@ -158,6 +158,15 @@ fn explain_why_plans_with_the_servers_statistics_session_and_workers() {
 }
 
 #[test]
+fn explain_why_tells_scans_of_one_table_apart() {
+    let script = "EXPLAIN WHY SELECT 1 FROM nation a
+                  WHERE EXISTS (SELECT 1 FROM nation b WHERE b.regionkey = a.regionkey AND b.name <> a.name)
+                  AND NOT EXISTS (SELECT 1 FROM nation c WHERE c.nationkey = a.regionkey)";
+    let ran = run("why_self_join", "ALIGNED", script);
+    assert!(ran.stdout.contains("own plan agrees"), "{ran:?}");
+}
+
+#[test]
 fn explain_why_says_when_it_disagrees_or_cannot_model() {
     // We do not model this property, which keeps the filter out of the scan and so changes the sides.
     let script = "EXPLAIN WHY SELECT to_hex(x'00') FROM nation JOIN region USING (regionkey);
