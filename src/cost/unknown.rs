@@ -116,10 +116,11 @@ impl Estimator<'_> {
                 Some(expr) if !has_rule(expr) || is_condition(expr) => {
                     vec![Unknown::Expression(expr.clone())]
                 }
-                expr => {
-                    let symbols = expr.into_iter().flat_map(Expr::symbols);
-                    distinct(symbols.flat_map(|symbol| self.unknown_in_inputs(plan, &symbol)))
-                }
+                // One operand is enough, and following all could double the work at each level.
+                expr => (expr.into_iter().flat_map(Expr::symbols))
+                    .map(|symbol| self.unknown_in_inputs(plan, &symbol))
+                    .find(|causes| !causes.is_empty())
+                    .unwrap_or_default(),
             },
             Operator::Aggregate(aggregate)
                 if let Some(call) = assigned(&aggregate.calls, symbol) =>

@@ -178,3 +178,33 @@ fn why_fits_a_terminal_for_every_tpch_query() {
         }
     }
 }
+
+#[test]
+fn why_names_what_is_missing() {
+    let join = "SELECT 1 FROM customer c JOIN SIDE o ON c.custkey = o.custkey JOIN nation USING (nationkey)";
+    let mut lab = Lab::tiny().with("ANALYZE memory.default.orders WITH (columns = ARRAY['clerk'])");
+    for (side, cause) in [
+        ("memory.default.orders", "known, 15,000 rows; none for custkey"),
+        ("memory.default.orders", "memory.default.orders has no statistics for custkey"),
+        ("(SELECT * FROM orders WHERE orderstatus = 'F')", "when it is filtered on orderstatus"),
+        ("(SELECT abs(custkey) custkey FROM orders)", "the values of abs(orders.custkey)"),
+        ("(SELECT max(custkey) custkey FROM orders GROUP BY clerk)", "the values that max() returns"),
+        ("(SELECT custkey FROM orders GROUP BY ROLLUP (custkey))", "the rows of GROUPING SETS"),
+        ("(SELECT custkey FROM orders ORDER BY clerk LIMIT 9)", "no formula for ORDER BY with LIMIT"),
+    ] {
+        let text = lab.row(&why(&join.replace("SIDE", side))).split_whitespace().join(" ");
+        assert!(text.contains(cause), "{side}: {text}");
+    }
+}
+
+#[test]
+fn deeply_nested_queries_are_explained() {
+    let mut query = "SELECT custkey a, nationkey b FROM tpch.sf100.customer LIMIT 10".to_owned();
+    let mut predicate = "nationkey = 1".to_owned();
+    for level in 0..40 {
+        query = format!("SELECT a + b AS a, a - b AS b FROM ({query})");
+        predicate = format!("regionkey = {level} OR (nationkey > {level} AND ({predicate}))");
+    }
+    let text = Lab::tiny().row(&why(&format!("SELECT b FROM ({query}) JOIN nation ON a = nationkey WHERE {predicate}")));
+    assert!(text.contains("tpch.sf100.customer"), "{text}");
+}

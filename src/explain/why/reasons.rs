@@ -43,7 +43,7 @@ impl Story<'_> {
                     Distribution::Partitioned => ", though this kind of join must be partitioned",
                 };
                 format!(
-                    "{by_size} Unfiltered, {build} is {source}, within {limit}, so it builds{outcome}."
+                    "{by_size} As scanned, {build} is {source}, within {limit}, so it builds{outcome}."
                 )
             }
             Rule::MuchSmallerSide => format!(

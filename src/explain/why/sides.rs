@@ -8,7 +8,7 @@ use crate::explain::joins::{JoinView, arrival};
 use crate::explain::sheet::{align, clip, count_workers};
 use crate::explain::spelling::Spelling;
 use crate::explain::tables::{brief_names, count_rows};
-use crate::plan::{Decision, Exchange, Expr, Operator, Plan, Reordering, Side, TableName};
+use crate::plan::{Decision, Exchange, Expr, Operator, Plan, Reordering, Scan, Side};
 use crate::units::format_bytes;
 
 const LONGEST_NAME: usize = 20;
@@ -38,7 +38,7 @@ impl SideName {
         let numbers =
             nodes.iter().filter_map(|node| numbered.iter().position(|it| it.node.id == node.id));
         let short = match numbers.exactly_one() {
-            Ok(index) if own_tables(side).is_empty() => format!("join {}", index + 1),
+            Ok(index) if own_scans(side).next().is_none() => format!("join {}", index + 1),
             _ => clip(&brief_names(side), LONGEST_NAME),
         };
         let treatment = nodes.iter().rev().filter_map(|node| match &node.operator {
@@ -68,9 +68,12 @@ fn above_joins(plan: &Plan) -> Vec<&Plan> {
     [plan].into_iter().chain(inputs.iter().flat_map(above_joins)).collect()
 }
 
-/// The tables of a side that no other join has taken in.
-fn own_tables(side: &Plan) -> Vec<&TableName> {
-    above_joins(side).into_iter().filter(|it| it.inputs.is_empty()).flat_map(Plan::tables).collect()
+/// The scans of a side that no other join has taken in.
+fn own_scans(side: &Plan) -> impl Iterator<Item = &Scan> {
+    above_joins(side).into_iter().filter_map(|node| match &node.operator {
+        Operator::Scan(scan) => Some(scan),
+        _ => None,
+    })
 }
 
 impl Story<'_> {
@@ -112,16 +115,33 @@ impl Story<'_> {
         let total: f64 = bytes.iter().sum();
         let is_broadcast = matches!(arrival(self.join.build), Some(Exchange::Broadcast));
         match terms.len() {
-            0 => "Nothing moves: rows that match are on the same worker already.".to_owned(),
+            0 if self.join.node.is_single_node() => "Nothing moves: both sides are on one worker already.".to_owned(),
+0 => "Nothing moves: rows that match are on the same worker already.".to_owned(),
             count if total.is_nan() || (count == 1 && !is_broadcast) => terms.join(" + "),
             _ => format!("{} = {}", terms.join(" + "), format_bytes(total)),
         }
     }
 
     pub(super) fn statistics(&self) -> Vec<String> {
-        let tables = [self.join.probe, self.join.build].into_iter().flat_map(own_tables).unique();
-        let row = |table| vec![format!("{table}"), self.explainer.freshness(table).describe()];
-        align(&tables.map(row).collect_vec(), "<<")
+        let row = |scan: &Scan| {
+            let mut state = self.explainer.freshness(&scan.table).describe();
+            if let columns @ [_, ..] = &self.undescribed_columns(scan)[..] {
+                state += &format!("; none for {}", clip(&columns.join(", "), 40));
+            }
+            vec![scan.table.to_string(), state]
+        };
+        let scans = [self.join.probe, self.join.build].into_iter().flat_map(own_scans);
+        align(&scans.map(row).unique().collect_vec(), "<<")
+    }
+
+    /// The columns that are read and have no statistics, though their table has a row count.
+    fn undescribed_columns(&self, scan: &Scan) -> Vec<String> {
+        let Ok(table) = self.explainer.catalog.table(&scan.table) else { return Vec::new() };
+        let statistics = table.statistics(&[]);
+        let read = scan.columns.iter().map(|(_, position)| *position);
+        read.filter(|&at| !statistics.rows.is_nan() && statistics.columns[at].distinct.is_nan())
+            .map(|at| table.columns()[at].name.clone())
+            .collect()
     }
 
     pub(super) fn unknowns(&self) -> Vec<String> {
