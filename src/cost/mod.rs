@@ -14,8 +14,6 @@ mod range;
 mod scalar;
 mod unknown;
 
-pub use column::ColumnEstimate;
-pub use estimate::Estimate;
 pub use estimator::{Estimator, row_number};
 pub use model::Cost;
 pub use unknown::Unknown;

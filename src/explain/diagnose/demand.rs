@@ -47,7 +47,7 @@ impl Demand {
     /// Like `share`, for the worker that chance gives the most rows.
     pub fn largest_share(&self, workers: usize, rows_per_key: f64) -> f64 {
         let mean = self.rows * self.growth() / workers as f64;
-        self.memory_for(mean + 3.0 * (mean * rows_per_key).sqrt())
+        self.memory_for(mean + 3.0 * (mean * rows_per_key).sqrt() + 5.0 * rows_per_key)
     }
 }
 
