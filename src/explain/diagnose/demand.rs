@@ -5,8 +5,8 @@ use crate::cost::Estimator;
 use crate::explain::Explainer;
 use crate::explain::analyze::total_rows;
 use crate::explain::joins::{JoinView, arrival, arrival_node};
-use crate::operators::build_bytes;
-use crate::plan::{Distribution, Exchange, Operator, Plan, Step, Symbol, TableName};
+use crate::operators::{build_bytes, set_bytes};
+use crate::plan::{Distribution, Exchange, Operator, Plan, Step, Symbol, TableName, Type};
 
 /// The share of its input that an operator is assumed to have taken in, when nothing tells.
 const ASSUMED_PROGRESS: f64 = 0.1;
@@ -20,8 +20,16 @@ pub struct Demand {
     bytes: f64,
     /// The share of its input that this was, where that can be told.
     pub progress: Option<f64>,
-    /// The keys of a join's build side.
-    build_keys: Option<Vec<Symbol>>,
+    store: Store,
+}
+
+/// How an operator keeps its input.
+enum Store {
+    /// A join's table, on these keys.
+    Table(Vec<Symbol>),
+    /// A semi join's set of keys, all of them taken to differ.
+    Set(Type),
+    Other,
 }
 
 impl Demand {
@@ -33,9 +41,10 @@ impl Demand {
     /// What the operator would hold for this many rows.
     pub fn memory_for(&self, rows: f64) -> f64 {
         let bytes = self.bytes * rows / self.rows.max(1.0);
-        match &self.build_keys {
-            Some(keys) => build_bytes(keys, rows.ceil() as u64, bytes as u64) as f64,
-            None => bytes,
+        match &self.store {
+            Store::Table(keys) => build_bytes(keys, rows.ceil() as u64, bytes as u64) as f64,
+            Store::Set(ty) => set_bytes(ty, rows.ceil() as u64, bytes as u64) as f64,
+            Store::Other => bytes,
         }
     }
 
@@ -89,7 +98,13 @@ impl Explainer<'_> {
             rows: rows / copies,
             bytes: data.map_or(held, |data| data.min(held)) / copies,
             progress: self.progress(input, metrics).filter(|share| *share > 0.0),
-            build_keys: join.map(|join| join.keys.into_iter().map(|(_, key)| key).collect()),
+            store: match &node.operator {
+                Operator::Join(join) => {
+                    Store::Table(join.criteria.iter().map(|(_, key)| key.clone()).collect())
+                }
+                Operator::SemiJoin(join) => Store::Set(join.build_key.ty().clone()),
+                _ => Store::Other,
+            },
         }
     }
 
@@ -147,9 +162,9 @@ impl Explainer<'_> {
             | Operator::TopN { .. }
             | Operator::DistinctLimit { .. } => return None,
             // Some of what was sent may not have been taken in yet.
-            Operator::Exchange(exchange) => {
-                let copies =
-                    if matches!(exchange, Exchange::Broadcast) { metrics.workers } else { 1 };
+            Operator::Exchange(_) | Operator::LocalExchange(_) | Operator::Project(_) => {
+                let is_broadcast = matches!(node.operator, Operator::Exchange(Exchange::Broadcast));
+                let copies = if is_broadcast { metrics.workers } else { 1 };
                 let sent = rows(node.input()) * copies as f64;
                 self.progress(node.input(), metrics)?
                     * if sent == 0.0 { 1.0 } else { rows(node) / sent }

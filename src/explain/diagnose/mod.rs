@@ -130,9 +130,9 @@ impl Culprit<'_> {
             self.join.as_ref().is_some_and(|it| it.distribution == Distribution::Replicated);
         let place = if is_copied { "on every worker" } else { "in all" };
         let (arrived, need) = (count_rows(rows), format_bytes(self.demand.share(1)));
-        // New groups grow rarer as the input goes on.
+        // New groups and keys grow rarer as the input goes on.
         let need = match self.node.operator {
-            Operator::Aggregate(_) => format!("up to {need}"),
+            Operator::Aggregate(_) | Operator::SemiJoin(_) => format!("up to {need}"),
             _ => format!("about {need}"),
         };
         match progress {
