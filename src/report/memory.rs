@@ -27,15 +27,14 @@ pub fn picture(run: &Run, tallest: u64) -> Element {
         .children(named.map(|number| chart.name(number - 1, number)));
 
     let name = format!("limit {}", format_bytes(limit as f64));
-    let (line, name) = match run.peak_worker_bytes() {
-        _ if chart.reaches(limit) => {
-            (Some(chart.rule("limit", 0.0..peaks.len() as f64, limit as f64)), name)
-        }
-        0 => (None, format!("↑ {name}")),
-        peak => {
-            let times = format_count(limit as f64 / peak as f64);
-            (None, format!("↑ {name}, {times}× the tallest bar"))
-        }
+    if chart.reaches(limit) {
+        let line = chart.rule("limit", 0.0..peaks.len() as f64, limit as f64);
+        let place = [SIZE[0], chart.y(limit as f64) - 4.0];
+        return picture.child(line).child(label("limit end", place, name));
+    }
+    let distance = match run.peak_worker_bytes() {
+        0 => String::new(),
+        peak => format!(", {}× the tallest bar", format_count(limit as f64 / peak as f64)),
     };
-    picture.children(line).child(label("limit end", [SIZE[0], 13.0], name))
+    picture.child(label("limit end", [SIZE[0], 12.0], format!("↑ {name}{distance}")))
 }

@@ -102,8 +102,8 @@ fn figures(run: &Run) -> Element {
     let skew = run.explainer.skew(run.metrics).filter(|_| run.failure.is_none());
     let figures = [
         ("network", size(run.metrics.network_bytes())),
-        ("memory, one worker", size(run.peak_worker_bytes())),
-        ("memory, all", size(run.metrics.peak_total_memory)),
+        ("worker memory", size(run.peak_worker_bytes())),
+        ("total memory", size(run.metrics.peak_total_memory)),
         ("skew", skew.map_or("–".to_owned(), |skew| format!("{skew:.2}×"))),
     ];
     tag("dl").children(
