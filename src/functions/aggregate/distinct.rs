@@ -122,7 +122,7 @@ impl State for Sketch {
     const BYTES: u64 = 8;
 
     fn update(table: &mut Table<Self>, groups: Groups, args: &[ArrayRef]) -> Result<()> {
-        let ty = table.signature.args[0].clone();
+        let hashes = hashes(&args[0], &table.signature.args[0]);
         let errors = args.get(1).map(|errors| f64::read(errors));
         let nulls = args.get(1).and_then(|errors| errors.nulls());
         let nulls = NullBuffer::union(args[0].nulls(), nulls);
@@ -130,10 +130,7 @@ impl State for Sketch {
             if sketch.index_bits == 0 {
                 sketch.index_bits = index_bits(errors.as_ref().map_or(DEFAULT_ERROR, |e| e[row]))?;
             }
-            let hash = match args[0].as_string_view_opt() {
-                Some(texts) => xxh64(texts.value(row).as_bytes()),
-                None => hash(&Value::from_array(&args[0], row), &ty),
-            };
+            let hash = hashes[row];
             let zeros = ((hash << PREFIX_BITS) | (1 << (PREFIX_BITS - 1))).leading_zeros();
             sketch.insert((((hash >> (u64::BITS - PREFIX_BITS)) as u32) << ZEROS_BITS) | zeros);
             Ok(())
@@ -192,8 +189,19 @@ fn index_bits(error: f64) -> Result<u32> {
     Ok(((1.0816 / (error * error)).ceil() as u32).next_power_of_two().ilog2().min(16))
 }
 
+fn hashes(array: &ArrayRef, ty: &Type) -> Vec<u64> {
+    match ty {
+        Type::Varchar(_) => array.as_string_view().bytes_iter().map(xxh64).collect(),
+        _ if ty.is_integer() => i64::read(array).iter().copied().map(word).collect(),
+        _ => (0..array.len()).map(|row| hash(&Value::from_array(array, row), ty)).collect(),
+    }
+}
+
+fn word(word: i64) -> u64 {
+    xxh64(&word.to_le_bytes())
+}
+
 fn hash(value: &Value, ty: &Type) -> u64 {
-    let word = |word: i64| xxh64(&word.to_le_bytes());
     match (value, ty) {
         (Value::Null, _) => 0,
         (Value::Boolean(value), _) => word((*value).into()),
