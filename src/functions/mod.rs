@@ -26,7 +26,7 @@ pub use comparison::differs_from_previous;
 pub use evaluator::{Evaluator, evaluate_constant, evaluate_constant_under};
 pub use parse::parse_value;
 pub use registry::{
-    Kind, Listing, Signature, accumulator, evaluate_window, is_deterministic, kind_of, listings,
+    Kind, Signature, accumulator, evaluate_window, is_deterministic, kind_of, listings,
     propagates_null, resolve, state_type,
 };
 pub use scalar::{ARRAY, FAIL, FIELD, FIT, FRAME_OFFSET, LIKE, MULTIPLE_ROWS, ROW, SUBSCRIPT};
