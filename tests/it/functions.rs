@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::lab::Lab;
+use crate::lab::{Lab, joinlab};
 
 #[test]
 fn decimal_division_keeps_at_least_six_digits() {
@@ -102,5 +102,18 @@ fn the_manual_lists_every_function() {
     assert!(listed.len() > 200);
     for name in listed.iter().map(|row| &row[0]) {
         assert!(manual.contains(&format!("`{name}`")), "{name}");
+    }
+}
+
+#[test]
+fn a_function_asks_for_room_before_it_builds_something_huge() {
+    for huge in [
+        "length(lpad(clerk, 500000000, 'x'))",
+        "cardinality(if(custkey % 2 = 0, sequence(1, 10000), sequence(2, 10000)))",
+        "cardinality(array_agg(clerk) OVER ())",
+    ] {
+        let flags = ["--scale", "0.01", "--workers", "1", "--max-memory", "100MB"];
+        let ran = joinlab(&flags, format!("SELECT max(n) FROM (SELECT {huge} AS n FROM orders)"));
+        assert!(ran.stderr.contains("EXCEEDED_HOST_MEMORY_LIMIT"), "{huge}: {}", ran.stderr);
     }
 }
