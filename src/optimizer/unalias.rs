@@ -5,6 +5,7 @@ use std::hash::Hash;
 use hashbrown::HashMap;
 use itertools::Itertools;
 
+use super::expression::fold;
 use crate::functions::is_deterministic;
 use crate::plan::{Expr, JoinKind, Operator, Plan, Symbol, Type};
 
@@ -39,7 +40,11 @@ impl Aliases {
         }
         match &mut operator {
             Operator::Project(assignments) => {
-                for (symbol, value) in assignments.iter() {
+                for (symbol, value) in assignments.iter_mut() {
+                    // The column of a USING join coalesces two keys, which may now be one.
+                    if let Expr::Coalesce(_) = value {
+                        *value = fold(value.clone());
+                    }
                     value.as_symbol().inspect(|source| self.add(symbol, source));
                 }
                 self.merge_repeats(assignments, is_deterministic);
@@ -51,24 +56,33 @@ impl Aliases {
             Operator::Join(join) => {
                 dedup(&mut join.criteria);
                 // Equal numbers can still differ in the sign of a zero.
-                let is_exact = |key: &Symbol| !matches!(key.ty(), Type::Real | Type::Double | Type::Array(_) | Type::Row(_));
+                let is_exact = |key: &Symbol| {
+                    !matches!(key.ty(), Type::Real | Type::Double | Type::Array(_) | Type::Row(_))
+                };
                 for (probe, build) in &join.criteria {
                     if join.kind == JoinKind::Inner && is_exact(probe) {
                         self.add(build, probe);
                     }
                 }
-                join.outputs = join.outputs.iter().map(|symbol| self.original(symbol)).unique().collect();
+                join.outputs =
+                    join.outputs.iter().map(|symbol| self.original(symbol)).unique().collect();
             }
             Operator::GroupId(group) => dedup(&mut group.passed),
             Operator::Unnest(unnest) => dedup(&mut unnest.passed),
-            Operator::DistinctLimit { keys, .. } | Operator::MarkDistinct { keys, .. } => dedup(keys),
+            Operator::DistinctLimit { keys, .. } | Operator::MarkDistinct { keys, .. } => {
+                dedup(keys)
+            }
             _ => {}
         }
         operator
     }
 
     /// Keeps one of each group of definitions that say the same.
-    fn merge_repeats<T: Clone + Eq + Hash>(&mut self, definitions: &mut Vec<(Symbol, T)>, is_stable: fn(&T) -> bool) {
+    fn merge_repeats<T: Clone + Eq + Hash>(
+        &mut self,
+        definitions: &mut Vec<(Symbol, T)>,
+        is_stable: fn(&T) -> bool,
+    ) {
         let mut firsts = HashMap::new();
         for (symbol, value) in definitions.iter().filter(|(_, value)| is_stable(value)) {
             self.add(symbol, *firsts.entry(value).or_insert(symbol));

@@ -117,6 +117,7 @@ fn coalesce(values: Vec<Expr>) -> Expr {
     let mut values = values
         .into_iter()
         .filter(|value| !value.is_null_literal())
+        .dedup_by(|a, b| a == b && is_deterministic(a))
         .take_while_inclusive(|value| value.as_literal().is_none())
         .collect_vec();
     match values.len() {

@@ -27,7 +27,7 @@ impl PlannedJoin {
     }
 }
 
-/// The joins of the query's plan: parents first, probe before build.
+/// The joins of the query's plan, in the order of EXPLAIN WHY.
 pub fn planned_joins(lab: &mut Lab, sql: &str) -> Vec<PlannedJoin> {
     let plan = lab.row(&format!("EXPLAIN (FORMAT JSON) {sql}"));
     let plan = Fragments(serde_json::from_str(&plan).unwrap());
@@ -57,11 +57,12 @@ impl Fragments {
     }
 
     fn nodes<'a>(&'a self, node: &'a Value) -> Vec<&'a Value> {
-        [node].into_iter().chain(self.inputs(node).flat_map(|input| self.nodes(input))).collect()
+        self.inputs(node).flat_map(|input| self.nodes(input)).chain([node]).collect()
     }
 
     fn tables(&self, node: &Value) -> Vec<String> {
-        let names = self.nodes(node).into_iter().filter_map(|node| node["descriptor"]["table"].as_str());
+        let names =
+            self.nodes(node).into_iter().filter_map(|node| node["descriptor"]["table"].as_str());
         names.map(|name| name.split(':').take(3).join(".")).sorted().collect()
     }
 
@@ -78,16 +79,24 @@ fn difference(case: &Case) -> Option<Difference> {
     let mut actual = planned_joins(&mut case.lab(), &case.sql);
     actual.sort_by(|a, b| a.decision().cmp(&b.decision()));
 
-    let [want, got] = [&expected, &actual].map(|joins| joins.iter().map(PlannedJoin::decision).collect_vec());
+    let [want, got] =
+        [&expected, &actual].map(|joins| joins.iter().map(PlannedJoin::decision).collect_vec());
     if want != got {
-        return Some(Difference { aspect: "decisions", detail: format!("expected {want:?}, got {got:?}") });
+        return Some(Difference {
+            aspect: "decisions",
+            detail: format!("expected {want:?}, got {got:?}"),
+        });
     }
-    let [want, got] = [&expected, &actual].map(|joins| joins.iter().flat_map(|join| [join.build_rows, join.rows]).collect_vec());
+    let [want, got] = [&expected, &actual]
+        .map(|joins| joins.iter().flat_map(|join| [join.build_rows, join.rows]).collect_vec());
     let agrees = want.iter().zip(&got).all(|pair| match pair {
         (Some(want), Some(got)) => is_close(*want, *got, TOLERANCE),
         (want, got) => want == got,
     });
-    (!agrees).then(|| Difference { aspect: "estimates", detail: format!("expected {want:?}, got {got:?}") })
+    (!agrees).then(|| Difference {
+        aspect: "estimates",
+        detail: format!("expected {want:?}, got {got:?}"),
+    })
 }
 
 #[test]
