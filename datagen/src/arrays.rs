@@ -74,8 +74,10 @@ pub fn numbered(prefix: &str, numbers: Vec<i64>) -> ArrayRef {
 pub fn comments(ranges: Vec<Range<usize>>) -> ArrayRef {
     let pool = text::pool();
     // Nothing here branches on the bytes read, so their cache misses overlap.
-    let heads: Vec<[u8; INLINE_BYTES]> =
-        ranges.iter().map(|range| pool[range.start..].first_chunk().copied().unwrap_or_default()).collect();
+    let heads: Vec<[u8; INLINE_BYTES]> = ranges
+        .iter()
+        .map(|range| pool[range.start..].first_chunk().copied().unwrap_or_default())
+        .collect();
     let views = ranges.into_iter().zip(heads).map(|(range, head)| view_from_head(head, range));
     strings(views.collect(), Some(pool.clone()))
 }

@@ -43,10 +43,12 @@ impl Draws {
         let (multiplier, increment) = wide_jump(self.skipped + 1);
         let first = u64::from(self.seed).wrapping_mul(multiplier).wrapping_add(increment);
         let (multiplier, increment) = wide_jump(self.stride);
-        std::iter::successors(Some(first), |s| Some(s.wrapping_mul(multiplier).wrapping_add(increment)))
-            .take(self.count)
-            .map(|state| ((state as i64).unsigned_abs() % greatest) as i64 + 1)
-            .collect()
+        std::iter::successors(Some(first), |s| {
+            Some(s.wrapping_mul(multiplier).wrapping_add(increment))
+        })
+        .take(self.count)
+        .map(|state| ((state as i64).unsigned_abs() % greatest) as i64 + 1)
+        .collect()
     }
 
     fn states(self) -> Vec<u32> {

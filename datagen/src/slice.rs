@@ -121,7 +121,9 @@ impl Slice {
         let (shortest, longest) = (average_length * 2 / 5, average_length * 8 / 5);
         let rows = self.per_row(seed);
         let alternate = |turn, bounds| {
-            self.keep_used(Draws { skipped: 2 * rows.skipped + turn, stride: 2, ..rows }.within(bounds))
+            self.keep_used(
+                Draws { skipped: 2 * rows.skipped + turn, stride: 2, ..rows }.within(bounds),
+            )
         };
         let starts = alternate(0, 0..=text::POOL_BYTES as u32 - longest);
         let lengths = alternate(1, shortest..=longest);

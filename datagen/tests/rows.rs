@@ -33,7 +33,8 @@ fn assert_rows(table: Table, slice: &Slice, expected: &[String]) {
         assert!(array.as_string_view_opt().is_none_or(|text| text.data_buffers().len() <= 1));
         let formatter = ArrayFormatter::try_new(&array, &FormatOptions::new()).unwrap();
         for (row, line) in expected.iter().enumerate() {
-            let (ours, theirs) = (formatter.value(row).to_string(), line.split('|').nth(index).unwrap());
+            let (ours, theirs) =
+                (formatter.value(row).to_string(), line.split('|').nth(index).unwrap());
             let same = match column.ty {
                 ColumnType::Double => ours.parse::<f64>() == theirs.parse(),
                 _ => ours == theirs,
@@ -62,7 +63,11 @@ fn large_tables_are_equal_from_any_starting_row() {
             let parts = table.units(scale) / share;
             for part in [parts / 3, parts] {
                 let slice = Slice::new(table, scale, (part - 1) * share..part * share);
-                assert_rows(table, &slice, &reference_rows(table, factor, part as i32, parts as i32));
+                assert_rows(
+                    table,
+                    &slice,
+                    &reference_rows(table, factor, part as i32, parts as i32),
+                );
             }
         }
     }

@@ -10,7 +10,8 @@ const ORDER_STATUS: usize = 2;
 
 #[test]
 fn the_stored_statistics_are_those_of_the_generated_rows() {
-    let mut listing = "scale,table,status,column,rows,distinct,distinct_bytes,low,high\n".to_owned();
+    let mut listing =
+        "scale,table,status,column,rows,distinct,distinct_bytes,low,high\n".to_owned();
     for scale in [0.01, 1.0].map(|factor| Scale::new(factor).unwrap()) {
         for table in Table::ALL {
             let slice = Slice::new(table, scale, 0..u64::MAX);
@@ -54,9 +55,15 @@ fn figures(column: &ArrayRef, kept: &[bool]) -> String {
         return format!("{},{bytes},,", values.len());
     }
     let numbers: Vec<f64> = match column.data_type() {
-        DataType::Int64 => column.as_primitive::<Int64Type>().values().iter().map(|&v| v as f64).collect(),
-        DataType::Int32 => column.as_primitive::<Int32Type>().values().iter().map(|&v| v.into()).collect(),
-        DataType::Date32 => column.as_primitive::<Date32Type>().values().iter().map(|&v| v.into()).collect(),
+        DataType::Int64 => {
+            column.as_primitive::<Int64Type>().values().iter().map(|&v| v as f64).collect()
+        }
+        DataType::Int32 => {
+            column.as_primitive::<Int32Type>().values().iter().map(|&v| v.into()).collect()
+        }
+        DataType::Date32 => {
+            column.as_primitive::<Date32Type>().values().iter().map(|&v| v.into()).collect()
+        }
         _ => column.as_primitive::<Float64Type>().values().to_vec(),
     };
     let mut values: Vec<f64> = rows.map(|row| numbers[row]).collect();

@@ -44,7 +44,9 @@ fn customers(slice: &Slice) -> ArrayRef {
         return bigints(keys);
     }
     let keys = slice.keys_of(Table::Customer, SEED).into_iter();
-    bigints(keys.map(|key| key + i64::from(key % 3 == 0)).map(|k| if k > last { last - 1 } else { k }))
+    bigints(
+        keys.map(|key| key + i64::from(key % 3 == 0)).map(|k| if k > last { last - 1 } else { k }),
+    )
 }
 
 fn statuses(slice: &Slice) -> ArrayRef {
