@@ -25,7 +25,6 @@ pub(crate) struct Position {
 #[derive(Clone, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 pub(crate) enum ErrorKind {
-    AlreadyExists,
     AmbiguousName,
     CatalogNotFound,
     ColumnNotFound,
@@ -52,7 +51,6 @@ pub(crate) enum ErrorKind {
     InvalidCastArgument,
     InvalidColumnReference,
     InvalidFunctionArgument,
-    InvalidLimitClause,
     InvalidLiteral,
     InvalidOrderBy,
     InvalidPartitionBy,
@@ -64,15 +62,12 @@ pub(crate) enum ErrorKind {
     InvalidWindowFrame,
     InvalidWindowReference,
     MismatchedColumnAliases,
-    MissingCatalogName,
     MissingColumnAliases,
     MissingColumnName,
     MissingGroupBy,
     MissingOrderBy,
     MissingOver,
-    MissingSchemaName,
     NestedAggregation,
-    NestedRecursive,
     NestedWindow,
     NotFound,
     NotSupported,

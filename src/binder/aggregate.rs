@@ -109,7 +109,7 @@ impl Binder<'_> {
         let order = self.orderings(call.order, |binder, key| match binder.expr(key, site)? {
             value if !call.distinct || args.contains(&value) => Ok(value),
             _ => Err(ErrorKind::ExpressionNotInDistinct
-                .because("For aggregate function with DISTINCT, ORDER BY expressions must appear in arguments")
+                .because("With DISTINCT, an aggregate can be ordered only by its arguments")
                 .at(start_of(key))),
         })?;
         let filter =

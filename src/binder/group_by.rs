@@ -74,13 +74,11 @@ impl Binder<'_> {
                 keys.iter().map(|key| self.grouping_key(key, items, site)).try_collect()?,
             ]);
         };
-        let mut bind_column = |column: &ast::Expr| {
-            match self.expr(column, site)? {
+        let mut bind_column = |column: &ast::Expr| match self.expr(column, site)? {
             bound if matches!(bare(column), ast::Expr::CompoundIdentifier(_)) => Ok(bound),
             _ => Err(ErrorKind::InvalidColumnReference
-                .because("GROUP BY expression must be a column reference in ROLLUP, CUBE and GROUPING SETS")
+                .because("ROLLUP, CUBE and GROUPING SETS take columns, not expressions")
                 .at(start_of(column))),
-        }
         };
         let lists: Sets = lists
             .iter()

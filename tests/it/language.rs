@@ -100,7 +100,8 @@ fn subqueries_that_trino_refuses_equal_their_joins() {
             "SELECT r.name || n.name FROM nation n LEFT JOIN region r ON r.regionkey = n.nationkey",
         ),
         (
-            "SELECT (SELECT name FROM region r WHERE r.regionkey = n.nationkey LIMIT 1) FROM nation n",
+            "SELECT (SELECT name FROM region r WHERE r.regionkey = n.nationkey LIMIT 1)
+             FROM nation n",
             "SELECT r.name FROM nation n LEFT JOIN region r ON r.regionkey = n.nationkey",
         ),
         (

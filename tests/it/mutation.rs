@@ -21,10 +21,32 @@ const ODD_TOKENS: [&str; 18] = [
     "(1, 2)", "DATE '9999-12-31'", "'я'", "\u{a0}", "“",
 ];
 
-/// The tokens of each recorded query that has an answer and reads only the smallest tables, where
-/// a lost join condition does no harm.
+const OTHER_STATEMENTS: [&str; 16] = [
+    "CREATE TABLE IF NOT EXISTS memory.default.t (k bigint, name varchar(3), price decimal(5, 2))",
+    "CREATE TABLE memory.default.u (a, b) AS SELECT regionkey, 'x' FROM region WITH NO DATA",
+    "INSERT INTO memory.default.t (k, name, price) VALUES (1, 'a', 2.5), (2, 'b', 3)",
+    "CREATE OR REPLACE VIEW memory.default.v AS SELECT k, 1 AS one FROM memory.default.t",
+    "SELECT * FROM memory.default.v JOIN memory.default.t USING (k) WHERE price > 1",
+    "ALTER TABLE memory.default.u RENAME TO memory.default.w",
+    "DROP TABLE IF EXISTS memory.default.w",
+    "ANALYZE memory.default.t WITH (columns = ARRAY['k', 'name'])",
+    "CALL memory.system.drop_stats('default', 't')",
+    "CALL memory.system.set_stats(schema_name => 'default', table_name => 't', row_count => 5)",
+    "SHOW STATS FOR (SELECT * FROM nation WHERE nationkey > 3 AND name = 'PERU')",
+    "SHOW TABLES FROM tpch.tiny LIKE 'n%' ESCAPE '#'",
+    "SET SESSION join_max_broadcast_table_size = '1MB'",
+    "SET SESSION max_reordered_joins = 9",
+    "EXPLAIN (TYPE LOGICAL, FORMAT JSON) SELECT 1 FROM nation JOIN region USING (regionkey)",
+    "COMPARE (worker_count IN (2, 3)) SELECT 1 FROM nation JOIN region USING (regionkey)",
+];
+
+const PREFIXES: [&str; 3] = ["EXPLAIN", "EXPLAIN ANALYZE", "EXPLAIN WHY"];
+
+/// The tokens of the statements above, and of each recorded query that has an answer and reads
+/// only the smallest tables, where a lost join condition does no harm.
 fn statements() -> Vec<Vec<String>> {
-    let token = Regex::new(r"'[^']*'|\d+\.\d+|\w+|<>|<=|>=|\|\||\S").expect("the pattern is valid");
+    let token =
+        Regex::new(r"'[^']*'|\d+\.\d+|\w+|=>|<>|<=|>=|\|\||\S").expect("the pattern is valid");
     let large = Regex::new("lineitem|orders|part|customer|memory").expect("the pattern is valid");
     (CASES.iter().flat_map(|file| file.lines()))
         .map(|line| serde_json::from_str::<Value>(line).expect("a case is JSON"))
@@ -32,6 +54,7 @@ fn statements() -> Vec<Vec<String>> {
         .filter_map(|case| {
             case["sql"].as_str().filter(|sql| !large.is_match(sql)).map(str::to_owned)
         })
+        .chain(OTHER_STATEMENTS.repeat(3).into_iter().map(str::to_owned))
         .map(|sql| token.find_iter(&sql).map(|found| found.as_str().to_owned()).collect())
         .collect()
 }
@@ -79,7 +102,8 @@ fn no_damaged_statement_panics() {
         for _ in 0..rng.u8(1..=2) {
             mutate(&mut tokens, donor, &mut rng);
         }
-        let sql = format!("{}{}", if rng.u8(..8) == 0 { "EXPLAIN " } else { "" }, tokens.join(" "));
+        let prefix = PREFIXES.get(rng.usize(..16)).unwrap_or(&"");
+        let sql = format!("{prefix} {}", tokens.join(" "));
         match lab.session.execute(&sql) {
             Ok(_) => answered += 1,
             Err(error) if error.name() == "GENERIC_INTERNAL_ERROR" => {

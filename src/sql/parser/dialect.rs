@@ -40,7 +40,10 @@ impl Dialect for Trino {
         supports_parens_around_table_factor,
         supports_unicode_string_literal
     );
-    answers!(false: supports_left_associative_joins_without_parens, supports_national_string_literal);
+    answers!(false:
+        supports_left_associative_joins_without_parens,
+        supports_national_string_literal
+    );
 
     fn is_identifier_start(&self, character: char) -> bool {
         character.is_ascii_alphabetic() || character == '_'

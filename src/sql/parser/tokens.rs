@@ -76,7 +76,7 @@ fn fault<'a>(
         Token::Char(character) => syntax(stray_character(*character)),
         Token::DoubleColon => syntax("Trino has no '::'; write CAST(value AS type)"),
         Token::Arrow => ErrorKind::NotSupported.because("Lambda expressions are not supported"),
-        Token::Period if matches!(rest, [star, word, ..] if star.token == Token::Mul && keyword(word) == Keyword::AS) => {
+        Token::Period if is_aliased_star(rest) => {
             ErrorKind::NotSupported.because("A list of aliases after .* is not supported")
         }
         Token::Placeholder(text) if text == "?" => {
@@ -86,6 +86,10 @@ fn fault<'a>(
         other => syntax(format!("mismatched input '{other}'")),
     };
     Some((token, error))
+}
+
+fn is_aliased_star(tokens: &[TokenWithSpan]) -> bool {
+    matches!(tokens, [star, word, ..] if star.token == Token::Mul && keyword(word) == Keyword::AS)
 }
 
 #[rustfmt::skip]

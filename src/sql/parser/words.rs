@@ -34,8 +34,9 @@ fn is_reserved_word(word: &str) -> bool {
     RESERVED.binary_search(&word.to_ascii_uppercase().as_str()).is_ok()
 }
 
-pub(super) fn is_reserved(token: &TokenWithSpan) -> bool {
-    matches!(&token.token, Token::Word(word) if word.quote_style.is_none() && is_reserved_word(&word.value))
+fn is_reserved(token: &TokenWithSpan) -> bool {
+    let Token::Word(word) = &token.token else { return false };
+    word.quote_style.is_none() && is_reserved_word(&word.value)
 }
 
 pub(super) fn is_name(token: &TokenWithSpan) -> bool {
