@@ -34,10 +34,7 @@ pub fn optimize(
     properties: &Properties,
     symbols: &mut SymbolAllocator,
 ) -> Result<Plan> {
-    let mut optimizer = Optimizer { catalog, properties, symbols };
-    let logical = optimizer.rewrite_logically(&plan)?;
-    let decided = optimizer.decide_joins(&logical);
-    optimizer.finish(&decided)
+    Optimizer { catalog, properties, symbols }.run(&plan, false)
 }
 
 /// Like [`optimize`], and plans again under other settings to find where each join flips.
@@ -47,14 +44,7 @@ pub fn optimize_with_flip_points(
     properties: &Properties,
     symbols: &mut SymbolAllocator,
 ) -> Result<Plan> {
-    let mut optimizer = Optimizer { catalog, properties, symbols };
-    let logical = optimizer.rewrite_logically(&plan)?;
-    let decided = optimizer.decide_joins(&logical);
-    let decided = add_flip_points(&decided, properties, |properties| {
-        Optimizer { catalog, properties, symbols: &mut optimizer.symbols.clone() }
-            .decide_joins(&logical)
-    });
-    optimizer.finish(&decided)
+    Optimizer { catalog, properties, symbols }.run(&plan, true)
 }
 
 struct Optimizer<'a> {
@@ -64,7 +54,20 @@ struct Optimizer<'a> {
 }
 
 impl Optimizer<'_> {
-    /// The rewrites that need no statistics.
+    fn run(&mut self, plan: &Plan, finds_flip_points: bool) -> Result<Plan> {
+        let logical = self.rewrite_logically(plan)?;
+        let mut decided = self.decide_joins(&logical);
+        check_fragments(&decided)?;
+        if finds_flip_points {
+            decided = add_flip_points(&decided, self.properties, |properties| {
+                let symbols = &mut self.symbols.clone();
+                Optimizer { catalog: self.catalog, properties, symbols }.decide_joins(&logical)
+            });
+        }
+        Ok(self.finish(&decided))
+    }
+
+    /// The rewrites that come before any join is decided.
     fn rewrite_logically(&mut self, plan: &Plan) -> Result<Plan> {
         let plan = simplify_expressions(&prune_columns_and_row_keys(plan));
         let plan = tidy(&plan).rewrite(&mut |node| {
@@ -123,17 +126,12 @@ impl Optimizer<'_> {
     }
 
     /// What follows the exchanges, and changes no decision.
-    fn finish(&mut self, plan: &Plan) -> Result<Plan> {
-        check_fragments(plan)?;
+    fn finish(&mut self, plan: &Plan) -> Plan {
         let plan =
             self.push_down(plan, self.properties.enable_dynamic_filtering.then(Publisher::default));
         let plan = prune_columns(&settle_dynamic_filters(&plan));
         let plan = plan.rewrite(&mut |node| split_around_exchange(node, self.symbols));
-        Ok(add_local_exchanges(
-            &plan,
-            &Estimator::new(self.catalog, self.properties),
-            self.properties,
-        ))
+        add_local_exchanges(&plan, &Estimator::new(self.catalog, self.properties), self.properties)
     }
 
     fn push_down(&mut self, plan: &Plan, publisher: Option<Publisher>) -> Plan {

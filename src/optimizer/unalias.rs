@@ -85,7 +85,7 @@ impl Aliases {
     ) {
         let mut firsts = HashMap::new();
         for (symbol, value) in definitions.iter().filter(|(_, value)| is_stable(value)) {
-            self.add(symbol, *firsts.entry(value).or_insert(symbol));
+            self.add(symbol, firsts.entry(value).or_insert(symbol));
         }
         drop(firsts);
         let renamed = definitions.drain(..).map(|(symbol, value)| (self.original(&symbol), value));

@@ -1,7 +1,7 @@
 //! Every join must have Trino's kind, sides and distribution, and its estimates within 1%.
 
 use itertools::Itertools;
-use rayon::prelude::*;
+
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -102,6 +102,6 @@ fn difference(case: &Case) -> Option<Difference> {
 #[test]
 fn joins_are_planned_as_in_trino() {
     let cases = cases("plan");
-    let outcomes: Vec<_> = cases.par_iter().map(|case| (case, difference(case))).collect();
+    let outcomes: Vec<_> = cases.iter().map(|case| (case, difference(case))).collect();
     assert_only_known_differences(&outcomes);
 }
