@@ -23,6 +23,7 @@ mod session;
 mod shell;
 mod sql;
 mod units;
+mod wide;
 
 pub use error::Error;
 pub use session::{Output, Session};

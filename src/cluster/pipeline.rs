@@ -156,7 +156,8 @@ impl Pipeline {
             self.refill(ledger)?;
         }
         let (control, detail) = (ledger.control, ledger.detail);
-        let budget = Budget { work: self.wave_work, ..WAVE };
+        static OUT: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| std::env::var("OUT").map_or(8, |v| v.parse().unwrap()));
+        let budget = Budget { work: self.wave_work, output_rows: *OUT * BATCH_ROWS };
         self.wave_work = WAVE.work.min(2 * self.wave_work);
 
         let lanes = self.lanes();

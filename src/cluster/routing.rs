@@ -10,6 +10,10 @@ use crate::batch::Batch;
 use crate::error::Result;
 use crate::operators::hash_rows;
 use crate::plan::Bucketing;
+use crate::wide;
+
+/// Up to this many workers, a vectorized pass for each is quicker than a counting sort.
+const FEW_WORKERS: usize = 4;
 
 /// The units of a table that a worker reads.
 pub fn split(units: u64, worker: usize, workers: usize) -> Range<u64> {
@@ -29,8 +33,8 @@ impl Partitioning {
         let workers = workers as u64;
         match self {
             Self::Hash => {
-                let worker = |hash: &u64| (((hash >> 32) * workers) >> 32) as u16;
-                Ok(hash_rows(keys)?.iter().map(worker).collect())
+                let worker = move |hash: u64| (((hash >> 32) * u64::from(workers as u32)) >> 32) as u16;
+                Ok(wide::map(&hash_rows(keys)?, worker))
             }
             Self::Buckets(Bucketing { orders }) => {
                 let keys = cast(&keys.columns[0], &DataType::Int64)?;
@@ -47,9 +51,17 @@ impl Partitioning {
     }
 }
 
-/// A counting sort: the rows in order of their worker, and where each worker's start.
+/// The rows in order of their worker, and where each worker's start.
 pub fn sort_by_destination(destinations: &[u16], workers: usize) -> (Vec<u32>, Vec<u32>) {
     let mut starts = vec![0u32; workers + 1];
+    if workers <= FEW_WORKERS {
+        let mut order = Vec::with_capacity(destinations.len());
+        for worker in 0..workers {
+            wide::extend_with_positions(&mut order, &wide::bits(destinations, move |to| to == worker as u16));
+            starts[worker + 1] = order.len() as u32;
+        }
+        return (order, starts);
+    }
     destinations.iter().for_each(|worker| starts[usize::from(*worker) + 1] += 1);
     (0..workers).for_each(|worker| starts[worker + 1] += starts[worker]);
     let mut next = starts.clone();

@@ -37,9 +37,10 @@ impl Aggregation {
     /// `siblings` is the number of workers that run this node.
     pub fn new(node: Arc<Aggregate>, layout: Arc<[Symbol]>, siblings: usize) -> Result<Self> {
         let call = |(_, call): &(Symbol, AggregateCall)| Call::new(call, node.step, &layout, siblings);
+        let groups = if node.calls.is_empty() { Groups::unnumbered } else { Groups::new };
         Ok(Self {
             key_columns: positions(&layout, &node.keys)?,
-            groups: Groups::new(node.keys.len(), siblings),
+            groups: groups(node.keys.len(), siblings),
             keys: Vec::new(),
             calls: node.calls.iter().map(call).collect::<Result<_>>()?,
             input_rows: 0,
@@ -162,7 +163,7 @@ impl Call {
             columns: positions(layout, &symbols)?,
             arity: call.args.len(),
             mask: call.mask.as_ref().map(|mask| position(layout, mask)).transpose()?,
-            distinct: call.distinct.then(|| Groups::new(call.args.len() + 1, siblings)),
+            distinct: call.distinct.then(|| Groups::unnumbered(call.args.len() + 1, siblings)),
             ordered: order.map(|order| Ordered { order, batches: Vec::new(), trino_bytes: 0 }),
         })
     }

@@ -19,7 +19,7 @@ pub struct Distinct {
 
 impl Distinct {
     pub fn new(keys: Vec<usize>, limit: u64, siblings: usize) -> Self {
-        let groups = Groups::new(keys.len(), siblings);
+        let groups = Groups::unnumbered(keys.len(), siblings);
         Self { keys, groups, wanted: limit, peak_bytes: 0 }
     }
 }
@@ -50,7 +50,7 @@ pub struct MarkDistinct {
 
 impl MarkDistinct {
     pub fn new(keys: Vec<usize>, siblings: usize) -> Self {
-        Self { groups: Groups::new(keys.len(), siblings), keys }
+        Self { groups: Groups::unnumbered(keys.len(), siblings), keys }
     }
 }
 

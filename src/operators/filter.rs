@@ -11,6 +11,7 @@ use crate::control::Control;
 use crate::error::Result;
 use crate::functions::Evaluator;
 use crate::plan::{Comparison, DynamicFilter, Expr, Symbol, Value};
+use crate::wide;
 
 /// What a dynamic filter has done.
 #[derive(Clone, Copy, Debug, Default)]
@@ -138,11 +139,7 @@ impl Survivors {
 
     /// `mask` has an entry for each present survivor.
     fn narrow(self, mask: BooleanArray) -> Self {
-        let passed = |mask: &BooleanArray| {
-            let mut rows = Vec::with_capacity(mask.true_count());
-            rows.extend(mask.values().set_indices_u32());
-            rows
-        };
+        let passed = |mask: &BooleanArray| wide::positions(mask.values());
         let pick = |rows: &[u32]| {
             let mut kept = passed(&mask);
             kept.iter_mut().for_each(|row| *row = rows[*row as usize]);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, BooleanArray, UInt32Array};
-use arrow::buffer::{BooleanBuffer, NullBuffer};
+use arrow::buffer::NullBuffer;
 use arrow::compute::take;
 
 use super::BuildTable;
@@ -14,6 +14,7 @@ use crate::functions::Evaluator;
 use crate::operators::keys::MISSING;
 use crate::operators::{Processor, position, positions};
 use crate::plan::{Join, JoinKind, Symbol};
+use crate::wide;
 
 /// What all workers' probes of one join have in common.
 pub struct JoinShape {
@@ -89,16 +90,16 @@ impl Probe {
     /// With unique keys and no filter a probe row has at most one pair, and where all rows stay
     /// their columns pass through uncopied.
     fn only_pairs(&self, mut ids: Vec<u32>) -> Pairs {
-        if ids.iter().fold(true, |all, id| all & (*id != MISSING)) {
+        if !wide::any(&ids, |id| id == MISSING) {
             return Pairs { probe: None, build: ids.into() };
         }
-        let found = BooleanBuffer::collect_bool(ids.len(), |row| ids[row] != MISSING);
+        let found = wide::bits(&ids, |id| id != MISSING);
         if self.shape.kind.keeps_probe() {
             // An index within the table spares `take` a mispredicted branch for each null.
             ids.iter_mut().for_each(|id| *id = if *id == MISSING { 0 } else { *id });
             return Pairs { probe: None, build: UInt32Array::new(ids.into(), Some(NullBuffer::new(found))) };
         }
-        let rows: Vec<u32> = found.set_indices_u32().collect();
+        let rows = wide::positions(&found);
         let build: Vec<u32> = rows.iter().map(|row| ids[*row as usize]).collect();
         Pairs { probe: Some(rows.into()), build: build.into() }
     }

@@ -50,7 +50,7 @@ impl PublishedKeys {
 
 /// The distinct values, unless they are too many for a set.
 fn few_distinct(parts: &[Batch]) -> Result<Option<Batch>> {
-    let mut groups = Groups::new(1, 8);
+    let mut groups = Groups::unnumbered(1, 8);
     let mut distinct = vec![parts[0].slice(0, 0)];
     for chunk in parts.iter().cloned().flat_map(Batch::chunks) {
         distinct.push(groups.insert(&chunk)?.1);

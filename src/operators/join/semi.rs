@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, BooleanArray};
-use arrow::buffer::{BooleanBuffer, NullBuffer};
+use arrow::buffer::NullBuffer;
 
 use super::BuildTable;
 use crate::batch::Batch;
@@ -12,6 +12,7 @@ use crate::error::Result;
 use crate::operators::Processor;
 use crate::operators::keys::{Groups, MISSING};
 use crate::plan::Type;
+use crate::wide;
 
 /// Passes on each build key once, reckoning what Trino's set of them would occupy.
 pub struct SetMeter {
@@ -23,7 +24,7 @@ pub struct SetMeter {
 
 impl SetMeter {
     pub fn new(key: usize, ty: Type, siblings: usize) -> Self {
-        Self { key, ty, seen: Groups::new(1, siblings), data_bytes: 0 }
+        Self { key, ty, seen: Groups::unnumbered(1, siblings), data_bytes: 0 }
     }
 }
 
@@ -65,7 +66,7 @@ impl SemiProbe {
 impl Processor for SemiProbe {
     fn push(&mut self, batch: Batch, _: &Control) -> Result<Option<Batch>> {
         let ids = self.table.find(&batch.project(&[self.key]))?;
-        let found = BooleanBuffer::collect_bool(ids.len(), |row| ids[row] != MISSING);
+        let found = wide::bits(&ids, |id| id != MISSING);
         let build = &self.table.rows.columns[0];
         let known = if build.is_empty() {
             None

@@ -1,71 +1,122 @@
-//! A growing table of one-word keys that lie close together: an array indexed by the key.
+//! Growing tables of one-word keys that lie close together: arrays indexed by the key.
 
 use super::{MISSING, Numbered, bounds};
 
 /// An array this many times longer than its key count still beats hashing.
-const SLOTS_PER_KEY: u128 = 8;
+const CELLS_PER_KEY: usize = 8;
 
-pub struct DirectKeys {
+/// An array whose indices are a range of integers, which widens as far as it is allowed.
+struct Stretch {
     first: i64,
-    slots: Vec<u32>,
-    len: u32,
-    /// How many slots the table may have, however few its keys.
+    cells: Vec<u32>,
+    blank: u32,
+    /// How many cells it may have, however few the keys.
     allowance: usize,
 }
 
-impl DirectKeys {
-    pub fn new(allowance: usize) -> Self {
-        Self { first: 0, slots: Vec::new(), len: 0, allowance }
-    }
-
-    pub fn len(&self) -> usize {
-        self.len as usize
-    }
-
-    pub fn entries(&self) -> impl Iterator<Item = (i64, u32)> {
-        let taken = self.slots.iter().enumerate().filter(|(_, id)| **id != MISSING);
-        taken.map(|(offset, id)| (self.first + offset as i64, *id))
-    }
-
-    /// Nothing, and no change, if the keys would spread too far.
-    pub fn insert(&mut self, keys: &[i64]) -> Option<Numbered> {
-        if let Some((low, high)) = bounds(keys) {
-            self.cover(low, high, keys.len())?;
-        }
-        let mut fresh = vec![0; keys.len()];
-        let (before, mut next) = (self.len, self.len);
-        let number = |(row, key): (usize, &i64)| {
-            let slot = &mut self.slots[(key - self.first) as usize];
-            let id = next.min(*slot);
-            *slot = id;
-            fresh[(next - before) as usize] = row as u32;
-            next += u32::from(id == next);
-            id
-        };
-        let ids = keys.iter().enumerate().map(number).collect();
-        fresh.truncate((next - before) as usize);
-        self.len = next;
-        Some(Numbered { ids, fresh })
-    }
-
-    fn cover(&mut self, low: i64, high: i64, arriving: usize) -> Option<()> {
-        if self.slots.is_empty() {
+impl Stretch {
+    /// Widens to include both indices, unless that is too wide for this many keys.
+    fn cover(&mut self, low: i64, high: i64, keys: usize) -> Option<()> {
+        if self.cells.is_empty() {
             self.first = low;
         }
-        let (first, length) = (i128::from(self.first), self.slots.len() as i128);
+        let (first, length) = (i128::from(self.first), self.cells.len() as i128);
         let mut start = first.min(low.into());
         let end = (first + length).max(i128::from(high) + 1);
-        let allowed = (SLOTS_PER_KEY * (self.len() + arriving) as u128).max(self.allowance as u128);
-        if end - start > length && (end - start) as u128 > allowed {
+        if end - start > length.max((CELLS_PER_KEY * keys).max(self.allowance) as i128) {
             return None;
         }
         if start < first {
             // Room to spare, or descending keys would move the array for every batch.
             start = (start - length / 4).max(i64::MIN.into());
-            self.slots.splice(0..0, std::iter::repeat_n(MISSING, (first - start) as usize));
+            self.cells.splice(0..0, std::iter::repeat_n(self.blank, (first - start) as usize));
             self.first = start as i64;
         }
-        self.slots.resize((end - start) as usize, MISSING);
+        self.cells.resize((end - start) as usize, self.blank);
         Some(())
+    }
+
+    fn used(&self) -> impl Iterator<Item = (i64, u32)> {
+        let used = self.cells.iter().enumerate().filter(|(_, cell)| **cell != self.blank);
+        used.map(|(offset, cell)| (self.first + offset as i64, *cell))
+    }
+}
+
+/// Each key's number, in the cell of that key.
+pub struct DirectKeys {
+    ids: Stretch,
+    len: u32,
+}
+
+impl DirectKeys {
+    pub fn new(allowance: usize) -> Self {
+        Self { ids: Stretch { first: 0, cells: Vec::new(), blank: MISSING, allowance }, len: 0 }
+    }
+
+    /// In the order of their numbers.
+    pub fn keys(&self) -> Vec<i64> {
+        let mut keys = vec![0; self.len as usize];
+        self.ids.used().for_each(|(key, id)| keys[id as usize] = key);
+        keys
+    }
+
+    /// Nothing, and no change, if the keys would spread too far.
+    pub fn insert(&mut self, keys: &[i64]) -> Option<Numbered> {
+        if let Some((low, high)) = bounds(keys) {
+            self.ids.cover(low, high, self.len as usize + keys.len())?;
+        }
+        let (first, cells) = (self.ids.first, self.ids.cells.as_mut_slice());
+        let mut ids: Vec<u32> = keys.iter().map(|key| cells[(key - first) as usize]).collect();
+        if !crate::wide::any(&ids, |id| id == MISSING) {
+            return Some(Numbered { ids, fresh: Vec::new() });
+        }
+        let (mut fresh, mut count) = (vec![0; keys.len()], 0);
+        for (row, (key, id)) in keys.iter().zip(&mut ids).enumerate() {
+            let (cell, next) = (&mut cells[(key - first) as usize], self.len + count);
+            *id = next.min(*cell);
+            *cell = *id;
+            fresh[count as usize] = row as u32;
+            count += u32::from(*id == next);
+        }
+        fresh.truncate(count as usize);
+        self.len += count;
+        Some(Numbered { ids, fresh })
+    }
+}
+
+/// A bit for each key, where it only matters whether a key is new.
+pub struct SeenKeys {
+    bits: Stretch,
+    len: usize,
+}
+
+impl SeenKeys {
+    pub fn new(allowance: usize) -> Self {
+        Self { bits: Stretch { first: 0, cells: Vec::new(), blank: 0, allowance }, len: 0 }
+    }
+
+    pub fn keys(&self) -> Vec<i64> {
+        let of_cell = |(index, cell): (i64, u32)| {
+            (0..32).filter(move |bit| cell >> bit & 1 == 1).map(move |bit| index * 32 + bit)
+        };
+        self.bits.used().flat_map(of_cell).collect()
+    }
+
+    /// Like [`DirectKeys::insert`], without the numbers.
+    pub fn insert(&mut self, keys: &[i64]) -> Option<Numbered> {
+        if let Some((low, high)) = bounds(keys) {
+            self.bits.cover(low >> 5, high >> 5, self.len + keys.len())?;
+        }
+        let (first, cells) = (self.bits.first, self.bits.cells.as_mut_slice());
+        let (mut fresh, mut count) = (vec![0; keys.len()], 0);
+        for (row, key) in keys.iter().enumerate() {
+            let (cell, bit) = (&mut cells[((key >> 5) - first) as usize], 1 << (key & 31));
+            fresh[count] = row as u32;
+            count += usize::from(*cell & bit == 0);
+            *cell |= bit;
+        }
+        fresh.truncate(count);
+        self.len += count;
+        Some(Numbered { ids: Vec::new(), fresh })
     }
 }

@@ -1,10 +1,13 @@
 //! Numbers the distinct keys of a stream, as GROUP BY and DISTINCT see them.
 
+use arrow::buffer::ScalarBuffer;
+
 use super::Numbered;
-use super::direct::DirectKeys;
+use super::direct::{DirectKeys, SeenKeys};
 use super::hashed::HashedKeys;
 use super::tuples::TupleKeys;
-use super::words::Dictionary;
+use super::dictionary::Dictionary;
+use super::words::learn;
 use crate::batch::Batch;
 use crate::error::Result;
 
@@ -17,36 +20,60 @@ const DIRECT_ALLOWANCE: usize = 1 << 22;
 pub struct Groups {
     dictionaries: Vec<Dictionary>,
     table: Table,
+    len: usize,
     trino_bytes: u64,
 }
 
 enum Table {
-    /// No key columns: all rows are one group, once there is a row.
-    Keyless(usize),
+    /// No key columns: all rows are one group.
+    Keyless,
     Direct(DirectKeys),
+    Seen(SeenKeys),
     Hashed(HashedKeys),
     Tuples(TupleKeys),
+}
+
+impl Table {
+    fn insert(&mut self, words: &[ScalarBuffer<i64>], rows: usize, len: usize) -> Numbered {
+        let outgrown = match self {
+            Self::Keyless => return Numbered { ids: vec![0; rows], fresh: vec![0; rows.min(1 - len)] },
+            Self::Hashed(table) => return table.insert(&words[0]),
+            Self::Tuples(table) => return table.insert(words),
+            Self::Direct(table) => table.insert(&words[0]).ok_or_else(|| table.keys()),
+            Self::Seen(table) => table.insert(&words[0]).ok_or_else(|| table.keys()),
+        };
+        outgrown.unwrap_or_else(|keys| {
+            let mut hashed = HashedKeys::default();
+            hashed.insert(&keys);
+            *self = Self::Hashed(hashed);
+            self.insert(words, rows, len)
+        })
+    }
 }
 
 impl Groups {
     /// `siblings` is the number of such tables that the host holds at once.
     pub fn new(columns: usize, siblings: usize) -> Self {
         let table = match columns {
-            0 => Table::Keyless(0),
+            0 => Table::Keyless,
             1 => Table::Direct(DirectKeys::new(DIRECT_ALLOWANCE / siblings)),
             _ => Table::Tuples(TupleKeys::new(columns, 0)),
         };
         let dictionaries = (0..columns).map(|_| Dictionary::default()).collect();
-        Self { dictionaries, table, trino_bytes: 0 }
+        Self { dictionaries, table, len: 0, trino_bytes: 0 }
+    }
+
+    /// Like [`Self::new`], for a caller that reads only which keys are new, not their numbers.
+    pub fn unnumbered(columns: usize, siblings: usize) -> Self {
+        let mut groups = Self::new(columns, siblings);
+        if columns == 1 {
+            groups.table = Table::Seen(SeenKeys::new(DIRECT_ALLOWANCE / siblings));
+        }
+        groups
     }
 
     pub fn len(&self) -> usize {
-        match &self.table {
-            Table::Keyless(len) => *len,
-            Table::Direct(table) => table.len(),
-            Table::Hashed(table) => table.len(),
-            Table::Tuples(table) => table.len(),
-        }
+        self.len
     }
 
     /// What the keys occupy in Trino.
@@ -61,25 +88,9 @@ impl Groups {
     /// The number of each row's key, and the keys that were new.
     pub fn insert(&mut self, keys: &Batch) -> Result<(Numbered, Batch)> {
         let columns = self.dictionaries.iter_mut().zip(&keys.columns);
-        let words: Vec<_> = columns.map(|(known, column)| known.learn(column)).collect::<Result<_>>()?;
-        let numbered = match &mut self.table {
-            Table::Keyless(len) => {
-                let fresh = vec![0; keys.rows.min(1 - *len)];
-                *len += fresh.len();
-                Numbered { ids: vec![0; keys.rows], fresh }
-            }
-            Table::Direct(direct) => match direct.insert(&words[0]) {
-                Some(numbered) => numbered,
-                None => {
-                    let mut hashed = HashedKeys::of(direct.entries(), direct.len());
-                    let numbered = hashed.insert(&words[0]);
-                    self.table = Table::Hashed(hashed);
-                    numbered
-                }
-            },
-            Table::Hashed(table) => table.insert(&words[0]),
-            Table::Tuples(table) => table.insert(&words),
-        };
+        let words: Vec<_> = columns.map(|(known, column)| learn(known, column)).collect::<Result<_>>()?;
+        let numbered = self.table.insert(&words, keys.rows, self.len);
+        self.len += numbered.fresh.len();
         let fresh = keys.take(&numbered.fresh.clone().into())?;
         self.trino_bytes += Self::trino_bytes_of(&fresh);
         Ok((numbered, fresh))

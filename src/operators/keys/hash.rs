@@ -10,6 +10,7 @@ use arrow::row::{RowConverter, Rows, SortField};
 
 use crate::batch::Batch;
 use crate::error::Result;
+use crate::wide;
 
 const NULL_WORD: u64 = 0x6e75_6c6c_6e75_6c6c;
 
@@ -21,15 +22,16 @@ pub fn mix(hash: u64, word: u64) -> u64 {
 }
 
 #[inline]
-pub fn hash_bytes(bytes: &[u8]) -> u64 {
+pub fn hash_bytes(seed: u64, bytes: &[u8]) -> u64 {
     let length = bytes.len() as u64;
+    let start = mix(seed << 32, length);
     match bytes.last_chunk() {
         // The last word may overlap the one before it, which is quicker than padding it.
         Some(last) => {
             let words = bytes[..bytes.len() - 1].as_chunks().0.iter().chain([last]);
-            words.fold(length, |hash, word| mix(hash.rotate_left(29), u64::from_le_bytes(*word)))
+            words.fold(start, |hash, word| mix(hash.rotate_left(29), u64::from_le_bytes(*word)))
         }
-        None => mix(0, bytes.iter().fold(length, |word, byte| word << 8 | u64::from(*byte))),
+        None => mix(start, bytes.iter().fold(length, |word, byte| word << 8 | u64::from(*byte))),
     }
 }
 
@@ -39,18 +41,21 @@ pub fn hash_rows(keys: &Batch) -> Result<Vec<u64>> {
     for column in &keys.columns {
         let column = canonical(column);
         if let Some(words) = fixed_words(&column) {
-            absorb(&mut hashes, &column, words.iter().map(|word| *word as u64));
+            match column.null_count() {
+                0 => wide::update(&mut hashes, &words, |hash, word| *hash = mix(*hash, word as u64)),
+                _ => absorb(&mut hashes, &column, words.iter().map(|word| *word as u64)),
+            }
         } else if let Some(strings) = column.as_string_view_opt() {
             let word = |(row, view): (usize, &u128)| match *view as u32 {
                 ..=12 => mix(0, *view as u64) ^ (view >> 64) as u64,
-                _ => hash_bytes(strings.value(row).as_bytes()),
+                _ => hash_bytes(0, strings.value(row).as_bytes()),
             };
             absorb(&mut hashes, &column, strings.views().iter().enumerate().map(word));
         } else if let Some(decimals) = column.as_primitive_opt::<Decimal128Type>() {
             let word = |digits: &i128| mix(0, (digits >> 64) as u64) ^ *digits as u64;
             absorb(&mut hashes, &column, decimals.values().iter().map(word));
         } else {
-            absorb(&mut hashes, &column, as_bytes(&column)?.iter().map(|row| hash_bytes(row.data())));
+            absorb(&mut hashes, &column, as_bytes(&column)?.iter().map(|row| hash_bytes(0, row.data())));
         }
     }
     Ok(hashes)
@@ -78,7 +83,7 @@ pub fn fixed_words(column: &ArrayRef) -> Option<ScalarBuffer<i64>> {
     match column.data_type().primitive_width()? {
         1 => Some(values::<i8>(column).iter().map(|value| i64::from(*value)).collect()),
         2 => Some(values::<i16>(column).iter().map(|value| i64::from(*value)).collect()),
-        4 => Some(values::<i32>(column).iter().map(|value| i64::from(*value)).collect()),
+        4 => Some(wide::map(&values::<i32>(column), i64::from).into()),
         8 => Some(values(column)),
         _ => None,
     }

@@ -5,10 +5,12 @@ use arrow::buffer::{BooleanBuffer, ScalarBuffer};
 use super::hashed::HashedKeys;
 use super::ranked::RankedKeys;
 use super::tuples::TupleKeys;
-use super::words::Dictionary;
+use super::dictionary::Dictionary;
+use super::words::{learn, look_up};
 use super::{MISSING, bounds};
 use crate::batch::Batch;
 use crate::error::Result;
+use crate::wide;
 
 /// Up to this many possible values per key, a bitmap is smaller than twice a hash table.
 const RANKED_SPAN_PER_KEY: u64 = 256;
@@ -34,7 +36,7 @@ impl KeyIndex {
     pub fn build(keys: &Batch, siblings: usize) -> Result<(Self, Vec<u32>)> {
         let mut dictionaries: Vec<_> = keys.columns.iter().map(|_| Dictionary::default()).collect();
         let columns = dictionaries.iter_mut().zip(&keys.columns);
-        let mut words: Vec<_> = columns.map(|(known, column)| known.learn(column)).collect::<Result<_>>()?;
+        let mut words: Vec<_> = columns.map(|(known, column)| learn(known, column)).collect::<Result<_>>()?;
         let packing = if words.len() > 1 { Packing::fitting(&words) } else { None };
         if let Some(packing) = &packing {
             words = vec![packing.pack(&words)];
@@ -71,17 +73,14 @@ impl KeyIndex {
 
     pub fn contains(&self, keys: &Batch) -> Result<BooleanBuffer> {
         if let Table::Ranked(table) = &self.table {
-            let words = self.words(keys)?;
-            let words: &[i64] = &words[0];
-            return Ok(BooleanBuffer::collect_bool(words.len(), |row| table.contains(words[row])));
+            return Ok(table.contains(&self.words(keys)?[0]));
         }
-        let ids = self.find(keys)?;
-        Ok(BooleanBuffer::collect_bool(ids.len(), |row| ids[row] != MISSING))
+        Ok(wide::bits(&self.find(keys)?, |id| id != MISSING))
     }
 
     fn words(&self, keys: &Batch) -> Result<Vec<ScalarBuffer<i64>>> {
         let columns = self.dictionaries.iter().zip(&keys.columns);
-        let words: Vec<_> = columns.map(|(known, column)| known.look_up(column)).collect::<Result<_>>()?;
+        let words: Vec<_> = columns.map(|(known, column)| look_up(known, column)).collect::<Result<_>>()?;
         Ok(match &self.packing {
             Some(packing) => vec![packing.pack(&words)],
             None => words,
@@ -98,7 +97,8 @@ impl Table {
             let ids = table.find(words);
             return (Self::Ranked(table), ids);
         }
-        let mut table = HashedKeys::with_capacity(words.len());
+        let mut table = HashedKeys::default();
+        table.reserve(words.len());
         let ids = table.insert(words).ids;
         (Self::Hashed(table), ids)
     }
@@ -125,11 +125,11 @@ impl Packing {
     fn pack(&self, columns: &[ScalarBuffer<i64>]) -> ScalarBuffer<i64> {
         let mut packed = vec![0i64; columns[0].len()];
         for (&(low, span), words) in self.digits.iter().zip(columns) {
-            for (key, word) in packed.iter_mut().zip(words) {
+            wide::update(&mut packed, words, move |key, word| {
                 let digit = word.wrapping_sub(low);
                 let inside = ((digit as u64) < span) & (*key >= 0);
                 *key = if inside { *key * span as i64 + digit } else { -1 };
-            }
+            });
         }
         packed.into()
     }

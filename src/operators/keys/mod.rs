@@ -2,6 +2,7 @@
 //!
 //! Every value first becomes one 64-bit word ([`words`]), so the tables need know only integers.
 
+mod dictionary;
 mod direct;
 mod groups;
 mod hash;
@@ -14,6 +15,8 @@ mod words;
 pub use groups::Groups;
 pub use hash::{canonical, hash_rows};
 pub use index::KeyIndex;
+
+use crate::wide;
 
 /// The number of a key that is not in the table.
 pub const MISSING: u32 = u32::MAX;
@@ -30,7 +33,7 @@ pub struct Numbered {
 /// The least and the greatest word.
 fn bounds(words: &[i64]) -> Option<(i64, i64)> {
     let first = *words.first()?;
-    Some(words.iter().fold((first, first), |(low, high), &word| (low.min(word), high.max(word))))
+    Some(wide::fold(words, (first, first), |(low, high), word| (low.min(word), high.max(word))))
 }
 
 #[cfg(test)]

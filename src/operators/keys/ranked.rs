@@ -3,7 +3,10 @@
 //! A key's number is its rank. At two bits per possible key the table stays in the cache where an
 //! array of rows would not, and it stays small when hash partitioning has thinned the keys out.
 
+use arrow::buffer::BooleanBuffer;
+
 use super::MISSING;
+use crate::wide;
 
 /// Thirty-two neighbouring keys.
 #[derive(Clone, Copy, Default)]
@@ -41,33 +44,41 @@ impl RankedKeys {
     }
 
     pub fn find(&self, keys: &[i64]) -> Vec<u32> {
-        if u64::from(self.len) == self.span {
-            let rank = |offset| if offset < self.span { offset as u32 } else { MISSING };
-            return keys.iter().map(|key| rank(self.offset(*key))).collect();
+        let (first, span, blocks) = (self.first, self.span, self.blocks.as_slice());
+        if self.is_full() {
+            let rank = move |offset| if offset < span { offset as u32 } else { MISSING };
+            return wide::map(keys, move |key| rank(key.wrapping_sub(first) as u64));
         }
-        let rank = |key: &i64| {
-            let (block, bit) = self.locate(*key);
+        wide::map(keys, move |key| {
+            let (block, bit) = locate(blocks, first, key);
             let rank = block.keys_before + (block.present & ((1 << bit) - 1)).count_ones();
             rank | (block.present >> bit & 1).wrapping_sub(1)
-        };
-        keys.iter().map(rank).collect()
+        })
     }
 
-    #[inline]
-    pub fn contains(&self, key: i64) -> bool {
-        let (block, bit) = self.locate(key);
-        block.present >> bit & 1 == 1
+    pub fn contains(&self, keys: &[i64]) -> BooleanBuffer {
+        let (first, span, blocks) = (self.first, self.span, self.blocks.as_slice());
+        if self.is_full() {
+            return wide::bits(keys, move |key| (key.wrapping_sub(first) as u64) < span);
+        }
+        wide::bits(keys, move |key| {
+            let (block, bit) = locate(blocks, first, key);
+            block.present >> bit & 1 == 1
+        })
     }
 
-    #[inline]
-    fn offset(&self, key: i64) -> u64 {
-        key.wrapping_sub(self.first) as u64
+    /// Whether every value of the range is a key, so that no bit need be read.
+    fn is_full(&self) -> bool {
+        u64::from(self.len) == self.span
     }
+}
 
-    #[inline]
-    fn locate(&self, key: i64) -> (Block, u32) {
-        let offset = self.offset(key);
-        let block = (offset / 32).min(self.blocks.len() as u64 - 1);
-        (self.blocks[block as usize], offset as u32 % 32)
-    }
+#[inline]
+fn locate(blocks: &[Block], first: i64, key: i64) -> (Block, u32) {
+    let offset = key.wrapping_sub(first) as u64;
+    let block = match blocks.len().checked_sub(1) {
+        Some(last) => blocks[(offset / 32).min(last as u64) as usize],
+        None => Block::default(),
+    };
+    (block, offset as u32 % 32)
 }

@@ -6,7 +6,8 @@ use arrow::buffer::ScalarBuffer;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::hash::mix;
+use super::dictionary::Dictionary;
+use super::hash::{hash_bytes, mix};
 use super::tuples::TupleKeys;
 use super::{Groups, KeyIndex, MISSING, hash_rows};
 use crate::batch::Batch;
@@ -53,6 +54,7 @@ proptest! {
     #[test]
     fn groups_are_numbered_in_order_of_appearance((types, first, second) in two_tables()) {
         let mut groups = Groups::new(types.len(), 1000);
+        let mut unnumbered = Groups::unnumbered(types.len(), 1000);
         let mut known = BTreeMap::new();
         for rows in first.chunks(7).chain([second.as_slice()]) {
             let before = known.len();
@@ -63,6 +65,7 @@ proptest! {
             let expected: Vec<u32> = rows.iter().map(number).collect();
             let (numbered, fresh) = groups.insert(&batch(&types, rows)).unwrap();
             prop_assert_eq!(numbered.ids, expected);
+            prop_assert_eq!(unnumbered.insert(&batch(&types, rows)).unwrap().0.fresh, numbered.fresh);
             prop_assert_eq!(fresh.rows, known.len() - before);
         }
     }
@@ -90,6 +93,19 @@ proptest! {
             }
         }
     }
+}
+
+#[test]
+fn strings_with_one_hash_stay_apart() {
+    let string = |first: u64| {
+        let second = mix(mix(0, 16).rotate_left(29), first).rotate_left(29);
+        [first.to_le_bytes(), second.to_le_bytes()].concat()
+    };
+    let [a, b, c] = [1, 2, 3].map(string);
+    assert_eq!(hash_bytes(0, &a), hash_bytes(0, &b));
+    let mut dictionary = Dictionary::default();
+    assert_eq!(dictionary.insert(&[&a, &b, &a]), [0, 1, 0]);
+    assert_eq!(dictionary.find(&[&b, &c, &a]), [1, MISSING, 0]);
 }
 
 #[test]

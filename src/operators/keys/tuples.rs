@@ -8,6 +8,7 @@ use arrow::buffer::ScalarBuffer;
 use super::hash::mix;
 use super::hashed::HashedKeys;
 use super::{MISSING, Numbered};
+use crate::wide;
 
 pub struct TupleKeys {
     fingerprints: HashedKeys,
@@ -17,7 +18,9 @@ pub struct TupleKeys {
 
 impl TupleKeys {
     pub fn new(width: usize, capacity: usize) -> Self {
-        Self { fingerprints: HashedKeys::with_capacity(capacity), columns: vec![Vec::new(); width] }
+        let mut fingerprints = HashedKeys::default();
+        fingerprints.reserve(capacity);
+        Self { fingerprints, columns: vec![Vec::new(); width] }
     }
 
     pub fn len(&self) -> usize {
@@ -71,9 +74,7 @@ impl TupleKeys {
 fn fingerprints(keys: &[ScalarBuffer<i64>], seed: u64) -> Vec<i64> {
     let mut hashes = keys[0].to_vec();
     for words in &keys[1..] {
-        for (hash, word) in hashes.iter_mut().zip(words) {
-            *hash = mix(seed, *hash as u64) as i64 ^ word;
-        }
+        wide::update(&mut hashes, words, |hash, word| *hash = mix(seed, *hash as u64) as i64 ^ word);
     }
     hashes
 }

@@ -7,88 +7,55 @@
 use arrow::array::{Array, ArrayRef, AsArray, StringViewArray};
 use arrow::buffer::ScalarBuffer;
 use arrow::datatypes::Decimal128Type;
-use hashbrown::HashTable;
 
-use super::hash::{as_bytes, canonical, fixed_words, hash_bytes, mix};
+use super::dictionary::Dictionary;
+use super::hash::{as_bytes, canonical, fixed_words, mix};
 use crate::error::Result;
+use crate::wide;
 
-/// The upper half of every word in the range that is set aside.
-const RESERVED: i64 = -0x7fff_ffff;
-const NULL: i64 = RESERVED << 32;
-/// The word of a value that the dictionary has not seen.
-const UNSEEN: i64 = NULL + 1;
-const FIRST_ENTRY: i64 = NULL + 2;
+/// The first word of the range that is set aside.
+const NULL: i64 = -0x7fff_ffff << 32;
 
-/// The values of one column that are not their own word.
-#[derive(Default)]
-pub struct Dictionary {
-    entries: HashTable<Entry>,
-    bytes: Vec<u8>,
+/// Gives values their numbers in a dictionary.
+type Numbering<'a> = &'a mut dyn FnMut(&[&[u8]]) -> Vec<u32>;
+
+/// The column's words, adding its new values to the dictionary.
+pub fn learn(dictionary: &mut Dictionary, column: &ArrayRef) -> Result<ScalarBuffer<i64>> {
+    encode(column, &mut |values| dictionary.insert(values))
 }
 
-struct Entry {
-    hash: u64,
-    start: usize,
-    length: u32,
-    number: u32,
-}
-
-impl Dictionary {
-    /// The column's words, adding its new values.
-    pub fn learn(&mut self, column: &ArrayRef) -> Result<ScalarBuffer<i64>> {
-        encode(column, &mut |value| {
-            let hash = entry_hash(value);
-            self.find(hash, value).unwrap_or_else(|| self.insert(hash, value))
-        })
-    }
-
-    /// The column's words. Values that were never learnt share a word that no learnt value has.
-    pub fn look_up(&self, column: &ArrayRef) -> Result<ScalarBuffer<i64>> {
-        encode(column, &mut |value| self.find(entry_hash(value), value).unwrap_or(UNSEEN))
-    }
-
-    fn find(&self, hash: u64, value: &[u8]) -> Option<i64> {
-        let is_value = |entry: &Entry| self.bytes[entry.start..][..entry.length as usize] == *value;
-        self.entries.find(hash, is_value).map(|entry| FIRST_ENTRY + i64::from(entry.number))
-    }
-
-    fn insert(&mut self, hash: u64, value: &[u8]) -> i64 {
-        let number = self.entries.len() as u32;
-        let entry = Entry { hash, start: self.bytes.len(), length: value.len() as u32, number };
-        self.bytes.extend_from_slice(value);
-        self.entries.insert_unique(hash, entry, |entry| entry.hash);
-        FIRST_ENTRY + i64::from(number)
-    }
-}
-
-/// `hashbrown` picks buckets by the low bits, so the better high ones are brought down.
-fn entry_hash(value: &[u8]) -> u64 {
-    hash_bytes(value).rotate_left(32)
+/// The column's words. Values that were never learnt share a word that no learnt value has.
+pub fn look_up(dictionary: &Dictionary, column: &ArrayRef) -> Result<ScalarBuffer<i64>> {
+    encode(column, &mut |values| dictionary.find(values))
 }
 
 fn is_reserved(word: i64) -> bool {
-    (word >> 32) as i32 == RESERVED as i32
+    word >> 32 == NULL >> 32
 }
 
-fn encode(column: &ArrayRef, number: &mut dyn FnMut(&[u8]) -> i64) -> Result<ScalarBuffer<i64>> {
+fn entry(number: u32) -> i64 {
+    // This wraps `MISSING` round to the word after NULL.
+    NULL + i64::from(number.wrapping_add(2))
+}
+
+fn encode(column: &ArrayRef, number: Numbering<'_>) -> Result<ScalarBuffer<i64>> {
     let column = canonical(column);
-    let mut integer = |value: i128| match i64::try_from(value) {
-        Ok(word) if !is_reserved(word) => word,
-        _ => number(&value.to_le_bytes()),
-    };
-    let mut words: Vec<i64> = if let Some(words) = fixed_words(&column) {
-        // Without an early exit this loop is vectorized.
-        let any_reserved = words.iter().fold(false, |any, word| any | is_reserved(*word));
-        if !any_reserved && column.null_count() == 0 {
+    let mut words = if let Some(words) = fixed_words(&column) {
+        let is_narrow = column.data_type().primitive_width() < Some(8);
+        if !is_narrow && wide::any(&words, is_reserved) {
+            encode_integers(&wide::map(&words, i128::from), number)
+        } else if column.null_count() == 0 {
             return Ok(words);
+        } else {
+            words.to_vec()
         }
-        words.iter().map(|word| integer(i128::from(*word))).collect()
     } else if let Some(decimals) = column.as_primitive_opt::<Decimal128Type>() {
-        decimals.values().iter().map(|digits| integer(*digits)).collect()
+        encode_integers(decimals.values(), number)
     } else if let Some(strings) = column.as_string_view_opt() {
         encode_strings(strings, number)
     } else {
-        as_bytes(&column)?.iter().map(|row| number(row.data())).collect()
+        let rows = as_bytes(&column)?;
+        number(&rows.iter().map(|row| row.data()).collect::<Vec<_>>()).into_iter().map(entry).collect()
     };
     if let Some(nulls) = column.nulls() {
         (!nulls.inner()).set_indices().for_each(|row| words[row] = NULL);
@@ -96,23 +63,39 @@ fn encode(column: &ArrayRef, number: &mut dyn FnMut(&[u8]) -> i64) -> Result<Sca
     Ok(words.into())
 }
 
-fn encode_strings(strings: &StringViewArray, number: &mut dyn FnMut(&[u8]) -> i64) -> Vec<i64> {
-    let views = strings.views();
-    let is_short = |view: u128| (view as u32) < 8;
+fn encode_integers(values: &[i128], number: Numbering<'_>) -> Vec<i64> {
+    let mut words: Vec<i64> = values.iter().map(|value| *value as i64).collect();
+    let needs_entry = |row: &usize| i128::from(words[*row]) != values[*row] || is_reserved(words[*row]);
+    let rows: Vec<usize> = (0..values.len()).filter(needs_entry).collect();
+    let bytes: Vec<&[u8]> = rows.iter().map(|row| bytemuck::bytes_of(&values[*row])).collect();
+    rows.iter().zip(number(&bytes)).for_each(|(row, number)| words[*row] = entry(number));
+    words
+}
+
+fn encode_strings(strings: &StringViewArray, number: Numbering<'_>) -> Vec<i64> {
+    let views: &[u128] = strings.views();
+    let is_long = |view: u128| view as u32 >= 8;
     let own_word = |view: u128| (view >> 32) as i64 | (view as i64) << 56;
-    if views.iter().all(|view| is_short(*view)) {
-        return views.iter().map(|view| own_word(*view)).collect();
+    if !wide::any(views, is_long) {
+        return wide::map(views, own_word);
     }
-    // Equal views are equal strings, so a column of few values seldom reaches the dictionary.
+    // Equal views are equal strings, so a column of few values sends few to the dictionary.
     let mut recent = [(0u128, 0i64); 256];
-    let word = |(row, &view): (usize, &u128)| {
+    let mut long: Vec<&[u8]> = Vec::new();
+    let mut words = vec![0; views.len()];
+    for (row, (word, &view)) in words.iter_mut().zip(views).enumerate() {
         let slot = &mut recent[(mix(view as u64, (view >> 56) as u64) >> 56) as usize];
         if slot.0 != view {
-            let word =
-                if is_short(view) { own_word(view) } else { number(strings.value(row).as_bytes()) };
-            *slot = (view, word);
+            *slot = (view, own_word(view));
+            if is_long(view) {
+                slot.1 = !(long.len() as i64);
+                long.push(strings.value(row).as_bytes());
+            }
         }
-        slot.1
-    };
-    views.iter().enumerate().map(word).collect()
+        *word = slot.1;
+    }
+    // No string's own word is negative: those are places in `long`.
+    let entries: Vec<i64> = number(&long).into_iter().map(entry).collect();
+    words.iter_mut().for_each(|word| *word = *entries.get(!*word as usize).unwrap_or(word));
+    words
 }
