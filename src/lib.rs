@@ -1,5 +1,33 @@
 //! A SQL shell that plans joins as Trino does and runs them on a simulated cluster.
-#![allow(dead_code, unused_imports)]
+//!
+//! The library is a [`Session`] that takes the shell's statements, their [`Output`], and an
+//! [`Error`] with Trino's name.
+//!
+//! ```
+//! let mut session = joinlab::Session::with_scale(0.01)?;
+//! let join = "SELECT o.orderkey, c.name FROM orders o JOIN customer c ON o.custkey = c.custkey";
+//! let explain = format!("EXPLAIN {join}");
+//! assert!(session.execute(&explain)?.to_string().contains("PARTITIONED"));
+//!
+//! session.execute("ANALYZE orders WITH (columns = ARRAY['orderkey', 'custkey'])")?;
+//! session.execute("ANALYZE customer WITH (columns = ARRAY['custkey', 'name'])")?;
+//! assert!(session.execute(&explain)?.to_string().contains("REPLICATED"));
+//! assert_eq!(session.execute(join)?.row_count(), 15_000);
+//! # Ok::<(), joinlab::Error>(())
+//! ```
+//!
+//! # That join, stage by stage
+//!
+//! 1. `sql` reads the text, and `session` sees that it is a query.
+//! 2. `binder` finds both tables in the `catalog`, gives every column a typed symbol, and returns a
+//!    `plan`: two scans under a join, as they were written.
+//! 3. `optimizer` turns the condition into a key pair and drops the unused columns. From `cost` it
+//!    learns that orders is over five times the size of customer, so customer becomes the build
+//!    side, under a broadcast exchange. The join keeps the record of why.
+//! 4. `cluster` runs customer's fragment to its end and charges each worker for the table that
+//!    `operators` builds from it. Each worker then streams its share of orders past that table.
+//! 5. `shell` prints the batches as they arrive, through `format`. For an EXPLAIN, `explain` prints
+//!    the plan, the record or the run's measurements instead.
 
 mod backend;
 mod batch;
