@@ -41,11 +41,22 @@ impl Batch {
 
     /// Joins batches of one layout. There must be at least one.
     pub fn concat(batches: &[Self]) -> Result<Self> {
-        let columns = (0..batches[0].columns.len()).map(|index| {
-            let parts: Vec<_> = batches.iter().map(|b| b.columns[index].as_ref()).collect();
-            concat_column(&parts)
-        });
+        let columns = (0..batches[0].columns.len()).map(|column| Self::concat_column(batches, column));
         Ok(Self::new(columns.collect::<Result<_, _>>()?, batches.iter().map(|b| b.rows).sum()))
+    }
+
+    pub fn concat_column(batches: &[Self], column: usize) -> Result<ArrayRef> {
+        let parts: Vec<_> = batches.iter().map(|batch| batch.columns[column].as_ref()).collect();
+        let strings = || parts.iter().filter_map(|part| part.as_string_view_opt());
+        let buffers: usize = strings().map(|part| part.data_buffers().len()).sum();
+        let rows = strings().map(|part| part.len()).sum();
+        // Arrow keeps every part's list of buffers, which for slivers costs more than their text.
+        if parts.len() > 1 && buffers * 4 > rows {
+            let mut copy = StringViewBuilder::with_capacity(rows);
+            strings().for_each(|part| copy.extend(part));
+            return Ok(Arc::new(copy.finish()));
+        }
+        Ok(concat(&parts)?)
     }
 
     pub fn project(&self, columns: &[usize]) -> Self {
@@ -99,18 +110,6 @@ impl Batch {
         };
         Self::new(self.columns.into_iter().map(compact).collect(), self.rows)
     }
-}
-
-fn concat_column(parts: &[&dyn Array]) -> Result<ArrayRef> {
-    let strings = || parts.iter().filter_map(|part| part.as_string_view_opt());
-    let rows: usize = parts.iter().map(|part| part.len()).sum();
-    // Arrow keeps every part's list of buffers, which for slivers costs more than their text.
-    if parts.len() > 1 && strings().map(|part| part.data_buffers().len()).sum::<usize>() * 4 > rows {
-        let mut copy = StringViewBuilder::with_capacity(rows);
-        strings().for_each(|part| copy.extend(part));
-        return Ok(Arc::new(copy.finish()));
-    }
-    Ok(concat(parts)?)
 }
 
 /// What the values would occupy in a Trino page: a null flag each, plus their width, or an offset

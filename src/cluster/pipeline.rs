@@ -19,7 +19,7 @@ const MAX_LANES: usize = 16;
 
 /// A lane's budget for one wave. Its output waits in memory, and should still be in the cache
 /// when the receivers run.
-const WAVE: Budget = Budget { work: 128 * BATCH_ROWS, output_rows: 8 * BATCH_ROWS };
+const WAVE: Budget = Budget { work: 128 * BATCH_ROWS, output_rows: 4 * BATCH_ROWS };
 
 /// Where a pipeline's tasks run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -141,7 +141,11 @@ impl Pipeline {
         ledger.control.check_room_for(parts.iter().flatten().map(Batch::host_bytes).sum())?;
         let whole = |parts: Vec<Batch>| match parts.as_slice() {
             [] => Ok(Batch::nulls(&self.layout, 0)),
-            parts => Batch::concat(parts),
+            parts => {
+                let column = |column| Batch::concat_column(parts, column);
+                let columns = (0..self.layout.len()).into_par_iter().map(column);
+                Ok(Batch::new(columns.collect::<Result<_>>()?, parts.iter().map(|part| part.rows).sum()))
+            }
         };
         Ok(parts.into_par_iter().map(whole).collect::<Result<_>>()?)
     }
@@ -156,8 +160,7 @@ impl Pipeline {
             self.refill(ledger)?;
         }
         let (control, detail) = (ledger.control, ledger.detail);
-        static OUT: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| std::env::var("OUT").map_or(8, |v| v.parse().unwrap()));
-        let budget = Budget { work: self.wave_work, output_rows: *OUT * BATCH_ROWS };
+        let budget = Budget { work: self.wave_work, ..WAVE };
         self.wave_work = WAVE.work.min(2 * self.wave_work);
 
         let lanes = self.lanes();

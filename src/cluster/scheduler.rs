@@ -21,7 +21,7 @@ use crate::control::Control;
 use crate::error::{ErrorKind, Result};
 use crate::functions::evaluate_constant_under;
 use crate::operators::{
-    Aggregation, BuildMeter, BuildTable, Distinct, Filter, GroupingSets, JoinShape, Limit,
+    Aggregation, BuildMeter, BuildTable, Distinct, Filter, GroupingSets, JoinShape, Matching, Limit,
     MarkDistinct, Offset, Order, Probe, Processor, Project, PublishedKeys, SemiProbe, SetMeter,
     SingleRow, Sort, TopN, UniqueIds, Unnesting, Windowing, position, positions,
 };
@@ -196,7 +196,7 @@ impl<'a, 'l> Scheduler<'a, 'l> {
         let keys: Vec<Symbol> = join.criteria.iter().map(|(_, key)| key.clone()).collect();
         let mut build = self.open(&plan.inputs[1])?;
         build.add(plan, Role::Helper, |_| Ok(BuildMeter::new(&keys)))?;
-        let tables = self.build(build, &keys, &join.dynamic_filters)?;
+        let tables = self.build(build, &keys, Matching::Equal, &join.dynamic_filters)?;
         let mut pipeline = self.open(&plan.inputs[0])?;
         tables.check_reach(&pipeline)?;
         let shape = Arc::new(JoinShape::new(join, &pipeline.layout, &tables.layout)?);
@@ -214,7 +214,7 @@ impl<'a, 'l> Scheduler<'a, 'l> {
         })?;
         build.layout = key.to_vec();
         let filters = Vec::from_iter(join.dynamic_filter.map(|id| (id, join.build_key.clone())));
-        let tables = self.build(build, key, &filters)?;
+        let tables = self.build(build, key, Matching::Member, &filters)?;
         let mut pipeline = self.open(&plan.inputs[0])?;
         tables.check_reach(&pipeline)?;
         let key = position(&pipeline.layout, &join.probe_key)?;
@@ -227,13 +227,14 @@ impl<'a, 'l> Scheduler<'a, 'l> {
         &mut self,
         pipeline: Pipeline,
         keys: &[Symbol],
+        matching: Matching,
         dynamic_filters: &[(DynamicFilterId, Symbol)],
     ) -> Result<Tables, Failure> {
         let (layout, placement, width) =
             (pipeline.layout.clone(), pipeline.placement, pipeline.width());
         let columns = positions(&layout, keys)?;
         let control = self.ledger.control;
-        let table = |rows| BuildTable::new(rows, &columns, width, control).map(Arc::new);
+        let table = |rows| BuildTable::new(rows, &columns, matching, width, control).map(Arc::new);
         let tables: Vec<_> =
             pipeline.collect(self.ledger)?.into_par_iter().map(table).collect::<Result<_>>()?;
         for (id, symbol) in dynamic_filters {

@@ -17,7 +17,7 @@ pub use distinct::{Distinct, MarkDistinct};
 pub use expand::{GroupingSets, Unnesting};
 pub use filter::{Filter, Selectivity};
 pub use join::{
-    BuildMeter, BuildTable, JoinShape, Probe, PublishedKeys, SemiProbe, SetMeter, build_bytes,
+    BuildMeter, BuildTable, JoinShape, Matching, Probe, PublishedKeys, SemiProbe, SetMeter, build_bytes,
     set_bytes,
 };
 pub use keys::{Groups, hash_rows};

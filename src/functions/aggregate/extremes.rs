@@ -107,16 +107,21 @@ impl<const MAX: bool> Text<MAX> {
 }
 
 /// The view must not be that of a null.
-#[inline]
+#[inline(always)]
 fn head(view: u128, buffers: &[Buffer]) -> u128 {
     let length = view as u32 as usize;
     if length <= INLINE_BYTES {
         return (view >> 32).swap_bytes();
     }
     let text = &buffers[(view >> 64) as u32 as usize][(view >> 96) as usize..][..length];
-    u128::from_be_bytes(text.first_chunk().copied().unwrap_or_else(|| {
-        std::array::from_fn(|index| text.get(index).copied().unwrap_or(0))
-    }))
+    text.first_chunk().map_or_else(|| padded(text), |bytes| u128::from_be_bytes(*bytes))
+}
+
+#[inline(never)]
+fn padded(text: &[u8]) -> u128 {
+    let mut bytes = [0; 16];
+    bytes[..text.len()].copy_from_slice(text);
+    u128::from_be_bytes(bytes)
 }
 
 /// The row of the least or greatest string. The loop is short enough for the processor to wait on

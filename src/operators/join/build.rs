@@ -28,12 +28,12 @@ pub struct BuildTable {
 
 impl BuildTable {
     /// `siblings` is the number of tables that the host holds for this join.
-    pub fn new(rows: Batch, keys: &[usize], siblings: usize, control: &Control) -> Result<Self> {
+    pub fn new(rows: Batch, keys: &[usize], matching: Matching, siblings: usize, control: &Control) -> Result<Self> {
         if keys.is_empty() {
             return Ok(Self { starts: Some(vec![0, rows.rows as u32]), rows, index: None });
         }
         control.check_room_for(rows.host_bytes() + HOST_BYTES_PER_ROW * rows.rows as u64)?;
-        let matchable = matchable_rows(&rows.project(keys));
+        let matchable = matching.matchable_rows(&rows.project(keys));
         let (keyed, keyless) = match matchable {
             None => (rows, None),
             Some(mask) => (rows.filter(&mask)?, Some(rows.filter(&not(&mask)?)?)),
@@ -103,10 +103,25 @@ fn order_by_id(ids: &[u32], keys: usize) -> (Option<Vec<u32>>, Option<Vec<u32>>)
     (Some(order), starts)
 }
 
-/// The rows whose key `=` can be true of; none if that is all of them.
-pub(super) fn matchable_rows(keys: &Batch) -> Option<BooleanArray> {
-    let mask = keys.columns.iter().filter_map(equals_itself).reduce(|a, b| &a & &b)?;
-    (mask.count_set_bits() < keys.rows).then(|| mask.into())
+/// When two keys match.
+#[derive(Clone, Copy)]
+pub enum Matching {
+    /// When `=` is true of them.
+    Equal,
+    /// As in Trino's semi join: when neither is NULL and they are not distinct. NaN matches NaN.
+    Member,
+}
+
+impl Matching {
+    /// The rows whose key can match at all; none if that is all of them.
+    pub(super) fn matchable_rows(self, keys: &Batch) -> Option<BooleanArray> {
+        let matchable = |column| match self {
+            Self::Equal => equals_itself(column),
+            Self::Member => column.nulls().map(|nulls| nulls.inner().clone()),
+        };
+        let mask = keys.columns.iter().filter_map(matchable).reduce(|a, b| &a & &b)?;
+        (mask.count_set_bits() < keys.rows).then(|| mask.into())
+    }
 }
 
 /// False for NULL, NaN and whatever holds one of them. None if there can be no such value.

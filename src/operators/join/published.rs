@@ -3,7 +3,7 @@
 use arrow::array::{Array, ArrayRef};
 use arrow::compute::{SortOptions, sort_limit};
 
-use super::build::matchable_rows;
+use super::Matching;
 use crate::batch::Batch;
 use crate::error::Result;
 use crate::operators::keys::{Groups, KeyIndex};
@@ -31,7 +31,7 @@ impl PublishedKeys {
         if is_nested || (known_distinct > EXACT_KEYS && build_rows > RANGE_ROWS) {
             return Ok(Self::Everything { build_rows });
         }
-        let matchable = |part: Batch| match matchable_rows(&part) {
+        let matchable = |part: Batch| match Matching::Equal.matchable_rows(&part) {
             Some(mask) => part.filter(&mask),
             None => Ok(part),
         };

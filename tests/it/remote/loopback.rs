@@ -3,15 +3,21 @@
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::thread;
 
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rcgen::{CertifiedKey, KeyPair};
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 
-pub const CERTIFICATE: &str =
-    concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/tls/certificate.pem");
+static IDENTITY: LazyLock<CertifiedKey<KeyPair>> =
+    LazyLock::new(|| rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap());
+
+/// A file with the certificate that the server presents over TLS.
+pub fn certificate_file() -> tempfile::NamedTempFile {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, IDENTITY.cert.pem()).unwrap();
+    file
+}
 
 /// Stands for the server's own address in a reply.
 pub const HERE: &str = "{here}";
@@ -124,8 +130,8 @@ fn read_request(stream: &mut dyn Stream) -> io::Result<Request> {
 }
 
 fn tls_connection() -> ServerConnection {
-    let certificate = CertificateDer::from_pem_file(CERTIFICATE).unwrap();
-    let key = PrivateKeyDer::from_pem_slice(include_bytes!("../../data/tls/key.pem")).unwrap();
+    let certificate = IDENTITY.cert.der().clone();
+    let key = IDENTITY.signing_key.serialize_der().try_into().unwrap();
     #[allow(deprecated, reason = "only one provider is built in, so the default is clear")]
     let config =
         ServerConfig::builder().with_no_client_auth().with_single_cert(vec![certificate], key);

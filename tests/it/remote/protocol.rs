@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde_json::{Value as Json, json};
 
-use super::loopback::{CERTIFICATE, HERE, Loopback, Reply};
+use super::loopback::{HERE, Loopback, Reply, certificate_file};
 use crate::lab::{Ran, binary};
 
 /// A page with these rows of one bigint column, and these fields changed.
@@ -159,7 +159,8 @@ fn credentials_go_only_over_tls_that_is_trusted() {
         assert!(plain.lines().is_empty() && secure.lines().is_empty());
 
         let mut trusting = client(&secure.url, "SELECT 1");
-        let ran = finish(trusting.env(variable, "secret").args(["--truststore-path", CERTIFICATE]));
+        let certificate = certificate_file();
+        let ran = finish(trusting.env(variable, "secret").arg("--truststore-path").arg(certificate.path()));
         assert_eq!(ran.status, 0, "{ran:?}");
         assert_eq!(
             Vec::from_iter(secure.requests().iter().map(|r| r.header("authorization"))),
