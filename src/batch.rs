@@ -41,7 +41,8 @@ impl Batch {
 
     /// Joins batches of one layout. There must be at least one.
     pub fn concat(batches: &[Self]) -> Result<Self> {
-        let columns = (0..batches[0].columns.len()).map(|column| Self::concat_column(batches, column));
+        let columns =
+            (0..batches[0].columns.len()).map(|column| Self::concat_column(batches, column));
         Ok(Self::new(columns.collect::<Result<_, _>>()?, batches.iter().map(|b| b.rows).sum()))
     }
 

@@ -37,6 +37,10 @@ impl Control {
         self.cancelled.store(true, Relaxed);
     }
 
+    pub fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Relaxed)
+    }
+
     /// Cheap enough to call for every batch.
     pub fn check(&self) -> Result<()> {
         self.check_room_for(0)
@@ -44,7 +48,7 @@ impl Control {
 
     /// Like [`Self::check`], ahead of one large allocation.
     pub fn check_room_for(&self, bytes: u64) -> Result<()> {
-        if self.cancelled.load(Relaxed) {
+        if self.is_cancelled() {
             return Err(ErrorKind::UserCanceled.because("Query aborted by user"));
         }
         match self.guard {

@@ -24,7 +24,9 @@ impl HotKeys {
         let (numbered, distinct) = Groups::new(keys.columns.len(), 1000).insert(keys)?;
         let mut counts = vec![0; distinct.rows];
         numbered.ids.iter().for_each(|id| counts[*id as usize] += 1);
-        for (row, count) in counts.into_iter().enumerate().filter(|(_, count)| count * RAREST >= keys.rows) {
+        for (row, count) in
+            counts.into_iter().enumerate().filter(|(_, count)| count * RAREST >= keys.rows)
+        {
             let key = distinct.columns.iter().map(|column| Value::from_array(column, row));
             *self.0.entry(key.collect()).or_default() += count as u64;
         }
@@ -39,7 +41,9 @@ impl HotKeys {
         for (key, rows) in senders.flat_map(|sender| &sender.0) {
             *totals.entry(key).or_default() += rows;
         }
-        most_frequent(totals, REPORTED).map(|(key, rows)| HotKey { key: key.clone(), rows }).collect()
+        most_frequent(totals, REPORTED)
+            .map(|(key, rows)| HotKey { key: key.clone(), rows })
+            .collect()
     }
 }
 

@@ -35,10 +35,19 @@ pub struct Ledger<'a> {
 impl<'a> Ledger<'a> {
     pub fn new(plan: &Plan, properties: &Properties, control: &'a Control, detail: Detail) -> Self {
         let workers = properties.worker_count;
-        let blank = NodeMetrics { rows: vec![0; workers], memory: vec![0; workers], ..NodeMetrics::default() };
+        let blank = NodeMetrics {
+            rows: vec![0; workers],
+            memory: vec![0; workers],
+            ..NodeMetrics::default()
+        };
         let nodes = plan.nodes().map(|node| (node.id, blank.clone())).collect();
         Self {
-            metrics: Metrics { workers, nodes, peak_memory: vec![0; workers], ..Metrics::default() },
+            metrics: Metrics {
+                workers,
+                nodes,
+                peak_memory: vec![0; workers],
+                ..Metrics::default()
+            },
             control,
             detail,
             per_node_limit: properties.query_max_memory_per_node,
@@ -82,7 +91,8 @@ impl<'a> Ledger<'a> {
         for (peak, held) in self.metrics.peak_memory.iter_mut().zip(&self.held) {
             *peak = (*peak).max(*held);
         }
-        let fullest = (0..self.held.len()).rev().max_by_key(|worker| self.held[*worker]).unwrap_or(0);
+        let fullest =
+            (0..self.held.len()).rev().max_by_key(|worker| self.held[*worker]).unwrap_or(0);
         let (scope, limit, held) = if self.held[fullest] > self.per_node_limit {
             (MemoryScope::Worker(fullest), self.per_node_limit, self.held[fullest])
         } else if total > self.cluster_limit {
@@ -98,7 +108,9 @@ impl<'a> Ledger<'a> {
             }
         };
         match self.holders.iter().map(share).max() {
-            Some((node_held, node)) => Err(Failure::Memory(MemoryFailure { scope, limit, held, node, node_held })),
+            Some((node_held, node)) => {
+                Err(Failure::Memory(MemoryFailure { scope, limit, held, node, node_held }))
+            }
             None => Ok(()),
         }
     }

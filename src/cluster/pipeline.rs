@@ -34,7 +34,9 @@ pub enum Input {
     /// The tasks have been given all that they will get.
     Given,
     /// Likewise, as splits of a table. Reading them is the query's progress.
-    Table { rows_read: u64 },
+    Table {
+        rows_read: u64,
+    },
     Exchange(Box<Pipeline>, Shuffle),
     /// Each in turn, worker to same worker.
     Union(VecDeque<Pipeline>),
@@ -122,7 +124,10 @@ impl Pipeline {
     }
 
     /// The next batches of output, each with its worker; none at the end.
-    pub fn next_outputs(&mut self, ledger: &mut Ledger<'_>) -> Result<Option<Vec<(usize, Batch)>>, Failure> {
+    pub fn next_outputs(
+        &mut self,
+        ledger: &mut Ledger<'_>,
+    ) -> Result<Option<Vec<(usize, Batch)>>, Failure> {
         let mut outboxes = vec![Vec::new(); self.lanes().len()];
         while outboxes.iter().all(Vec::is_empty) {
             if !self.advance(&mut outboxes, ledger)? {
@@ -144,14 +149,21 @@ impl Pipeline {
             parts => {
                 let column = |column| Batch::concat_column(parts, column);
                 let columns = (0..self.layout.len()).into_par_iter().map(column);
-                Ok(Batch::new(columns.collect::<Result<_>>()?, parts.iter().map(|part| part.rows).sum()))
+                Ok(Batch::new(
+                    columns.collect::<Result<_>>()?,
+                    parts.iter().map(|part| part.rows).sum(),
+                ))
             }
         };
         Ok(parts.into_par_iter().map(whole).collect::<Result<_>>()?)
     }
 
     /// Runs one wave, with an outbox for each lane. False if the pipeline had ended.
-    pub fn advance(&mut self, outboxes: &mut [impl Outbox], ledger: &mut Ledger<'_>) -> Result<bool, Failure> {
+    pub fn advance(
+        &mut self,
+        outboxes: &mut [impl Outbox],
+        ledger: &mut Ledger<'_>,
+    ) -> Result<bool, Failure> {
         if self.tasks.iter().all(|task| task.state == State::Done) {
             self.release(ledger);
             return Ok(false);
@@ -169,14 +181,18 @@ impl Pipeline {
             let tasks = rest.split_off_mut(..workers.len()).unwrap_or_default();
             (workers, tasks, outbox)
         });
-        let jobs: Vec<_> = jobs.filter(|(_, tasks, _)| tasks.iter().any(|task| task.state == State::Runnable)).collect();
+        let jobs: Vec<_> = jobs
+            .filter(|(_, tasks, _)| tasks.iter().any(|task| task.state == State::Runnable))
+            .collect();
         let outcomes: Vec<Result<()>> = jobs
             .into_par_iter()
             .with_max_len(1)
             .map(|(workers, tasks, outbox)| {
                 let mut budget = budget;
                 for (worker, task) in workers.zip(tasks) {
-                    task.run(&mut budget, control, detail, &mut |batch| outbox.accept(worker, batch))?;
+                    task.run(&mut budget, control, detail, &mut |batch| {
+                        outbox.accept(worker, batch)
+                    })?;
                 }
                 outbox.flush()
             })
@@ -206,11 +222,18 @@ impl Pipeline {
                 };
                 let mut batches = vec![Vec::new(); self.tasks.len()];
                 outputs.into_iter().for_each(|(worker, batch)| batches[worker].push(batch));
-                break Some(batches.into_iter().map(|batches| Box::new(batches.into_iter().map(Ok)) as Feed).collect());
+                break Some(
+                    batches
+                        .into_iter()
+                        .map(|batches| Box::new(batches.into_iter().map(Ok)) as Feed)
+                        .collect(),
+                );
             },
         };
         match feeds {
-            Some(feeds) => self.tasks.iter_mut().zip(feeds).for_each(|(task, feed)| task.feed(feed, false)),
+            Some(feeds) => {
+                self.tasks.iter_mut().zip(feeds).for_each(|(task, feed)| task.feed(feed, false))
+            }
             None => self.give(|_| Box::new(std::iter::empty())),
         }
         Ok(())
@@ -224,7 +247,9 @@ impl Pipeline {
         }
         let copies = if self.placement == Placement::Replicated { ledger.workers() } else { 1 };
         for (level, stage) in self.stages.iter().enumerate() {
-            let links = || self.tasks.iter().flat_map(|task| std::iter::repeat_n(&task.links[level], copies));
+            let links = || {
+                self.tasks.iter().flat_map(|task| std::iter::repeat_n(&task.links[level], copies))
+            };
             let processors = || links().filter_map(|link| link.processor.as_ref());
             ledger.charge(stage.node, processors().map(|processor| processor.peak_bytes()));
             if stage.role == Role::Helper {
@@ -237,7 +262,8 @@ impl Pipeline {
             }
             node.cpu = self.tasks.iter().map(|task| task.links[level].tally.cpu).sum();
             for (place, filter) in node.dynamic_filters.iter_mut().enumerate() {
-                let selectivities = || processors().map(|processor| processor.selectivities()[place]);
+                let selectivities =
+                    || processors().map(|processor| processor.selectivities()[place]);
                 filter.tested = selectivities().map(|selectivity| selectivity.tested).sum();
                 filter.removed = selectivities().map(|selectivity| selectivity.removed).sum();
             }

@@ -33,7 +33,8 @@ impl Partitioning {
         let workers = workers as u64;
         match self {
             Self::Hash => {
-                let worker = move |hash: u64| (((hash >> 32) * u64::from(workers as u32)) >> 32) as u16;
+                let worker =
+                    move |hash: u64| (((hash >> 32) * u64::from(workers as u32)) >> 32) as u16;
                 Ok(wide::map(&hash_rows(keys)?, worker))
             }
             Self::Buckets(Bucketing { orders }) => {
@@ -57,7 +58,10 @@ pub fn sort_by_destination(destinations: &[u16], workers: usize) -> (Vec<u32>, V
     if workers <= FEW_WORKERS {
         let mut order = Vec::with_capacity(destinations.len());
         for worker in 0..workers {
-            wide::extend_with_positions(&mut order, &wide::bits(destinations, move |to| to == worker as u16));
+            wide::extend_with_positions(
+                &mut order,
+                &wide::bits(destinations, move |to| to == worker as u16),
+            );
             starts[worker + 1] = order.len() as u32;
         }
         return (order, starts);

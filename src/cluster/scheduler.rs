@@ -21,9 +21,9 @@ use crate::control::Control;
 use crate::error::{ErrorKind, Result};
 use crate::functions::evaluate_constant_under;
 use crate::operators::{
-    Aggregation, BuildMeter, BuildTable, Distinct, Filter, GroupingSets, JoinShape, Matching, Limit,
-    MarkDistinct, Offset, Order, Probe, Processor, Project, PublishedKeys, SemiProbe, SetMeter,
-    SingleRow, Sort, TopN, UniqueIds, Unnesting, Windowing, position, positions,
+    Aggregation, BuildMeter, BuildTable, Distinct, Filter, GroupingSets, JoinShape, Limit,
+    MarkDistinct, Matching, Offset, Order, Probe, Processor, Project, PublishedKeys, SemiProbe,
+    SetMeter, SingleRow, Sort, TopN, UniqueIds, Unnesting, Windowing, position, positions,
 };
 use crate::plan::{
     DynamicFilter, DynamicFilterId, Exchange, Expr, Join, Operator, Plan, Scan, SemiJoin, Symbol,

@@ -60,7 +60,8 @@ impl Link {
     }
 
     fn is_exhausted(&self) -> bool {
-        self.has_finished || self.processor.as_ref().is_some_and(|processor| processor.is_satisfied())
+        self.has_finished
+            || self.processor.as_ref().is_some_and(|processor| processor.is_satisfied())
     }
 
     /// Runs one call of the operator and keeps its output. False if there was none.
@@ -97,7 +98,11 @@ impl Link {
 impl Task {
     /// A task that waits for its first feed.
     pub fn new() -> Self {
-        Self { state: State::Starved, links: vec![Link::new(None)], feed: Box::new(std::iter::empty()) }
+        Self {
+            state: State::Starved,
+            links: vec![Link::new(None)],
+            feed: Box::new(std::iter::empty()),
+        }
     }
 
     /// Gives a starved task more input. With `is_last`, the input ends with it.
@@ -151,7 +156,9 @@ impl Task {
                 }
             } else if let Some(next) = later.first_mut() {
                 next.has_finished = true;
-                next.step(detail, |processor| processor.map_or(Ok(None), |processor| processor.finish(control)))?;
+                next.step(detail, |processor| {
+                    processor.map_or(Ok(None), |processor| processor.finish(control))
+                })?;
                 level += 1;
             } else {
                 self.state = State::Done;

@@ -128,7 +128,13 @@ impl Inspector<'_> {
     fn stale_tables(&self, node: &Plan) -> Vec<String> {
         let stale = node.tables().unique().filter_map(|table| {
             let is_stale = matches!(self.explainer.freshness(table), Freshness::Stale { .. });
-            is_stale.then(|| format!("The statistics of {} are stale. Run ANALYZE {};", table.table, sql_name(table)))
+            is_stale.then(|| {
+                format!(
+                    "The statistics of {} are stale. Run ANALYZE {};",
+                    table.table,
+                    sql_name(table)
+                )
+            })
         });
         stale.collect()
     }
@@ -146,7 +152,10 @@ impl Inspector<'_> {
         let mean = most / ratio;
         let hot = [join.probe, join.build].map(|side| self.hot_keys(side, mean)).concat();
         if !hot.is_empty() {
-            paragraphs.push("All rows with one key go to one worker, however many workers there are. Hottest:".to_owned());
+            paragraphs.push(
+                "All rows with one key go to one worker, however many workers there are. Hottest:"
+                    .to_owned(),
+            );
             paragraphs.extend(align(&hot, "<>>"));
         }
         Some(Finding { flag: format!("Skewed: {fault}"), summary: Some(("Skew", paragraphs)) })

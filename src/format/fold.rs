@@ -38,9 +38,9 @@ fn fold_line(line: &str, width: usize, indent: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::backend::{Collected, Sink};
     use crate::comparison::{COMPARED, Measurement, comparison_header};
     use crate::format::{OutputFormat, Printer};
-    use crate::backend::{Collected, Sink};
 
     #[test]
     fn a_comparison_fits_a_terminal_of_100_columns() {

@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use arrow::array::{
-    Array, ArrayRef, AsArray, StringViewArray, StringViewBuilder, UInt32Array, make_view, new_null_array,
+    Array, ArrayRef, AsArray, StringViewArray, StringViewBuilder, UInt32Array, make_view,
+    new_null_array,
 };
 use arrow::buffer::NullBuffer;
 use arrow::compute::{interleave, take};

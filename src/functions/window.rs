@@ -196,7 +196,11 @@ fn in_frame(
 ) -> Result<ArrayRef> {
     let candidates = input.candidates();
     let frames = input.frames.iter().enumerate();
-    gather(&input.args[0], frames.map(|(row, frame)| pick(row, input.among(&candidates, frame))), input.control)
+    gather(
+        &input.args[0],
+        frames.map(|(row, frame)| pick(row, input.among(&candidates, frame))),
+        input.control,
+    )
 }
 
 fn nth_value(input: &WindowInput) -> Result<ArrayRef> {

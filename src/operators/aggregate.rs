@@ -36,7 +36,8 @@ pub struct Aggregation {
 impl Aggregation {
     /// `siblings` is the number of workers that run this node.
     pub fn new(node: Arc<Aggregate>, layout: Arc<[Symbol]>, siblings: usize) -> Result<Self> {
-        let call = |(_, call): &(Symbol, AggregateCall)| Call::new(call, node.step, &layout, siblings);
+        let call =
+            |(_, call): &(Symbol, AggregateCall)| Call::new(call, node.step, &layout, siblings);
         let groups = if node.calls.is_empty() { Groups::unnumbered } else { Groups::new };
         Ok(Self {
             key_columns: positions(&layout, &node.keys)?,
@@ -61,7 +62,8 @@ impl Aggregation {
     }
 
     fn measure(&mut self) -> u64 {
-        let held = self.groups.trino_bytes() + self.calls.iter().map(Call::trino_bytes).sum::<u64>();
+        let held =
+            self.groups.trino_bytes() + self.calls.iter().map(Call::trino_bytes).sum::<u64>();
         self.peak_bytes = self.peak_bytes.max(held);
         held
     }
@@ -69,7 +71,10 @@ impl Aggregation {
     /// Outputs the groups with these keys, and starts afresh.
     fn emit(&mut self, keys: Batch, control: &Control) -> Result<Option<Batch>> {
         let fresh = Self::new(self.node.clone(), self.layout.clone(), self.siblings)?;
-        let full = mem::replace(self, Self { has_given_up: self.has_given_up, peak_bytes: self.peak_bytes, ..fresh });
+        let full = mem::replace(
+            self,
+            Self { has_given_up: self.has_given_up, peak_bytes: self.peak_bytes, ..fresh },
+        );
         let results = full.calls.into_iter().map(|call| call.finish(keys.rows, control));
         let results: Vec<_> = results.collect::<Result<_>>()?;
         Ok(Some(keys.with(results)))
@@ -80,7 +85,9 @@ impl Aggregation {
         if self.node.keys.is_empty() {
             return Ok(Some(Batch::new(Vec::new(), 1)));
         }
-        let Some((id, sets)) = self.node.empty_sets.as_ref().filter(|_| self.node.step != Step::Partial) else {
+        let Some((id, sets)) =
+            self.node.empty_sets.as_ref().filter(|_| self.node.step != Step::Partial)
+        else {
             return Ok(None);
         };
         let mut keys = Batch::nulls(&self.node.keys, sets.len());
@@ -152,11 +159,20 @@ impl Call {
         let accumulator = functions::accumulator(call.function, &types)?;
         if let Some(state) = &call.state {
             let columns = vec![position(layout, state)?];
-            return Ok(Self { step, accumulator, columns, arity: 1, mask: None, distinct: None, ordered: None });
+            return Ok(Self {
+                step,
+                accumulator,
+                columns,
+                arity: 1,
+                mask: None,
+                distinct: None,
+                ordered: None,
+            });
         }
         let sort_keys = call.order.iter().map(|key| &key.symbol);
         let symbols: Vec<Symbol> = call.args.iter().chain(sort_keys).cloned().collect();
-        let order = (!call.order.is_empty()).then(|| Order::new(&call.order, &symbols)).transpose()?;
+        let order =
+            (!call.order.is_empty()).then(|| Order::new(&call.order, &symbols)).transpose()?;
         Ok(Self {
             step,
             accumulator,
@@ -172,7 +188,8 @@ impl Call {
     fn update(&mut self, batch: &Batch, ids: Option<&UInt32Array>, count: usize) -> Result<()> {
         let mut rows = batch.project(&self.columns);
         if self.mask.is_none() && self.distinct.is_none() && self.ordered.is_none() {
-            let groups = ids.map_or(RowGroups::One(batch.rows), |ids| RowGroups::Each(ids.values()));
+            let groups =
+                ids.map_or(RowGroups::One(batch.rows), |ids| RowGroups::Each(ids.values()));
             return self.accumulate(groups, count, &rows.columns);
         }
         // The group travels as a last column, through whatever drops or reorders the rows.

@@ -88,7 +88,8 @@ impl Processor for Unnesting {
         if self.next_row == self.batch.rows {
             return Ok(None);
         }
-        let arrays: Vec<&ListArray> = self.arrays.iter().map(|column| self.batch.columns[*column].as_list()).collect();
+        let arrays: Vec<&ListArray> =
+            self.arrays.iter().map(|column| self.batch.columns[*column].as_list()).collect();
         // Each output row's input row, and its place in that row's arrays.
         let mut places: Vec<(usize, Option<u32>)> = Vec::new();
         while self.next_row < self.batch.rows && places.len() < BATCH_ROWS {
@@ -106,7 +107,11 @@ impl Processor for Unnesting {
                 let place = place.filter(|place| *place < length(lists, row))?;
                 Some(lists.value_offsets()[row] as u32 + place)
             };
-            output.columns.push(take(lists.values(), &UInt32Array::from_iter(places.iter().map(element)), None)?);
+            output.columns.push(take(
+                lists.values(),
+                &UInt32Array::from_iter(places.iter().map(element)),
+                None,
+            )?);
         }
         if self.with_ordinality {
             let ordinals = places.iter().map(|(_, place)| place.map(|place| i64::from(place) + 1));

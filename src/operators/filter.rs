@@ -50,12 +50,16 @@ impl Filter {
     ) -> Result<Self> {
         let fixed = |conjuncts: &[Expr]| -> Result<Option<Test>> {
             let predicate = Expr::all(conjuncts.iter().cloned());
-            (!conjuncts.is_empty()).then(|| Test::new(&predicate, layout, Check::Predicate)).transpose()
+            (!conjuncts.is_empty())
+                .then(|| Test::new(&predicate, layout, Check::Predicate))
+                .transpose()
         };
         // A dynamic filter costs more per row than a comparison, and less than a function call.
         // One on an expression may fail, so it waits for the conditions that might guard it.
-        let (cheap, costly): (Vec<_>, Vec<_>) = predicate.clone().into_conjuncts().into_iter().partition(is_cheap);
-        let (mut tests, mut last) = (Vec::from_iter(fixed(&cheap)?), Vec::from_iter(fixed(&costly)?));
+        let (cheap, costly): (Vec<_>, Vec<_>) =
+            predicate.clone().into_conjuncts().into_iter().partition(is_cheap);
+        let (mut tests, mut last) =
+            (Vec::from_iter(fixed(&cheap)?), Vec::from_iter(fixed(&costly)?));
         for (place, (filter, keys)) in dynamic.iter().enumerate() {
             let test = Test { dynamic: Some(place), ..Test::dynamic(filter, keys, layout)? };
             if filter.probe.as_symbol().is_some() { &mut tests } else { &mut last }.push(test);
@@ -73,9 +77,12 @@ fn is_cheap(condition: &Expr) -> bool {
     match condition {
         Expr::Symbol(symbol) => symbol.ty().fixed_width().is_some(),
         Expr::Literal(..) => true,
-        Expr::Compare { .. } | Expr::Between { .. } | Expr::IsNull(_) | Expr::Not(_) | Expr::And(_) | Expr::Or(_) => {
-            condition.children().into_iter().all(is_cheap)
-        }
+        Expr::Compare { .. }
+        | Expr::Between { .. }
+        | Expr::IsNull(_)
+        | Expr::Not(_)
+        | Expr::And(_)
+        | Expr::Or(_) => condition.children().into_iter().all(is_cheap),
         _ => false,
     }
 }
@@ -87,21 +94,35 @@ impl Test {
         Ok(Self { columns: positions(layout, &symbols)?, check, dynamic: None })
     }
 
-    fn dynamic(filter: &DynamicFilter, keys: &Arc<PublishedKeys>, layout: &[Symbol]) -> Result<Self> {
+    fn dynamic(
+        filter: &DynamicFilter,
+        keys: &Arc<PublishedKeys>,
+        layout: &[Symbol],
+    ) -> Result<Self> {
         let nothing = Self { columns: Vec::new(), check: Check::Nothing, dynamic: None };
         let (low, high) = match &**keys {
             PublishedKeys::Exact { .. } if filter.comparison == Comparison::Equal => {
-                return Self::new(&filter.probe, layout, |value| Check::Member(value, keys.clone()));
+                return Self::new(&filter.probe, layout, |value| {
+                    Check::Member(value, keys.clone())
+                });
             }
-            PublishedKeys::Exact { low, high, .. } | PublishedKeys::Range { low, high } => (low, high),
+            PublishedKeys::Exact { low, high, .. } | PublishedKeys::Range { low, high } => {
+                (low, high)
+            }
             PublishedKeys::Everything { .. } => return Ok(nothing),
         };
         let probe = filter.probe.clone();
         let literal = |value: &Value| Expr::Literal(value.clone(), filter.probe.ty());
         let predicate = match filter.comparison {
-            Comparison::Equal => Expr::Between { value: probe.into(), low: literal(low).into(), high: literal(high).into() },
+            Comparison::Equal => Expr::Between {
+                value: probe.into(),
+                low: literal(low).into(),
+                high: literal(high).into(),
+            },
             op @ (Comparison::Less | Comparison::LessOrEqual) => probe.compare(op, literal(high)),
-            op @ (Comparison::Greater | Comparison::GreaterOrEqual) => probe.compare(op, literal(low)),
+            op @ (Comparison::Greater | Comparison::GreaterOrEqual) => {
+                probe.compare(op, literal(low))
+            }
             Comparison::NotEqual | Comparison::Distinct => return Ok(nothing),
         };
         Self::new(&predicate, layout, Check::Predicate)

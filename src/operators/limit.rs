@@ -70,7 +70,8 @@ impl Processor for SingleRow {
     fn push(&mut self, batch: Batch, _: &Control) -> Result<Option<Batch>> {
         self.seen += batch.rows;
         if self.seen > 1 {
-            return Err(ErrorKind::SubqueryMultipleRows.because("Scalar sub-query has returned multiple rows"));
+            return Err(ErrorKind::SubqueryMultipleRows
+                .because("Scalar sub-query has returned multiple rows"));
         }
         self.row = batch;
         Ok(None)

@@ -17,8 +17,8 @@ pub use distinct::{Distinct, MarkDistinct};
 pub use expand::{GroupingSets, Unnesting};
 pub use filter::{Filter, Selectivity};
 pub use join::{
-    BuildMeter, BuildTable, JoinShape, Matching, Probe, PublishedKeys, SemiProbe, SetMeter, build_bytes,
-    set_bytes,
+    BuildMeter, BuildTable, JoinShape, Matching, Probe, PublishedKeys, SemiProbe, SetMeter,
+    build_bytes, set_bytes,
 };
 pub use keys::{Groups, hash_rows};
 pub use limit::{Limit, Offset, SingleRow};

@@ -16,7 +16,9 @@ impl Cardinality {
     pub fn of(plan: &Plan) -> Self {
         let input = || Self::of(plan.input());
         match &plan.operator {
-            Operator::Values { rows, .. } => Self { least: rows.len() as u64, most: rows.len() as u64 },
+            Operator::Values { rows, .. } => {
+                Self { least: rows.len() as u64, most: rows.len() as u64 }
+            }
             Operator::EnforceSingleRow => Self::ONE,
             Operator::Aggregate(aggregate) if aggregate.keys.is_empty() => Self::ONE,
             Operator::Aggregate(aggregate) if aggregate.empty_sets.is_none() => {
@@ -30,7 +32,9 @@ impl Cardinality {
                 let most = if most == u64::MAX { most } else { most.saturating_sub(*count) };
                 Self { least: least.saturating_sub(*count), most }
             }
-            Operator::Limit { count, ties, partial: false } if ties.is_empty() => input().at_most(*count),
+            Operator::Limit { count, ties, partial: false } if ties.is_empty() => {
+                input().at_most(*count)
+            }
             Operator::TopN { count, partial: false, .. } => input().at_most(*count),
             _ => Self::ANY,
         }

@@ -7,7 +7,8 @@ use itertools::Itertools;
 use super::expression::DYNAMIC_FILTER;
 use crate::functions::common_type;
 use crate::plan::{
-    Comparison, DynamicFilter, DynamicFilterId, Expr, Join, Operator, Plan, SemiJoin, Symbol, Type, Value,
+    Comparison, DynamicFilter, DynamicFilterId, Expr, Join, Operator, Plan, SemiJoin, Symbol, Type,
+    Value,
 };
 
 /// The comparisons that a dynamic filter can make. A conjunct holds the position of its own.
@@ -31,8 +32,12 @@ impl Publisher {
         if join.kind.keeps_probe() {
             return Vec::new();
         }
-        let keys = join.criteria.iter().map(|(probe, build)| (probe.into(), Comparison::Equal, build.clone()));
-        let bounds = join.filter.clone().into_iter().flat_map(Expr::into_conjuncts).flat_map(comparisons);
+        let keys = join
+            .criteria
+            .iter()
+            .map(|(probe, build)| (probe.into(), Comparison::Equal, build.clone()));
+        let bounds =
+            join.filter.clone().into_iter().flat_map(Expr::into_conjuncts).flat_map(comparisons);
         let bounds = bounds.filter_map(|(left, op, right)| {
             let column = right.as_symbol().filter(|column| build.contains(column))?.clone();
             (left.uses_only(probe) && !left.uses_only(&[])).then_some((left, op, column))
@@ -42,7 +47,8 @@ impl Publisher {
             join.dynamic_filters.push((self.next_id(), column.clone()));
         }
         let conjuncts = clauses.into_iter().filter_map(|(probe, op, column)| {
-            let (id, _) = join.dynamic_filters.iter().find(|(_, published)| *published == column)?;
+            let (id, _) =
+                join.dynamic_filters.iter().find(|(_, published)| *published == column)?;
             Some(encode(*id, probe, COMPARISONS.iter().position(|known| *known == op)?))
         });
         conjuncts.collect()
@@ -82,7 +88,9 @@ fn encode(id: DynamicFilterId, probe: Expr, comparison: usize) -> Expr {
 /// The filter, if it tests a column or a widening cast of one.
 fn decode(conjunct: &Expr) -> Option<DynamicFilter> {
     let Expr::Call { args, .. } = conjunct else { return None };
-    let [probe, Expr::Literal(Value::Integer(id), _), Expr::Literal(Value::Integer(comparison), _)] = args.as_slice() else {
+    let [probe, Expr::Literal(Value::Integer(id), _), Expr::Literal(Value::Integer(comparison), _)] =
+        args.as_slice()
+    else {
         return None;
     };
     let column = match probe {
@@ -96,8 +104,8 @@ fn decode(conjunct: &Expr) -> Option<DynamicFilter> {
 
 fn take_dynamic_conjuncts(predicate: &mut Expr) -> Vec<Expr> {
     let conjuncts = std::mem::replace(predicate, Expr::TRUE).into_conjuncts().into_iter();
-    let (dynamic, rest): (_, Vec<_>) =
-        conjuncts.partition(|conjunct| matches!(conjunct, Expr::Call { function: DYNAMIC_FILTER, .. }));
+    let (dynamic, rest): (_, Vec<_>) = conjuncts
+        .partition(|conjunct| matches!(conjunct, Expr::Call { function: DYNAMIC_FILTER, .. }));
     *predicate = Expr::all(rest);
     dynamic
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 use itertools::Itertools;
 
+use crate::control::Control;
 use crate::plan::{
     Decision, Distribution, FlipPoint, Operator, Outcome, Plan, Setting, Symbol, TableName,
 };
@@ -19,12 +20,13 @@ const BUDGET: usize = 100_000;
 pub fn add_flip_points(
     plan: &Plan,
     properties: &Properties,
+    control: &Control,
     replan: impl Fn(&Properties) -> Plan,
 ) -> Plan {
     let joins = joins_of(plan);
     let joins_costed = joins.iter().map(|join| join.decision.joins_costed).max().unwrap_or(0);
     let max_plans = BUDGET / (joins_costed + joins.len().pow(2)).max(1);
-    let mut explorer = Explorer { properties, replan, seen: HashMap::new(), max_plans };
+    let mut explorer = Explorer { properties, control, replan, seen: HashMap::new(), max_plans };
     // Worker counts come first, because each plan that is made for one serves every join.
     let by_workers = joins.iter().map(|join| explorer.flips_by_workers(join)).collect_vec();
     let mut flips =
@@ -84,6 +86,7 @@ fn joins_of(plan: &Plan) -> Vec<Joined> {
 
 struct Explorer<'a, F> {
     properties: &'a Properties,
+    control: &'a Control,
     replan: F,
     seen: HashMap<Setting, Vec<Joined>>,
     max_plans: usize,
@@ -134,7 +137,8 @@ impl<F: Fn(&Properties) -> Plan> Explorer<'_, F> {
         let mut steps = steps.tuple_windows();
         let (mut same, mut changed) = loop {
             let (from, to) = steps.next()?;
-            if self.seen.len() >= self.max_plans && !self.seen.contains_key(&setting(to)) {
+            let is_spent = self.seen.len() >= self.max_plans || self.control.is_cancelled();
+            if is_spent && !self.seen.contains_key(&setting(to)) {
                 return None;
             }
             if self.change(join, setting(to)).is_some() {

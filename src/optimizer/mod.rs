@@ -20,4 +20,4 @@ mod streams;
 mod subqueries;
 mod unalias;
 
-pub use passes::{optimize, optimize_with_flip_points};
+pub use passes::Optimizer;

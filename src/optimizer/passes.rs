@@ -22,49 +22,38 @@ use super::subqueries::{
 };
 use super::unalias::unalias_symbols;
 use crate::catalog::Catalog;
+use crate::control::Control;
 use crate::cost::Estimator;
 use crate::error::Result;
 use crate::plan::{Plan, SymbolAllocator};
 use crate::properties::{JoinReorderingStrategy, Properties};
 
-/// The plan that runs, with its exchanges. The root is an `Output`.
-pub fn optimize(
-    plan: Plan,
-    catalog: &Catalog,
-    properties: &Properties,
-    symbols: &mut SymbolAllocator,
-) -> Result<Plan> {
-    Optimizer { catalog, properties, symbols }.run(&plan, false)
-}
-
-/// Like [`optimize`], and plans again under other settings to find where each join flips.
-pub fn optimize_with_flip_points(
-    plan: Plan,
-    catalog: &Catalog,
-    properties: &Properties,
-    symbols: &mut SymbolAllocator,
-) -> Result<Plan> {
-    Optimizer { catalog, properties, symbols }.run(&plan, true)
-}
-
-struct Optimizer<'a> {
-    catalog: &'a Catalog,
-    properties: &'a Properties,
-    symbols: &'a mut SymbolAllocator,
+/// What one query is planned with.
+pub struct Optimizer<'a> {
+    pub catalog: &'a Catalog,
+    pub properties: &'a Properties,
+    pub control: &'a Control,
+    pub symbols: &'a mut SymbolAllocator,
 }
 
 impl Optimizer<'_> {
-    fn run(&mut self, plan: &Plan, finds_flip_points: bool) -> Result<Plan> {
+    /// The plan that runs, with its exchanges. The root is an `Output`.
+    pub fn optimize(mut self, plan: &Plan) -> Result<Plan> {
         let logical = self.rewrite_logically(plan)?;
-        let mut decided = self.decide_joins(&logical);
+        let decided = self.decide_joins(&logical);
+        self.finish(&decided)
+    }
+
+    /// Like [`Self::optimize`], and plans again under other settings to find where each join flips.
+    pub fn optimize_with_flip_points(mut self, plan: &Plan) -> Result<Plan> {
+        let logical = self.rewrite_logically(plan)?;
+        let decided = self.decide_joins(&logical);
         check_fragments(&decided)?;
-        if finds_flip_points {
-            decided = add_flip_points(&decided, self.properties, |properties| {
-                let symbols = &mut self.symbols.clone();
-                Optimizer { catalog: self.catalog, properties, symbols }.decide_joins(&logical)
-            });
-        }
-        Ok(self.finish(&decided))
+        let decided = add_flip_points(&decided, self.properties, self.control, |properties| {
+            let symbols = &mut self.symbols.clone();
+            Optimizer { properties, symbols, ..self }.decide_joins(&logical)
+        });
+        self.finish(&decided)
     }
 
     /// The rewrites that come before any join is decided.
@@ -99,14 +88,14 @@ impl Optimizer<'_> {
             single_distinct_to_group_by(node)
                 .or_else(|| mark_distinct_arguments(node, &estimator, self.symbols))
         });
-        let mut plan = tidy(&self.push_down(&plan, None));
+        let mut plan = tidy(&self.push_down(&plan, None)?);
 
         if self.properties.join_reordering_strategy != JoinReorderingStrategy::None {
             plan = eliminate_cross_joins(&plan);
         }
         // Simplifying a pushed predicate can give new conjuncts to push.
         for _ in 0..2 {
-            plan = self.push_down(&plan.rewrite(&mut remove_redundant_node), None);
+            plan = self.push_down(&plan.rewrite(&mut remove_redundant_node), None)?;
         }
         // Costs count bytes, so unused columns must be gone before joins are compared.
         Ok(add_partial_top_n(&prune_columns(&plan.rewrite(&mut remove_redundant_node))))
@@ -117,7 +106,9 @@ impl Optimizer<'_> {
     fn decide_joins(&mut self, plan: &Plan) -> Plan {
         let estimator = Estimator::new(self.catalog, self.properties);
         let (plan, abandoned) = match self.properties.join_reordering_strategy {
-            JoinReorderingStrategy::Automatic => reorder_joins(plan, &estimator, self.properties),
+            JoinReorderingStrategy::Automatic => {
+                reorder_joins(plan, &estimator, self.properties, self.control)
+            }
             _ => (plan.clone(), Default::default()),
         };
         let plan = choose_distributions(&plan, &abandoned, &estimator, self.properties);
@@ -126,17 +117,23 @@ impl Optimizer<'_> {
     }
 
     /// What follows the exchanges, and changes no decision.
-    fn finish(&mut self, plan: &Plan) -> Plan {
-        let plan =
-            self.push_down(plan, self.properties.enable_dynamic_filtering.then(Publisher::default));
+    fn finish(&mut self, plan: &Plan) -> Result<Plan> {
+        check_fragments(plan)?;
+        let plan = self
+            .push_down(plan, self.properties.enable_dynamic_filtering.then(Publisher::default))?;
         let plan = prune_columns(&settle_dynamic_filters(&plan));
         let plan = plan.rewrite(&mut |node| split_around_exchange(node, self.symbols));
-        add_local_exchanges(&plan, &Estimator::new(self.catalog, self.properties), self.properties)
+        Ok(add_local_exchanges(
+            &plan,
+            &Estimator::new(self.catalog, self.properties),
+            self.properties,
+        ))
     }
 
-    fn push_down(&mut self, plan: &Plan, publisher: Option<Publisher>) -> Plan {
+    fn push_down(&mut self, plan: &Plan, publisher: Option<Publisher>) -> Result<Plan> {
+        self.control.check()?;
         let plan = simplify_expressions(&push_down_predicates(plan, self.symbols, publisher));
-        push_filters_into_scans(&plan, self.catalog)
+        Ok(push_filters_into_scans(&plan, self.catalog))
     }
 }
 

@@ -12,7 +12,10 @@ pub fn assigned<'a>(assignments: &'a [(Symbol, Expr)], symbol: &Symbol) -> Optio
 
 /// Whether the assignments can be written into these expressions without working anything out
 /// twice, and without a TRY catching their errors.
-pub fn can_inline<'a>(users: impl IntoIterator<Item = &'a Expr>, assignments: &[(Symbol, Expr)]) -> bool {
+pub fn can_inline<'a>(
+    users: impl IntoIterator<Item = &'a Expr>,
+    assignments: &[(Symbol, Expr)],
+) -> bool {
     let mut uses: HashMap<Symbol, usize> = HashMap::new();
     for user in users {
         user.walk(&mut |part| match part {
@@ -22,7 +25,8 @@ pub fn can_inline<'a>(users: impl IntoIterator<Item = &'a Expr>, assignments: &[
         });
     }
     assignments.iter().all(|(symbol, value)| {
-        matches!(value, Expr::Symbol(_) | Expr::Literal(..)) || uses.get(symbol).is_none_or(|uses| *uses == 1)
+        matches!(value, Expr::Symbol(_) | Expr::Literal(..))
+            || uses.get(symbol).is_none_or(|uses| *uses == 1)
     })
 }
 
@@ -34,7 +38,9 @@ pub fn project(input: Plan, assignments: Vec<(Symbol, Expr)>) -> Plan {
         return input;
     }
     match &input.operator {
-        Operator::Project(inner) if can_inline(assignments.iter().map(|(_, value)| value), inner) => {
+        Operator::Project(inner)
+            if can_inline(assignments.iter().map(|(_, value)| value), inner) =>
+        {
             project(input.input().clone(), inlined(assignments, inner))
         }
         _ => input.project(assignments),
@@ -61,7 +67,10 @@ pub fn merge_into_values(plan: &Plan) -> Option<Plan> {
         let cells = outputs.iter().cloned().zip(row.iter().cloned()).collect_vec();
         inlined(assignments.clone(), &cells).into_iter().map(|(_, value)| value).collect()
     });
-    Some(Plan::new(Operator::Values { outputs: plan.outputs.clone(), rows: rows.collect() }, Vec::new()))
+    Some(Plan::new(
+        Operator::Values { outputs: plan.outputs.clone(), rows: rows.collect() },
+        Vec::new(),
+    ))
 }
 
 /// The inner join under a projection, with each assignment made on the one side that it uses:

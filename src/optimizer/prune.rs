@@ -36,7 +36,10 @@ impl Pruner {
             && aggregate.keys.is_empty()
             && aggregate.calls.is_empty()
         {
-            return Plan::new(Operator::Values { outputs: Vec::new(), rows: vec![Vec::new()] }, Vec::new());
+            return Plan::new(
+                Operator::Values { outputs: Vec::new(), rows: vec![Vec::new()] },
+                Vec::new(),
+            );
         }
         let mut read = symbols_read(&mut operator);
         if let Operator::Project(assignments) = operator {
@@ -91,7 +94,8 @@ fn drop_unneeded(operator: &mut Operator, needed: &Needed) -> bool {
 }
 
 fn symbols_read(operator: &mut Operator) -> Needed {
-    let mut read: Needed = operator.arguments_mut().into_iter().map(|symbol| symbol.clone()).collect();
+    let mut read: Needed =
+        operator.arguments_mut().into_iter().map(|symbol| symbol.clone()).collect();
     for expr in operator.expressions_mut() {
         expr.walk(&mut |part| read.extend(part.as_symbol().cloned()));
     }
@@ -111,7 +115,10 @@ fn trim_row_keys(operator: &mut Operator, plan: &Plan, needed: &Needed) {
                 });
             }
             Operator::Join(join) => correlated.extend(Expr::all(join.conditions()).symbols()),
-            Operator::Project(_) | Operator::Filter { .. } | Operator::Aggregate(_) | Operator::Unnest(_) => {}
+            Operator::Project(_)
+            | Operator::Filter { .. }
+            | Operator::Aggregate(_)
+            | Operator::Unnest(_) => {}
             _ => return,
         }
     }

@@ -10,17 +10,17 @@ pub fn remove_redundant_node(plan: &Plan) -> Option<Plan> {
     let most = || Cardinality::of(plan.input()).most;
     let input = || plan.input().clone();
     match &plan.operator {
-        Operator::Limit { count: 0, .. } | Operator::TopN { count: 0, .. } | Operator::DistinctLimit { count: 0, .. } => {
-            Some(Plan::empty(&plan.outputs))
-        }
+        Operator::Limit { count: 0, .. }
+        | Operator::TopN { count: 0, .. }
+        | Operator::DistinctLimit { count: 0, .. } => Some(Plan::empty(&plan.outputs)),
         Operator::Limit { count, .. } => (most() <= *count).then(input),
         Operator::Offset(count) => (*count == 0).then(input),
         Operator::Sort { .. } | Operator::TopN { .. } => (most() <= 1).then(input),
-        Operator::EnforceSingleRow => (Cardinality::of(plan.input()) == Cardinality::ONE).then(input),
-        Operator::Union { outputs, sources } => flatten_union(plan, outputs, sources),
-        Operator::Join(join) => {
-            empty_join(plan, join).or_else(|| join_with_known_row(plan, join))
+        Operator::EnforceSingleRow => {
+            (Cardinality::of(plan.input()) == Cardinality::ONE).then(input)
         }
+        Operator::Union { outputs, sources } => flatten_union(plan, outputs, sources),
+        Operator::Join(join) => empty_join(plan, join).or_else(|| join_with_known_row(plan, join)),
         _ => None,
     }
 }
@@ -39,12 +39,15 @@ fn flatten_union(plan: &Plan, outputs: &[Symbol], sources: &[Vec<Symbol>]) -> Op
             continue;
         };
         let columns = source.iter().filter_map(|symbol| outputs.iter().position(|it| it == symbol));
-        let pick = |inner: &Vec<Symbol>| columns.clone().map(|column| inner[column].clone()).collect();
+        let pick =
+            |inner: &Vec<Symbol>| columns.clone().map(|column| inner[column].clone()).collect();
         branches.extend(input.inputs.iter().cloned().zip(sources.iter().map(pick)));
     }
     Some(match branches.as_slice() {
         [] => Plan::empty(outputs),
-        [(only, source)] => only.clone().project(outputs.iter().cloned().zip(source.iter().map(Expr::from)).collect()),
+        [(only, source)] => only
+            .clone()
+            .project(outputs.iter().cloned().zip(source.iter().map(Expr::from)).collect()),
         _ => {
             let (inputs, sources) = branches.into_iter().unzip();
             Plan::new(Operator::Union { outputs: outputs.to_vec(), sources }, inputs)
@@ -55,7 +58,8 @@ fn flatten_union(plan: &Plan, outputs: &[Symbol], sources: &[Vec<Symbol>]) -> Op
 /// Trino's RemoveRedundantJoin.
 fn empty_join(plan: &Plan, join: &Join) -> Option<Plan> {
     let [no_probe, no_build] = [0, 1].map(|side| Cardinality::of(&plan.inputs[side]).most == 0);
-    let has_unmatched = (join.kind.keeps_probe() && !no_probe) || (join.kind.keeps_build() && !no_build);
+    let has_unmatched =
+        (join.kind.keeps_probe() && !no_probe) || (join.kind.keeps_build() && !no_build);
     ((no_probe || no_build) && !has_unmatched).then(|| Plan::empty(&plan.outputs))
 }
 
@@ -100,7 +104,8 @@ pub fn pad_join_with_empty_side(plan: &Plan) -> Option<Plan> {
     let (kept, empty, _) = sides
         .into_iter()
         .find(|(_, empty, keeps)| *keeps && Cardinality::of(&plan.inputs[*empty]).most == 0)?;
-    let nulls = plan.inputs[empty].outputs.iter().map(|it| (it.clone(), Expr::null(it.ty().clone())));
+    let nulls =
+        plan.inputs[empty].outputs.iter().map(|it| (it.clone(), Expr::null(it.ty().clone())));
     Some(with_constants(plan.inputs[kept].clone(), &nulls.collect_vec(), &plan.outputs))
 }
 

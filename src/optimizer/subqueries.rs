@@ -6,7 +6,8 @@ use super::aggregations::distinct;
 use super::expression::{Domain, Domains, conjunction};
 use super::limits::preserved_side;
 use crate::plan::{
-    Aggregate, AggregateCall, Comparison, Expr, Join, JoinKind, Operator, Plan, Symbol, SymbolAllocator, Value,
+    Aggregate, AggregateCall, Comparison, Expr, Join, JoinKind, Operator, Plan, Symbol,
+    SymbolAllocator, Value,
 };
 
 /// A semi join ignores repeats in its build anyway: Trino's RemoveAggregationInSemiJoin.
@@ -14,7 +15,9 @@ pub fn remove_distinct_in_semi_join(plan: &Plan) -> Option<Plan> {
     let (Operator::SemiJoin(_), [probe, build]) = (&plan.operator, plan.inputs.as_slice()) else {
         return None;
     };
-    let Operator::Aggregate(Aggregate { calls, empty_sets: None, .. }) = &build.operator else { return None };
+    let Operator::Aggregate(Aggregate { calls, empty_sets: None, .. }) = &build.operator else {
+        return None;
+    };
     calls.is_empty().then(|| plan.with_inputs(vec![probe.clone(), build.input().clone()]))
 }
 
@@ -32,7 +35,10 @@ pub fn semi_join_to_inner_join(plan: &Plan) -> Option<Plan> {
     let on = conjunction(on.chain([Expr::from(&semi.probe_key).equals((&semi.build_key).into())]));
     let [probe, build] = [0, 1].map(|side| plan.input().inputs[side].clone());
     let build = distinct(build, vec![semi.build_key.clone()]);
-    Some(Join::plan(JoinKind::Inner, probe, build, on).extend(vec![(semi.matched.clone(), Expr::TRUE)]))
+    Some(
+        Join::plan(JoinKind::Inner, probe, build, on)
+            .extend(vec![(semi.matched.clone(), Expr::TRUE)]),
+    )
 }
 
 /// When only groups with a positive masked count are wanted, the mask becomes a filter, which makes
@@ -45,16 +51,20 @@ pub fn push_filter_through_count(plan: &Plan) -> Option<Plan> {
     {
         grouping = grouping.input();
     }
-    let Operator::Aggregate(aggregate @ Aggregate { empty_sets: None, .. }) = &grouping.operator else {
+    let Operator::Aggregate(aggregate @ Aggregate { empty_sets: None, .. }) = &grouping.operator
+    else {
         return None;
     };
-    let [(count, call @ AggregateCall { function: "count", mask: Some(mask), .. })] = aggregate.calls.as_slice() else {
+    let [(count, call @ AggregateCall { function: "count", mask: Some(mask), .. })] =
+        aggregate.calls.as_slice()
+    else {
         return None;
     };
     let mut domains = Domains::of(predicate);
     let wanted = domains.columns.get(count)?;
     let zero = Domain::of_comparison(Comparison::Equal, &Value::Integer(0))?;
-    if aggregate.keys.is_empty() || !call.args.is_empty() || !wanted.intersection(&zero).is_empty() {
+    if aggregate.keys.is_empty() || !call.args.is_empty() || !wanted.intersection(&zero).is_empty()
+    {
         return None;
     }
     let positive = Domain::of_comparison(Comparison::GreaterOrEqual, &Value::Integer(1))?;
@@ -69,11 +79,16 @@ pub fn push_filter_through_count(plan: &Plan) -> Option<Plan> {
 
 /// Groups the inner side of an outer join by its keys before the join, when the grouping is by the
 /// distinct rows of the other side: Trino's PushAggregationThroughOuterJoin.
-pub fn push_aggregation_through_outer_join(plan: &Plan, symbols: &mut SymbolAllocator) -> Option<Plan> {
+pub fn push_aggregation_through_outer_join(
+    plan: &Plan,
+    symbols: &mut SymbolAllocator,
+) -> Option<Plan> {
     let Operator::Aggregate(aggregate @ Aggregate { empty_sets: None, .. }) = &plan.operator else {
         return None;
     };
-    let Operator::Join(join @ Join { filter: None, .. }) = &plan.input().operator else { return None };
+    let Operator::Join(join @ Join { filter: None, .. }) = &plan.input().operator else {
+        return None;
+    };
     let side = preserved_side(join.kind)?;
     let mut inputs = plan.input().inputs.clone();
     let (outer, inner) = (inputs[side].clone(), inputs[1 - side].clone());
@@ -87,7 +102,8 @@ pub fn push_aggregation_through_outer_join(plan: &Plan, symbols: &mut SymbolAllo
     }
 
     let mut fresh = |symbol: &Symbol| symbols.allocate(symbol.name(), symbol.ty().clone());
-    let mut renamed = || aggregate.calls.iter().map(|(symbol, call)| (fresh(symbol), call.clone())).collect_vec();
+    let mut renamed =
+        || aggregate.calls.iter().map(|(symbol, call)| (fresh(symbol), call.clone())).collect_vec();
     let (matched, unmatched) = (renamed(), renamed());
     let results = aggregate.calls.iter().zip(matched.iter().zip(&unmatched));
     let results = results
@@ -97,8 +113,10 @@ pub fn push_aggregation_through_outer_join(plan: &Plan, symbols: &mut SymbolAllo
         .collect();
 
     let keys = join.criteria.iter().map(|(probe, build)| if side == 0 { build } else { probe });
-    let outputs = outer.outputs.iter().chain(matched.iter().map(|(symbol, _)| symbol)).cloned().collect();
-    let grouping = Aggregate { keys: keys.unique().cloned().collect(), calls: matched, ..aggregate.clone() };
+    let outputs =
+        outer.outputs.iter().chain(matched.iter().map(|(symbol, _)| symbol)).cloned().collect();
+    let grouping =
+        Aggregate { keys: keys.unique().cloned().collect(), calls: matched, ..aggregate.clone() };
     inputs[1 - side] = inner.clone().then(Operator::Aggregate(grouping));
     let joined = Plan::new(Operator::Join(Join { outputs, ..join.clone() }), inputs);
     let over_nulls = Aggregate { keys: Vec::new(), calls: unmatched, ..aggregate.clone() };
@@ -124,7 +142,9 @@ fn has_distinct_rows(plan: &Plan) -> bool {
         | Operator::DistinctLimit { .. }
         | Operator::EnforceSingleRow => true,
         Operator::Values { rows, .. } => rows.len() == 1,
-        Operator::Filter { .. } | Operator::Limit { .. } | Operator::TopN { .. } => has_distinct_rows(plan.input()),
+        Operator::Filter { .. } | Operator::Limit { .. } | Operator::TopN { .. } => {
+            has_distinct_rows(plan.input())
+        }
         _ => false,
     }
 }

@@ -7,8 +7,8 @@ mod operator;
 mod symbol;
 mod types;
 mod value;
-mod visit;
 mod value_text;
+mod visit;
 
 pub use decision::*;
 pub use expr::*;

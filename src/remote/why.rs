@@ -6,9 +6,10 @@ use super::client::Client;
 use super::plans::{JsonPlan, PlannedJoin, RemoteQuery, planned_joins};
 use crate::binder::{Context, bind_query};
 use crate::catalog::{Catalog, Namespace};
+use crate::control::Control;
 use crate::error::{Error, ErrorKind, Result};
 use crate::explain::{Explainer, Format};
-use crate::optimizer::optimize_with_flip_points;
+use crate::optimizer::Optimizer;
 use crate::plan::SymbolAllocator;
 use crate::properties::Properties;
 
@@ -30,10 +31,11 @@ pub fn explain_why(client: &mut Client, query: &RemoteQuery) -> Result<String> {
         Err(error) => return Err(error),
     };
     let theirs = plan.joins(&client.name_handles(&plan, &tables)?);
-    Ok(match model(tree, &catalog, &client.namespace(), &properties) {
+    Ok(match model(tree, &catalog, &client.namespace(), &properties, &client.http.control) {
         Ok((why, ours)) => {
             format!("{}\n\n{}\n", why.trim_end(), verdict(&ours, &theirs, properties.worker_count))
         }
+        Err(cause) if cause.kind == ErrorKind::UserCanceled => return Err(cause),
         Err(cause) => cannot_model(&cause, &theirs),
     })
 }
@@ -51,10 +53,12 @@ fn model(
     catalog: &Catalog,
     namespace: &Namespace,
     properties: &Properties,
+    control: &Control,
 ) -> Result<(String, Vec<PlannedJoin>)> {
     let mut symbols = SymbolAllocator::default();
     let plan = bind_query(query, Context { catalog, namespace }, &mut symbols)?;
-    let plan = optimize_with_flip_points(plan, catalog, properties, &mut symbols)?;
+    let plan = Optimizer { catalog, properties, control, symbols: &mut symbols }
+        .optimize_with_flip_points(&plan)?;
     let explainer = Explainer { plan: &plan, catalog, properties };
     Ok((explainer.why(), planned_joins(&explainer.distributed(Format::Json))?))
 }

@@ -12,7 +12,7 @@ use crate::catalog::Namespace;
 use crate::cluster::{Cluster, Detail, Failure, Metrics};
 use crate::error::{Error, Result};
 use crate::explain::{Explainer, Format};
-use crate::optimizer::{optimize, optimize_with_flip_points};
+use crate::optimizer::Optimizer;
 use crate::plan::{Column, Operator, Plan, SymbolAllocator, Type, Value};
 use crate::properties::Properties;
 use crate::sql::{ExplainForm, ExplainFormat, Query, parse_query, parser_for};
@@ -98,7 +98,7 @@ impl Session {
             ExplainForm::Why => {
                 let Bound { plan, mut symbols } = bound;
                 let plan =
-                    optimize_with_flip_points(plan, &self.catalog, properties, &mut symbols)?;
+                    self.optimizer(properties, &mut symbols).optimize_with_flip_points(&plan)?;
                 self.explainer(&plan, properties).why()
             }
         };
@@ -120,7 +120,15 @@ impl Session {
     }
 
     pub(super) fn optimize(&self, mut bound: Bound, properties: &Properties) -> Result<Plan> {
-        optimize(bound.plan, &self.catalog, properties, &mut bound.symbols)
+        self.optimizer(properties, &mut bound.symbols).optimize(&bound.plan)
+    }
+
+    fn optimizer<'a>(
+        &'a self,
+        properties: &'a Properties,
+        symbols: &'a mut SymbolAllocator,
+    ) -> Optimizer<'a> {
+        Optimizer { catalog: &self.catalog, properties, control: &self.control, symbols }
     }
 
     pub(super) fn explainer<'a>(

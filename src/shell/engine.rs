@@ -49,7 +49,11 @@ pub fn default_max_memory() -> Result<u64> {
     Ok((total as f64 * SHARE_OF_HOST_MEMORY) as u64)
 }
 
-fn simulation(flags: &SessionFlags, control: Arc<Control>, notices_new_plans: bool) -> Result<Session> {
+fn simulation(
+    flags: &SessionFlags,
+    control: Arc<Control>,
+    notices_new_plans: bool,
+) -> Result<Session> {
     let mut session =
         Session::with_scale(flags.scale.unwrap_or(1.0)).map_err(refused("--scale"))?;
     session.control = control;

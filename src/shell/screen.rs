@@ -41,7 +41,8 @@ impl Appearance {
 
 /// The terminal's columns and lines. If standard output is no terminal, everything fits.
 pub fn screen_size() -> (usize, usize) {
-    let size = terminal_size_of(io::stdout()).map(|(Width(width), Height(height))| (width.into(), height.into()));
+    let size = terminal_size_of(io::stdout())
+        .map(|(Width(width), Height(height))| (width.into(), height.into()));
     size.unwrap_or((usize::MAX, usize::MAX))
 }
 

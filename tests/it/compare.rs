@@ -11,7 +11,8 @@ fn analyzed() -> Lab {
 /// Whether the join is replicated, and whether customer builds.
 fn planned(lab: &mut Lab, query: &str) -> (bool, bool) {
     let plan = lab.row(&format!("EXPLAIN (TYPE LOGICAL) {query}"));
-    let customer_builds = plan.find("default:orders").unwrap() < plan.find("default:customer").unwrap();
+    let customer_builds =
+        plan.find("default:orders").unwrap() < plan.find("default:customer").unwrap();
     (plan.contains("distribution = REPLICATED"), customer_builds)
 }
 
@@ -36,7 +37,10 @@ fn partitioning_fits_a_build_side_that_broadcast_cannot() {
     for named in ["join", "customer", "5MB"] {
         assert!(error.message().contains(named), "{error}");
     }
-    assert_eq!(lab.distribution("PARTITIONED").row(Q), "1500000, 4499987250000, Customer#000149999");
+    assert_eq!(
+        lab.distribution("PARTITIONED").row(Q),
+        "1500000, 4499987250000, Customer#000149999"
+    );
 }
 
 #[test]

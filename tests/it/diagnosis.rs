@@ -14,7 +14,8 @@ fn diagnosis(lab: impl Fn() -> Lab, query: &str) -> String {
     assert!(error.lines().all(|line| line.chars().count() <= 100), "{error}");
     let (_, cures) = error.split_once("\n  Cure ").unwrap_or_else(|| panic!("{error}"));
     for cure in cures.split("\n  Or ") {
-        let statements = cure.lines().filter_map(|line| line.trim().strip_suffix(';')).collect_vec();
+        let statements =
+            cure.lines().filter_map(|line| line.trim().strip_suffix(';')).collect_vec();
         let mut cured = statements.into_iter().fold(lab(), Lab::with);
         assert!(cured.session.execute(query).is_ok(), "no cure: {cure}\n\n{error}");
     }
@@ -45,7 +46,12 @@ fn broadcast_chosen_from_stale_statistics() {
 
 #[test]
 fn broadcasts_that_outgrow_the_cluster() {
-    let lab = || Lab::new().workers(32).distribution("BROADCAST").with("SET SESSION query_max_memory = '1MB'");
+    let lab = || {
+        Lab::new()
+            .workers(32)
+            .distribution("BROADCAST")
+            .with("SET SESSION query_max_memory = '1MB'")
+    };
     insta::assert_snapshot!(diagnosis(lab, Q));
 }
 
@@ -83,13 +89,15 @@ fn a_skewed_build_does_not_ask_for_more_workers() {
             .with("CREATE TABLE skewed AS SELECT if(orderkey % 3 = 0, custkey, 3) AS custkey FROM orders")
             .memory_per_worker("200kB")
     };
-    let message = diagnosis(lab, "SELECT count(*) FROM orders o JOIN skewed s ON o.custkey = s.custkey");
+    let message =
+        diagnosis(lab, "SELECT count(*) FROM orders o JOIN skewed s ON o.custkey = s.custkey");
     assert!(message.contains("skewed:") && !message.contains("worker_count"), "{message}");
 }
 
 #[test]
 fn a_cross_join_is_not_told_to_partition() {
-    let query = "SELECT max(o.clerk || r.name) FROM region r LEFT JOIN orders o ON o.clerk < r.name";
+    let query =
+        "SELECT max(o.clerk || r.name) FROM region r LEFT JOIN orders o ON o.clerk < r.name";
     let message = diagnosis(|| Lab::new().memory_per_worker("100kB"), query);
     assert!(message.contains("no equality") && !message.contains("PARTITIONED"), "{message}");
 }
@@ -101,7 +109,10 @@ fn other_operators_get_no_advice_about_joins() {
         ("Aggregate", "SELECT custkey, clerk, count(*) FROM orders GROUP BY 1, 2"),
         ("Window", "SELECT rank() OVER (ORDER BY clerk) FROM orders"),
         ("Window", "SELECT rank() OVER (PARTITION BY custkey ORDER BY clerk) FROM orders"),
-        ("Sort", "SELECT o.clerk FROM orders o JOIN nation n ON o.custkey % 25 = n.nationkey ORDER BY 1"),
+        (
+            "Sort",
+            "SELECT o.clerk FROM orders o JOIN nation n ON o.custkey % 25 = n.nationkey ORDER BY 1",
+        ),
     ] {
         let message = diagnosis(|| Lab::new().memory_per_worker("50kB"), query);
         assert!(message.contains(operator), "{message}");

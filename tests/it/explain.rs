@@ -8,7 +8,8 @@ use crate::lab::{Lab, Q};
 
 const LESSON: &str = "SELECT o.orderkey, c.name \
     FROM tpch.sf100.orders o JOIN tpch.sf1.customer c ON o.custkey = c.custkey";
-const NATIONS: &str = "SELECT n.name, r.name FROM nation n JOIN region r ON n.regionkey = r.regionkey";
+const NATIONS: &str =
+    "SELECT n.name, r.name FROM nation n JOIN region r ON n.regionkey = r.regionkey";
 const THREE_TABLES: &str = "SELECT n.name, sum(o.totalprice) \
     FROM sf1.nation n JOIN sf1.customer c ON n.nationkey = c.nationkey \
     JOIN sf1.orders o ON o.custkey = c.custkey \
@@ -51,7 +52,8 @@ fn plans_read_as_in_trino() {
 
 #[test]
 fn other_formats() {
-    let options = ["TYPE LOGICAL", "FORMAT JSON", "FORMAT GRAPHVIZ", "TYPE LOGICAL, FORMAT GRAPHVIZ"];
+    let options =
+        ["TYPE LOGICAL", "FORMAT JSON", "FORMAT GRAPHVIZ", "TYPE LOGICAL, FORMAT GRAPHVIZ"];
     let statements = options.map(|options| format!("EXPLAIN ({options}) {NATIONS}"));
     insta::assert_snapshot!(transcript(Lab::tiny(), &statements.each_ref().map(String::as_str)));
 }
@@ -100,7 +102,9 @@ fn warning(lab: &mut Lab, query: &str, label: &str) -> Option<String> {
 #[test]
 fn analyze_names_the_hottest_key_of_a_skewed_join() {
     let query = "SELECT count(c.name) FROM skewed s LEFT JOIN customer c ON s.custkey = c.custkey";
-    for (hot, key) in [("7", "skewed.custkey = 7 10,0"), ("NULL", "skewed.custkey IS NULL 10,000 rows")] {
+    for (hot, key) in
+        [("7", "skewed.custkey = 7 10,0"), ("NULL", "skewed.custkey IS NULL 10,000 rows")]
+    {
         let mut lab = Lab::new().with(&SKEWED.replace("HOT", hot));
         let skew = warning(&mut lab, query, "Skew").unwrap();
         assert!(skew.contains("skewed x customer") && skew.contains(key), "{skew}");
@@ -153,12 +157,16 @@ fn why_tells_the_lesson() {
 fn why_tells_each_rule() {
     let statements = [
         &why(THREE_TABLES),
-        &why("SELECT count(*) FROM sf1.customer c JOIN sf1.orders o ON o.custkey = c.custkey WHERE c.name LIKE '%a'"),
+        &why(
+            "SELECT count(*) FROM sf1.customer c JOIN sf1.orders o ON o.custkey = c.custkey WHERE c.name LIKE '%a'",
+        ),
         &why("SELECT name FROM customer WHERE acctbal > (SELECT avg(acctbal) FROM customer)"),
         &why("SELECT name FROM customer WHERE custkey NOT IN (SELECT custkey FROM sf100.orders)"),
         &why("SELECT a.name FROM nation a JOIN nation b ON upper(a.name) = b.name"),
         "SET SESSION join_distribution_type = 'BROADCAST'",
-        &why("SELECT c.name, n.name FROM customer c FULL JOIN nation n ON c.nationkey = n.nationkey"),
+        &why(
+            "SELECT c.name, n.name FROM customer c FULL JOIN nation n ON c.nationkey = n.nationkey",
+        ),
         &why("SELECT l.tax, o.clerk FROM lineitem l JOIN orders o ON l.orderkey = o.orderkey"),
         "SET SESSION join_distribution_type = 'PARTITIONED'",
         &why("SELECT n.name, r.name FROM nation n, region r"),
@@ -169,7 +177,8 @@ fn why_tells_each_rule() {
 #[test]
 fn why_fits_a_terminal_for_every_tpch_query() {
     let mut lab = Lab::tiny().with("USE tpch.sf1");
-    let cases = include_str!("../conformance/results.jsonl").lines().map(|it| it.parse::<Value>().unwrap());
+    let cases =
+        include_str!("../conformance/results.jsonl").lines().map(|it| it.parse::<Value>().unwrap());
     let queries = cases.filter(|case| case["group"] == "tpch").collect_vec();
     assert_eq!(queries.len(), 22);
     for query in queries {
@@ -188,9 +197,15 @@ fn why_names_what_is_missing() {
         ("memory.default.orders", "memory.default.orders has no statistics for custkey"),
         ("(SELECT * FROM orders WHERE orderstatus = 'F')", "when it is filtered on orderstatus"),
         ("(SELECT abs(custkey) custkey FROM orders)", "the values of abs(orders.custkey)"),
-        ("(SELECT max(custkey) custkey FROM orders GROUP BY clerk)", "the values that max() returns"),
+        (
+            "(SELECT max(custkey) custkey FROM orders GROUP BY clerk)",
+            "the values that max() returns",
+        ),
         ("(SELECT custkey FROM orders GROUP BY ROLLUP (custkey))", "the rows of GROUPING SETS"),
-        ("(SELECT custkey FROM orders ORDER BY clerk LIMIT 9)", "no formula for ORDER BY with LIMIT"),
+        (
+            "(SELECT custkey FROM orders ORDER BY clerk LIMIT 9)",
+            "no formula for ORDER BY with LIMIT",
+        ),
     ] {
         let text = lab.row(&why(&join.replace("SIDE", side))).split_whitespace().join(" ");
         assert!(text.contains(cause), "{side}: {text}");
@@ -205,6 +220,8 @@ fn deeply_nested_queries_are_explained() {
         query = format!("SELECT a + b AS a, a - b AS b FROM ({query})");
         predicate = format!("regionkey = {level} OR (nationkey > {level} AND ({predicate}))");
     }
-    let text = Lab::tiny().row(&why(&format!("SELECT b FROM ({query}) JOIN nation ON a = nationkey WHERE {predicate}")));
+    let text = Lab::tiny().row(&why(&format!(
+        "SELECT b FROM ({query}) JOIN nation ON a = nationkey WHERE {predicate}"
+    )));
     assert!(text.contains("tpch.sf100.customer"), "{text}");
 }

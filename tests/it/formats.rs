@@ -46,8 +46,7 @@ fn a_value_cannot_give_orders_to_the_terminal() {
 #[test]
 fn vertical_numbers_its_records() {
     let sql = "SELECT 1 AS a_rather_long_name, 'x\nyz' AS b";
-    let expected =
-        "-[ RECORD 1 ]------+---\na_rather_long_name | 1\nb                  | x\n                   | yz\n";
+    let expected = "-[ RECORD 1 ]------+---\na_rather_long_name | 1\nb                  | x\n                   | yz\n";
     assert_eq!(printed("VERTICAL", sql), expected);
     assert_eq!(printed("CSV", &format!("{sql}\\G")), expected);
 }
@@ -71,7 +70,8 @@ fn delimited_formats_escape_as_the_trino_cli_does() {
 fn json_keeps_types_and_repeated_names() {
     let sql = "SELECT 5e0 AS a, 1.50 AS a, nan() AS \"q\"\"\", ARRAY[1, NULL] AS l, \
                DATE '2024-02-29' AS d, true AS b, 'я\n' AS t";
-    let expected = r#"{"a":5.0,"a":"1.50","q\"":"NaN","l":[1,null],"d":"2024-02-29","b":true,"t":"я\n"}"#;
+    let expected =
+        r#"{"a":5.0,"a":"1.50","q\"":"NaN","l":[1,null],"d":"2024-02-29","b":true,"t":"я\n"}"#;
     assert_eq!(printed("JSON", sql).trim_end(), expected);
 }
 

@@ -12,7 +12,8 @@ use crate::lab::{Ran, binary, joinlab};
 fn transcript(args: &[&str]) -> String {
     let (mut reader, writer) = std::io::pipe().unwrap();
     let both = writer.try_clone().unwrap();
-    let mut child = binary().args(args).stdin(Stdio::null()).stdout(writer).stderr(both).spawn().unwrap();
+    let mut child =
+        binary().args(args).stdin(Stdio::null()).stdout(writer).stderr(both).spawn().unwrap();
     let mut text = String::new();
     reader.read_to_string(&mut text).unwrap();
     assert!(child.wait().unwrap().success(), "{text}");

@@ -62,17 +62,20 @@ fn an_expected_error_must_happen_and_be_the_one_named() {
 
 #[test]
 fn flags_set_up_the_session() {
-    let flags = ["--catalog", "TPCH", "--schema", "sf1", "--workers", "7", "--output-format", "tsv"];
+    let flags =
+        ["--catalog", "TPCH", "--schema", "sf1", "--workers", "7", "--output-format", "tsv"];
     let flags = [&flags[..], &["--session", "join_distribution_type=BROADCAST"]].concat();
     let script = "SELECT current_catalog, current_schema; \
                   SHOW SESSION LIKE 'worker_count'; SHOW SESSION LIKE 'join_d%'";
     let ran = joinlab(&flags, script);
-    let starts: Vec<_> = ran.stdout.lines().map(|l| l.split('\t').take(2).collect::<Vec<_>>()).collect();
+    let starts: Vec<_> =
+        ran.stdout.lines().map(|l| l.split('\t').take(2).collect::<Vec<_>>()).collect();
     assert_eq!(
         starts,
         [["tpch", "sf1"], ["worker_count", "7"], ["join_distribution_type", "BROADCAST"]]
     );
-    let scaled = joinlab(&["--scale", "0.01", "--output-format", "TSV"], "SELECT count(*) FROM part");
+    let scaled =
+        joinlab(&["--scale", "0.01", "--output-format", "TSV"], "SELECT count(*) FROM part");
     assert_eq!(scaled.stdout, "2000\n");
 }
 
@@ -96,7 +99,10 @@ fn malformed_flags_exit_with_2_and_refused_settings_with_1() {
 #[test]
 fn echo_prints_each_statement_as_the_prompt_would() {
     let ran = joinlab(&["--echo", "--output-format", "TSV"], "USE tpch.tiny; SELECT\n1");
-    assert_eq!(ran.stdout, "joinlab:default> USE tpch.tiny;\njoinlab:tiny> SELECT\n           -> 1;\n1\n");
+    assert_eq!(
+        ran.stdout,
+        "joinlab:default> USE tpch.tiny;\njoinlab:tiny> SELECT\n           -> 1;\n1\n"
+    );
 }
 
 #[test]

@@ -44,7 +44,9 @@ impl Story<'_> {
         let mut row = vec![candidate.distribution.to_string(), name.to_owned()];
         let cost = candidate.cost;
         match candidate.barred {
-            Some(bar) if !candidate.chosen => row.push(format!("barred: {}", self.bar(bar, candidate))),
+            Some(bar) if !candidate.chosen => {
+                row.push(format!("barred: {}", self.bar(bar, candidate)))
+            }
             _ if cost.score.is_nan() && candidate.chosen => {
                 row.push("cost unknown; chosen".to_owned())
             }
@@ -61,7 +63,7 @@ impl Story<'_> {
     }
 
     fn bar(&self, bar: Bar, candidate: &Candidate) -> String {
- let (limit, (_, build)) = (self.broadcast_limit(), self.build_of(candidate.reversed));
+        let (limit, (_, build)) = (self.broadcast_limit(), self.build_of(candidate.reversed));
         match bar {
             Bar::OverBroadcastLimit if build.bytes.is_nan() => {
                 format!("not known to be within {limit}")
@@ -72,8 +74,10 @@ impl Story<'_> {
             Bar::KeepsUnmatchedBuildRows => "it keeps unmatched build rows".to_owned(),
             Bar::NoEquality => "there is no key to split by".to_owned(),
             Bar::SingleRowSide => "a single row is always broadcast".to_owned(),
-            Bar::Forced if candidate.distribution == self.decision.distribution => "a forced type keeps the sides".to_owned(),
-Bar::Forced => format!("{} is forced", self.forced_type().unwrap_or("the type")),
+            Bar::Forced if candidate.distribution == self.decision.distribution => {
+                "a forced type keeps the sides".to_owned()
+            }
+            Bar::Forced => format!("{} is forced", self.forced_type().unwrap_or("the type")),
         }
     }
 

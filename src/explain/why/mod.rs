@@ -63,7 +63,10 @@ impl Story<'_> {
         let (join, mut sheet) = (self.join, Sheet::default());
         sheet.line(&format!("Join {number} of {count}: {}, {}", join.name, join.distribution));
         let condition = join.condition(self.spelling).map(|condition| clip(&condition, 240));
-sheet.field("On", [condition.as_deref().unwrap_or("no condition: every row meets every row")]);
+        sheet.field(
+            "On",
+            [condition.as_deref().unwrap_or("no condition: every row meets every row")],
+        );
         let [probe, build] = self.side_lines();
         sheet.verbatim("Probe", [probe]);
         sheet.verbatim("Build", [build]);

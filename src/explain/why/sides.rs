@@ -102,7 +102,8 @@ impl Story<'_> {
     pub(super) fn network(&self) -> String {
         let workers = self.explainer.properties.worker_count;
         let moved = self.sides().into_iter().filter_map(|(name, side, input)| {
-            let size = if side.bytes.is_nan() { "all".to_owned() } else { format_bytes(side.bytes) };
+            let size =
+                if side.bytes.is_nan() { "all".to_owned() } else { format_bytes(side.bytes) };
             let size = format!("{size} of {}", name.short);
             Some(match arrival(input)? {
                 Exchange::Broadcast => {
@@ -115,8 +116,10 @@ impl Story<'_> {
         let total: f64 = bytes.iter().sum();
         let is_broadcast = matches!(arrival(self.join.build), Some(Exchange::Broadcast));
         match terms.len() {
-            0 if self.join.node.is_single_node() => "Nothing moves: both sides are on one worker already.".to_owned(),
-0 => "Nothing moves: rows that match are on the same worker already.".to_owned(),
+            0 if self.join.node.is_single_node() => {
+                "Nothing moves: both sides are on one worker already.".to_owned()
+            }
+            0 => "Nothing moves: rows that match are on the same worker already.".to_owned(),
             count if total.is_nan() || (count == 1 && !is_broadcast) => terms.join(" + "),
             _ => format!("{} = {}", terms.join(" + "), format_bytes(total)),
         }

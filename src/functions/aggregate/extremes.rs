@@ -12,13 +12,19 @@ use crate::functions::coercion::is_nested;
 use crate::functions::columns::{Input, Output, nullable};
 use crate::functions::comparison::INLINE_BYTES;
 use crate::functions::registry::{Registry, Signature};
-use crate::functions::shape::{BIGINT, BOOLEAN};
 use crate::functions::shape::Shape::{Any, Shared, SharedArray};
+use crate::functions::shape::{BIGINT, BOOLEAN};
 use crate::plan::{Type, Value};
 
 pub fn register(registry: &mut Registry) {
-    registry.define(&["min"], "The least value, or an array of the least few").aggregate(&[Any], Any, extreme::<false>).aggregate(&[Shared, BIGINT], SharedArray, several_best::<false>);
-    registry.define(&["max"], "The greatest value, or an array of the greatest few").aggregate(&[Any], Any, extreme::<true>).aggregate(&[Shared, BIGINT], SharedArray, several_best::<true>);
+    registry
+        .define(&["min"], "The least value, or an array of the least few")
+        .aggregate(&[Any], Any, extreme::<false>)
+        .aggregate(&[Shared, BIGINT], SharedArray, several_best::<false>);
+    registry
+        .define(&["max"], "The greatest value, or an array of the greatest few")
+        .aggregate(&[Any], Any, extreme::<true>)
+        .aggregate(&[Shared, BIGINT], SharedArray, several_best::<true>);
     registry.define(&["bool_and", "every"], "Whether every value is true").aggregate(
         &[BOOLEAN],
         BOOLEAN,
@@ -152,7 +158,8 @@ impl<const MAX: bool> State for Text<MAX> {
         };
         match groups {
             Groups::One(_) if texts.null_count() == 0 => {
-                table.each_row(Groups::One(1), None, |state, _| offer(state, best_row::<MAX>(texts)))
+                table
+                    .each_row(Groups::One(1), None, |state, _| offer(state, best_row::<MAX>(texts)))
             }
             _ => table.each_row(groups, texts.nulls(), offer),
         }

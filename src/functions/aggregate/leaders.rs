@@ -16,10 +16,12 @@ use crate::plan::{Type, Value};
 const MOST_LEADERS: i64 = 10_000;
 
 pub fn register(registry: &mut Registry) {
-    registry.define(&["min_by"], "The first argument, on the row or rows where the second is least")
+    registry
+        .define(&["min_by"], "The first argument, on the row or rows where the second is least")
         .aggregate(&[Any, Any], Any, best::<false>)
         .aggregate(&[Shared, Any, BIGINT], SharedArray, several_best::<false>);
-    registry.define(&["max_by"], "The first argument, on the row or rows where the second is greatest")
+    registry
+        .define(&["max_by"], "The first argument, on the row or rows where the second is greatest")
         .aggregate(&[Any, Any], Any, best::<true>)
         .aggregate(&[Shared, Any, BIGINT], SharedArray, several_best::<true>);
 }

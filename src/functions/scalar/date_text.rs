@@ -122,7 +122,9 @@ fn read_item<'a>(item: &Item, text: &'a str) -> Option<(Option<(Field, i64)>, &'
 fn assemble(mut fields: Vec<(Field, i64)>, text: &str) -> Result<NaiveDateTime> {
     fields.sort_by_key(|(field, _)| *field);
     match fields.first() {
-        Some((Field::Month | Field::DayOfYear | Field::Day, _)) => fields.insert(0, (Field::Year, 2000)),
+        Some((Field::Month | Field::DayOfYear | Field::Day, _)) => {
+            fields.insert(0, (Field::Year, 2000))
+        }
         Some((Field::Week, _)) => fields.insert(0, (Field::WeekYear, 2000)),
         _ => {}
     }

@@ -173,7 +173,9 @@ fn date_trunc(call: &Call) -> Result<ArrayRef> {
         let moment = moments.at(row);
         let start = match *unit.at(row)? {
             // Shorter units divide a day, so they too can be counted from that Monday.
-            Unit::Micros(micros) => calendar::add_micros(calendar::floor(moment - FIRST_MONDAY, micros), FIRST_MONDAY)?,
+            Unit::Micros(micros) => {
+                calendar::add_micros(calendar::floor(moment - FIRST_MONDAY, micros), FIRST_MONDAY)?
+            }
             Unit::Months(months) => {
                 let date = moments.civil(row)?.date();
                 let first = calendar::moment(date) - i64::from(date.day0()) * MICROS_PER_DAY;

@@ -22,19 +22,23 @@ pub fn register(registry: &mut Registry) {
         .define(&["format"], "Prints values by a Java format string such as '%s: %,.2f'")
         .scalar(&[Text, Any], VARCHAR, format)
         .variadic()
-        .accepting_nulls().checked_by(check_arguments);
+        .accepting_nulls()
+        .checked_by(check_arguments);
 }
 
 fn check_arguments(args: &[Type]) -> Result<()> {
     let (kind, message) = match (args, args.iter().find(|ty| is_nested(ty))) {
-        ([] | [_], _) => {
-            (ErrorKind::SyntaxError, "The 'format' function must have at least two arguments".into())
-        }
+        ([] | [_], _) => (
+            ErrorKind::SyntaxError,
+            "The 'format' function must have at least two arguments".into(),
+        ),
         ([first, ..], _) if !first.is_varchar() => (
             ErrorKind::TypeMismatch,
             format!("Type of first argument to format() must be VARCHAR (actual: {first})"),
         ),
-        (_, Some(ty)) => (ErrorKind::NotSupported, format!("Type not supported for formatting: {ty}")),
+        (_, Some(ty)) => {
+            (ErrorKind::NotSupported, format!("Type not supported for formatting: {ty}"))
+        }
         _ => return Ok(()),
     };
     Err(kind.because(message))

@@ -19,13 +19,15 @@ pub fn register(registry: &mut Registry) {
         .scalar(&[SharedArray], SharedArray, arrays::concat)
         .variadic()
         .scalar(&[SharedArray, Shared], SharedArray, arrays::concat)
-        .scalar(&[Shared, SharedArray], SharedArray, arrays::concat).checked_by(two_or_more);
+        .scalar(&[Shared, SharedArray], SharedArray, arrays::concat)
+        .checked_by(two_or_more);
     registry
         .define(&["concat_ws"], "Joins the strings that are not NULL with a separator")
         .scalar(&[Text], VARCHAR, concat_with_separator)
         .variadic()
         .scalar(&[Text, Shape::array_of(Type::VARCHAR)], VARCHAR, concat_with_separator)
-        .accepting_nulls().checked_by(two_or_more);
+        .accepting_nulls()
+        .checked_by(two_or_more);
     registry.define(&["length"], "The number of characters").scalar(&[Text], BIGINT, |call| {
         let texts = call.text(0);
         call.numbers(|row| Ok(texts.at(row).chars().count() as i64))
@@ -133,7 +135,9 @@ enum End {
 
 fn two_or_more(args: &[Type]) -> Result<()> {
     match args {
-        [Type::Varchar(_) | Type::Array(_) | Type::Unknown] => Err(invalid("There must be two or more arguments")),
+        [Type::Varchar(_) | Type::Array(_) | Type::Unknown] => {
+            Err(invalid("There must be two or more arguments"))
+        }
         _ => Ok(()),
     }
 }

@@ -28,7 +28,13 @@ pub struct BuildTable {
 
 impl BuildTable {
     /// `siblings` is the number of tables that the host holds for this join.
-    pub fn new(rows: Batch, keys: &[usize], matching: Matching, siblings: usize, control: &Control) -> Result<Self> {
+    pub fn new(
+        rows: Batch,
+        keys: &[usize],
+        matching: Matching,
+        siblings: usize,
+        control: &Control,
+    ) -> Result<Self> {
         if keys.is_empty() {
             return Ok(Self { starts: Some(vec![0, rows.rows as u32]), rows, index: None });
         }

@@ -97,7 +97,10 @@ impl Probe {
         if self.shape.kind.keeps_probe() {
             // An index within the table spares `take` a mispredicted branch for each null.
             ids.iter_mut().for_each(|id| *id = if *id == MISSING { 0 } else { *id });
-            return Pairs { probe: None, build: UInt32Array::new(ids.into(), Some(NullBuffer::new(found))) };
+            return Pairs {
+                probe: None,
+                build: UInt32Array::new(ids.into(), Some(NullBuffer::new(found))),
+            };
         }
         let rows = wide::positions(&found);
         let build: Vec<u32> = rows.iter().map(|row| ids[*row as usize]).collect();
@@ -105,7 +108,8 @@ impl Probe {
     }
 
     fn next_pairs(&self, cursor: &mut Cursor) -> (Vec<u32>, Vec<u32>) {
-        let (mut probe, mut build) = (Vec::with_capacity(BATCH_ROWS), Vec::with_capacity(BATCH_ROWS));
+        let (mut probe, mut build) =
+            (Vec::with_capacity(BATCH_ROWS), Vec::with_capacity(BATCH_ROWS));
         while cursor.row < cursor.ids.len() && build.len() < BATCH_ROWS {
             let rows = self.table.rows_of(cursor.ids[cursor.row]);
             let start = rows.start + cursor.listed;
@@ -127,7 +131,9 @@ impl Probe {
         };
         let passed: BooleanArray = filter.select(&self.gather(columns, batch, &pairs)?, control)?;
         let keep = |rows: &UInt32Array| {
-            UInt32Array::from_iter_values(passed.values().set_indices().map(|pair| rows.value(pair)))
+            UInt32Array::from_iter_values(
+                passed.values().set_indices().map(|pair| rows.value(pair)),
+            )
         };
         Ok(Pairs { probe: Some(keep(probe)), build: keep(&pairs.build) })
     }
@@ -144,7 +150,9 @@ impl Probe {
             Ok(match (*side, &pairs.probe) {
                 (Side::Probe(column), None) => batch.columns[column].clone(),
                 (Side::Probe(column), Some(rows)) => take(&batch.columns[column], rows, None)?,
-                (Side::Build(column), _) => take(&self.table.rows.columns[column], &pairs.build, None)?,
+                (Side::Build(column), _) => {
+                    take(&self.table.rows.columns[column], &pairs.build, None)?
+                }
             })
         };
         Ok(Batch::new(columns.iter().map(column).collect::<Result<_>>()?, pairs.build.len()))
@@ -152,7 +160,9 @@ impl Probe {
 }
 
 fn unmatched(matched: &[bool]) -> UInt32Array {
-    UInt32Array::from_iter_values((0..).zip(matched).filter(|(_, matched)| !**matched).map(|(row, _)| row))
+    UInt32Array::from_iter_values(
+        (0..).zip(matched).filter(|(_, matched)| !**matched).map(|(row, _)| row),
+    )
 }
 
 impl Processor for Probe {

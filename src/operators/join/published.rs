@@ -17,9 +17,18 @@ const RANGE_ROWS: usize = 100_000;
 
 pub enum PublishedKeys {
     /// With the least and the greatest key, which are NULL if there is none.
-    Exact { keys: KeyIndex, low: Value, high: Value },
-    Range { low: Value, high: Value },
-    Everything { build_rows: usize },
+    Exact {
+        keys: KeyIndex,
+        low: Value,
+        high: Value,
+    },
+    Range {
+        low: Value,
+        high: Value,
+    },
+    Everything {
+        build_rows: usize,
+    },
 }
 
 impl PublishedKeys {
@@ -63,7 +72,8 @@ fn few_distinct(parts: &[Batch]) -> Result<Option<Batch>> {
 
 fn bounds(values: &ArrayRef) -> Result<(Value, Value)> {
     let first = |descending| -> Result<Value> {
-        let sorted = sort_limit(values, Some(SortOptions { descending, nulls_first: false }), Some(1))?;
+        let sorted =
+            sort_limit(values, Some(SortOptions { descending, nulls_first: false }), Some(1))?;
         Ok(if sorted.is_empty() { Value::Null } else { Value::from_array(&sorted, 0) })
     };
     Ok((first(false)?, first(true)?))

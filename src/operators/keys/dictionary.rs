@@ -44,8 +44,10 @@ impl Dictionary {
 
     /// The rows that were given the number of a different value.
     fn clashes(&self, values: &[&[u8]], ids: &[u32]) -> Vec<usize> {
-        let stored = |id: usize| &self.bytes[id.checked_sub(1).map_or(0, |id| self.ends[id])..self.ends[id]];
-        let clashes = |row: &usize| ids[*row] != MISSING && stored(ids[*row] as usize) != values[*row];
+        let stored =
+            |id: usize| &self.bytes[id.checked_sub(1).map_or(0, |id| self.ends[id])..self.ends[id]];
+        let clashes =
+            |row: &usize| ids[*row] != MISSING && stored(ids[*row] as usize) != values[*row];
         (0..ids.len()).filter(clashes).collect()
     }
 }
@@ -54,7 +56,12 @@ fn hashes(values: &[&[u8]], seed: u64) -> Vec<i64> {
     values.iter().map(|value| hash_bytes(seed, value) as i64).collect()
 }
 
-fn retry(mut ids: Vec<u32>, values: &[&[u8]], rows: &[usize], number: impl FnOnce(&[&[u8]]) -> Vec<u32>) -> Vec<u32> {
+fn retry(
+    mut ids: Vec<u32>,
+    values: &[&[u8]],
+    rows: &[usize],
+    number: impl FnOnce(&[&[u8]]) -> Vec<u32>,
+) -> Vec<u32> {
     if !rows.is_empty() {
         let retried = number(&rows.iter().map(|row| values[*row]).collect::<Vec<_>>());
         rows.iter().zip(retried).for_each(|(row, id)| ids[*row] = id);

@@ -3,10 +3,10 @@
 use arrow::buffer::ScalarBuffer;
 
 use super::Numbered;
+use super::dictionary::Dictionary;
 use super::direct::{DirectKeys, SeenKeys};
 use super::hashed::HashedKeys;
 use super::tuples::TupleKeys;
-use super::dictionary::Dictionary;
 use super::words::learn;
 use crate::batch::Batch;
 use crate::error::Result;
@@ -36,7 +36,9 @@ enum Table {
 impl Table {
     fn insert(&mut self, words: &[ScalarBuffer<i64>], rows: usize, len: usize) -> Numbered {
         let outgrown = match self {
-            Self::Keyless => return Numbered { ids: vec![0; rows], fresh: vec![0; rows.min(1 - len)] },
+            Self::Keyless => {
+                return Numbered { ids: vec![0; rows], fresh: vec![0; rows.min(1 - len)] };
+            }
             Self::Hashed(table) => return table.insert(&words[0]),
             Self::Tuples(table) => return table.insert(words),
             Self::Direct(table) => table.insert(&words[0]).ok_or_else(|| table.keys()),
@@ -88,7 +90,8 @@ impl Groups {
     /// The number of each row's key, and the keys that were new.
     pub fn insert(&mut self, keys: &Batch) -> Result<(Numbered, Batch)> {
         let columns = self.dictionaries.iter_mut().zip(&keys.columns);
-        let words: Vec<_> = columns.map(|(known, column)| learn(known, column)).collect::<Result<_>>()?;
+        let words: Vec<_> =
+            columns.map(|(known, column)| learn(known, column)).collect::<Result<_>>()?;
         let numbered = self.table.insert(&words, keys.rows, self.len);
         self.len += numbered.fresh.len();
         let fresh = keys.take(&numbered.fresh.clone().into())?;

@@ -42,7 +42,9 @@ pub fn hash_rows(keys: &Batch) -> Result<Vec<u64>> {
         let column = canonical(column);
         if let Some(words) = fixed_words(&column) {
             match column.null_count() {
-                0 => wide::update(&mut hashes, &words, |hash, word| *hash = mix(*hash, word as u64)),
+                0 => {
+                    wide::update(&mut hashes, &words, |hash, word| *hash = mix(*hash, word as u64))
+                }
                 _ => absorb(&mut hashes, &column, words.iter().map(|word| *word as u64)),
             }
         } else if let Some(strings) = column.as_string_view_opt() {
@@ -55,7 +57,11 @@ pub fn hash_rows(keys: &Batch) -> Result<Vec<u64>> {
             let word = |digits: &i128| mix(0, (digits >> 64) as u64) ^ *digits as u64;
             absorb(&mut hashes, &column, decimals.values().iter().map(word));
         } else {
-            absorb(&mut hashes, &column, as_bytes(&column)?.iter().map(|row| hash_bytes(0, row.data())));
+            absorb(
+                &mut hashes,
+                &column,
+                as_bytes(&column)?.iter().map(|row| hash_bytes(0, row.data())),
+            );
         }
     }
     Ok(hashes)

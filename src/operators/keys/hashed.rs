@@ -138,5 +138,6 @@ impl Slot {
 #[inline]
 fn home(key: i64, slots: usize) -> u32 {
     let product = (key as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    ((product ^ (product >> 29)).wrapping_mul(0xd6e8_feb8_6659_fd93) >> (64 - slots.trailing_zeros())) as u32
+    ((product ^ (product >> 29)).wrapping_mul(0xd6e8_feb8_6659_fd93)
+        >> (64 - slots.trailing_zeros())) as u32
 }

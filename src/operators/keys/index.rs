@@ -2,10 +2,10 @@
 
 use arrow::buffer::{BooleanBuffer, ScalarBuffer};
 
+use super::dictionary::Dictionary;
 use super::hashed::HashedKeys;
 use super::ranked::RankedKeys;
 use super::tuples::TupleKeys;
-use super::dictionary::Dictionary;
 use super::words::{learn, look_up};
 use super::{MISSING, bounds};
 use crate::batch::Batch;
@@ -36,7 +36,8 @@ impl KeyIndex {
     pub fn build(keys: &Batch, siblings: usize) -> Result<(Self, Vec<u32>)> {
         let mut dictionaries: Vec<_> = keys.columns.iter().map(|_| Dictionary::default()).collect();
         let columns = dictionaries.iter_mut().zip(&keys.columns);
-        let mut words: Vec<_> = columns.map(|(known, column)| learn(known, column)).collect::<Result<_>>()?;
+        let mut words: Vec<_> =
+            columns.map(|(known, column)| learn(known, column)).collect::<Result<_>>()?;
         let packing = if words.len() > 1 { Packing::fitting(&words) } else { None };
         if let Some(packing) = &packing {
             words = vec![packing.pack(&words)];
@@ -80,7 +81,8 @@ impl KeyIndex {
 
     fn words(&self, keys: &Batch) -> Result<Vec<ScalarBuffer<i64>>> {
         let columns = self.dictionaries.iter().zip(&keys.columns);
-        let words: Vec<_> = columns.map(|(known, column)| look_up(known, column)).collect::<Result<_>>()?;
+        let words: Vec<_> =
+            columns.map(|(known, column)| look_up(known, column)).collect::<Result<_>>()?;
         Ok(match &self.packing {
             Some(packing) => vec![packing.pack(&words)],
             None => words,
@@ -91,7 +93,8 @@ impl KeyIndex {
 impl Table {
     fn of_words(words: &[i64], siblings: usize) -> (Self, Vec<u32>) {
         let (low, high) = bounds(words).unwrap_or_default();
-        let allowed = (RANKED_SPAN_PER_KEY * words.len() as u64).max(RANKED_ALLOWANCE / siblings as u64);
+        let allowed =
+            (RANKED_SPAN_PER_KEY * words.len() as u64).max(RANKED_ALLOWANCE / siblings as u64);
         if high.abs_diff(low) < allowed {
             let table = RankedKeys::new(words, low, high.abs_diff(low) + 1);
             let ids = table.find(words);
@@ -117,7 +120,9 @@ impl Packing {
             Some((low, high.abs_diff(low).checked_add(1)?))
         };
         let digits: Vec<_> = columns.iter().map(digit).collect::<Option<_>>()?;
-        digits.iter().try_fold(1i64, |product, (_, span)| product.checked_mul((*span).try_into().ok()?))?;
+        digits
+            .iter()
+            .try_fold(1i64, |product, (_, span)| product.checked_mul((*span).try_into().ok()?))?;
         Some(Self { digits })
     }
 

@@ -20,13 +20,17 @@ fn column_kinds() -> Vec<(Type, BoxedStrategy<Value>)> {
     let reserved = i64::MIN + (1 << 32);
     let edges = vec![i64::MIN, i64::MAX, 0, -1, reserved, reserved + 1, reserved + 2];
     let text = |pattern: &'static str| pattern.prop_map(|text| Value::Text(text.into())).boxed();
-    let nullable = |values: BoxedStrategy<Value>| prop_oneof![1 => Just(Value::Null), 5 => values].boxed();
+    let nullable =
+        |values: BoxedStrategy<Value>| prop_oneof![1 => Just(Value::Null), 5 => values].boxed();
     vec![
         (Type::BigInt, (0..12i64).prop_map(Value::Integer).boxed()),
         (Type::Integer, (-90..90i64).prop_map(|n| Value::Integer(n * 37)).boxed()),
         (Type::BigInt, (-90..90i64).prop_map(|n| Value::Integer(n << 40)).boxed()),
         (Type::BigInt, nullable(prop::sample::select(edges).prop_map(Value::Integer).boxed())),
-        (Type::Decimal { precision: 38, scale: 0 }, (-3..3i128, 0..3).prop_map(|(n, by)| Value::Decimal(n << (by * 40))).boxed()),
+        (
+            Type::Decimal { precision: 38, scale: 0 },
+            (-3..3i128, 0..3).prop_map(|(n, by)| Value::Decimal(n << (by * 40))).boxed(),
+        ),
         (Type::VARCHAR, text("[a\\x00]{0,3}")),
         (Type::VARCHAR, nullable(text("(abcdef|abcdefghijk)?[aя]{0,2}"))),
     ]
@@ -112,7 +116,8 @@ fn strings_with_one_hash_stay_apart() {
 fn tuples_with_one_fingerprint_stay_apart() {
     let firsts = [1, 2, 1, 2, 3];
     let seconds = firsts.map(|first| mix(0, first as u64) as i64);
-    let keys = |rows: usize| [&firsts, &seconds].map(|words| ScalarBuffer::from(words[..rows].to_vec()));
+    let keys =
+        |rows: usize| [&firsts, &seconds].map(|words| ScalarBuffer::from(words[..rows].to_vec()));
     let mut table = TupleKeys::new(2, 0);
     let numbered = table.insert(&keys(4));
     assert_eq!((numbered.ids, numbered.fresh), (vec![0, 1, 0, 1], vec![0, 1]));

@@ -44,7 +44,9 @@ impl TupleKeys {
         if !clashes.is_empty() {
             let retried = self.insert_seeded(&pick(keys, &clashes), seed + 1);
             clashes.iter().zip(retried.ids).for_each(|(row, id)| numbered.ids[*row] = id);
-            numbered.fresh.extend(retried.fresh.iter().map(|clash| clashes[*clash as usize] as u32));
+            numbered
+                .fresh
+                .extend(retried.fresh.iter().map(|clash| clashes[*clash as usize] as u32));
         }
         numbered
     }
@@ -61,12 +63,16 @@ impl TupleKeys {
 
     /// The rows that were given the number of a different key.
     fn clashes(&self, keys: &[ScalarBuffer<i64>], ids: &[u32]) -> Vec<usize> {
-        let differs = |stored: &[i64], id: u32, word: i64| id != MISSING && stored[id as usize] != word;
+        let differs =
+            |stored: &[i64], id: u32, word: i64| id != MISSING && stored[id as usize] != word;
         let columns = || self.columns.iter().zip(keys);
-        if !columns().any(|(stored, words)| ids.iter().zip(words).any(|(id, word)| differs(stored, *id, *word))) {
+        if !columns().any(|(stored, words)| {
+            ids.iter().zip(words).any(|(id, word)| differs(stored, *id, *word))
+        }) {
             return Vec::new();
         }
-        let clashes = |row: &usize| columns().any(|(stored, words)| differs(stored, ids[*row], words[*row]));
+        let clashes =
+            |row: &usize| columns().any(|(stored, words)| differs(stored, ids[*row], words[*row]));
         (0..ids.len()).filter(clashes).collect()
     }
 }
@@ -74,7 +80,9 @@ impl TupleKeys {
 fn fingerprints(keys: &[ScalarBuffer<i64>], seed: u64) -> Vec<i64> {
     let mut hashes = keys[0].to_vec();
     for words in &keys[1..] {
-        wide::update(&mut hashes, words, |hash, word| *hash = mix(seed, *hash as u64) as i64 ^ word);
+        wide::update(&mut hashes, words, |hash, word| {
+            *hash = mix(seed, *hash as u64) as i64 ^ word
+        });
     }
     hashes
 }

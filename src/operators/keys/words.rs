@@ -55,7 +55,10 @@ fn encode(column: &ArrayRef, number: Numbering<'_>) -> Result<ScalarBuffer<i64>>
         encode_strings(strings, number)
     } else {
         let rows = as_bytes(&column)?;
-        number(&rows.iter().map(|row| row.data()).collect::<Vec<_>>()).into_iter().map(entry).collect()
+        number(&rows.iter().map(|row| row.data()).collect::<Vec<_>>())
+            .into_iter()
+            .map(entry)
+            .collect()
     };
     if let Some(nulls) = column.nulls() {
         (!nulls.inner()).set_indices().for_each(|row| words[row] = NULL);
@@ -65,7 +68,8 @@ fn encode(column: &ArrayRef, number: Numbering<'_>) -> Result<ScalarBuffer<i64>>
 
 fn encode_integers(values: &[i128], number: Numbering<'_>) -> Vec<i64> {
     let mut words: Vec<i64> = values.iter().map(|value| *value as i64).collect();
-    let needs_entry = |row: &usize| i128::from(words[*row]) != values[*row] || is_reserved(words[*row]);
+    let needs_entry =
+        |row: &usize| i128::from(words[*row]) != values[*row] || is_reserved(words[*row]);
     let rows: Vec<usize> = (0..values.len()).filter(needs_entry).collect();
     let bytes: Vec<&[u8]> = rows.iter().map(|row| bytemuck::bytes_of(&values[*row])).collect();
     rows.iter().zip(number(&bytes)).for_each(|(row, number)| words[*row] = entry(number));

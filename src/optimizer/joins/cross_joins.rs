@@ -26,13 +26,15 @@ pub fn eliminate_cross_joins(plan: &Plan) -> Plan {
 
 /// Always the earliest input that is linked to those taken, or else the earliest left.
 fn connected_order(graph: &JoinGraph) -> Vec<usize> {
-    let links = graph.criteria.iter().map(|(left, right)| (graph.input_of(left), graph.input_of(right)));
+    let links =
+        graph.criteria.iter().map(|(left, right)| (graph.input_of(left), graph.input_of(right)));
     let links = links.flat_map(|(left, right)| [(left, right), (right, left)]).into_group_map();
     let mut is_linked = vec![false; graph.inputs.len()];
     let mut remaining = (0..graph.inputs.len()).collect_vec();
     let mut order = Vec::new();
     while !remaining.is_empty() {
-        let next = remaining.remove(remaining.iter().position(|input| is_linked[*input]).unwrap_or(0));
+        let next =
+            remaining.remove(remaining.iter().position(|input| is_linked[*input]).unwrap_or(0));
         links.get(&next).into_iter().flatten().for_each(|neighbour| is_linked[*neighbour] = true);
         order.push(next);
     }

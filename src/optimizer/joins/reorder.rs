@@ -4,6 +4,7 @@ use hashbrown::HashMap;
 
 use super::graph::{JoinGraph, Reach, movable_join};
 use super::search::cheapest_order;
+use crate::control::Control;
 use crate::cost::Estimator;
 use crate::plan::{NodeId, Plan, Reordering};
 use crate::properties::Properties;
@@ -15,14 +16,20 @@ const MAX_INPUTS: usize = 14;
 /// The joins that could not be reordered, each with the reason.
 pub type Abandoned = HashMap<NodeId, Reordering>;
 
-pub fn reorder_joins(plan: &Plan, estimator: &Estimator, properties: &Properties) -> (Plan, Abandoned) {
-    let mut reorderer = Reorderer { estimator, properties, abandoned: Abandoned::new() };
+pub fn reorder_joins(
+    plan: &Plan,
+    estimator: &Estimator,
+    properties: &Properties,
+    control: &Control,
+) -> (Plan, Abandoned) {
+    let mut reorderer = Reorderer { estimator, properties, control, abandoned: Abandoned::new() };
     (reorderer.reorder(plan), reorderer.abandoned)
 }
 
 struct Reorderer<'a> {
     estimator: &'a Estimator<'a>,
     properties: &'a Properties,
+    control: &'a Control,
     abandoned: Abandoned,
 }
 
@@ -44,8 +51,12 @@ impl Reorderer<'_> {
 
     fn reorder_group(&self, plan: &Plan) -> Result<Plan, Reordering> {
         let max_inputs = self.properties.max_reordered_joins.saturating_add(1).min(MAX_INPUTS);
-        let graph = |through_projections| JoinGraph::of(plan, Reach { max_inputs, through_projections, through_filters: false });
-        let search = |graph: &JoinGraph| cheapest_order(graph, &plan.outputs, self.estimator, self.properties);
+        let graph = |through_projections| {
+            JoinGraph::of(plan, Reach { max_inputs, through_projections, through_filters: false })
+        };
+        let search = |graph: &JoinGraph| {
+            cheapest_order(graph, &plan.outputs, self.estimator, self.properties, self.control)
+        };
         let score = |plan: &Plan| self.estimator.total_cost(plan).score();
 
         let widest = graph(true);

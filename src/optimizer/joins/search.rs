@@ -6,6 +6,7 @@ use itertools::Itertools;
 use super::choice::{Choice, Way, Weighed, cheapest, forced_distribution};
 use super::graph::JoinGraph;
 use super::sizes::fits;
+use crate::control::Control;
 use crate::cost::Estimator;
 use crate::plan::{
     Bar, Distribution, Expr, Join, JoinKind, Operator, Plan, Reordering, Rule, Symbol,
@@ -28,6 +29,7 @@ pub fn cheapest_order(
     outputs: &[Symbol],
     estimator: &Estimator,
     properties: &Properties,
+    control: &Control,
 ) -> Result<Plan, Reordering> {
     let conditions = Conditions::of(graph);
     let mut search = Search {
@@ -36,6 +38,7 @@ pub fn cheapest_order(
         outputs,
         estimator,
         properties,
+        control,
         best: HashMap::new(),
         joins_costed: 0,
     };
@@ -148,6 +151,7 @@ struct Search<'a> {
     outputs: &'a [Symbol],
     estimator: &'a Estimator<'a>,
     properties: &'a Properties,
+    control: &'a Control,
     /// None for a set that only a cross join could join.
     best: HashMap<Set, Option<Plan>>,
     joins_costed: usize,
@@ -172,6 +176,10 @@ impl Search<'_> {
     }
 
     fn best_join(&mut self, set: Set) -> Result<Option<Plan>, Reordering> {
+        // The plan of a cancelled query is thrown away, so any answer will do.
+        if self.control.is_cancelled() {
+            return Ok(None);
+        }
         let needed = self.conditions.needed_above(set).chain(self.outputs).cloned().collect_vec();
         let mut best: Option<(Plan, Weighed)> = None;
         for (left, right) in splits(set) {

@@ -21,14 +21,20 @@ impl Pushdown<'_> {
             Operator::Union { outputs, sources } => {
                 let inputs = plan.inputs.iter().zip(sources).map(|(input, source)| {
                     let rename = |symbol: &Symbol| {
-                        outputs.iter().position(|output| output == symbol).map(|at| (&source[at]).into())
+                        outputs
+                            .iter()
+                            .position(|output| output == symbol)
+                            .map(|at| (&source[at]).into())
                     };
-                    let renamed = conjuncts.iter().map(|conjunct| conjunct.clone().substitute(&rename));
+                    let renamed =
+                        conjuncts.iter().map(|conjunct| conjunct.clone().substitute(&rename));
                     self.push(input, renamed.collect())
                 });
                 return plan.with_inputs(inputs.collect());
             }
-            Operator::Project(assignments) => divide(conjuncts, |conjunct| inline(conjunct, assignments)),
+            Operator::Project(assignments) => {
+                divide(conjuncts, |conjunct| inline(conjunct, assignments))
+            }
             Operator::Sort { .. } | Operator::Exchange(_) => (conjuncts, Vec::new()),
             Operator::Aggregate(aggregate)
                 if !aggregate.keys.is_empty() && aggregate.empty_sets.is_none() =>
@@ -38,14 +44,17 @@ impl Pushdown<'_> {
             Operator::GroupId(group) => divide(conjuncts, |conjunct| {
                 let in_every_set = |key| group.sets.iter().all(|set| set.contains(key));
                 let common = group.keys.iter().filter(|(key, _)| in_every_set(key));
-                let renames = common.map(|(key, source)| (key.clone(), source.into())).collect_vec();
+                let renames =
+                    common.map(|(key, source)| (key.clone(), source.into())).collect_vec();
                 let keys = renames.iter().map(|(key, _)| key.clone()).collect_vec();
                 inline(&only_over(conjunct, &keys)?, &renames)
             }),
             Operator::Window(window) => divide(conjuncts, |it| only_over(it, &window.partition)),
             Operator::MarkDistinct { keys, .. } => divide(conjuncts, |it| only_over(it, keys)),
             Operator::Unnest(unnest) => divide(conjuncts, |it| only_over(it, &unnest.passed)),
-            Operator::AssignUniqueId(_) => divide(conjuncts, |it| only_over(it, &plan.input().outputs)),
+            Operator::AssignUniqueId(_) => {
+                divide(conjuncts, |it| only_over(it, &plan.input().outputs))
+            }
             _ => (Vec::new(), conjuncts),
         };
         let mut below = Some(below);
@@ -65,9 +74,10 @@ fn divide(conjuncts: Vec<Expr>, lower: impl Fn(&Expr) -> Option<Expr>) -> (Vec<E
 /// What can be said over `scope` alone, with the help of the equalities, and the rest.
 pub(super) fn divide_by_scope(conjuncts: Vec<Expr>, scope: &[Symbol]) -> (Vec<Expr>, Vec<Expr>) {
     let equalities = Equalities::new(&conjuncts);
-    let (mut inside, mut rest) = divide(Equalities::others(&conjuncts).cloned().collect(), |conjunct| {
-        equalities.rewrite(conjunct, scope).filter(is_deterministic)
-    });
+    let (mut inside, mut rest) =
+        divide(Equalities::others(&conjuncts).cloned().collect(), |conjunct| {
+            equalities.rewrite(conjunct, scope).filter(is_deterministic)
+        });
     let split = equalities.split(scope);
     inside.extend(split.inside);
     rest.extend(split.outside.into_iter().chain(split.across));
@@ -80,6 +90,7 @@ fn only_over(conjunct: &Expr, symbols: &[Symbol]) -> Option<Expr> {
 
 fn inline(conjunct: &Expr, assignments: &[(Symbol, Expr)]) -> Option<Expr> {
     let is_stable = |symbol| assigned(assignments, symbol).is_none_or(is_deterministic);
-    (conjunct.symbols().iter().all(is_stable) && can_inline([conjunct], assignments))
-        .then(|| fold(conjunct.clone().substitute(&|symbol| assigned(assignments, symbol).cloned())))
+    (conjunct.symbols().iter().all(is_stable) && can_inline([conjunct], assignments)).then(|| {
+        fold(conjunct.clone().substitute(&|symbol| assigned(assignments, symbol).cloned()))
+    })
 }

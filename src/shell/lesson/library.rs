@@ -47,7 +47,8 @@ pub fn load_lesson(name: &str) -> Result<String> {
     if Path::new(name).exists() || name.contains(['.', '/', '\\']) {
         return read_text(Path::new(name)).map_err(|message| anyhow!(message));
     }
-    let unknown = format!("'{name}' is neither a file nor one of those that `joinlab lesson` lists");
+    let unknown =
+        format!("'{name}' is neither a file nor one of those that `joinlab lesson` lists");
     let error = ErrorKind::NotFound.because(unknown).suggest(name, LESSONS.map(|(name, _)| name));
     Err(anyhow!("{}", error.message()))
 }

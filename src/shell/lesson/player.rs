@@ -121,7 +121,8 @@ impl<'a> Player<'a> {
             guesses.push((self.ask(&prediction)?, prediction));
         }
         let outcome = self.runner.run_step(step)?;
-        if self.prompt.is_none() && outcome.first_rows.header.is_some() && outcome.failure.is_none() {
+        if self.prompt.is_none() && outcome.first_rows.header.is_some() && outcome.failure.is_none()
+        {
             writeln!(io::stdout())?;
         }
         let verdicts = guesses.into_iter().filter_map(|(guess, prediction)| {
@@ -138,7 +139,8 @@ impl<'a> Player<'a> {
     fn ask(&mut self, prediction: &Prediction) -> Result<Option<String>> {
         writeln!(io::stdout(), "{}", paint(Ink::Bold, &prediction.text(self.language)))?;
         let Some(prompt) = &mut self.prompt else { return Ok(None) };
-        let label = self.language.pick("Your guess (Enter passes): ", "Ваш ответ (Enter — пропустить): ");
+        let label =
+            self.language.pick("Your guess (Enter passes): ", "Ваш ответ (Enter — пропустить): ");
         while let Some(typed) = prompt.answer(label)? {
             if let Some(choice) = prediction.choice(&typed) {
                 return Ok(Some(choice.to_owned()));

@@ -73,8 +73,10 @@ impl Prediction {
             Question::Outcome => {
                 language.pick("Will it run or fail?", "Запрос выполнится или упадёт?").to_owned()
             }
-            Question::Lower(column) => language
-                .pick(format!("Where will {column} be lower?"), format!("Где {column} будет меньше?")),
+            Question::Lower(column) => language.pick(
+                format!("Where will {column} be lower?"),
+                format!("Где {column} будет меньше?"),
+            ),
         };
         let choices = (1..).zip(&self.choices).map(|(number, text)| format!("{number}) {text}"));
         format!("{question}  {}", choices.format("  "))
@@ -139,6 +141,9 @@ mod tests {
         let choices = vec!["REPLICATED".to_owned(), "PARTITIONED".to_owned()];
         let prediction = Prediction { question: Question::Distribution, choices, join: None };
         let meant = ["2", "rep", "Broadcast", "3", "both"].map(|typed| prediction.choice(typed));
-        assert_eq!(meant, [Some("PARTITIONED"), Some("REPLICATED"), Some("REPLICATED"), None, None]);
+        assert_eq!(
+            meant,
+            [Some("PARTITIONED"), Some("REPLICATED"), Some("REPLICATED"), None, None]
+        );
     }
 }

@@ -69,7 +69,13 @@ pub fn assert_only_known_differences(outcomes: &[(&Case, Option<Difference>)]) {
         }
     });
     let surprises = surprises.collect_vec();
-    assert!(surprises.is_empty(), "{} of {} cases:\n{}", surprises.len(), outcomes.len(), surprises.join("\n"));
+    assert!(
+        surprises.is_empty(),
+        "{} of {} cases:\n{}",
+        surprises.len(),
+        outcomes.len(),
+        surprises.join("\n")
+    );
 }
 
 pub fn is_close(expected: f64, actual: f64, tolerance: f64) -> bool {

@@ -29,7 +29,8 @@ impl<'de> Visitor<'de> for Pairs {
 fn is_same(expected: &Value, actual: &Value) -> bool {
     match (expected, actual) {
         (Value::Array(expected), Value::Array(actual)) => {
-            expected.len() == actual.len() && expected.iter().zip(actual).all(|(a, b)| is_same(a, b))
+            expected.len() == actual.len()
+                && expected.iter().zip(actual).all(|(a, b)| is_same(a, b))
         }
         _ if expected.is_f64() && actual.is_f64() => {
             is_close(expected.as_f64().unwrap(), actual.as_f64().unwrap(), TOLERANCE)
@@ -52,7 +53,9 @@ fn mismatch(case: &Case, workers: usize, distribution: &str) -> Option<String> {
     let output = match (lab.session.execute(&case.sql), case.expect["error"].as_str()) {
         (Ok(output), None) => output,
         (Ok(output), Some(name)) => return Some(format!("expected {name}, got\n{output}")),
-        (Err(error), name) => return (name != Some(error.name())).then(|| format!("expected {name:?}, got {error}")),
+        (Err(error), name) => {
+            return (name != Some(error.name())).then(|| format!("expected {name:?}, got {error}"));
+        }
     };
     let mut actual = Vec::new();
     for line in output.to_json_lines().lines() {
@@ -79,10 +82,12 @@ fn mismatch(case: &Case, workers: usize, distribution: &str) -> Option<String> {
 fn assert_results_agree(workers: usize) {
     let cases = cases("result");
     let outcomes = cases.iter().map(|case| {
-        let difference = ["AUTOMATIC", "BROADCAST", "PARTITIONED"].into_iter().find_map(|distribution| {
-            let detail = format!("under {distribution}, {}", mismatch(case, workers, distribution)?);
-            Some(Difference { aspect: "result", detail })
-        });
+        let difference =
+            ["AUTOMATIC", "BROADCAST", "PARTITIONED"].into_iter().find_map(|distribution| {
+                let detail =
+                    format!("under {distribution}, {}", mismatch(case, workers, distribution)?);
+                Some(Difference { aspect: "result", detail })
+            });
         (case, difference)
     });
     assert_only_known_differences(&outcomes.collect_vec());

@@ -160,7 +160,9 @@ fn credentials_go_only_over_tls_that_is_trusted() {
 
         let mut trusting = client(&secure.url, "SELECT 1");
         let certificate = certificate_file();
-        let ran = finish(trusting.env(variable, "secret").arg("--truststore-path").arg(certificate.path()));
+        let ran = finish(
+            trusting.env(variable, "secret").arg("--truststore-path").arg(certificate.path()),
+        );
         assert_eq!(ran.status, 0, "{ran:?}");
         assert_eq!(
             Vec::from_iter(secure.requests().iter().map(|r| r.header("authorization"))),
