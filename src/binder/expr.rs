@@ -278,6 +278,10 @@ fn binary(left: Expr, op: &BinaryOperator, right: Expr) -> Result<Expr> {
 pub(super) fn arithmetic(left: Expr, op: Arithmetic, right: Expr) -> Result<Expr> {
     let (a, b) = (left.ty(), right.ty());
     let signature = resolve_arithmetic(op, &a, &b).ok_or_else(|| {
+        if a.is_numeric() && b.is_numeric() {
+            let message = format!("The result of {a} {op} {b} would have a scale over 38");
+            return ErrorKind::InvalidFunctionArgument.because(message);
+        }
         ErrorKind::TypeMismatch.because(format!("Cannot apply operator: {a} {op} {b}"))
     })?;
     Ok(Expr::Arithmetic {

@@ -84,6 +84,7 @@ pub struct Sender {
     parcels: Vec<Parcel>,
     /// The bytes sent to each worker.
     sent: Vec<u64>,
+    rows_sent: u64,
     next_in_turn: usize,
     has_sent_any: bool,
     hot_keys: Option<HotKeys>,
@@ -177,6 +178,8 @@ impl Sender {
                 }
             }
         }
+        let copies = if matches!(address, Address::Everyone) { self.sent.len() } else { 1 };
+        self.rows_sent += (batch.rows * copies) as u64;
         self.parcels.push(Parcel { batch, address });
     }
 }
@@ -226,6 +229,7 @@ impl Shuffle {
             pooled_rows: 0,
             parcels: Vec::new(),
             sent: vec![0; workers],
+            rows_sent: 0,
             next_in_turn: lane.start,
             has_sent_any: false,
             hot_keys: counts_keys.then(HotKeys::default),
@@ -254,9 +258,9 @@ impl Shuffle {
 
     fn report(&self, ledger: &mut Ledger<'_>) {
         let flows = self.senders.iter().map(|sender| sender.sent.clone()).collect();
-        let traffic = Traffic { senders: self.lanes.clone(), flows };
+        let rows = self.senders.iter().map(|sender| sender.rows_sent).sum();
+        let traffic = Traffic { senders: self.lanes.clone(), flows, rows };
         let node = ledger.node(self.node);
-        node.bytes = traffic.bytes();
         node.traffic = Some(traffic);
         node.hot_keys =
             HotKeys::hottest(self.senders.iter().filter_map(|sender| sender.hot_keys.as_ref()));

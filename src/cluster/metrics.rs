@@ -20,9 +20,9 @@ pub struct Metrics {
 
 #[derive(Clone, Debug, Default)]
 pub struct NodeMetrics {
-    /// Output rows per worker. Those of an exchange are the rows that it delivered.
+    /// Output rows per worker. Those of an exchange are the rows that its receivers have taken in.
     pub rows: Vec<u64>,
-    /// The size of all output rows. Without [`Detail::Full`], only exchanges count it.
+    /// The size of all output rows. Needs [`Detail::Full`].
     pub bytes: u64,
     /// The most that the operator held, per worker.
     pub memory: Vec<u64>,
@@ -50,6 +50,8 @@ pub struct Traffic {
     pub senders: Vec<Range<usize>>,
     /// `flows[run][worker]` is what that run of senders delivered to that worker.
     pub flows: Vec<Vec<u64>>,
+    /// The rows that those bytes were.
+    pub rows: u64,
 }
 
 #[derive(Clone, Debug)]

@@ -257,9 +257,7 @@ impl Pipeline {
             }
             let node = ledger.node(stage.node);
             node.rows.iter_mut().zip(links()).for_each(|(rows, link)| *rows = link.tally.rows);
-            if node.traffic.is_none() {
-                node.bytes = links().map(|link| link.tally.bytes).sum();
-            }
+            node.bytes = links().map(|link| link.tally.bytes).sum();
             node.cpu = self.tasks.iter().map(|task| task.links[level].tally.cpu).sum();
             for (place, filter) in node.dynamic_filters.iter_mut().enumerate() {
                 let selectivities =

@@ -241,12 +241,12 @@ impl Measured<'_> {
                 Exchange::RoundRobin => "dealt out",
                 Exchange::Hash { .. } | Exchange::Buckets { .. } => "partitioned",
             };
-            let metrics = self.of(exchange);
+            let traffic = self.of(exchange).traffic.as_ref()?;
             Some(vec![
                 format!("fragment {}", fragment.number),
                 verb.to_owned(),
-                format_bytes(metrics.traffic.as_ref()?.bytes() as f64),
-                count_rows(total_rows(metrics) as f64),
+                format_bytes(traffic.bytes() as f64),
+                count_rows(traffic.rows as f64),
                 clip(&contents(exchange), 28),
             ])
         });

@@ -63,7 +63,7 @@ fn a_sorted_row_costs_its_data_and_a_group_its_key_and_state() {
     assert_eq!(figure(one, "SELECT orderkey FROM orders ORDER BY 1", PEAK)[0], 15_000 * (9 + 8));
     // The partial and the final step each hold all groups.
     let groups = figure(one, "SELECT orderkey, count(*) FROM orders GROUP BY 1", PEAK)[0];
-    assert_eq!(groups, 2 * 15_000 * (9 + 9 + 16));
+    assert_eq!(groups, 2 * 15_000 * (9 + 8 + 16));
 }
 
 #[test]

@@ -121,3 +121,13 @@ fn other_operators_get_no_advice_about_joins() {
         }
     }
 }
+
+#[test]
+fn a_build_that_was_cut_short_is_projected_to_its_true_size() {
+    let query =
+        "SELECT max(c.name) FROM tpch.sf100.orders o JOIN tpch.sf1.customer c USING (custkey)";
+    for limit in ["1MB", "3MB", "5MB"] {
+        let error = Lab::new().memory_per_worker(limit).error(query).to_string();
+        assert!(error.contains("would need about 9.44MB on every worker"), "{error}");
+    }
+}

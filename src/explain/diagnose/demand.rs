@@ -90,9 +90,9 @@ impl Explainer<'_> {
         let rows = total_rows(&metrics.nodes[&input.id]) as f64;
         let held = metrics.nodes[&node.id].memory.iter().sum::<u64>() as f64;
         // Only exchanges measure their data. Without one, what the join held is an upper bound.
-        let data = arrival_node(input).filter(|_| join.is_some()).map(|exchange| {
-            let delivered = &metrics.nodes[&exchange.id];
-            rows * delivered.bytes as f64 / total_rows(delivered) as f64
+        let data = arrival_node(input).filter(|_| join.is_some()).and_then(|exchange| {
+            let traffic = metrics.nodes[&exchange.id].traffic.as_ref()?;
+            Some(rows * traffic.bytes() as f64 / traffic.rows as f64)
         });
         Demand {
             rows: rows / copies,
