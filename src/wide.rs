@@ -6,7 +6,24 @@
 use arrow::buffer::BooleanBuffer;
 use multiversion::multiversion;
 
-macro_rules! widest {
+/// The room that [`write_positions`] needs past its last position.
+pub const SPARE_POSITIONS: usize = 72;
+
+/// The set bits of every byte, lowest first.
+static BITS_OF_BYTE: [[u32; 8]; 256] = {
+    let mut table = [[0; 8]; 256];
+    let mut index: usize = 0;
+    while index < 256 * 8 {
+        let (byte, bit) = (index / 8, index % 8);
+        if byte >> bit & 1 == 1 {
+            table[byte][(byte & ((1 << bit) - 1)).count_ones() as usize] = bit as u32;
+        }
+        index += 1;
+    }
+    table
+};
+
+macro_rules! vectorized {
     ($($function:item)*) => {$(
         #[multiversion(targets(
             "x86_64+avx512f+avx512bw+avx512dq+avx512vl+bmi1+bmi2+popcnt",
@@ -16,7 +33,17 @@ macro_rules! widest {
     )*};
 }
 
-widest! {
+/// Like [`map`], for a closure that reads a table. Vector gathers are slower than plain loads.
+#[multiversion(targets("x86_64+bmi1+bmi2+popcnt"))]
+pub fn look_up<T: Copy, U: Copy + Default>(inputs: &[T], f: impl Fn(T) -> U) -> Vec<U> {
+    let mut outputs = vec![U::default(); inputs.len()];
+    for (output, input) in outputs.iter_mut().zip(inputs) {
+        *output = f(*input);
+    }
+    outputs
+}
+
+vectorized! {
     pub fn update<T: Copy, U>(outputs: &mut [U], inputs: &[T], f: impl Fn(&mut U, T)) {
         for (output, input) in outputs.iter_mut().zip(inputs) {
             f(output, *input);
@@ -31,24 +58,26 @@ widest! {
         result
     }
 
-    /// Appends the position of each set bit.
-    pub fn extend_with_positions(positions: &mut Vec<u32>, bits: &BooleanBuffer) {
-        const STRIDE: usize = 8;
-        let mut end = positions.len();
-        positions.resize(end + bits.count_set_bits() + STRIDE, 0);
-        for (index, mut word) in bits.bit_chunks().iter_padded().enumerate() {
-            let (mut place, base) = (end, index as u32 * 64);
-            end += word.count_ones() as usize;
-            // Writing past the word's last bit is cheaper than a mispredicted end of the loop.
-            while place < end {
-                for position in &mut positions[place..place + STRIDE] {
-                    *position = base + word.trailing_zeros();
-                    word &= word.wrapping_sub(1);
+    /// Writes the position of each set bit, and returns how many there are.
+    pub fn write_positions(positions: &mut [u32], bits: &BooleanBuffer) -> usize {
+        let chunks = bits.bit_chunks();
+        let (mut end, mut base) = (0, 0);
+        for word in chunks.iter_padded() {
+            // A byte's positions come from a table, all eight at once, and the spare ones are
+            // overwritten by the next byte's. Nothing branches on the bits, unless none is set.
+            if word != 0 {
+                let room = &mut positions[end..][..SPARE_POSITIONS];
+                let mut written = 0;
+                for (byte, offset) in word.to_le_bytes().into_iter().zip((0..).step_by(8)) {
+                    let eight = BITS_OF_BYTE[usize::from(byte)].map(|bit| base + offset + bit);
+                    room[written % 64..][..8].copy_from_slice(&eight);
+                    written += byte.count_ones() as usize;
                 }
-                place += STRIDE;
+                end += written;
             }
+            base += 64;
         }
-        positions.truncate(end);
+        end
     }
 
     fn pack<T: Copy>(words: &mut [u64], chunks: &[[T; 64]], test: &impl Fn(T) -> bool) {
@@ -72,8 +101,9 @@ pub fn any<T: Copy>(inputs: &[T], test: impl Fn(T) -> bool) -> bool {
 }
 
 pub fn positions(bits: &BooleanBuffer) -> Vec<u32> {
-    let mut positions = Vec::new();
-    extend_with_positions(&mut positions, bits);
+    let mut positions = vec![0; bits.count_set_bits() + SPARE_POSITIONS];
+    let count = write_positions(&mut positions, bits);
+    positions.truncate(count);
     positions
 }
 
@@ -83,4 +113,21 @@ pub fn bits<T: Copy>(inputs: &[T], test: impl Fn(T) -> bool) -> BooleanBuffer {
     pack(&mut words, chunks, &test);
     words[chunks.len()] = rest.iter().rfold(0, |word, input| word << 1 | u64::from(test(*input)));
     BooleanBuffer::new(words.into(), 0, inputs.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn positions_are_those_of_the_set_bits_at_any_length_and_offset() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for (length, in_eight) in (0..200).zip((0..=8).cycle()) {
+            let flags: Vec<bool> = (0..length).map(|_| random.u8(..8) < in_eight).collect();
+            let packed = bits(&flags, |flag| flag);
+            assert_eq!(packed.iter().collect::<Vec<_>>(), flags);
+            let sliced = packed.slice(length / 3, length - length / 3);
+            assert_eq!(positions(&sliced), sliced.set_indices_u32().collect::<Vec<_>>());
+        }
+    }
 }

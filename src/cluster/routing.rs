@@ -8,7 +8,7 @@ use arrow::datatypes::{DataType, Int64Type};
 
 use crate::batch::Batch;
 use crate::error::Result;
-use crate::operators::hash_rows;
+use crate::operators::map_hashes;
 use crate::plan::Bucketing;
 use crate::wide;
 
@@ -35,7 +35,7 @@ impl Partitioning {
             Self::Hash => {
                 let worker =
                     move |hash: u64| (((hash >> 32) * u64::from(workers as u32)) >> 32) as u16;
-                Ok(wide::map(&hash_rows(keys)?, worker))
+                map_hashes(keys, worker)
             }
             Self::Buckets(Bucketing { orders }) => {
                 let keys = cast(&keys.columns[0], &DataType::Int64)?;
@@ -56,14 +56,14 @@ impl Partitioning {
 pub fn sort_by_destination(destinations: &[u16], workers: usize) -> (Vec<u32>, Vec<u32>) {
     let mut starts = vec![0u32; workers + 1];
     if workers <= FEW_WORKERS {
-        let mut order = Vec::with_capacity(destinations.len());
+        let mut order = vec![0; destinations.len() + wide::SPARE_POSITIONS];
         for worker in 0..workers {
-            wide::extend_with_positions(
-                &mut order,
-                &wide::bits(destinations, move |to| to == worker as u16),
-            );
-            starts[worker + 1] = order.len() as u32;
+            let rows = wide::bits(destinations, move |to| to == worker as u16);
+            let start = starts[worker];
+            starts[worker + 1] =
+                start + wide::write_positions(&mut order[start as usize..], &rows) as u32;
         }
+        order.truncate(destinations.len());
         return (order, starts);
     }
     destinations.iter().for_each(|worker| starts[usize::from(*worker) + 1] += 1);

@@ -20,7 +20,7 @@ pub use join::{
     BuildMeter, BuildTable, JoinShape, Matching, Probe, PublishedKeys, SemiProbe, SetMeter,
     build_bytes, set_bytes,
 };
-pub use keys::{Groups, hash_rows};
+pub use keys::{Groups, map_hashes};
 pub use limit::{Limit, Offset, SingleRow};
 pub use project::{Project, UniqueIds};
 pub use sort::{Order, Sort, TopN, Windowing};

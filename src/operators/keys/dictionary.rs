@@ -28,6 +28,8 @@ impl Dictionary {
 
     fn insert_seeded(&mut self, values: &[&[u8]], seed: u64) -> Vec<u32> {
         let numbered = self.hashes.insert(&hashes(values, seed));
+        self.ends.reserve(numbered.fresh.len());
+        self.bytes.reserve(numbered.fresh.iter().map(|row| values[*row as usize].len()).sum());
         for row in numbered.fresh {
             self.bytes.extend_from_slice(values[row as usize]);
             self.ends.push(self.bytes.len());

@@ -1,5 +1,6 @@
 //! Numbers the distinct keys of a stream, as GROUP BY and DISTINCT see them.
 
+use arrow::array::{Array, AsArray};
 use arrow::buffer::ScalarBuffer;
 
 use super::Numbered;
@@ -7,6 +8,7 @@ use super::dictionary::Dictionary;
 use super::direct::{DirectKeys, SeenKeys};
 use super::hashed::HashedKeys;
 use super::tuples::TupleKeys;
+use super::views::number_views;
 use super::words::learn;
 use crate::batch::Batch;
 use crate::error::Result;
@@ -89,6 +91,25 @@ impl Groups {
 
     /// The number of each row's key, and the keys that were new.
     pub fn insert(&mut self, keys: &Batch) -> Result<(Numbered, Batch)> {
+        let strings = match keys.columns.as_slice() {
+            [column] if column.null_count() == 0 => column.as_string_view_opt(),
+            _ => None,
+        };
+        let Some(Numbered { mut ids, fresh: firsts }) =
+            strings.and_then(|it| number_views(it.views()))
+        else {
+            return self.insert_each(keys);
+        };
+        let (mut numbered, fresh) = self.insert_each(&keys.take(&firsts.clone().into())?)?;
+        numbered.fresh.iter_mut().for_each(|row| *row = firsts[*row as usize]);
+        if !numbered.ids.is_empty() {
+            ids.iter_mut().for_each(|id| *id = numbered.ids[*id as usize]);
+            numbered.ids = ids;
+        }
+        Ok((numbered, fresh))
+    }
+
+    fn insert_each(&mut self, keys: &Batch) -> Result<(Numbered, Batch)> {
         let columns = self.dictionaries.iter_mut().zip(&keys.columns);
         let words: Vec<_> =
             columns.map(|(known, column)| learn(known, column)).collect::<Result<_>>()?;

@@ -35,8 +35,20 @@ pub fn hash_bytes(seed: u64, bytes: &[u8]) -> u64 {
     }
 }
 
+/// What `f` makes of the hash of each row. One key of plain integers takes a single pass.
+pub fn map_hashes<T: Copy + Default>(keys: &Batch, f: impl Fn(u64) -> T) -> Result<Vec<T>> {
+    let words = match keys.columns.as_slice() {
+        [column] if column.null_count() == 0 => fixed_words(&canonical(column)),
+        _ => None,
+    };
+    Ok(match words {
+        Some(words) => wide::map(&words, move |word| f(mix(0, word as u64))),
+        None => wide::map(&hash_rows(keys)?, f),
+    })
+}
+
 /// A hash of each row, equal wherever the keys are not distinct. Its high bits are the best.
-pub fn hash_rows(keys: &Batch) -> Result<Vec<u64>> {
+fn hash_rows(keys: &Batch) -> Result<Vec<u64>> {
     let mut hashes = vec![0; keys.rows];
     for column in &keys.columns {
         let column = canonical(column);

@@ -10,10 +10,11 @@ mod hashed;
 mod index;
 mod ranked;
 mod tuples;
+mod views;
 mod words;
 
 pub use groups::Groups;
-pub use hash::{canonical, hash_rows};
+pub use hash::{canonical, map_hashes};
 pub use index::KeyIndex;
 
 use crate::wide;

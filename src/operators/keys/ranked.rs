@@ -49,7 +49,7 @@ impl RankedKeys {
             let rank = move |offset| if offset < span { offset as u32 } else { MISSING };
             return wide::map(keys, move |key| rank(key.wrapping_sub(first) as u64));
         }
-        wide::map(keys, move |key| {
+        wide::look_up(keys, move |key| {
             let (block, bit) = locate(blocks, first, key);
             let rank = block.keys_before + (block.present & ((1 << bit) - 1)).count_ones();
             rank | (block.present >> bit & 1).wrapping_sub(1)
@@ -61,10 +61,11 @@ impl RankedKeys {
         if self.is_full() {
             return wide::bits(keys, move |key| (key.wrapping_sub(first) as u64) < span);
         }
-        wide::bits(keys, move |key| {
+        let present = wide::look_up(keys, move |key| {
             let (block, bit) = locate(blocks, first, key);
-            block.present >> bit & 1 == 1
-        })
+            (block.present >> bit) as u8 & 1
+        });
+        wide::bits(&present, |present| present != 0)
     }
 
     /// Whether every value of the range is a key, so that no bit need be read.

@@ -9,7 +9,7 @@ use proptest::test_runner::RngSeed;
 use super::dictionary::Dictionary;
 use super::hash::{hash_bytes, mix};
 use super::tuples::TupleKeys;
-use super::{Groups, KeyIndex, MISSING, hash_rows};
+use super::{Groups, KeyIndex, MISSING, map_hashes};
 use crate::batch::Batch;
 use crate::plan::{Type, Value};
 
@@ -39,7 +39,7 @@ fn column_kinds() -> Vec<(Type, BoxedStrategy<Value>)> {
 fn two_tables() -> impl Strategy<Value = (Vec<Type>, Vec<Row>, Vec<Row>)> {
     prop::collection::vec(prop::sample::select(column_kinds()), 1..4).prop_flat_map(|columns| {
         let (types, row): (Vec<_>, Vec<_>) = columns.into_iter().unzip();
-        let rows = prop::collection::vec(row, 0..120);
+        let rows = prop::collection::vec(row, 0..240);
         (Just(types), rows.clone(), rows)
     })
 }
@@ -92,7 +92,7 @@ proptest! {
     fn equal_keys_hash_alike_in_any_batch((types, first, second) in two_tables()) {
         let mut known = BTreeMap::new();
         for rows in [&first, &second] {
-            for (row, hash) in rows.iter().zip(hash_rows(&batch(&types, rows)).unwrap()) {
+            for (row, hash) in rows.iter().zip(map_hashes(&batch(&types, rows), |hash| hash).unwrap()) {
                 prop_assert_eq!(*known.entry(row).or_insert(hash), hash);
             }
         }

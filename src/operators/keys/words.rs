@@ -8,8 +8,10 @@ use arrow::array::{Array, ArrayRef, AsArray, StringViewArray};
 use arrow::buffer::ScalarBuffer;
 use arrow::datatypes::Decimal128Type;
 
+use super::Numbered;
 use super::dictionary::Dictionary;
-use super::hash::{as_bytes, canonical, fixed_words, mix};
+use super::hash::{as_bytes, canonical, fixed_words};
+use super::views::number_views;
 use crate::error::Result;
 use crate::wide;
 
@@ -83,23 +85,29 @@ fn encode_strings(strings: &StringViewArray, number: Numbering<'_>) -> Vec<i64> 
     if !wide::any(views, is_long) {
         return wide::map(views, own_word);
     }
-    // Equal views are equal strings, so a column of few values sends few to the dictionary.
-    let mut recent = [(0u128, 0i64); 256];
-    let mut long: Vec<&[u8]> = Vec::new();
-    let mut words = vec![0; views.len()];
-    for (row, (word, &view)) in words.iter_mut().zip(views).enumerate() {
-        let slot = &mut recent[(mix(view as u64, (view >> 56) as u64) >> 56) as usize];
-        if slot.0 != view {
-            *slot = (view, own_word(view));
-            if is_long(view) {
-                slot.1 = !(long.len() as i64);
+    let mut words_of = |rows: &mut dyn Iterator<Item = usize>| {
+        let mut long: Vec<&[u8]> = Vec::with_capacity(rows.size_hint().0);
+        // No string's own word is negative, so those can mark a place in `long` meanwhile.
+        let word = |row: usize| match views[row] {
+            view if is_long(view) => {
                 long.push(strings.value(row).as_bytes());
+                -(long.len() as i64)
             }
+            view => own_word(view),
+        };
+        let mut words: Vec<i64> = rows.map(word).collect();
+        let numbers = number(&long);
+        words
+            .iter_mut()
+            .filter(|word| **word < 0)
+            .for_each(|word| *word = entry(numbers[!*word as usize]));
+        words
+    };
+    match number_views(views) {
+        Some(Numbered { ids, fresh }) => {
+            let words = words_of(&mut fresh.iter().map(|row| *row as usize));
+            ids.iter().map(|id| words[*id as usize]).collect()
         }
-        *word = slot.1;
+        None => words_of(&mut (0..views.len())),
     }
-    // No string's own word is negative: those are places in `long`.
-    let entries: Vec<i64> = number(&long).into_iter().map(entry).collect();
-    words.iter_mut().for_each(|word| *word = *entries.get(!*word as usize).unwrap_or(word));
-    words
 }
