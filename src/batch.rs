@@ -3,9 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{
-    Array, ArrayRef, AsArray, BooleanArray, StringViewBuilder, UInt32Array, new_null_array,
-};
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, UInt32Array, new_null_array};
 use arrow::compute::{FilterBuilder, concat, take};
 use arrow::datatypes::DataType;
 
@@ -48,15 +46,6 @@ impl Batch {
 
     pub fn concat_column(batches: &[Self], column: usize) -> Result<ArrayRef> {
         let parts: Vec<_> = batches.iter().map(|batch| batch.columns[column].as_ref()).collect();
-        let strings = || parts.iter().filter_map(|part| part.as_string_view_opt());
-        let buffers: usize = strings().map(|part| part.data_buffers().len()).sum();
-        let rows = strings().map(|part| part.len()).sum();
-        // Arrow keeps every part's list of buffers, which for slivers costs more than their text.
-        if parts.len() > 1 && buffers * 4 > rows {
-            let mut copy = StringViewBuilder::with_capacity(rows);
-            strings().for_each(|part| copy.extend(part));
-            return Ok(Arc::new(copy.finish()));
-        }
         Ok(concat(&parts)?)
     }
 

@@ -17,7 +17,7 @@ use super::hot_keys::HotKeys;
 use super::ledger::Ledger;
 use super::routing::{Partitioning, sort_by_destination};
 use super::task::Feed;
-use super::{Detail, Traffic};
+use super::{Detail, Traffic, slivers};
 use crate::batch::{BATCH_ROWS, Batch, trino_bytes_in};
 use crate::error::Result;
 use crate::operators::positions;
@@ -27,7 +27,7 @@ use crate::plan::{Exchange, NodeId, Symbol};
 const ROWS_PER_RECEIVER: usize = 512;
 
 /// A receiver joins parts smaller than this into one batch.
-const SMALL_PART_ROWS: usize = 512;
+const SMALL_PART_ROWS: usize = 256;
 
 /// Where a lane of workers puts its output.
 pub trait Outbox: Send {
@@ -288,12 +288,12 @@ impl Iterator for Receiver {
             self.next += 1;
             if !part.is_empty() {
                 rows += part.len();
-                parts.push(parcel.batch.slice(part.start, part.len()));
+                parts.push((&parcel.batch, part));
             }
             if stands_alone {
                 break;
             }
         }
-        (rows > 0).then(|| Batch::concat(&parts))
+        (rows > 0).then(|| slivers::join(&parts))
     }
 }

@@ -12,6 +12,7 @@ mod metrics;
 mod pipeline;
 mod routing;
 mod scheduler;
+mod slivers;
 mod task;
 
 use std::ops::ControlFlow;

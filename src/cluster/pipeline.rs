@@ -19,7 +19,10 @@ const MAX_LANES: usize = 16;
 
 /// A lane's budget for one wave. Its output waits in memory, and should still be in the cache
 /// when the receivers run.
-const WAVE: Budget = Budget { work: 128 * BATCH_ROWS, output_rows: 4 * BATCH_ROWS };
+const WAVE: Budget = Budget { work: 128 * BATCH_ROWS, output_bytes: 768 << 10 };
+
+/// With many workers a wave is longer, so that each receiver gets a batch worth its overhead.
+const WAVE_BYTES_PER_WORKER: u64 = 2 << 10;
 
 /// Where a pipeline's tasks run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,7 +80,7 @@ impl Pipeline {
             input,
             tasks: (0..tasks).map(|_| Task::new()).collect(),
             stages: vec![Stage { node: node.id, role: Role::Output }],
-            wave_work: 2 * BATCH_ROWS,
+            wave_work: 4 * BATCH_ROWS,
         }
     }
 
@@ -172,7 +175,8 @@ impl Pipeline {
             self.refill(ledger)?;
         }
         let (control, detail) = (ledger.control, ledger.detail);
-        let budget = Budget { work: self.wave_work, ..WAVE };
+        let output_bytes = WAVE.output_bytes.max(WAVE_BYTES_PER_WORKER * ledger.workers() as u64);
+        let budget = Budget { work: self.wave_work, output_bytes };
         self.wave_work = WAVE.work.min(2 * self.wave_work);
 
         let lanes = self.lanes();

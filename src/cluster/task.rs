@@ -19,7 +19,8 @@ const STEP_WORK: usize = 256;
 pub struct Budget {
     /// Rows moved from any operator to the next.
     pub work: usize,
-    pub output_rows: usize,
+    /// The size on the host of the output, which waits for the wave to end.
+    pub output_bytes: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -124,13 +125,13 @@ impl Task {
     ) -> Result<()> {
         // Starting at the far end, a link is given input only when all after it are drained.
         let mut level = self.links.len() - 1;
-        while self.state == State::Runnable && budget.work > 0 && budget.output_rows > 0 {
+        while self.state == State::Runnable && budget.work > 0 && budget.output_bytes > 0 {
             let (link, later) = self.links[level..].split_first_mut().expect("level is a link");
             if let Some(batch) = link.take_pending() {
                 control.check()?;
                 budget.work = budget.work.saturating_sub(batch.rows + STEP_WORK);
                 let Some(next) = later.first_mut() else {
-                    budget.output_rows = budget.output_rows.saturating_sub(batch.rows);
+                    budget.output_bytes = budget.output_bytes.saturating_sub(batch.host_bytes());
                     output(batch)?;
                     continue;
                 };
