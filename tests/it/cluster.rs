@@ -216,3 +216,13 @@ fn one_key_may_have_more_pairs_than_a_batch_holds() {
                  FROM region r LEFT JOIN orders o ON r.regionkey / 2 = o.shippriority";
     assert_eq!(lab.row(query), "30003, 30000, 899745000");
 }
+
+#[test]
+fn string_keys_match_across_the_batches_of_a_large_build() {
+    let query = "SELECT count(*), sum(a.orderkey - b.orderkey)
+                 FROM orders a JOIN orders b ON format('order %d', a.orderkey) = format('order %d', b.orderkey + 1)";
+    for distribution in ["BROADCAST", "PARTITIONED"] {
+        // Seven of every eight orders follow the key before theirs, but for the very first.
+        assert_eq!(Lab::new().distribution(distribution).row(query), "13124, 13124");
+    }
+}

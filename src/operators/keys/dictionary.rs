@@ -16,8 +16,18 @@ pub struct Dictionary {
 }
 
 impl Dictionary {
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// Makes room for this many more values, as long on average as those that it has.
+    pub fn reserve(&mut self, more: usize) {
+        self.hashes.reserve(more);
+        self.bytes.reserve(more * self.bytes.len().div_ceil(self.len().max(1)));
+        self.ends.reserve(more);
+    }
+
     pub fn insert(&mut self, values: &[&[u8]]) -> Vec<u32> {
-        self.hashes.reserve(values.len());
         self.insert_seeded(values, 0)
     }
 
@@ -28,11 +38,12 @@ impl Dictionary {
 
     fn insert_seeded(&mut self, values: &[&[u8]], seed: u64) -> Vec<u32> {
         let numbered = self.hashes.insert(&hashes(values, seed));
-        self.ends.reserve(numbered.fresh.len());
-        self.bytes.reserve(numbered.fresh.iter().map(|row| values[*row as usize].len()).sum());
-        for row in numbered.fresh {
-            self.bytes.extend_from_slice(values[row as usize]);
+        for row in &numbered.fresh {
+            self.bytes.extend_from_slice(values[*row as usize]);
             self.ends.push(self.bytes.len());
+        }
+        if numbered.fresh.len() == values.len() {
+            return numbered.ids;
         }
         let clashes = self.clashes(values, &numbered.ids);
         retry(numbered.ids, values, &clashes, |values| self.insert_seeded(values, seed + 1))

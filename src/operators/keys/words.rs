@@ -12,6 +12,7 @@ use super::Numbered;
 use super::dictionary::Dictionary;
 use super::hash::{as_bytes, canonical, fixed_words};
 use super::views::number_views;
+use crate::batch::BATCH_ROWS;
 use crate::error::Result;
 use crate::wide;
 
@@ -23,7 +24,22 @@ type Numbering<'a> = &'a mut dyn FnMut(&[&[u8]]) -> Vec<u32>;
 
 /// The column's words, adding its new values to the dictionary.
 pub fn learn(dictionary: &mut Dictionary, column: &ArrayRef) -> Result<ScalarBuffer<i64>> {
-    encode(column, &mut |values| dictionary.insert(values))
+    if column.len() <= BATCH_ROWS || column.data_type().is_primitive() {
+        return encode(column, &mut |values| dictionary.insert(values));
+    }
+    // A batch at a time, the passes over a whole build side find their rows in the cache.
+    let mut words = Vec::with_capacity(column.len());
+    while words.len() < column.len() {
+        let rest = column.len() - words.len();
+        if words.len() == BATCH_ROWS && dictionary.len() * 10 > BATCH_ROWS * 9 {
+            dictionary.reserve(rest);
+        }
+        words.extend_from_slice(&learn(
+            dictionary,
+            &column.slice(words.len(), rest.min(BATCH_ROWS)),
+        )?);
+    }
+    Ok(words.into())
 }
 
 /// The column's words. Values that were never learnt share a word that no learnt value has.
