@@ -71,15 +71,13 @@ def race(
     print("|---|" + "--:|" * (len(modes) + len(engines)))
     ratios: dict[str, list[float]] = {name: [] for name in engines}
     for name, sql in queries.items():
-
-        def ours(mode: str, sql: str = sql) -> Rows:
-            return lab(f"SET SESSION join_distribution_type = '{mode}';\n{sql}")
-
-        answers = [ours(mode) for mode in modes]
+        scripts = {m: f"SET SESSION join_distribution_type = '{m}';\n{sql}" for m in modes}
+        answers = [lab(script) for script in scripts.values()]
         faults = {rival: can_run(engine, sql, answers[0]) for rival, engine in engines.items()}
         if faults.get("DuckDB") or not agree(answers[0], answers[-1]):
             sys.exit(f"{name}: the answers differ")
-        actions = {mode: partial(ours, mode) for mode in modes}
+        actions: dict[str, Callable[[], object]]
+        actions = {mode: partial(lab.lines, script) for mode, script in scripts.items()}
         actions |= {rival: partial(engines[rival], sql) for rival in engines if not faults[rival]}
         # In turn, so that a slow spell of the machine falls on all alike.
         rounds = [{who: milliseconds(run) for who, run in actions.items()} for _ in range(runs)]

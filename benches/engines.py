@@ -48,13 +48,20 @@ class Joinlab:
         )
 
     def __call__(self, sql: str) -> Rows:
+        def values(pairs: list[tuple[str, object]]) -> list[object]:
+            return [value for _, value in pairs]
+
+        return [json.loads(line, object_pairs_hook=values) for line in self.lines(sql)]
+
+    def lines(self, sql: str) -> list[str]:
+        """The answer as it is printed. Timing this leaves out Python's JSON parser."""
         assert self.process.stdin and self.process.stdout
         print(f"{sql};\nSELECT 1 AS end_of_answer;", file=self.process.stdin, flush=True)
-        rows: list[list[object]] = []
+        lines: list[str] = []
         for line in self.process.stdout:
             if "end_of_answer" in line:
-                return rows
-            rows.append(json.loads(line, object_pairs_hook=lambda row: [v for _, v in row]))
+                return lines
+            lines.append(line)
         sys.exit(f"joinlab failed on: {sql}")
 
     def peak_megabytes(self) -> float:
