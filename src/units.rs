@@ -47,6 +47,11 @@ pub fn format_count(count: f64) -> String {
     }
 }
 
+/// `1 worker` or `4 workers`.
+pub fn count_workers(workers: usize) -> String {
+    format!("{workers} worker{}", if workers == 1 { "" } else { "s" })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

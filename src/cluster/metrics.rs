@@ -88,6 +88,11 @@ impl Traffic {
 }
 
 impl Metrics {
+    /// The most that any one worker held at once.
+    pub fn peak_worker_memory(&self) -> u64 {
+        self.peak_memory.iter().max().copied().unwrap_or(0)
+    }
+
     pub fn network_bytes(&self) -> u64 {
         self.nodes.values().filter_map(|node| node.traffic.as_ref()).map(Traffic::bytes).sum()
     }

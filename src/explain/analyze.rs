@@ -9,14 +9,14 @@ use super::findings::{Finding, Findings};
 use super::fragments::{Fragment, Printed};
 use super::heading::filter_name;
 use super::joins::JoinView;
-use super::sheet::{Sheet, align, clip, count_workers};
+use super::sheet::{Sheet, align, clip};
 use super::spelling::Spelling;
 use super::tables::{brief_names, count_rows};
 use super::text::whole;
 use super::{Explainer, text};
 use crate::cluster::{DynamicFilterForm, DynamicFilterMetrics, Metrics, NodeMetrics};
 use crate::plan::{Aggregate, DynamicFilter, Exchange, Operator, Plan, Step};
-use crate::units::{format_bytes, format_count};
+use crate::units::{count_workers, format_bytes, format_count};
 
 pub struct Measured<'a> {
     metrics: &'a Metrics,
@@ -53,7 +53,7 @@ impl Explainer<'_> {
 
     fn sum_up_memory(self, metrics: &Metrics, sheet: &mut Sheet) {
         let size = |bytes: u64| format_bytes(bytes as f64);
-        let most = metrics.peak_memory.iter().copied().max().unwrap_or(0);
+        let most = metrics.peak_worker_memory();
         let peaks = format!(
             "{} at most on one worker (limit {}), {} on all together (limit {})",
             size(most),

@@ -98,8 +98,3 @@ pub fn clip(text: &str, most: usize) -> String {
     }
     text.chars().take(most - 1).chain(['…']).collect()
 }
-
-/// `1 worker` or `4 workers`.
-pub fn count_workers(workers: usize) -> String {
-    format!("{workers} worker{}", if workers == 1 { "" } else { "s" })
-}

@@ -12,6 +12,7 @@ use crate::explain::{Explainer, Format};
 use crate::optimizer::Optimizer;
 use crate::plan::SymbolAllocator;
 use crate::properties::Properties;
+use crate::units::count_workers;
 
 const WIDTH: usize = 96;
 
@@ -64,9 +65,8 @@ fn model(
 }
 
 fn verdict(ours: &[PlannedJoin], theirs: &[PlannedJoin], workers: usize) -> String {
-    let plural = if workers == 1 { "" } else { "s" };
     let basis =
-        format!("Planned with the server's statistics, session and {workers} worker{plural}.");
+        format!("Planned with the server's statistics, session and {}.", count_workers(workers));
     if ours == theirs {
         return format!(
             "{basis}\nThe server's own plan agrees: the same joins, sides and distributions."

@@ -23,7 +23,7 @@ impl Run<'_> {
     }
 
     pub(super) fn peak_worker_bytes(&self) -> u64 {
-        self.metrics.peak_memory.iter().max().copied().unwrap_or(0)
+        self.metrics.peak_worker_memory()
     }
 
     pub(super) fn worker_limit(&self) -> u64 {

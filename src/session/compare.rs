@@ -126,7 +126,7 @@ impl Session {
             failure: failure.as_ref().map(|error| error.name().to_owned()),
             rows: failure.is_none().then_some(*rows),
             network_bytes: Some(metrics.network_bytes()),
-            peak_worker_bytes: metrics.peak_memory.iter().max().copied(),
+            peak_worker_bytes: Some(metrics.peak_worker_memory()),
             total_memory_bytes: Some(metrics.peak_total_memory),
             skew: explainer.skew(metrics).filter(|_| failure.is_none()),
             wall: Some(metrics.wall),

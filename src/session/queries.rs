@@ -16,7 +16,7 @@ use crate::optimizer::Optimizer;
 use crate::plan::{Column, Operator, Plan, SymbolAllocator, Type, Value};
 use crate::properties::Properties;
 use crate::sql::{ExplainForm, ExplainFormat, Query, parse_query, parser_for};
-use crate::units::format_bytes;
+use crate::units::{count_workers, format_bytes};
 
 /// The query that a report, and the notice of a changed plan, are about.
 #[derive(Clone)]
@@ -168,11 +168,10 @@ impl Session {
 }
 
 fn summary(metrics: &Metrics) -> String {
-    let peak = metrics.peak_memory.iter().max().copied().unwrap_or(0);
+    let peak = metrics.peak_worker_memory();
     format!(
-        "Query FINISHED, {} worker{}, {:.2}s [network {}] [memory {} on the fullest worker]",
-        metrics.workers,
-        if metrics.workers == 1 { "" } else { "s" },
+        "Query FINISHED, {}, {:.2}s [network {}] [memory {} on the fullest worker]",
+        count_workers(metrics.workers),
         metrics.wall.as_secs_f64(),
         format_bytes(metrics.network_bytes() as f64),
         format_bytes(peak as f64),

@@ -6,7 +6,7 @@ mod demand;
 use itertools::Itertools;
 
 use super::joins::{JoinView, imbalance};
-use super::sheet::{Sheet, clip, count_workers, times};
+use super::sheet::{Sheet, clip, times};
 use super::tables::{Freshness, brief_names, count_rows};
 use super::{Explainer, Heading};
 use crate::cluster::{MemoryFailure, MemoryScope, Metrics};
@@ -14,7 +14,7 @@ use crate::cost::Estimator;
 use crate::error::{Error, ErrorKind};
 use crate::plan::{Distribution, Operator, Plan, Step, TableName};
 use crate::properties::JoinDistributionType;
-use crate::units::{format_bytes, format_count};
+use crate::units::{count_workers, format_bytes, format_count};
 use demand::{Demand, Pending};
 
 /// An operator is lopsided when one worker holds this many times the mean.

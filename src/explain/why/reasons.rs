@@ -3,10 +3,10 @@
 use super::Story;
 use crate::cost::Cost;
 use crate::explain::joins::JoinView;
-use crate::explain::sheet::{count_workers, times};
+use crate::explain::sheet::times;
 use crate::plan::{Distribution, Override, Reordering, Rule};
 use crate::properties::JoinDistributionType;
-use crate::units::format_bytes;
+use crate::units::{count_workers, format_bytes};
 
 impl Story<'_> {
     /// The value of `join_distribution_type`, unless it leaves the choice to the optimizer.

@@ -5,11 +5,11 @@ use itertools::Itertools;
 use super::Story;
 use crate::cost::{Estimator, Unknown};
 use crate::explain::joins::{JoinView, arrival};
-use crate::explain::sheet::{align, clip, count_workers};
+use crate::explain::sheet::{align, clip};
 use crate::explain::spelling::Spelling;
 use crate::explain::tables::{brief_names, count_rows};
 use crate::plan::{Decision, Exchange, Expr, Operator, Plan, Reordering, Scan, Side};
-use crate::units::format_bytes;
+use crate::units::{count_workers, format_bytes};
 
 const LONGEST_NAME: usize = 20;
 
