@@ -33,6 +33,19 @@ pub enum JoinReorderingStrategy {
     Automatic,
 }
 
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display, strum::EnumString, VariantNames,
+)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE", ascii_case_insensitive)]
+pub enum DistinctAggregationsStrategy {
+    SingleStep,
+    MarkDistinct,
+    PreAggregate,
+    SplitToSubqueries,
+    #[default]
+    Automatic,
+}
+
 /// How one property is listed and set.
 pub struct Declaration {
     pub name: &'static str,
@@ -86,16 +99,29 @@ const INERT: &[&str] = &["enable_large_dynamic_filters", "spill_enabled"];
 const BOOLEANS: &[&str] = &["true", "false"];
 
 properties! {
+    allow_unsafe_pushdown: bool = "false", Boolean, boolean, one of BOOLEANS,
+        "Let a condition that can fail be pushed below a join";
     colocated_join: bool = "true", Boolean, boolean, one of BOOLEANS,
         "Join tables that are bucketed alike without moving their rows";
     cost_estimation_worker_count: Option<usize> = "", Integer, optional_count,
         "Workers that the cost model assumes, in place of worker_count";
     default_filter_factor_enabled: bool = "false", Boolean, boolean, one of BOOLEANS,
         "Assume that a filter with no estimate keeps 0.9 of its rows";
+    distinct_aggregations_strategy: DistinctAggregationsStrategy = "AUTOMATIC", VARCHAR, choice,
+        one of DistinctAggregationsStrategy::VARIANTS,
+        "How a query with several DISTINCT aggregates is planned";
+    distributed_sort: bool = "true", Boolean, boolean, one of BOOLEANS,
+        "Sort on every worker and merge, in place of sorting on one";
+    dynamic_row_filtering_selectivity_threshold: f64 = "0.7", Double, fraction,
+        "Share of rows passed above which a scan gives a dynamic filter up";
     enable_dynamic_filtering: bool = "true", Boolean, boolean, one of BOOLEANS,
         "Drop probe rows early by the keys that the build side holds";
+    enable_dynamic_row_filtering: bool = "true", Boolean, boolean, one of BOOLEANS,
+        "Test each scanned row against dynamic filters, whatever the connector";
     filter_conjunction_independence_factor: f64 = "0.75", Double, fraction,
         "How independent the conditions of a filter are assumed to be, from 0 to 1";
+    ignore_downstream_preferences: bool = "false", Boolean, boolean, one of BOOLEANS,
+        "Choose an exchange without regard to what later nodes would prefer";
     join_distribution_type: JoinDistributionType = "AUTOMATIC", VARCHAR, choice,
         one of JoinDistributionType::VARIANTS,
         "How a join's rows meet: BROADCAST, PARTITIONED or AUTOMATIC";
@@ -110,17 +136,39 @@ properties! {
         "How joins are ordered: NONE, ELIMINATE_CROSS_JOINS or AUTOMATIC";
     max_reordered_joins: usize = "9", Integer, within(2..=i32::MAX as usize),
         "Most joins that are reordered as one group";
+    merge_project_with_values: bool = "true", Boolean, boolean, one of BOOLEANS,
+        "Fold a projection into the VALUES below it";
     non_estimatable_predicate_approximation_enabled: bool = "true", Boolean, boolean,
         one of BOOLEANS,
         "Assume that a HAVING condition with no estimate keeps 0.9 of its rows";
+    optimize_duplicate_insensitive_joins: bool = "true", Boolean, boolean, one of BOOLEANS,
+        "Let a join stop at a row's first match where duplicates cannot matter";
+    optimize_top_n_ranking: bool = "true", Boolean, boolean, one of BOOLEANS,
+        "Keep only the leading rows of each partition under a filter on a rank";
+    pre_aggregate_case_aggregations_enabled: bool = "true", Boolean, boolean, one of BOOLEANS,
+        "Group by the conditions first where many aggregates hold a CASE";
+    prefer_partial_aggregation: bool = "true", Boolean, boolean, one of BOOLEANS,
+        "Aggregate in part on each worker before an exchange";
     push_aggregation_through_outer_join: bool = "true", Boolean, boolean, one of BOOLEANS,
         "Aggregate below an outer join where that gives the same answer";
+    push_filter_into_values_max_row_count: usize = "100", Integer, within(0..=i32::MAX as usize),
+        "Most rows of a VALUES that a filter is applied to while planning";
+    push_partial_aggregation_through_join: bool = "true", Boolean, boolean, one of BOOLEANS,
+        "Aggregate in part below an inner join where that leaves fewer rows";
     query_max_memory: u64 = "20GB", VARCHAR, parse_bytes,
         "Most memory that a query may hold on all workers together";
     query_max_memory_per_node: u64 = "1GB", VARCHAR, parse_bytes,
         "Most memory that a query may hold on one worker";
     rewrite_filtering_semi_join_to_inner_join: bool = "true", Boolean, boolean, one of BOOLEANS,
         "Plan a filtering IN subquery as an inner join with its distinct rows";
+    task_concurrency: usize = "4", Integer, power_of_two,
+        "Threads that a worker gives to a join or an aggregation: a power of 2";
+    use_cost_based_partitioning: bool = "true", Boolean, boolean, one of BOOLEANS,
+        "Repartition rows that are partitioned on keys with too few values";
+    use_exact_partitioning: bool = "false", Boolean, boolean, one of BOOLEANS,
+        "Repartition rows unless they are partitioned on exactly the wanted keys";
+    use_table_scan_node_partitioning: bool = "true", Boolean, boolean, one of BOOLEANS,
+        "Rely on the way that a table is bucketed among the workers";
     worker_count: usize = "4", Integer, within(1..=1000),
         "Workers in the simulated cluster, from 1 to 1000";
 }
@@ -187,6 +235,11 @@ fn within<T: FromStr + PartialOrd + Display>(
 
 fn fraction(text: &str) -> Result<f64, String> {
     within(0.0..=1.0)(text)
+}
+
+fn power_of_two(text: &str) -> Result<usize, String> {
+    let number = within(1..=i32::MAX as usize)(text)?;
+    number.is_power_of_two().then_some(number).ok_or(format!("must be a power of 2: {number}"))
 }
 
 fn optional_count(text: &str) -> Result<Option<usize>, String> {
