@@ -2,8 +2,14 @@
 
 use std::fmt;
 use std::ops::{ControlFlow, Range};
+use std::sync::Arc;
+use std::time::Duration;
+
+use arrow::array::{RecordBatch, RecordBatchOptions};
+use arrow::datatypes::{Field, Fields, Schema, SchemaRef};
 
 use crate::batch::Batch;
+use crate::cluster::Metrics;
 use crate::error::Result;
 use crate::plan::{Column, Value};
 
@@ -22,7 +28,7 @@ pub trait Backend {
 }
 
 /// Takes a statement's result as it is produced.
-pub trait Sink {
+pub trait Sink: Send {
     /// Called once, before any rows.
     fn begin(&mut self, header: Header);
 
@@ -34,6 +40,9 @@ pub trait Sink {
 
     /// What a finished query took, in one line for whoever watched its progress.
     fn summary(&mut self, _text: &str) {}
+
+    /// What a query that ran on the simulated cluster took.
+    fn figures(&mut self, _figures: Figures) {}
 
     /// Takes rows that are not in columns yet.
     fn values(&mut self, columns: &[Column], rows: &[Vec<Value>]) -> Result<ControlFlow<()>> {
@@ -57,6 +66,8 @@ pub struct Collected {
     /// None for a statement that returns no rows.
     pub header: Option<Header>,
     pub batches: Vec<Batch>,
+    pub notices: Vec<String>,
+    pub figures: Option<Figures>,
 }
 
 impl Sink for Collected {
@@ -65,14 +76,36 @@ impl Sink for Collected {
     }
 
     fn rows(&mut self, batch: Batch) -> Result<ControlFlow<()>> {
-        self.batches.push(batch);
+        if batch.rows > 0 {
+            debug_assert_eq!(self.record_batch(&batch).num_rows(), batch.rows);
+            self.batches.push(batch);
+        }
         Ok(ControlFlow::Continue(()))
+    }
+
+    fn notice(&mut self, text: &str) {
+        self.notices.push(text.to_owned());
+    }
+
+    fn figures(&mut self, figures: Figures) {
+        self.figures = Some(figures);
     }
 }
 
 impl Collected {
     pub fn columns(&self) -> &[Column] {
         self.header.as_ref().map_or(&[], |header| &header.columns)
+    }
+
+    pub(crate) fn schema(&self) -> SchemaRef {
+        let field = |column: &Column| Field::new(&column.name, column.ty.arrow(), true);
+        Arc::new(Schema::new(self.columns().iter().map(field).collect::<Fields>()))
+    }
+
+    pub(crate) fn record_batch(&self, batch: &Batch) -> RecordBatch {
+        let options = RecordBatchOptions::new().with_row_count(Some(batch.rows));
+        RecordBatch::try_new_with_options(self.schema(), batch.columns.clone(), &options)
+            .expect("a column's array has the Arrow type of its SQL type")
     }
 
     /// Each row's values as they are printed, with `None` for NULL.
@@ -118,6 +151,34 @@ impl fmt::Display for Status {
             None => f.write_str(&self.action),
             Some(1) => write!(f, "{}: 1 row", self.action),
             Some(rows) => write!(f, "{}: {rows} rows", self.action),
+        }
+    }
+}
+
+/// What a query took on the simulated cluster. All but `wall` are the same on every run and host.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Figures {
+    /// The workers in the cluster.
+    pub workers: usize,
+    /// The size of the rows that crossed remote exchanges, as Trino counts it.
+    pub network_bytes: u64,
+    /// The most that the operators of any one worker held at once.
+    pub peak_worker_bytes: u64,
+    /// The most that those of all workers held at once.
+    pub total_memory_bytes: u64,
+    /// The time that this computer took, which is not a cluster's.
+    pub wall: Duration,
+}
+
+impl Figures {
+    pub(crate) fn of(metrics: &Metrics) -> Self {
+        Self {
+            workers: metrics.workers,
+            network_bytes: metrics.network_bytes(),
+            peak_worker_bytes: metrics.peak_worker_memory(),
+            total_memory_bytes: metrics.peak_total_memory,
+            wall: metrics.wall,
         }
     }
 }

@@ -1,11 +1,18 @@
-//! The handle on a running statement: cancelling, progress and the host memory guard.
+//! The handle on a running statement: its host, cancelling, progress and the guard on real memory.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+
+use chrono::{DateTime, Utc};
 
 use crate::error::{ErrorKind, Result};
+use crate::host::{Host, NoHost, Threads};
 use crate::units::format_bytes;
 
-/// Fails a statement before the host runs out of real memory.
+const UNLIMITED: u64 = u64::MAX;
+
+/// Fails a statement before the process runs out of real memory.
 #[derive(Clone, Copy)]
 pub struct HostGuard {
     pub limit: u64,
@@ -14,23 +21,86 @@ pub struct HostGuard {
 }
 
 /// Shared by the statement's threads and whoever watches it.
-#[derive(Default)]
 pub struct Control {
+    threads: Arc<Threads>,
     guard: Option<HostGuard>,
+    /// What one statement may add to the host's memory in use, and what that was when it began.
+    statement_limit: AtomicU64,
+    memory_at_start: AtomicU64,
     cancelled: AtomicBool,
     work_done: AtomicU64,
     work_total: AtomicU64,
 }
 
+/// For work that needs nothing of the computer.
+impl Default for Control {
+    fn default() -> Self {
+        Self::new(NoHost)
+    }
+}
+
 impl Control {
-    pub fn guarded(guard: HostGuard) -> Self {
-        Self { guard: Some(guard), ..Self::default() }
+    pub fn new(host: impl Host) -> Self {
+        Self::sharing(Arc::new(Threads::new(host)))
+    }
+
+    /// On the operating system. All such handles share their idle threads.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn native() -> Self {
+        static THREADS: std::sync::OnceLock<Arc<Threads>> = std::sync::OnceLock::new();
+        let start = || Arc::new(Threads::new(crate::host::NativeHost::new()));
+        Self::sharing(Arc::clone(THREADS.get_or_init(start)))
+    }
+
+    fn sharing(threads: Arc<Threads>) -> Self {
+        Self {
+            threads,
+            guard: None,
+            statement_limit: AtomicU64::new(UNLIMITED),
+            memory_at_start: AtomicU64::new(0),
+            cancelled: AtomicBool::new(false),
+            work_done: AtomicU64::new(0),
+            work_total: AtomicU64::new(0),
+        }
+    }
+
+    pub fn with_guard(self, guard: HostGuard) -> Self {
+        Self { guard: Some(guard), ..self }
+    }
+
+    pub(crate) fn guarded(guard: HostGuard) -> Self {
+        Self::default().with_guard(guard)
+    }
+
+    pub(crate) fn set_statement_limit(&self, bytes: Option<u64>) {
+        self.statement_limit.store(bytes.unwrap_or(UNLIMITED), Relaxed);
+    }
+
+    pub(crate) fn host(&self) -> &dyn Host {
+        self.threads.host.as_ref()
+    }
+
+    pub(crate) fn now(&self) -> DateTime<Utc> {
+        self.host().now().into()
+    }
+
+    /// The difference of two readings is the time that passed between them.
+    pub(crate) fn clock(&self) -> Duration {
+        self.host().elapsed()
+    }
+
+    /// Runs `work` on the host's threads, with room for a statement of this `sql::depth_of`.
+    pub fn run<T: Send>(&self, depth: usize, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        self.threads.run(depth, work)?
     }
 
     /// Readies the handle for the next statement.
     pub fn reset(&self) {
         self.cancelled.store(false, Relaxed);
         self.set_progress(0, 0);
+        if self.statement_limit.load(Relaxed) != UNLIMITED {
+            self.memory_at_start.store(self.host().memory_bytes(), Relaxed);
+        }
     }
 
     pub fn cancel(&self) {
@@ -51,18 +121,24 @@ impl Control {
         if self.is_cancelled() {
             return Err(ErrorKind::UserCanceled.because("Query aborted by user"));
         }
-        match self.guard {
-            Some(HostGuard { limit, allocated })
-                if (allocated() as u64).saturating_add(bytes) > limit =>
-            {
-                Err(ErrorKind::ExceededHostMemoryLimit.because(format!(
-                    "Query needs more than {} of this computer's real memory. That is the \
-                     --max-memory limit, not one of the simulated cluster's",
-                    format_bytes(limit as f64)
-                )))
-            }
-            _ => Ok(()),
+        let exceeded = |limit: u64, name: &str| {
+            Err(ErrorKind::ExceededHostMemoryLimit.because(format!(
+                "Query needs more than {} of this computer's real memory. That is the {name} \
+                 limit, not one of the simulated cluster's",
+                format_bytes(limit as f64)
+            )))
+        };
+        if let Some(HostGuard { limit, allocated }) = self.guard
+            && (allocated() as u64).saturating_add(bytes) > limit
+        {
+            return exceeded(limit, "--max-memory");
         }
+        let limit = self.statement_limit.load(Relaxed);
+        let added = || self.host().memory_bytes().saturating_sub(self.memory_at_start.load(Relaxed));
+        if limit != UNLIMITED && added().saturating_add(bytes) > limit {
+            return exceeded(limit, "session's memory");
+        }
+        Ok(())
     }
 
     /// Announces rows that are going to be read or generated.

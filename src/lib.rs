@@ -41,6 +41,7 @@ mod error;
 mod explain;
 mod format;
 mod functions;
+mod host;
 mod operators;
 mod optimizer;
 mod plan;
@@ -53,7 +54,10 @@ mod sql;
 mod units;
 mod wide;
 
+pub use arrow;
+pub use backend::Figures;
 pub use error::Error;
-pub use session::{Output, Session};
+pub use host::Host;
+pub use session::{Canceller, Output, Session};
 #[doc(hidden)]
 pub use shell::run_shell;

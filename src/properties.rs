@@ -96,6 +96,9 @@ macro_rules! properties {
 /// Properties that are met in advice on joins, for things that the simulation does not model.
 const INERT: &[&str] = &["enable_large_dynamic_filters", "spill_enabled"];
 
+/// The most workers that the simulated cluster may have.
+pub const MAX_WORKERS: usize = 1000;
+
 const BOOLEANS: &[&str] = &["true", "false"];
 
 properties! {
@@ -169,7 +172,7 @@ properties! {
         "Repartition rows unless they are partitioned on exactly the wanted keys";
     use_table_scan_node_partitioning: bool = "true", Boolean, boolean, one of BOOLEANS,
         "Rely on the way that a table is bucketed among the workers";
-    worker_count: usize = "4", Integer, within(1..=1000),
+    worker_count: usize = "4", Integer, within(1..=MAX_WORKERS),
         "Workers in the simulated cluster, from 1 to 1000";
 }
 

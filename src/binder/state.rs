@@ -23,6 +23,8 @@ const MAX_QUERY_DEPTH: usize = 400;
 pub struct Context<'a> {
     pub catalog: &'a Catalog,
     pub namespace: &'a Namespace,
+    /// The moment that `now()` and `current_date` stand for.
+    pub now: DateTime<Utc>,
 }
 
 pub(super) struct Binder<'a> {
@@ -46,7 +48,7 @@ impl<'a> Binder<'a> {
             views: Vec::new(),
             symbols,
             deferred: HashMap::new(),
-            now: Utc::now(),
+            now: cx.now,
             size: 0,
             joins: 0,
             depth: 0,

@@ -1,6 +1,6 @@
 //! Trino's client protocol: post a statement, then follow its pages until there is no next one.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -15,7 +15,7 @@ use crate::error::{Error, ErrorKind, Position, Result};
 /// A clone has a session of its own, and shares the connections.
 #[derive(Clone)]
 pub struct Client {
-    pub http: Rc<Http>,
+    pub http: Arc<Http>,
     pub session: ClientSession,
 }
 

@@ -1,7 +1,6 @@
 //! A real Trino server as the shell's backend.
 
 use std::path::PathBuf;
-use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,7 +17,7 @@ use crate::backend::{Backend, Sink, Status};
 use crate::control::Control;
 use crate::error::{Error, ErrorKind, Result};
 use crate::plan::{Column, Type, Value};
-use crate::sql::{ExplainForm, Lexeme, Statement, leading_words, lexemes, parse_statement};
+use crate::sql::{ExplainForm, Lexeme, Statement, depth_of, leading_words, lexemes, parse_statement};
 use crate::units::{format_bytes, format_count};
 
 pub struct ServerOptions {
@@ -73,12 +72,12 @@ impl Server {
         if session.properties.contains_key("worker_count") {
             return Err(fixed_worker_count());
         }
-        Ok(Self { client: Client { http: Rc::new(http), session } })
+        Ok(Self { client: Client { http: Arc::new(http), session } })
     }
 
     /// Runs a statement of Trino's own.
     fn forward(&mut self, sql: &str, sink: &mut dyn Sink) -> Result<Option<Status>> {
-        let http = Rc::clone(&self.client.http);
+        let http = Arc::clone(&self.client.http);
         let mut running = self.client.start(sql)?;
         let mut columns: Option<Vec<Column>> = None;
         let mut warned = Vec::new();
@@ -141,21 +140,10 @@ impl Backend for Server {
             }
             _ => false,
         };
-        match is_own.then(|| parse_statement(sql)).transpose()? {
-            Some(Statement::Compare { sweep, query }) => {
-                if sweep.as_ref().is_some_and(|sweep| sweep.property.dotted() == "worker_count") {
-                    return Err(fixed_worker_count());
-                }
-                compare(&self.client, sweep, &RemoteQuery::new(sql, query)?, sink)?;
-            }
-            Some(Statement::Explain { form: ExplainForm::Why, query }) => {
-                let text = explain_why(&mut self.client, &RemoteQuery::new(sql, query)?)?;
-                let column = Column { name: "Query Plan".to_owned(), ty: Type::VARCHAR };
-                sink.table(vec![column].into(), &[vec![Value::Text(text.into())]])?;
-            }
-            _ => return self.forward(sql, sink),
+        if !is_own {
+            return self.forward(sql, sink);
         }
-        Ok(None)
+        Arc::clone(&self.client.http.control).run(depth_of(sql), || self.run_own(sql, sink))
     }
 
     fn schema(&self) -> Option<&str> {
@@ -164,6 +152,26 @@ impl Backend for Server {
 
     fn report(&mut self) -> Result<String> {
         Err(needs_simulator("A report"))
+    }
+}
+
+impl Server {
+    fn run_own(&mut self, sql: &str, sink: &mut dyn Sink) -> Result<Option<Status>> {
+        match parse_statement(sql)? {
+            Statement::Compare { sweep, query } => {
+                if sweep.as_ref().is_some_and(|sweep| sweep.property.dotted() == "worker_count") {
+                    return Err(fixed_worker_count());
+                }
+                compare(&self.client, sweep, &RemoteQuery::new(sql, query)?, sink)?;
+            }
+            Statement::Explain { form: ExplainForm::Why, query } => {
+                let text = explain_why(&mut self.client, &RemoteQuery::new(sql, query)?)?;
+                let column = Column { name: "Query Plan".to_owned(), ty: Type::VARCHAR };
+                sink.table(vec![column].into(), &[vec![Value::Text(text.into())]])?;
+            }
+            _ => return self.forward(sql, sink),
+        }
+        Ok(None)
     }
 }
 

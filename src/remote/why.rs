@@ -57,7 +57,7 @@ fn model(
     control: &Control,
 ) -> Result<(String, Vec<PlannedJoin>)> {
     let mut symbols = SymbolAllocator::default();
-    let plan = bind_query(query, Context { catalog, namespace }, &mut symbols)?;
+    let plan = bind_query(query, Context { catalog, namespace, now: control.now() }, &mut symbols)?;
     let plan = Optimizer { catalog, properties, control, symbols: &mut symbols }
         .optimize_with_flip_points(&plan)?;
     let explainer = Explainer { plan: &plan, catalog, properties };

@@ -1,17 +1,16 @@
 //! From a statement's text to the code that runs it.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
 use super::Session;
 use crate::backend::{Backend, Sink, Status};
 use crate::error::{ErrorKind, Result};
-use crate::sql::{Statement, parse_statement};
+use crate::sql::{Statement, depth_of, parse_statement};
 
-/// The caller's stack must be that of [`super::on_large_stack`].
 impl Backend for Session {
     fn run(&mut self, sql: &str, sink: &mut dyn Sink) -> Result<Option<Status>> {
-        // A statement changes the session only in its last step, so a panic leaves it sound.
-        surviving_panics(|| self.dispatch(parse_statement(sql)?, sql, sink))
+        self.on_threads(sql, |session| session.dispatch(parse_statement(sql)?, sql, sink))
     }
 
     fn schema(&self) -> Option<&str> {
@@ -19,11 +18,23 @@ impl Backend for Session {
     }
 
     fn report(&mut self) -> Result<String> {
-        surviving_panics(|| self.report_last_query())
+        self.on_threads("", |session| session.report_last_query())
     }
 }
 
 impl Session {
+    /// Runs `work` with room for this text, and for the views and the last query that it may bind.
+    pub(super) fn on_threads<T: Send>(
+        &mut self,
+        sql: &str,
+        work: impl FnOnce(&mut Self) -> Result<T> + Send,
+    ) -> Result<T> {
+        let last_depth = self.last_query.as_ref().map_or(0, |last| last.depth);
+        let depth = depth_of(sql).max(last_depth) + self.view_depth;
+        // A statement changes the session only in its last step, so a panic leaves it sound.
+        Arc::clone(&self.control).run(depth, || surviving_panics(|| work(self)))
+    }
+
     fn dispatch(
         &mut self,
         statement: Statement,
@@ -64,7 +75,9 @@ impl Session {
                 Ok(Some(Status { action: "CREATE TABLE".to_owned(), rows }))
             }
             Statement::CreateView { name, or_replace, query } => {
-                self.create_view(&name, or_replace, &query).map(|()| done("CREATE VIEW"))
+                self.create_view(&name, or_replace, &query)?;
+                self.view_depth += depth_of(&query.text);
+                Ok(done("CREATE VIEW"))
             }
             Statement::Drop { object, name, if_exists, cascade } => {
                 self.drop_object(object, &name, if_exists, cascade)?;

@@ -2,16 +2,16 @@
 
 mod compare;
 mod dispatch;
+mod library;
 mod listings;
 mod output;
 mod procedures;
 mod queries;
 mod settings;
-mod stack;
 mod state;
 mod statistics;
 mod tables;
 
+pub use library::Canceller;
 pub use output::Output;
-pub use stack::on_large_stack;
 pub use state::Session;

@@ -2,7 +2,10 @@
 
 use std::fmt;
 
-use crate::backend::{Collected, Status};
+use arrow::array::RecordBatch;
+use arrow::datatypes::SchemaRef;
+
+use crate::backend::{Collected, Figures, Status};
 use crate::format::{OutputFormat, Printer, write_row_count};
 
 /// What a statement returned. It displays as the shell prints it: an aligned table or a status line.
@@ -10,6 +13,8 @@ use crate::format::{OutputFormat, Printer, write_row_count};
 pub struct Output {
     pub(super) result: Collected,
     pub(super) status: Option<Status>,
+    /// The rows that went to the caller, and are not in `result`.
+    pub(super) streamed_rows: u64,
 }
 
 impl Output {
@@ -23,10 +28,30 @@ impl Output {
         self.result.texts()
     }
 
+    /// The columns' names and Arrow types, known even when there is no row.
+    pub fn schema(&self) -> SchemaRef {
+        self.result.schema()
+    }
+
+    /// The rows as Arrow record batches, none of them empty. Nothing is copied.
+    pub fn batches(&self) -> impl Iterator<Item = RecordBatch> {
+        self.result.batches.iter().map(|batch| self.result.record_batch(batch))
+    }
+
+    /// The warnings and hints that the shell would print after the result.
+    pub fn notices(&self) -> impl Iterator<Item = &str> {
+        self.result.notices.iter().map(String::as_str)
+    }
+
+    /// What a query or an `EXPLAIN ANALYZE` took. Other statements have no figures.
+    pub fn figures(&self) -> Option<&Figures> {
+        self.result.figures.as_ref()
+    }
+
     /// The number of rows that the statement returned, wrote or analyzed.
     pub fn row_count(&self) -> u64 {
-        let returned = self.result.batches.iter().map(|batch| batch.rows as u64).sum();
-        self.status.as_ref().and_then(|status| status.rows).unwrap_or(returned)
+        let kept: u64 = self.result.batches.iter().map(|batch| batch.rows as u64).sum();
+        self.status.as_ref().and_then(|status| status.rows).unwrap_or(kept + self.streamed_rows)
     }
 
     /// The result as `--output-format JSON` prints it: an object for each row, one a line.

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use sqlparser::ast;
 
 use super::Session;
-use crate::backend::Sink;
+use crate::backend::{Figures, Sink};
 use crate::batch::Batch;
 use crate::binder::{self, bind_query};
 use crate::catalog::Namespace;
@@ -15,7 +15,7 @@ use crate::explain::{Explainer, Format};
 use crate::optimizer::Optimizer;
 use crate::plan::{Column, Operator, Plan, SymbolAllocator, Type, Value};
 use crate::properties::Properties;
-use crate::sql::{ExplainForm, ExplainFormat, Query, parse_query, parser_for};
+use crate::sql::{ExplainForm, ExplainFormat, Query, depth_of, parse_query, parser_for};
 use crate::units::{count_workers, format_bytes};
 
 /// The query that a report, and the notice of a changed plan, are about.
@@ -23,6 +23,7 @@ use crate::units::{count_workers, format_bytes};
 pub(super) struct LastQuery {
     /// Kept as text: a deep syntax tree could not be dropped on an ordinary stack.
     pub text: String,
+    pub depth: usize,
     pub namespace: Namespace,
     /// The property and the values that COMPARE swept.
     pub sweep: Option<(&'static str, Vec<String>)>,
@@ -64,6 +65,7 @@ impl Session {
         sink.begin(bound.columns().into());
         let metrics = self.run_bound(bound, &mut |batch| sink.rows(batch))?;
         sink.summary(&summary(&metrics));
+        sink.figures(Figures::of(&metrics));
         Ok(())
     }
 
@@ -74,17 +76,21 @@ impl Session {
         sink: &mut dyn Sink,
     ) -> Result<()> {
         let bound = self.bind_and_remember(query)?;
-        let mut answer = |name: &str, ty, value| {
+        let answer = |sink: &mut dyn Sink, name: &str, ty, value| {
             sink.table(vec![Column { name: name.to_owned(), ty }].into(), &[vec![value]])
         };
         let properties = &self.properties;
         let text = match form {
-            ExplainForm::Validate => return answer("Valid", Type::Boolean, Value::Boolean(true)),
+            ExplainForm::Validate => return answer(sink, "Valid", Type::Boolean, Value::Boolean(true)),
             ExplainForm::Distributed(format) => {
                 let plan = self.optimize(bound, properties)?;
                 self.explainer(&plan, properties).distributed(format.into())
             }
             ExplainForm::Logical(format) => {
+                sink.notice(
+                    "Trino 481 has withdrawn EXPLAIN (TYPE LOGICAL): it warns, and prints the \
+                     distributed plan in its place.",
+                );
                 let plan = self.optimize(bound, properties)?;
                 self.explainer(&plan, properties).logical(format.into())
             }
@@ -93,6 +99,7 @@ impl Session {
                 let discard = &mut |_| Ok(ControlFlow::Continue(()));
                 let (metrics, failure) = self.run_plan(&plan, properties, Detail::Full, discard);
                 failure.map_or(Ok(()), Err)?;
+                sink.figures(Figures::of(&metrics));
                 self.explainer(&plan, properties).analyzed(&metrics)
             }
             ExplainForm::Why => {
@@ -102,7 +109,7 @@ impl Session {
                 self.explainer(&plan, properties).why()
             }
         };
-        answer("Query Plan", Type::VARCHAR, Value::Text(text.into()))
+        answer(sink, "Query Plan", Type::VARCHAR, Value::Text(text.into()))
     }
 
     /// Binds a query, and takes it for the last one if it reads a table.
@@ -110,7 +117,7 @@ impl Session {
         let bound = Bound::new(query.tree()?, self.binder())?;
         if bound.plan.tables().next().is_some() {
             let (text, namespace) = (query.text.clone(), self.namespace.clone());
-            self.last_query = Some(LastQuery { text, namespace, sweep: None });
+            self.last_query = Some(LastQuery { depth: depth_of(&text), text, namespace, sweep: None });
         }
         Ok(bound)
     }

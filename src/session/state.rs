@@ -4,12 +4,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::queries::LastQuery;
-use super::{Output, on_large_stack};
-use crate::backend::{Backend, Collected};
 use crate::binder;
 use crate::catalog::{Catalog, Namespace};
 use crate::control::Control;
 use crate::error::{Error, Result};
+use crate::host::Host;
 use crate::plan::TableName;
 use crate::properties::Properties;
 use crate::sql::Name;
@@ -34,8 +33,11 @@ pub struct Session {
     /// Whether ANALYZE says that the last query would now be planned in another way.
     pub(crate) notices_new_plans: bool,
     pub(super) last_query: Option<LastQuery>,
+    /// The depths of all the views made so far, any of which a statement may expand.
+    pub(super) view_depth: usize,
 }
 
+#[cfg(not(target_family = "wasm"))]
 impl Session {
     /// A session whose `memory.default` tables are at TPC-H scale 1.
     pub fn new() -> Self {
@@ -48,29 +50,35 @@ impl Session {
     ///
     /// Fails for a scale at which the tables cannot be generated.
     pub fn with_scale(scale: f64) -> Result<Self, Error> {
-        Ok(Self {
-            catalog: Catalog::new(scale)?,
-            namespace: Namespace::default(),
-            properties: Properties::default(),
-            control: Arc::default(),
-            notices_new_plans: false,
-            last_query: None,
-        })
+        Ok(Self::of(Catalog::new(scale)?, Arc::new(Control::native())))
     }
+}
 
-    /// Runs one statement, written without a final `;`, and collects its result.
+impl Session {
+    /// Like `with_scale`, with the host's clock, files and threads in place of the system's.
     ///
     /// # Errors
     ///
-    /// A statement that fails leaves the session and its tables as they were.
-    pub fn execute(&mut self, sql: &str) -> Result<Output, Error> {
-        let mut result = Collected::default();
-        let status = on_large_stack(|| self.run(sql, &mut result))??;
-        Ok(Output { result, status })
+    /// Fails for a scale at which the tables cannot be generated.
+    pub fn with_host(scale: f64, host: impl Host) -> Result<Self, Error> {
+        Ok(Self::of(Catalog::new(scale)?, Arc::new(Control::new(host))))
+    }
+
+    pub(super) fn of(catalog: Catalog, control: Arc<Control>) -> Self {
+        Self {
+            catalog,
+            namespace: Namespace::default(),
+            properties: Properties::default(),
+            control,
+            notices_new_plans: false,
+            last_query: None,
+            view_depth: 0,
+        }
     }
 
     pub(super) fn binder(&self) -> binder::Context<'_> {
-        binder::Context { catalog: &self.catalog, namespace: &self.namespace }
+        let now = self.control.now();
+        binder::Context { catalog: &self.catalog, namespace: &self.namespace, now }
     }
 
     pub(super) fn table_name(&self, name: &Name) -> Result<TableName> {
@@ -78,6 +86,7 @@ impl Session {
     }
 }
 
+#[cfg(not(target_family = "wasm"))]
 impl Default for Session {
     fn default() -> Self {
         Self::new()

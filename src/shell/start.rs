@@ -14,7 +14,6 @@ use super::prompt::Prompt;
 use super::runner::{Runner, ScriptOptions};
 use super::screen::{Appearance, say};
 use crate::control::{Control, HostGuard};
-use crate::session::on_large_stack;
 use crate::sql::read_text;
 
 enum Task {
@@ -30,8 +29,7 @@ pub fn run_shell(allocated: fn() -> usize) -> ExitCode {
         let message = "a command cannot be used with --execute or --file";
         Flags::command().error(clap::error::ErrorKind::ArgumentConflict, message).exit();
     }
-    // One thread serves every statement, so that none pays for starting its own.
-    match on_large_stack(|| run(&flags, allocated)).unwrap_or_else(|error| Err(error.into())) {
+    match run(&flags, allocated) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
@@ -68,7 +66,7 @@ fn run(flags: &Flags, allocated: fn() -> usize) -> Result<bool> {
         };
 
     let limit = flags.session.max_memory.map_or_else(default_max_memory, Ok)?;
-    let control = Arc::new(Control::guarded(HostGuard { limit, allocated }));
+    let control = Arc::new(Control::native().with_guard(HostGuard { limit, allocated }));
     // In a lesson, the notice of a new plan would give away the answer to the next question.
     let notices_new_plans = interactive && matches!(task, Task::StandardInput);
     let backend = open_backend(flags, Arc::clone(&control), notices_new_plans)?;

@@ -1,6 +1,7 @@
 //! Text to statements.
 
 mod cursor;
+mod depth;
 mod encoding;
 mod grammar;
 mod lexeme;
@@ -8,6 +9,7 @@ mod parser;
 mod script;
 mod statement;
 
+pub use depth::depth_of;
 pub use encoding::{Decoder, read_text};
 pub use grammar::parse_statement;
 pub use lexeme::{Lexeme, leading_words, lexemes};

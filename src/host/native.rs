@@ -1,0 +1,60 @@
+//! The host that an operating system gives.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant, SystemTime};
+use std::{env, fs, io, thread};
+
+use super::Host;
+
+/// The system's clock, files and threads.
+pub struct NativeHost {
+    started: Instant,
+    resident_bytes: AtomicU64,
+    /// The millisecond from which `resident_bytes` is out of date.
+    resident_expiry: AtomicU64,
+}
+
+impl NativeHost {
+    pub fn new() -> Self {
+        let (resident_bytes, resident_expiry) = Default::default();
+        Self { started: Instant::now(), resident_bytes, resident_expiry }
+    }
+}
+
+impl Host for NativeHost {
+    fn now(&self) -> SystemTime {
+        SystemTime::now()
+    }
+
+    fn elapsed(&self) -> Duration {
+        self.started.elapsed()
+    }
+
+    fn read_file(&self, path: &str) -> io::Result<Vec<u8>> {
+        fs::read(path)
+    }
+
+    /// One for each core, unless rayon's usual variable says otherwise.
+    fn threads(&self) -> usize {
+        let asked = env::var("RAYON_NUM_THREADS").ok().and_then(|count| count.parse().ok());
+        let cores = || thread::available_parallelism().map_or(1, usize::from);
+        asked.filter(|&count| count > 0).unwrap_or_else(cores)
+    }
+
+    fn spawn(&self, stack_bytes: usize, work: Box<dyn FnOnce() + Send>) -> io::Result<()> {
+        let builder = thread::Builder::new().name("joinlab".to_owned());
+        builder.stack_size(stack_bytes).spawn(work).map(drop)
+    }
+
+    /// Asking the system takes longer than a small batch does, so it is asked once a millisecond.
+    fn memory_bytes(&self) -> u64 {
+        let millisecond = self.elapsed().as_millis() as u64;
+        if millisecond >= self.resident_expiry.load(Relaxed)
+            && let Some(usage) = memory_stats::memory_stats()
+        {
+            self.resident_bytes.store(usage.physical_mem as u64, Relaxed);
+            self.resident_expiry.store(millisecond + 1, Relaxed);
+        }
+        self.resident_bytes.load(Relaxed)
+    }
+}
