@@ -1,4 +1,4 @@
-//! What the shell needs of an engine, be it the simulation or a real Trino server.
+//! What a front end needs of an engine, be it the simulation or a real Trino server.
 
 use std::fmt;
 use std::ops::{ControlFlow, Range};
@@ -11,7 +11,8 @@ use arrow::datatypes::{Field, Fields, Schema, SchemaRef};
 use crate::batch::Batch;
 use crate::cluster::Metrics;
 use crate::error::Result;
-use crate::plan::{Column, Value};
+use crate::plan::{Column, Type, Value};
+use crate::units::format_bytes;
 
 /// Runs statements and holds their session. It is cancelled, and reports its progress, through
 /// the `Control` that it was made with.
@@ -57,6 +58,12 @@ pub trait Sink: Send {
     fn table(&mut self, header: Header, rows: &[Vec<Value>]) -> Result<()> {
         self.begin(header.clone());
         self.values(&header.columns, rows).map(drop)
+    }
+
+    /// Takes the one value that an EXPLAIN returns.
+    fn plan_text(&mut self, text: String) -> Result<()> {
+        let column = Column { name: "Query Plan".to_owned(), ty: Type::VARCHAR };
+        self.table(vec![column].into(), &[vec![Value::Text(text.into())]])
     }
 }
 
@@ -110,14 +117,9 @@ impl Collected {
 
     /// Each row's values as they are printed, with `None` for NULL.
     pub fn texts(&self) -> impl Iterator<Item = Vec<Option<String>>> {
-        self.batches.iter().flat_map(move |batch| {
-            (0..batch.rows).map(move |row| {
-                let values = batch.columns.iter().map(|array| Value::from_array(array, row));
-                let text = |(value, column): (Value, &Column)| {
-                    (!value.is_null()).then(|| value.to_text(&column.ty))
-                };
-                values.zip(self.columns()).map(text).collect()
-            })
+        self.header.iter().flat_map(|header| {
+            let rows = |batch| header.texts(batch).map(Iterator::collect);
+            self.batches.iter().flat_map(rows)
         })
     }
 }
@@ -129,6 +131,31 @@ pub struct Header {
     pub sizes: Range<usize>,
     /// Whether headings and texts may be broken into lines to fit a terminal.
     pub may_fold: bool,
+}
+
+impl Header {
+    /// Each row's values as they are printed, with `None` for NULL.
+    pub fn texts<'a>(
+        &'a self,
+        batch: &'a Batch,
+    ) -> impl Iterator<Item = impl Iterator<Item = Option<String>>> {
+        (0..batch.rows).map(move |row| {
+            batch.columns.iter().zip(&self.columns).map(move |(array, column)| {
+                let value = Value::from_array(array, row);
+                (!value.is_null()).then(|| value.to_text(&column.ty))
+            })
+        })
+    }
+
+    /// One row's values as people read them: NULL is spelt out, and sizes have units.
+    pub fn cells(&self, batch: &Batch, row: usize) -> Vec<String> {
+        let values = batch.columns.iter().map(|array| Value::from_array(array, row));
+        let cell = |(index, value)| match value {
+            Value::Integer(bytes) if self.sizes.contains(&index) => format_bytes(bytes as f64),
+            value => value.to_text(&self.columns[index].ty),
+        };
+        values.enumerate().map(cell).collect()
+    }
 }
 
 impl From<Vec<Column>> for Header {

@@ -134,7 +134,8 @@ impl Control {
             return exceeded(limit, "--max-memory");
         }
         let limit = self.statement_limit.load(Relaxed);
-        let added = || self.host().memory_bytes().saturating_sub(self.memory_at_start.load(Relaxed));
+        let added =
+            || self.host().memory_bytes().saturating_sub(self.memory_at_start.load(Relaxed));
         if limit != UNLIMITED && added().saturating_add(bytes) > limit {
             return exceeded(limit, "session's memory");
         }

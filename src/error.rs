@@ -4,7 +4,7 @@ use std::fmt;
 
 use arrow::error::ArrowError;
 
-pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a statement failed.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -16,7 +16,7 @@ pub struct Error {
 
 /// A place in a statement's text. Lines and columns count characters from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Position {
+pub struct Position {
     pub line: u64,
     pub column: u64,
 }
@@ -24,7 +24,7 @@ pub(crate) struct Position {
 /// Trino's error names, which print in upper snake case.
 #[derive(Clone, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
-pub(crate) enum ErrorKind {
+pub enum ErrorKind {
     AmbiguousName,
     CatalogNotFound,
     ColumnNotFound,
@@ -115,15 +115,32 @@ impl Error {
     pub fn message(&self) -> &str {
         &self.message
     }
+}
+
+/// For the engine and joinlab's own front ends. No promise is made about these.
+#[doc(hidden)]
+impl Error {
+    pub fn kind(&self) -> &ErrorKind {
+        &self.kind
+    }
+
+    pub fn position(&self) -> Option<Position> {
+        self.position
+    }
+
+    /// For an error that was placed in another text than the one that the user wrote.
+    pub fn moved_to(self, position: Option<Position>) -> Self {
+        Self { position, ..self }
+    }
 
     /// Places the error, unless something more exact has placed it already.
-    pub(crate) fn at(mut self, position: impl Into<Option<Position>>) -> Self {
+    pub fn at(mut self, position: impl Into<Option<Position>>) -> Self {
         self.position = self.position.or(position.into());
         self
     }
 
     /// Offers the candidate nearest to a misspelt name, if one is near enough to be meant.
-    pub(crate) fn suggest<S: AsRef<str>>(
+    pub fn suggest<S: AsRef<str>>(
         mut self,
         typed: &str,
         candidates: impl IntoIterator<Item = S>,

@@ -34,22 +34,22 @@ mod batch;
 mod binder;
 mod catalog;
 mod cluster;
-mod comparison;
 mod control;
 mod cost;
 mod error;
 mod explain;
 mod format;
+#[doc(hidden)]
+pub mod frontend;
 mod functions;
 mod host;
 mod operators;
 mod optimizer;
 mod plan;
+mod printed;
 mod properties;
-mod remote;
 mod report;
 mod session;
-mod shell;
 mod sql;
 mod units;
 mod wide;
@@ -59,5 +59,16 @@ pub use backend::Figures;
 pub use error::Error;
 pub use host::Host;
 pub use session::{Canceller, Output, Session};
+
+// The front ends name the engine as any other crate would. `tests/front_ends.rs` compiles them as
+// one, and runs their unit tests.
+#[cfg(all(feature = "shell", not(test)))]
+extern crate self as joinlab;
+#[cfg(all(feature = "shell", not(test)))]
+mod remote;
+#[cfg(all(feature = "shell", not(test)))]
+mod shell;
+
+#[cfg(all(feature = "shell", not(test)))]
 #[doc(hidden)]
 pub use shell::run_shell;

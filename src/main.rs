@@ -29,22 +29,28 @@ fn count(bytes: isize) {
     UNREPORTED.set(unreported);
 }
 
+/// An allocation that the system refused takes nothing, and will never be freed.
+fn counted(pointer: *mut u8, bytes: isize) -> *mut u8 {
+    if !pointer.is_null() {
+        count(bytes);
+    }
+    pointer
+}
+
 // SAFETY: every call goes to `MiMalloc` with the caller's own arguments, and `count` neither
 // allocates nor unwinds.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        count(layout.size() as isize);
-        unsafe { MiMalloc.alloc(layout) }
+        counted(unsafe { MiMalloc.alloc(layout) }, layout.size() as isize)
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        count(layout.size() as isize);
-        unsafe { MiMalloc.alloc_zeroed(layout) }
+        counted(unsafe { MiMalloc.alloc_zeroed(layout) }, layout.size() as isize)
     }
 
     unsafe fn realloc(&self, pointer: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        count(size as isize - layout.size() as isize);
-        unsafe { MiMalloc.realloc(pointer, layout, size) }
+        let growth = size as isize - layout.size() as isize;
+        counted(unsafe { MiMalloc.realloc(pointer, layout, size) }, growth)
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {

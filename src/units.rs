@@ -40,11 +40,15 @@ pub fn parse_bytes(text: &str) -> Result<u64, String> {
 
 /// A count with its thousands marked: `1,500,000`; `?` for an unknown one.
 pub fn format_count(count: f64) -> String {
-    if count.is_finite() {
-        indicatif::HumanFloatCount(count.round()).to_string()
-    } else {
-        "?".to_owned()
+    if !count.is_finite() {
+        return "?".to_owned();
     }
+    let mut text = format!("{:.0}", count.round() + 0.0);
+    let sign = usize::from(text.starts_with('-'));
+    for at in (sign + 1..text.len()).rev().skip(2).step_by(3) {
+        text.insert(at, ',');
+    }
+    text
 }
 
 /// `1 worker` or `4 workers`.
@@ -60,6 +64,12 @@ mod tests {
     fn sizes_print_as_in_trino() {
         let printed = [752.0, 1024.0, 1152.0, 4_800_000.0, 2_100_045.0, f64::NAN].map(format_bytes);
         assert_eq!(printed, ["752B", "1kB", "1.13kB", "4.58MB", "2.00MB", "?"]);
+    }
+
+    #[test]
+    fn counts_have_their_thousands_marked() {
+        let printed = [-0.2, 999.4, 999.5, 1_500_000.0, -123_456.0, f64::NAN].map(format_count);
+        assert_eq!(printed, ["0", "999", "1,000", "1,500,000", "-123,456", "?"]);
     }
 
     #[test]

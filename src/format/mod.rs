@@ -1,8 +1,7 @@
-//! The output formats of the Trino CLI.
+//! A result as text, in the two forms that both the library and the shell print.
 
-mod fold;
-mod printer;
-mod records;
-mod tables;
+mod json;
+mod table;
 
-pub use printer::{OutputFormat, Printer, write_row_count};
+pub use json::{write_json, write_row_count};
+pub use table::{aligned_table, disarm, pad, widest};

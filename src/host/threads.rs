@@ -18,8 +18,9 @@ const ORDINARY_STACK: usize = 8 << 20;
 /// What a statement needs however flat it is.
 const BASE_STACK: usize = 2 << 20;
 
-/// For each unit of `sql::depth_of`: twice the most that an unoptimized build was seen to use.
-const STACK_PER_DEPTH: usize = 8 << 10;
+/// For each unit of `sql::depth_of`: about twice the most that deeply nested statements were seen
+/// to use. An unoptimized build has far larger frames.
+const STACK_PER_DEPTH: usize = if cfg!(debug_assertions) { 8 << 10 } else { 3 << 10 };
 
 /// The address space that all of a statement's stacks may take. A deep statement gets fewer
 /// threads, so that `ulimit -v` leaves room for its rows.

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use joinlab::Error;
+use joinlab::frontend::{ErrorKind, Position, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
@@ -10,7 +12,6 @@ use ureq::http::Method;
 use super::headers::ClientSession;
 use super::http::{Headers, Http, Reply, excerpt};
 use super::values::RemoteColumn;
-use crate::error::{Error, ErrorKind, Position, Result};
 
 /// A clone has a session of its own, and shares the connections.
 #[derive(Clone)]
@@ -209,7 +210,7 @@ impl From<Failure> for Error {
 
 /// Whether the server has judged the statement, as opposed to being out of reach.
 pub fn is_from_server(error: &Error) -> bool {
-    matches!(error.kind, ErrorKind::Remote(_))
+    matches!(error.kind(), ErrorKind::Remote(_))
 }
 
 pub fn quoted_name(parts: impl IntoIterator<Item = impl AsRef<str>>) -> String {

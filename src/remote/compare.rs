@@ -2,21 +2,13 @@
 
 use std::time::Duration;
 
-use itertools::Itertools;
+use joinlab::frontend::{
+    Declaration, Measurement, Result, Sink, Sweep, Type, Variants, parse_value, relations_in,
+};
 
 use super::client::{Client, is_from_server, quoted_name};
-use super::figures::QueryInfo;
-use super::mirror::relations_in;
-use super::plans::{JsonPlan, RemoteQuery};
-use crate::backend::Sink;
-use crate::comparison::{COMPARED, Measurement, comparison_header};
-use crate::error::{Error, ErrorKind, Result};
-use crate::functions::parse_value;
-use crate::plan::{Column, Type, Value};
-use crate::properties::Declaration;
-use crate::sql::Sweep;
-
-const DISTRIBUTION: &str = "join_distribution_type";
+use super::query::RemoteQuery;
+use super::record::QueryInfo;
 
 /// Each run has a copy of the session, so the client's own is left as it was.
 pub fn compare(
@@ -25,46 +17,27 @@ pub fn compare(
     query: &RemoteQuery,
     sink: &mut dyn Sink,
 ) -> Result<()> {
-    let (column, settings) = match sweep {
-        Some(sweep) => swept_sessions(client, &sweep).map(|(column, all)| (Some(column), all))?,
-        None => (None, vec![(None, client.clone())]),
-    };
-    let mut rows = Vec::new();
-    for (value, mut client) in settings {
-        for distribution in COMPARED {
-            client.session.properties.insert(DISTRIBUTION.to_owned(), distribution.to_string());
-            rows.push(measure(&mut client, query)?.row(value.clone(), distribution));
-        }
-    }
-    sink.table(comparison_header(column), &rows)
-}
-
-/// A value of the swept property, and a session that has it.
-type Setting = (Option<Value>, Client);
-
-/// The server evaluates and checks every value before anything runs.
-fn swept_sessions(client: &Client, sweep: &Sweep) -> Result<(Column, Vec<Setting>)> {
-    let name = sweep.property.dotted();
-    if name == DISTRIBUTION {
-        let message = format!("COMPARE tries every {DISTRIBUTION} already. Sweep another property");
-        return Err(ErrorKind::InvalidSessionProperty.because(message).at(sweep.property.position));
-    }
-    let ty = Declaration::named(&name).map_or(Type::VARCHAR, |declared| declared.ty.clone());
-    let setting = |value| -> Result<Setting> {
-        let mut client = client.clone();
+    // The server evaluates each value, and sends it back as the session's new text for it.
+    let variants = Variants::new(client, sweep.as_ref(), |client, property, value| {
         client
-            .table(&format!("SET SESSION {} = {value}", quoted_name(&sweep.property.parts)))
-            .map_err(|error| Error { position: Some(sweep.property.position), ..error })?;
+            .table(&format!("SET SESSION {} = {value}", quoted_name(&property.parts)))
+            .map_err(|error| error.moved_to(Some(property.position)))?;
+        let name = property.dotted();
+        let ty = Declaration::named(&name).map_or(Type::VARCHAR, |declared| declared.ty.clone());
         let text = client.session.properties.get(&name).map_or("", String::as_str);
-        Ok((Some(parse_value(text, &ty)?), client))
-    };
-    let settings = sweep.values.iter().map(setting).try_collect()?;
-    Ok((Column { name, ty }, settings))
+        Ok((parse_value(text, &ty)?, ty))
+    })?;
+    variants.compare(sink, |client, distribution| {
+        let mut client = client.clone();
+        let properties = &mut client.session.properties;
+        properties.insert("join_distribution_type".to_owned(), distribution.to_string());
+        measure(&mut client, query)
+    })
 }
 
 /// A query that the server cannot plan is an error. One that fails as it runs is a result.
 fn measure(client: &mut Client, query: &RemoteQuery) -> Result<Measurement> {
-    let plan = JsonPlan::of(client, &query.text)?;
+    let plan = client.plan(&query.text)?;
     let tables = query.query.tree().map(|tree| relations_in(tree, &client.namespace()));
     let joins = plan.joins(&client.name_handles(&plan, &tables.unwrap_or_default())?);
 

@@ -7,12 +7,11 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use joinlab::Error;
+use joinlab::frontend::{Control, ErrorKind, Result};
 use ureq::Agent;
 use ureq::http::{Method, Request, Response, StatusCode, Uri};
 use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
-
-use crate::control::Control;
-use crate::error::{Error, ErrorKind, Result};
 
 const LARGEST_REPLY: u64 = 256 << 20;
 const CANCEL_CHECK: Duration = Duration::from_millis(20);

@@ -1,18 +1,10 @@
 //! What the server plans with, fetched without reading any table's rows.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::ControlFlow;
 
-use sqlparser::ast::{self, visit_relations};
+use joinlab::frontend::{JsonPlan, Mirror, Namespace, Result, TableName, table_in};
 
 use super::client::{Client, is_from_server, quoted_name, quoted_text};
-use super::description::{StatisticsRow, TableDescription};
-use super::plans::{JsonPlan, table_in};
-use crate::catalog::{Catalog, Namespace, View};
-use crate::error::Result;
-use crate::plan::TableName;
-use crate::properties::Properties;
-use crate::sql::{parse_query, parser_for};
 
 const WORKERS: &str =
     "SELECT node_id FROM system.runtime.nodes WHERE state = 'active' AND NOT coordinator";
@@ -23,30 +15,16 @@ impl Client {
         Namespace::new(part(&self.session.catalog), part(&self.session.schema))
     }
 
-    /// The server's values of the properties that we model.
-    pub fn mirror_properties(&mut self) -> Result<Properties> {
-        // The server does not list its memory limits, and ours say nothing about them.
-        let mut properties = Properties {
-            query_max_memory: u64::MAX,
-            query_max_memory_per_node: u64::MAX,
-            ..Properties::default()
-        };
-        let listed = self.table("SHOW SESSION")?.into_iter().filter_map(|row| {
-            let mut cells = row.into_iter();
-            cells.next()?.zip(cells.next()?)
-        });
-        for (name, value) in listed.chain(self.session.properties.clone()) {
-            // Most of the server's properties are none of ours.
-            drop(properties.set(&name, &value));
-        }
-        properties.worker_count = self.costed_workers()?;
-        Ok(properties)
+    /// Each property's name and value. Of two for one name, the later holds.
+    pub fn properties(&mut self) -> Result<Vec<(String, String)>> {
+        let listed = first_two_cells(self.table("SHOW SESSION")?);
+        Ok(listed.into_iter().chain(self.session.properties.clone()).collect())
     }
 
     /// The worker count in the server's cost model. A list of nodes would not say whether the
     /// coordinator works too, but a replicated join is estimated to hold a build side on each.
-    fn costed_workers(&mut self) -> Result<usize> {
-        let plan = JsonPlan::of(self, "SELECT * FROM (VALUES 1, 2) a, (VALUES 3, 4) b")?;
+    pub fn costed_workers(&mut self) -> Result<usize> {
+        let plan = self.plan("SELECT * FROM (VALUES 1, 2) a, (VALUES 3, 4) b")?;
         let figure = |node: &JsonPlan, name| node.estimates.first()?[name].as_f64();
         let workers = plan.nodes().into_iter().find_map(|join| {
             Some(figure(join, "memoryCost")? / figure(join.children.get(1)?, "outputSizeInBytes")?)
@@ -58,14 +36,16 @@ impl Client {
         }
     }
 
-    /// The tables and views that the query names, and those that its views name.
-    pub fn mirror_catalog(&mut self, query: &ast::Query) -> Result<(Catalog, Vec<TableName>)> {
+    /// Adds these tables and views to the mirror, and those that the views name. Gives the tables.
+    pub fn fill(
+        &mut self,
+        mirror: &mut Mirror,
+        mut wanted: Vec<TableName>,
+    ) -> Result<Vec<TableName>> {
         let tpch =
             "SELECT catalog_name FROM system.metadata.catalogs WHERE connector_name = 'tpch'";
         let tpch_catalogs = unless_refused(self.column(tpch))?.unwrap_or_default();
-        let (mut catalog, mut tables) = (Catalog::default(), Vec::new());
-        let mut wanted = relations_in(query, &self.namespace());
-        let mut seen = BTreeSet::new();
+        let (mut tables, mut seen) = (Vec::new(), BTreeSet::new());
         while let Some(name) = wanted.pop() {
             if !seen.insert(name.clone()) {
                 continue;
@@ -73,27 +53,17 @@ impl Client {
             // A name that the server does not know is that of a WITH query.
             let described = unless_refused(self.table(&format!("DESCRIBE {}", sql_name(&name))))?;
             let Some(described) = described else { continue };
-            let columns = described.into_iter().filter_map(|row| {
-                let mut cells = row.into_iter();
-                cells.next()?.zip(cells.next()?)
-            });
-            let columns: Vec<_> = columns.collect();
+            let columns = first_two_cells(described);
             let is_tpch = tpch_catalogs.contains(&name.catalog);
             if let Some(sql) = if is_tpch { None } else { self.view_definition(&name)? } {
-                let namespace = Namespace::of(&name);
-                wanted.extend(relations_in(&*parse_query(&mut parser_for(&sql)?)?, &namespace));
-                let columns = TableDescription::new(&columns, &[])?.columns;
-                catalog.mirror_view(&name, View { sql, namespace, columns });
+                wanted.extend(mirror.add_view(&name, &columns, sql)?);
                 continue;
             }
-            let rows = self.table(&format!("SHOW STATS FOR {}", sql_name(&name)))?;
-            let rows =
-                rows.into_iter().map(|row| StatisticsRow::new(row.try_into().unwrap_or_default()));
-            let table = TableDescription::new(&columns, &rows.collect::<Result<Vec<_>>>()?)?;
-            catalog.mirror_table(&name, table.columns, table.statistics, is_tpch);
+            let statistics = self.table(&format!("SHOW STATS FOR {}", sql_name(&name)))?;
+            mirror.add_table(&name, &columns, statistics, is_tpch)?;
             tables.push(name);
         }
-        Ok((catalog, tables))
+        Ok(tables)
     }
 
     /// The table behind each handle of the plan that does not name it, such as `memory:7`.
@@ -107,7 +77,7 @@ impl Client {
             return Ok(names);
         }
         for table in tables {
-            let scan = unless_refused(JsonPlan::of(self, &format!("TABLE {}", sql_name(table))))?;
+            let scan = unless_refused(self.plan(&format!("TABLE {}", sql_name(table))))?;
             for handle in scan.iter().flat_map(JsonPlan::handles).filter(|h| table_in(h).is_none())
             {
                 names.insert(handle.clone(), format!("{}.{}", table.schema, table.table));
@@ -128,15 +98,12 @@ impl Client {
     }
 }
 
-/// Every name that the query reads from.
-pub fn relations_in(query: &ast::Query, namespace: &Namespace) -> Vec<TableName> {
-    let mut names = Vec::new();
-    let _ = visit_relations(query, |name| {
-        let parts = name.0.iter().filter_map(|part| Some(part.as_ident()?.value.to_lowercase()));
-        names.extend(namespace.qualify(&parts.collect::<Vec<_>>()));
-        ControlFlow::<()>::Continue(())
-    });
-    names
+fn first_two_cells(rows: Vec<Vec<Option<String>>>) -> Vec<(String, String)> {
+    let pair = |row: Vec<Option<String>>| {
+        let mut cells = row.into_iter();
+        cells.next()?.zip(cells.next()?)
+    };
+    rows.into_iter().filter_map(pair).collect()
 }
 
 fn sql_name(name: &TableName) -> String {

@@ -1,20 +1,16 @@
-//! A real Trino cluster: running statements on it, explaining its plans, and reading what its CLI
-//! has printed.
+//! The Trino client: running statements on a real cluster, and explaining and comparing its plans.
 
 mod client;
 mod compare;
-mod description;
-mod figures;
 mod headers;
 mod http;
 mod mirror;
-mod plans;
-mod saved;
+mod query;
+mod record;
 mod server;
+mod simulator_only;
 mod values;
 mod why;
 
-pub use description::TableDescription;
-pub use plans::{PlannedJoin, planned_joins};
-pub use saved::parse_saved_table;
 pub use server::{Server, ServerOptions};
+pub use simulator_only::check_runs_on_server;

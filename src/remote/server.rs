@@ -5,20 +5,19 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use itertools::Itertools;
+use joinlab::frontend::{
+    Backend, Column, Control, ErrorKind, ExplainForm, Lexeme, Result, Sink, Statement, Status,
+    Value, depth_of, format_bytes, format_count, leading_words, lexemes, parse_statement,
+};
 use ureq::http::Uri;
 
 use super::client::{Client, Page};
 use super::compare::compare;
 use super::headers::ClientSession;
 use super::http::{Credentials, Http, excerpt};
-use super::plans::RemoteQuery;
+use super::query::RemoteQuery;
+use super::simulator_only::{FIXED_WORKERS, check_runs_on_server, needs_simulator};
 use super::why::explain_why;
-use crate::backend::{Backend, Sink, Status};
-use crate::control::Control;
-use crate::error::{Error, ErrorKind, Result};
-use crate::plan::{Column, Type, Value};
-use crate::sql::{ExplainForm, Lexeme, Statement, depth_of, leading_words, lexemes, parse_statement};
-use crate::units::{format_bytes, format_count};
 
 pub struct ServerOptions {
     /// `host:port`, or a URL that may end in `/catalog` or `/catalog/schema`.
@@ -70,7 +69,7 @@ impl Server {
         }
         session.properties.extend(options.properties);
         if session.properties.contains_key("worker_count") {
-            return Err(fixed_worker_count());
+            return Err(needs_simulator(FIXED_WORKERS));
         }
         Ok(Self { client: Client { http: Arc::new(http), session } })
     }
@@ -128,18 +127,10 @@ impl Server {
 impl Backend for Server {
     fn run(&mut self, sql: &str, sink: &mut dyn Sink) -> Result<Option<Status>> {
         let sql = &with_plain_spaces(sql);
-        let words = leading_words(sql).take(3).collect_vec();
-        let is_own = match words.iter().map(String::as_str).collect_vec()[..] {
-            ["COMPARE", ..] | ["EXPLAIN", "WHY", ..] => true,
-            ["SET" | "RESET", "SESSION", "WORKER_COUNT"] => return Err(fixed_worker_count()),
-            ["IMPORT", ..] => return Err(needs_simulator("IMPORT TABLE")),
-            ["CALL", ..]
-                if lexemes(sql).any(|(_, word)| word.eq_ignore_ascii_case("set_stats")) =>
-            {
-                return Err(needs_simulator("set_stats"));
-            }
-            _ => false,
-        };
+        check_runs_on_server(sql)?;
+        let words = leading_words(sql).take(2).collect_vec();
+        let words = words.iter().map(String::as_str).collect_vec();
+        let is_own = matches!(words[..], ["COMPARE", ..] | ["EXPLAIN", "WHY"]);
         if !is_own {
             return self.forward(sql, sink);
         }
@@ -156,18 +147,14 @@ impl Backend for Server {
 }
 
 impl Server {
+    /// Runs COMPARE or EXPLAIN WHY, which Trino does not have.
     fn run_own(&mut self, sql: &str, sink: &mut dyn Sink) -> Result<Option<Status>> {
         match parse_statement(sql)? {
             Statement::Compare { sweep, query } => {
-                if sweep.as_ref().is_some_and(|sweep| sweep.property.dotted() == "worker_count") {
-                    return Err(fixed_worker_count());
-                }
                 compare(&self.client, sweep, &RemoteQuery::new(sql, query)?, sink)?;
             }
             Statement::Explain { form: ExplainForm::Why, query } => {
-                let text = explain_why(&mut self.client, &RemoteQuery::new(sql, query)?)?;
-                let column = Column { name: "Query Plan".to_owned(), ty: Type::VARCHAR };
-                sink.table(vec![column].into(), &[vec![Value::Text(text.into())]])?;
+                sink.plan_text(explain_why(&mut self.client, &RemoteQuery::new(sql, query)?)?)?;
             }
             _ => return self.forward(sql, sink),
         }
@@ -182,14 +169,6 @@ fn with_plain_spaces(sql: &str) -> String {
         _ => text.to_owned(),
     };
     lexemes(sql).map(plain).collect()
-}
-
-fn needs_simulator(subject: &str) -> Error {
-    ErrorKind::NotSupported.because(format!("{subject} needs the simulator: run without --server"))
-}
-
-fn fixed_worker_count() -> Error {
-    needs_simulator("A real cluster has the workers that it has, so worker_count")
 }
 
 fn summary(Page { id, stats, .. }: &Page) -> String {

@@ -4,13 +4,9 @@ use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use itertools::Itertools;
+use joinlab::frontend::{Column, Type, Value, parse_type, parse_value};
 use serde::Deserialize;
 use serde_json::Value as Json;
-
-use crate::binder::bind_type;
-use crate::functions::parse_value;
-use crate::plan::{Column, Type, Value};
-use crate::sql::{expect_end, parser_for};
 
 #[derive(Clone, Deserialize)]
 pub struct RemoteColumn {
@@ -31,14 +27,6 @@ impl RemoteColumn {
     pub fn decode(&self, json: &Json, ty: &Type) -> Option<Value> {
         decode(json, ty, &self.signature)
     }
-}
-
-/// `None` for a type that we do not have.
-pub fn parse_type(text: &str) -> Option<Type> {
-    let mut parser = parser_for(text).ok()?;
-    let ty = parser.parse_data_type().ok()?;
-    expect_end(&mut parser).ok()?;
-    bind_type(&ty).ok()
 }
 
 /// Only numbers, booleans and arrays print differently from the text that the server sends.

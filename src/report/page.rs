@@ -8,7 +8,6 @@ use super::memory;
 use super::run::Run;
 use super::sweep::{self, Setting};
 use super::tree::Tree;
-use crate::comparison::COMPARED;
 use crate::properties::JoinDistributionType;
 use crate::units::format_bytes;
 
@@ -22,14 +21,14 @@ const HEAD: &str = concat!(
     "</style>\n",
 );
 
-/// `runs` has a run for each of [`COMPARED`], and that again for each value of the swept property.
+/// `runs` has a run for each distribution, and that again for each value of the swept property.
 pub fn page(sql: &str, swept: Option<&(&str, Vec<String>)>, runs: &[Run]) -> String {
     let body =
         tag("main").child(tag("h1").text("joinlab report")).child(tag("pre").text(sql.trim()));
     let body = match swept {
         None => body.child(comparison(runs)),
         Some((property, values)) => {
-            let settings = values.iter().zip(runs.chunks(COMPARED.len()));
+            let settings = values.iter().zip(runs.chunks(JoinDistributionType::COMPARED.len()));
             let settings = settings.map(|(value, runs)| Setting { value, runs }).collect_vec();
             let folded = settings.iter().enumerate().map(|(index, Setting { value, runs })| {
                 let summary = tag("summary").text(format!("{property} = {value}"));

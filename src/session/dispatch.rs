@@ -52,7 +52,7 @@ impl Session {
             Statement::Show { listing, like } => self.show(listing, like, sink).map(answered),
             Statement::ShowStats(subject) => self.show_stats(subject, sink).map(answered),
             Statement::SetSession { property, value } => {
-                self.set_property(&property, &value).map(|()| done("SET SESSION"))
+                self.set_property(&property, &value, sink).map(|()| done("SET SESSION"))
             }
             Statement::ResetSession(property) => {
                 self.reset_property(&property).map(|()| done("RESET SESSION"))

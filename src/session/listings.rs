@@ -5,7 +5,6 @@ use crate::backend::Sink;
 use crate::error::{ErrorKind, Result};
 use crate::functions::{self, Kind, LIKE, evaluate_constant};
 use crate::plan::{Column, Expr, Type, Value};
-use crate::properties::DECLARATIONS;
 use crate::sql::{Like, Listing, Name};
 
 /// Column names, and rows whose first value is the name that LIKE tests.
@@ -60,7 +59,7 @@ impl Session {
     }
 
     fn property_rows(&self) -> Listed {
-        let rows = DECLARATIONS.iter().map(|declared| {
+        let rows = self.properties.listed().map(|declared| {
             let (value, ty) = (self.properties.text_of(declared), declared.ty.to_string());
             texts(&[declared.name, value, declared.default, &ty, declared.description])
         });

@@ -4,6 +4,8 @@ mod compare;
 mod dispatch;
 mod library;
 mod listings;
+mod mirror;
+mod options;
 mod output;
 mod procedures;
 mod queries;
@@ -12,6 +14,9 @@ mod state;
 mod statistics;
 mod tables;
 
+pub use compare::{Measurement, Variants};
 pub use library::Canceller;
+pub use mirror::{Mirror, relations_in};
+pub use options::SessionOptions;
 pub use output::Output;
 pub use state::Session;

@@ -6,7 +6,7 @@ use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
 
 use crate::backend::{Collected, Figures, Status};
-use crate::format::{OutputFormat, Printer, write_row_count};
+use crate::format::{aligned_table, write_json, write_row_count};
 
 /// What a statement returned. It displays as the shell prints it: an aligned table or a status line.
 #[derive(Clone, Debug)]
@@ -56,30 +56,22 @@ impl Output {
 
     /// The result as `--output-format JSON` prints it: an object for each row, one a line.
     pub fn to_json_lines(&self) -> String {
-        self.print(OutputFormat::Json)
-    }
-
-    fn print(&self, format: OutputFormat) -> String {
-        let mut text = Vec::new();
-        let printed = match (&self.result.header, &self.status) {
-            (Some(header), _) => {
-                let mut printer = Printer::new(format, header.clone(), usize::MAX);
-                let mut batches = self.result.batches.iter();
-                let rows = batches.try_for_each(|batch| printer.rows(batch, &mut text));
-                rows.and_then(|()| printer.finish(&mut text))
-            }
-            (None, status) => write_row_count(format, status.as_ref(), &mut text),
-        };
-        printed.expect("writing to memory does not fail");
-        String::from_utf8(text).expect("every format is UTF-8")
+        let (mut text, columns) = (Vec::new(), self.result.columns());
+        let mut batches = self.result.batches.iter();
+        batches
+            .try_for_each(|batch| write_json(columns, batch, &mut text))
+            .and_then(|()| write_row_count(self.status.as_ref(), &mut text))
+            .expect("writing to memory does not fail");
+        String::from_utf8(text).expect("JSON is UTF-8")
     }
 }
 
 impl fmt::Display for Output {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.status {
-            Some(status) => writeln!(f, "{status}"),
-            None => f.write_str(&self.print(OutputFormat::Aligned)),
+        match (&self.status, &self.result.header) {
+            (Some(status), _) => writeln!(f, "{status}"),
+            (None, Some(header)) => f.write_str(&aligned_table(header, &self.result.batches)),
+            (None, None) => Ok(()),
         }
     }
 }

@@ -76,12 +76,12 @@ impl Session {
         sink: &mut dyn Sink,
     ) -> Result<()> {
         let bound = self.bind_and_remember(query)?;
-        let answer = |sink: &mut dyn Sink, name: &str, ty, value| {
-            sink.table(vec![Column { name: name.to_owned(), ty }].into(), &[vec![value]])
-        };
         let properties = &self.properties;
         let text = match form {
-            ExplainForm::Validate => return answer(sink, "Valid", Type::Boolean, Value::Boolean(true)),
+            ExplainForm::Validate => {
+                let column = Column { name: "Valid".to_owned(), ty: Type::Boolean };
+                return sink.table(vec![column].into(), &[vec![Value::Boolean(true)]]);
+            }
             ExplainForm::Distributed(format) => {
                 let plan = self.optimize(bound, properties)?;
                 self.explainer(&plan, properties).distributed(format.into())
@@ -103,13 +103,11 @@ impl Session {
                 self.explainer(&plan, properties).analyzed(&metrics)
             }
             ExplainForm::Why => {
-                let Bound { plan, mut symbols } = bound;
-                let plan =
-                    self.optimizer(properties, &mut symbols).optimize_with_flip_points(&plan)?;
+                let plan = self.optimize_for_why(bound)?;
                 self.explainer(&plan, properties).why()
             }
         };
-        answer(sink, "Query Plan", Type::VARCHAR, Value::Text(text.into()))
+        sink.plan_text(text)
     }
 
     /// Binds a query, and takes it for the last one if it reads a table.
@@ -117,7 +115,8 @@ impl Session {
         let bound = Bound::new(query.tree()?, self.binder())?;
         if bound.plan.tables().next().is_some() {
             let (text, namespace) = (query.text.clone(), self.namespace.clone());
-            self.last_query = Some(LastQuery { depth: depth_of(&text), text, namespace, sweep: None });
+            self.last_query =
+                Some(LastQuery { depth: depth_of(&text), text, namespace, sweep: None });
         }
         Ok(bound)
     }
@@ -128,6 +127,11 @@ impl Session {
 
     pub(super) fn optimize(&self, mut bound: Bound, properties: &Properties) -> Result<Plan> {
         self.optimizer(properties, &mut bound.symbols).optimize(&bound.plan)
+    }
+
+    /// Also finds the settings at which each join would be planned otherwise.
+    pub(super) fn optimize_for_why(&self, mut bound: Bound) -> Result<Plan> {
+        self.optimizer(&self.properties, &mut bound.symbols).optimize_with_flip_points(&bound.plan)
     }
 
     fn optimizer<'a>(

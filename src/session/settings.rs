@@ -3,6 +3,7 @@
 use sqlparser::ast;
 
 use super::Session;
+use crate::backend::Sink;
 use crate::binder::bind_constant;
 use crate::error::{Error, ErrorKind, Result};
 use crate::functions::{common_type, evaluate_constant};
@@ -11,11 +12,18 @@ use crate::properties::Declaration;
 use crate::sql::{Name, bare, start_of};
 
 impl Session {
-    pub(super) fn set_property(&mut self, name: &Name, value: &ast::Expr) -> Result<()> {
+    pub(super) fn set_property(
+        &mut self,
+        name: &Name,
+        value: &ast::Expr,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
         let declared = self.declaration(name)?;
         self.property_value(declared, value)
             .and_then(|value| self.properties.set(declared.name, &value.to_text(&declared.ty)))
-            .map_err(|error| error.at(start_of(value)))
+            .map_err(|error| error.at(start_of(value)))?;
+        declared.notice().inspect(|text| sink.notice(text));
+        Ok(())
     }
 
     pub(super) fn reset_property(&mut self, name: &Name) -> Result<()> {
@@ -44,24 +52,23 @@ impl Session {
     /// The expression's value in the property's type.
     pub(super) fn property_value(&self, declared: &Declaration, expr: &ast::Expr) -> Result<Value> {
         let invalid = |cause: &str| {
-            let is_bare =
-                matches!(bare(expr), ast::Expr::CompoundIdentifier(_) | ast::Expr::Value(_));
-            let hint = match &declared.ty {
-                Type::Varchar(_) if is_bare && !cause.contains("quotes") => {
-                    format!(". Write the value in single quotes, as in '{}'", declared.default)
-                }
-                _ => String::new(),
-            };
-            ErrorKind::InvalidSessionProperty.because(format!(
-                "Unable to set session property '{}': {cause}{hint}",
-                declared.name
-            ))
+            let message = format!("Unable to set session property '{}': {cause}", declared.name);
+            ErrorKind::InvalidSessionProperty.because(message)
         };
-        match self.constant(expr, &declared.ty) {
-            Ok(Value::Null) => Err(invalid("Session property value must not be null")),
-            Ok(value) => Ok(value),
-            Err(error) => Err(invalid(error.message())),
-        }
+        // Such as `= 100` where `= '100MB'` is meant. A bare name has the binder's own hint.
+        let lacks_quotes = declared.ty.is_varchar() && matches!(bare(expr), ast::Expr::Value(_));
+        let cause = match self.constant(expr, &declared.ty) {
+            Ok(Value::Null) => "Session property value must not be null".to_owned(),
+            Ok(value) => return Ok(value),
+            Err(error) => error.message,
+        };
+        Err(match declared.default {
+            _ if !lacks_quotes => invalid(&cause),
+            "" => invalid(&format!("{cause}. Write the value in single quotes")),
+            example => {
+                invalid(&format!("{cause}. Write the value in single quotes, as in '{example}'"))
+            }
+        })
     }
 
     /// The value of a constant expression whose type coerces to `wanted`.

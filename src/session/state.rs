@@ -27,11 +27,11 @@ use crate::sql::Name;
 /// ```
 pub struct Session {
     pub(super) catalog: Catalog,
-    pub(crate) namespace: Namespace,
-    pub(crate) properties: Properties,
-    pub(crate) control: Arc<Control>,
+    pub(super) namespace: Namespace,
+    pub(super) properties: Properties,
+    pub(super) control: Arc<Control>,
     /// Whether ANALYZE says that the last query would now be planned in another way.
-    pub(crate) notices_new_plans: bool,
+    pub(super) notices_new_plans: bool,
     pub(super) last_query: Option<LastQuery>,
     /// The depths of all the views made so far, any of which a statement may expand.
     pub(super) view_depth: usize,

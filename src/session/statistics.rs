@@ -1,6 +1,5 @@
 //! Statements that show, gather and edit statistics.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -10,8 +9,8 @@ use super::queries::Bound;
 use crate::backend::Sink;
 use crate::error::{ErrorKind, Result};
 use crate::plan::{Type, Value};
-use crate::remote::{TableDescription, parse_saved_table};
-use crate::sql::{Argument, Name, StatsSubject, read_text};
+use crate::printed::{TableDescription, parse_saved_table};
+use crate::sql::{Argument, Name, StatsSubject, decode_file};
 
 impl Session {
     pub(super) fn show_stats(&self, subject: StatsSubject, sink: &mut dyn Sink) -> Result<()> {
@@ -101,8 +100,8 @@ impl Session {
         sink: &mut dyn Sink,
     ) -> Result<()> {
         let table = self.table_name(name)?;
-        let texts: Result<Vec<_>, _> =
-            files.iter().map(|file| read_text(Path::new(file))).collect();
+        let read = |file: &String| decode_file(file, self.control.host().read_file(file));
+        let texts: Result<Vec<_>, _> = files.iter().map(read).collect();
         let texts = texts.map_err(|message| ErrorKind::GenericUserError.because(message))?;
         let TableDescription { columns, statistics, notes } = parse_saved_table(&texts.join("\n"))?;
         let created = self.catalog.create_statistics_only(&table, columns, statistics);
@@ -114,34 +113,13 @@ impl Session {
 
 #[cfg(test)]
 mod tests {
-    use std::ops::ControlFlow;
-
     use super::*;
-    use crate::backend::{Backend, Header};
-    use crate::batch::Batch;
-
-    /// Keeps the notices alone.
-    impl Sink for Vec<String> {
-        fn begin(&mut self, _: Header) {}
-
-        fn rows(&mut self, _: Batch) -> Result<ControlFlow<()>> {
-            Ok(ControlFlow::Continue(()))
-        }
-
-        fn notice(&mut self, text: &str) {
-            self.push(text.to_owned());
-        }
-    }
 
     #[test]
     fn analyze_speaks_up_only_when_the_last_querys_plan_changes() {
         let mut session = Session::with_scale(0.01).unwrap();
         session.notices_new_plans = true;
-        let mut notices = |sql| {
-            let mut notices = Vec::new();
-            session.run(sql, &mut notices).unwrap();
-            notices.concat()
-        };
+        let mut notices = |sql| session.execute(sql).unwrap().notices().collect::<String>();
         notices("EXPLAIN SELECT name FROM customer JOIN orders USING (custkey)");
         notices("SELECT 1");
         assert_eq!(notices("ANALYZE part WITH (columns = ARRAY['size'])"), "");

@@ -1,11 +1,9 @@
 //! What Tab offers: keywords, tables, columns, functions, properties and their values.
 
 use itertools::Itertools;
+use joinlab::frontend::{Declaration, Lexeme, function_names, lexemes};
 
 use super::highlight::{is_keyword, keywords};
-use crate::functions;
-use crate::properties::Declaration;
-use crate::sql::{Lexeme, lexemes};
 
 /// The words after which a table is named.
 const BEFORE_TABLE: &[&str] =
@@ -54,7 +52,7 @@ pub fn complete(before: &str, after: &str, names: Names<'_>) -> (usize, Vec<Stri
                     |word: &str| if is_lower { word.to_lowercase() } else { word.to_owned() };
                 candidates.extend(keywords().map(cased));
                 if !statement.is_empty() && is_lower {
-                    candidates.extend(functions::listings().iter().map(|f| f.name.to_owned()));
+                    candidates.extend(function_names());
                 }
             }
             candidates
@@ -122,8 +120,9 @@ fn columns(words: &[String], qualifier: Option<&str>, names: Names<'_>) -> Vec<S
 
 #[cfg(test)]
 mod tests {
+    use joinlab::Session;
+
     use super::*;
-    use crate::Session;
 
     /// What Tab offers at the `|`.
     fn offered(text: &str) -> String {

@@ -4,14 +4,13 @@ use std::env;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
-use sysinfo::System;
+use joinlab::frontend::{Backend, Collected, Control, ErrorKind, SessionOptions};
+use joinlab::{Error, Session};
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 use super::flags::{Flags, SessionFlags};
-use crate::backend::Backend;
-use crate::control::Control;
-use crate::error::Error;
+use super::screen::say;
 use crate::remote::{Server, ServerOptions};
-use crate::session::Session;
 
 /// The guard is checked between allocations, and other programs need memory too.
 const SHARE_OF_HOST_MEMORY: f64 = 0.7;
@@ -41,12 +40,20 @@ pub fn open_backend(
 }
 
 pub fn default_max_memory() -> Result<u64> {
-    let mut system =
-        System::new().context("Cannot tell this computer's memory: give --max-memory")?;
+    let unknown = "Cannot tell this computer's memory: give --max-memory";
+    let mut system = System::new().context(unknown)?;
     system.refresh_memory();
     let host = system.total_memory();
-    let total = system.cgroup_limits().map_or(host, |cgroup| cgroup.total_memory.min(host));
+    let total = own_cgroup_memory(&mut system).map_or(host, |limit| limit.min(host));
     Ok((total as f64 * SHARE_OF_HOST_MEMORY) as u64)
+}
+
+/// The limit on this process's cgroup, which under systemd or Kubernetes is not the root one.
+fn own_cgroup_memory(system: &mut System) -> Option<u64> {
+    let pid = sysinfo::get_current_pid().ok()?;
+    let (only_ours, no_details) = (ProcessesToUpdate::Some(&[pid]), ProcessRefreshKind::nothing());
+    system.refresh_processes_specifics(only_ours, false, no_details.without_tasks());
+    Some(system.process(pid)?.cgroup_limits()?.total_memory)
 }
 
 fn simulation(
@@ -54,22 +61,20 @@ fn simulation(
     control: Arc<Control>,
     notices_new_plans: bool,
 ) -> Result<Session> {
-    let mut session =
-        Session::with_scale(flags.scale.unwrap_or(1.0)).map_err(refused("--scale"))?;
-    session.control = control;
-    session.notices_new_plans = notices_new_plans;
-    if let Some(catalog) = &flags.catalog {
-        session.namespace.catalog = catalog.to_lowercase();
-    }
-    match &flags.schema {
-        Some(schema) => session.namespace.schema = schema.to_lowercase(),
-        None if session.namespace.catalog == "tpch" => session.namespace.schema = "tiny".to_owned(),
-        None => {}
-    }
     let workers = flags.workers.map(|count| ("worker_count".to_owned(), count.to_string()));
-    for (name, value) in flags.properties.iter().chain(&workers) {
-        session.properties.set(name, value).map_err(refused("--session"))?;
-    }
+    let options = SessionOptions {
+        scale: flags.scale.unwrap_or(1.0),
+        catalog: flags.catalog.clone(),
+        schema: flags.schema.clone(),
+        properties: flags.properties.iter().cloned().chain(workers).collect(),
+        notices_new_plans,
+    };
+    let mut said = Collected::default();
+    let session = options.open(control, &mut said).map_err(|error| {
+        let is_property = *error.kind() == ErrorKind::InvalidSessionProperty;
+        refused(if is_property { "--session" } else { "--scale" })(error)
+    })?;
+    said.notices.iter().for_each(say);
     Ok(session)
 }
 

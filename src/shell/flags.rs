@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint, value_parser};
+use joinlab::frontend::{MAX_WORKERS, parse_bytes};
 
+use super::format::OutputFormat;
 use super::lesson::Language;
-use crate::format::OutputFormat;
-use crate::units::parse_bytes;
 
 /// A SQL shell that plans joins as Trino does and runs them on a simulated cluster.
 ///
@@ -90,8 +90,13 @@ pub struct SessionFlags {
     #[arg(long, global = true)]
     pub scale: Option<f64>,
 
-    /// The number of simulated workers, from 1 to 1000 [default: 4]
-    #[arg(long, global = true, value_name = "N", value_parser = value_parser!(u16).range(1..=1000))]
+    #[arg(
+        long,
+        global = true,
+        value_name = "N",
+        value_parser = value_parser!(u16).range(1..=MAX_WORKERS as i64),
+        help = format!("The number of simulated workers, from 1 to {MAX_WORKERS} [default: 4]")
+    )]
     pub workers: Option<u16>,
 
     /// The real memory that joinlab may use, such as 2GB [default: 70% of this computer's]

@@ -1,6 +1,6 @@
 //! Keywords, and colours for SQL.
 
-use crate::sql::{Lexeme, lexemes};
+use joinlab::frontend::{Lexeme, lexemes};
 
 const KEYWORDS: &str = "\
     ALL ALTER ANALYZE AND ANY ARRAY AS ASC BETWEEN BY CALL CASCADE CASE CAST CATALOGS COLUMNS \

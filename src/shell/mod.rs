@@ -2,9 +2,12 @@
 
 mod completion;
 mod engine;
+mod files;
 mod flags;
+mod format;
 mod highlight;
 mod lesson;
+mod outlet;
 mod pager;
 mod progress;
 mod prompt;

@@ -7,8 +7,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-
-use crate::control::Control;
+use joinlab::frontend::Control;
 
 /// Work that ends sooner shows no bar.
 const QUIET_START: Duration = Duration::from_millis(300);

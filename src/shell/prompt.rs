@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
+use joinlab::frontend::{Splitter, disarm};
 use rustyline::completion::Completer;
 use rustyline::error::ReadlineError;
 use rustyline::highlight::{CmdKind, Highlighter};
@@ -18,7 +19,6 @@ use super::flags::{EditingMode, TerminalFlags};
 use super::highlight::highlight;
 use super::runner::{Runner, continuation};
 use super::screen::say;
-use crate::sql::Splitter;
 
 const HELP: &str = include_str!("help.txt");
 const HISTORY_ENTRIES: usize = 10_000;
@@ -100,7 +100,8 @@ impl<'a> Prompt<'a> {
         }
         self.remember(&entry);
         for step in splitter {
-            if self.runner.run_step(&step)?.was_cancelled() {
+            self.runner.run_step(&step)?;
+            if self.runner.was_interrupted() {
                 break;
             }
         }
@@ -127,7 +128,11 @@ impl<'a> Prompt<'a> {
             ("clear", "") => self.editor.clear_screen()?,
             ("history", "") => {
                 for (number, entry) in (1..).zip(self.editor.history()) {
-                    writeln!(io::stdout(), "{number:5}  {}", entry.replace('\n', "\n       "))?;
+                    writeln!(
+                        io::stdout(),
+                        "{number:5}  {}",
+                        disarm(entry).replace('\n', "\n       ")
+                    )?;
                 }
             }
             ("report", "") => say("Name the page to write: report FILE.html"),

@@ -7,14 +7,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use anyhow::{Context, Result, anyhow};
+use joinlab::Error;
+use joinlab::frontend::{Backend, Collected, Control, Decoder, ErrorKind, Splitter, Step, disarm};
 
+use super::files::replace_file;
+use super::format::OutputFormat;
 use super::progress::Progress;
 use super::screen::{Appearance, Screen, say, show_error};
-use crate::backend::{Backend, Collected};
-use crate::control::Control;
-use crate::error::{Error, ErrorKind};
-use crate::format::OutputFormat;
-use crate::sql::{Decoder, Splitter, Step};
 
 /// What a Unix shell reports for a program that Ctrl-C ended.
 const INTERRUPTED: i32 = 130;
@@ -22,9 +21,17 @@ const INTERRUPTED: i32 = 130;
 pub struct Runner {
     /// Shared with completion, which asks it for names while a line is being typed.
     backend: RefCell<Box<dyn Backend>>,
-    control: Arc<Control>,
-    busy: Arc<AtomicBool>,
+    pub control: Arc<Control>,
+    activity: Arc<Activity>,
     pub appearance: Appearance,
+}
+
+/// Shared with the handler of Ctrl-C.
+#[derive(Default)]
+struct Activity {
+    is_busy: AtomicBool,
+    /// Outlasts a statement that ended without noticing, so that what follows it is not run.
+    is_interrupted: AtomicBool,
 }
 
 #[derive(Clone, Copy)]
@@ -43,7 +50,7 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn was_cancelled(&self) -> bool {
-        self.failure.as_ref().is_some_and(|error| error.kind == ErrorKind::UserCanceled)
+        self.failure.as_ref().is_some_and(|error| *error.kind() == ErrorKind::UserCanceled)
     }
 }
 
@@ -53,33 +60,44 @@ impl Runner {
         control: Arc<Control>,
         appearance: Appearance,
     ) -> Result<Self> {
-        let busy = Arc::new(AtomicBool::new(false));
-        let (is_busy, cancelled) = (Arc::clone(&busy), Arc::clone(&control));
+        let activity = Arc::new(Activity::default());
+        let (watched, cancelled) = (Arc::clone(&activity), Arc::clone(&control));
         let interactive = appearance.interactive;
-        let mut interrupted = false;
         let on_ctrl_c = move || {
             // A script gets one chance to stop its statement, which may be running on a server.
-            if !interactive && (!is_busy.load(SeqCst) || std::mem::replace(&mut interrupted, true))
-            {
+            let is_repeated = watched.is_interrupted.swap(true, SeqCst);
+            if !interactive && (is_repeated || !watched.is_busy.load(SeqCst)) {
                 std::process::exit(INTERRUPTED);
             }
             cancelled.cancel();
         };
         ctrlc::set_handler(on_ctrl_c).context("Cannot catch Ctrl-C")?;
-        Ok(Self { backend: RefCell::new(backend), control, busy, appearance })
+        Ok(Self { backend: RefCell::new(backend), control, activity, appearance })
     }
 
     pub fn prompt(&self) -> String {
         match self.backend.borrow().schema() {
-            Some(schema) => format!("joinlab:{schema}> "),
+            Some(schema) => format!("joinlab:{}> ", disarm(schema)),
             None => "joinlab> ".to_owned(),
         }
     }
 
     /// Answers each statement as soon as it has arrived. True if all did as they should.
-    pub fn run_script(&self, mut input: impl BufRead, options: ScriptOptions) -> Result<bool> {
-        let (mut decoder, mut splitter) = (Decoder::default(), Splitter::default());
+    pub fn run_script(&self, input: impl BufRead, options: ScriptOptions) -> Result<bool> {
         let mut succeeded = true;
+        match self.run_steps(input, options, &mut succeeded) {
+            Err(error) if !is_closed_pipe(&error) => Err(error),
+            _ => Ok(succeeded),
+        }
+    }
+
+    fn run_steps(
+        &self,
+        mut input: impl BufRead,
+        options: ScriptOptions,
+        succeeded: &mut bool,
+    ) -> Result<()> {
+        let (mut decoder, mut splitter) = (Decoder::default(), Splitter::default());
         loop {
             let portion = input.fill_buf().context("Cannot read the input")?;
             let length = portion.len();
@@ -94,13 +112,13 @@ impl Runner {
                     writeln!(io::stdout(), "{}", self.as_typed(&step, str::to_owned))?;
                 }
                 let outcome = self.run_step(&step).context("Cannot write the result")?;
-                succeeded &= outcome.as_expected;
-                if outcome.was_cancelled() || !(succeeded || options.ignore_errors) {
-                    return Ok(false);
+                *succeeded &= outcome.as_expected && !outcome.was_cancelled();
+                if outcome.was_cancelled() || !(*succeeded || options.ignore_errors) {
+                    return Ok(());
                 }
             }
             if length == 0 {
-                return Ok(succeeded);
+                return Ok(());
             }
         }
     }
@@ -110,17 +128,18 @@ impl Runner {
         let prompt = self.prompt();
         let continued = format!("\n{}", continuation(&prompt));
         let terminator = if step.vertical { "\\G" } else { ";" };
-        format!("{prompt}{}{terminator}", paint(&step.sql).replace('\n', &continued))
+        format!("{prompt}{}{terminator}", paint(&disarm(&step.sql)).replace('\n', &continued))
     }
 
     /// Fails only when the output cannot be written.
     pub fn run_step(&self, step: &Step) -> io::Result<Outcome> {
         let format = if step.vertical { OutputFormat::Vertical } else { self.appearance.format };
-        let mut screen = Screen::new(&self.appearance, format, self.progress());
+        let mut screen = Screen::new(&self.appearance, format, &self.control, self.progress());
         let (failure, first_rows) = self.while_busy(|backend| {
             let result = backend.run(&step.sql, &mut screen);
             screen.finish(&result).map(|first_rows| (result.err(), first_rows))
         })?;
+        let failure = failure.or_else(|| self.unnoticed_interruption());
         if let Some(error) = &failure {
             show_error(error, &step.sql);
         }
@@ -153,7 +172,7 @@ impl Runner {
         drop(progress);
         let cannot = || format!("Cannot write the report {}", path.display());
         let page = page.map_err(|error| anyhow!("{}", error.message())).with_context(cannot)?;
-        std::fs::write(path, page).with_context(cannot)?;
+        replace_file(path, &page).with_context(cannot)?;
         say(format_args!("Wrote {}", path.display()));
         Ok(())
     }
@@ -162,13 +181,36 @@ impl Runner {
         self.appearance.progress.then(|| Progress::watch(Arc::clone(&self.control)))
     }
 
+    /// A Ctrl-C that came after the statement's last check. At the prompt it is not reported, if
+    /// the statement has ended well: it may have been meant for the pager.
+    fn unnoticed_interruption(&self) -> Option<Error> {
+        let stops = self.was_interrupted() && !self.appearance.interactive;
+        stops.then(|| ErrorKind::UserCanceled.because("Script aborted by user"))
+    }
+
+    /// Whether Ctrl-C was pressed during the last statement.
+    pub fn was_interrupted(&self) -> bool {
+        self.activity.is_interrupted.load(SeqCst)
+    }
+
     fn while_busy<T>(&self, work: impl FnOnce(&mut dyn Backend) -> T) -> T {
+        let Activity { is_busy, is_interrupted } = &*self.activity;
         self.control.reset();
-        self.busy.store(true, SeqCst);
+        if self.appearance.interactive {
+            is_interrupted.store(false, SeqCst);
+        } else if is_interrupted.load(SeqCst) {
+            self.control.cancel();
+        }
+        is_busy.store(true, SeqCst);
         let outcome = work(self.backend.borrow_mut().as_mut());
-        self.busy.store(false, SeqCst);
+        is_busy.store(false, SeqCst);
         outcome
     }
+}
+
+/// Whoever read our output has had enough, as `head` does.
+pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }
 
 /// The prompt of a statement's later lines.

@@ -1,19 +1,22 @@
 //! What the user sees of one statement: rows on standard output, all else on standard error.
 
 use std::fmt::Display;
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, IsTerminal, Write};
 use std::ops::ControlFlow;
 
+use joinlab::Error;
+use joinlab::frontend::{
+    Batch, Collected, Control, ErrorKind, Header, Position, Result, Sink, Status, disarm,
+    write_row_count,
+};
 use terminal_size::{Height, Width, terminal_size_of};
 use unicode_width::UnicodeWidthStr;
 
 use super::flags::TerminalFlags;
+use super::format::{OutputFormat, Printer};
+use super::outlet::Outlet;
 use super::pager::Pager;
 use super::progress::Progress;
-use crate::backend::{Collected, Header, Sink, Status};
-use crate::batch::Batch;
-use crate::error::{Error, ErrorKind, Position, Result};
-use crate::format::{OutputFormat, Printer, write_row_count};
 
 /// The characters of a long line that are shown on each side of an error.
 const EXCERPT_REACH: usize = 80;
@@ -50,7 +53,7 @@ pub struct Screen<'a> {
     appearance: &'a Appearance,
     format: OutputFormat,
     printer: Option<Printer>,
-    out: BufWriter<Pager<'a>>,
+    out: Outlet<'a>,
     /// What stopped the rows from being written.
     broken: Option<io::Error>,
     /// Notices and the summary, which wait for the rows to end.
@@ -59,8 +62,13 @@ pub struct Screen<'a> {
 }
 
 impl<'a> Screen<'a> {
-    pub fn new(appearance: &'a Appearance, format: OutputFormat, bar: Option<Progress>) -> Self {
-        let out = BufWriter::with_capacity(1 << 16, Pager::new(appearance.pager.as_deref(), bar));
+    pub fn new(
+        appearance: &'a Appearance,
+        format: OutputFormat,
+        control: &'a Control,
+        bar: Option<Progress>,
+    ) -> Self {
+        let out = Outlet::new(Pager::new(appearance.pager.as_deref(), bar), control);
         let (remarks, first_rows) = Default::default();
         Self { appearance, format, printer: None, out, broken: None, remarks, first_rows }
     }
@@ -70,13 +78,14 @@ impl<'a> Screen<'a> {
         let written = match (self.broken, self.printer, result) {
             (Some(error), ..) => Err(error),
             (_, Some(printer), Ok(_)) => printer.finish(&mut self.out),
-            (_, None, Ok(status)) => write_row_count(self.format, status.as_ref(), &mut self.out),
-            (_, _, Err(_)) => Ok(()),
+            (_, None, Ok(status)) if self.format == OutputFormat::Json => {
+                write_row_count(status.as_ref(), &mut self.out)
+            }
+            _ => Ok(()),
         };
         let written = written.and_then(|()| self.out.flush());
-        let (pager, _unwritten) = self.out.into_parts();
         let is_whole = written.is_ok();
-        pager.close(written)?;
+        self.out.close(written)?;
 
         if let Ok(Some(status)) = result {
             say(status);
@@ -103,6 +112,9 @@ impl Sink for Screen<'_> {
         if self.first_rows.batches.is_empty() {
             self.first_rows.batches.push(batch);
         }
+        if self.out.control.is_cancelled() {
+            self.out.control.check()?;
+        }
         Ok(if self.broken.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     }
 
@@ -119,14 +131,14 @@ impl Sink for Screen<'_> {
 
 /// Writes a line to standard error. If that is closed too, there is nobody left to tell.
 pub fn say(line: impl Display) {
-    _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+    _ = io::stderr().write_all(disarm(&format!("{line}\n")).as_bytes());
 }
 
 pub fn show_error(error: &Error, sql: &str) {
-    if error.kind == ErrorKind::UserCanceled {
+    if *error.kind() == ErrorKind::UserCanceled {
         return say(format_args!("{}\n", error.message()));
     }
-    let excerpt = error.position.and_then(|position| excerpt(sql, position));
+    let excerpt = error.position().and_then(|position| excerpt(sql, position));
     say(format_args!("{error}\n{}", excerpt.unwrap_or_default()));
 }
 

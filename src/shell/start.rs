@@ -1,22 +1,22 @@
 //! From the flags to a prompt or a script, and from there to an exit status.
 
-use std::io::{self, BufReader, ErrorKind, IsTerminal, Write};
+use std::io::{self, BufReader, IsTerminal, Write};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use clap::{CommandFactory, Parser};
+use joinlab::frontend::{Control, HostGuard};
 
 use super::engine::{default_max_memory, open_backend};
+use super::files::read_script;
 use super::flags::{Command, Flags};
 use super::lesson::{Language, Player, list_lessons, load_lesson};
 use super::prompt::Prompt;
-use super::runner::{Runner, ScriptOptions};
+use super::runner::{Runner, ScriptOptions, is_closed_pipe};
 use super::screen::{Appearance, say};
-use crate::control::{Control, HostGuard};
-use crate::sql::read_text;
 
-enum Task {
+enum Job {
     Script(String),
     Lesson(String, Language),
     StandardInput,
@@ -42,7 +42,7 @@ pub fn run_shell(allocated: fn() -> usize) -> ExitCode {
 
 /// Whether every statement did as it should.
 fn run(flags: &Flags, allocated: fn() -> usize) -> Result<bool> {
-    let task = match (&flags.command, &flags.file, &flags.execute) {
+    let job = match (&flags.command, &flags.file, &flags.execute) {
         (Some(Command::Completions { shell }), ..) => {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut Flags::command(), "joinlab", &mut script);
@@ -52,37 +52,37 @@ fn run(flags: &Flags, allocated: fn() -> usize) -> Result<bool> {
             return Ok(list_lessons(*lang).map(|()| true)?);
         }
         (Some(Command::Lesson { name: Some(name), lang }), ..) => {
-            Task::Lesson(load_lesson(name)?, *lang)
+            Job::Lesson(load_lesson(name)?, *lang)
         }
-        (None, Some(path), _) => Task::Script(read_text(path).map_err(|cause| anyhow!(cause))?),
-        (None, None, Some(script)) => Task::Script(script.clone()),
-        (None, None, None) => Task::StandardInput,
+        (None, Some(path), _) => Job::Script(read_script(path)?),
+        (None, None, Some(script)) => Job::Script(script.clone()),
+        (None, None, None) => Job::StandardInput,
     };
     let interactive = io::stdin().is_terminal()
-        && match task {
-            Task::Script(_) => false,
-            Task::Lesson(..) => io::stdout().is_terminal(),
-            Task::StandardInput => true,
+        && match job {
+            Job::Script(_) => false,
+            Job::Lesson(..) => io::stdout().is_terminal(),
+            Job::StandardInput => true,
         };
 
     let limit = flags.session.max_memory.map_or_else(default_max_memory, Ok)?;
     let control = Arc::new(Control::native().with_guard(HostGuard { limit, allocated }));
     // In a lesson, the notice of a new plan would give away the answer to the next question.
-    let notices_new_plans = interactive && matches!(task, Task::StandardInput);
+    let notices_new_plans = interactive && matches!(job, Job::StandardInput);
     let backend = open_backend(flags, Arc::clone(&control), notices_new_plans)?;
     let runner = Runner::new(backend, control, Appearance::new(&flags.terminal, interactive))?;
     let prompt = interactive.then(|| Prompt::new(&runner, &flags.terminal)).transpose()?;
 
     let options = ScriptOptions { ignore_errors: flags.ignore_errors, echo: flags.echo };
-    let succeeded = match (task, prompt) {
-        (Task::Script(script), _) => runner.run_script(script.as_bytes(), options)?,
-        (Task::Lesson(script, language), prompt) => {
+    let succeeded = match (job, prompt) {
+        (Job::Script(script), _) => runner.run_script(script.as_bytes(), options)?,
+        (Job::Lesson(script, language), prompt) => {
             Player::new(&runner, prompt, language, flags.server_url().is_some()).play(&script)?
         }
-        (Task::StandardInput, None) => {
+        (Job::StandardInput, None) => {
             runner.run_script(BufReader::with_capacity(1 << 16, io::stdin()), options)?
         }
-        (Task::StandardInput, Some(mut prompt)) => {
+        (Job::StandardInput, Some(mut prompt)) => {
             say(concat!("joinlab ", env!("CARGO_PKG_VERSION"), ". Type help to see what to try."));
             prompt.run().map(|()| true)?
         }
@@ -91,9 +91,4 @@ fn run(flags: &Flags, allocated: fn() -> usize) -> Result<bool> {
         runner.write_report(path)?;
     }
     Ok(succeeded)
-}
-
-/// Whoever read our output has had enough, as `head` does.
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
 }

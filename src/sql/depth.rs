@@ -4,9 +4,11 @@ use super::{Lexeme, lexemes};
 
 /// The stack that each of these costs, in that of one plain word or sign.
 const BRACKET: usize = 24;
-const OPERATOR: usize = 12;
+const OPERATOR: usize = 3;
+/// The parser recurses for each of a run of signs.
+const PREFIX: usize = 7;
 const QUERY: usize = 32;
-/// An item of a FROM or SELECT list can add a join or a window to the plan.
+/// An item of a FROM or SELECT list can add a join to the plan.
 const CLAUSE_ITEM: usize = 8;
 
 /// WITH RECURSIVE is planned as a copy of its query for each step.
@@ -32,7 +34,8 @@ impl Enclosure {
 pub fn depth_of(text: &str) -> usize {
     let mut inner = Enclosure::default();
     let mut around = Vec::new();
-    // Subqueries become joins, one above another, even where they were written side by side.
+    // Subqueries, windows and DISTINCT aggregates each add nodes to the plan, one above another,
+    // even where they were written side by side.
     let (mut queries, mut copies) = (0, 1);
     for (_, piece) in lexemes(text).filter(|(lexeme, _)| *lexeme != Lexeme::Space) {
         let is = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(piece));
@@ -48,9 +51,13 @@ pub fn depth_of(text: &str) -> usize {
         } else if is(&["SELECT", "WITH", "JOIN", "UNION", "INTERSECT", "EXCEPT"]) {
             inner.is_query = true;
             queries += QUERY;
+        } else if is(&["VALUES", "TABLE", "OVER", "DISTINCT"]) {
+            queries += QUERY;
         } else if is(&["RECURSIVE"]) {
             copies = RECURSION_STEPS;
-        } else if is(&["+", "-", "NOT"]) {
+        } else if is(&["+", "-", "NOT", "ARRAY"]) {
+            inner.current_item += PREFIX;
+        } else if is(&["*", "/", "%", "|"]) {
             inner.current_item += OPERATOR;
         } else {
             inner.current_item += if piece == "," { CLAUSE_ITEM } else { 1 };

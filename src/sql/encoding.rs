@@ -39,10 +39,10 @@ impl Decoder {
     }
 }
 
-/// A whole file's text. The error is a sentence that names the file.
-pub fn read_text(path: &std::path::Path) -> Result<String, String> {
-    let failed = |cause: &str| format!("Cannot read {}: {cause}", path.display());
-    let bytes = std::fs::read(path).map_err(|error| failed(&error.to_string()))?;
+/// The text of a file that has been read whole. The error is a sentence that names the file.
+pub fn decode_file(name: &str, contents: std::io::Result<Vec<u8>>) -> Result<String, String> {
+    let failed = |cause: &str| format!("Cannot read {name}: {cause}");
+    let bytes = contents.map_err(|error| failed(&error.to_string()))?;
     let mut decoder = Decoder::default();
     let text = decoder.decode(&bytes).and_then(|text| decoder.decode(&[]).map(|_| text));
     let text = text.map_err(|error| failed(error.message()))?;

@@ -10,7 +10,7 @@ mod script;
 mod statement;
 
 pub use depth::depth_of;
-pub use encoding::{Decoder, read_text};
+pub use encoding::{Decoder, decode_file};
 pub use grammar::parse_statement;
 pub use lexeme::{Lexeme, leading_words, lexemes};
 pub use parser::*;

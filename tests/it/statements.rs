@@ -1,6 +1,6 @@
 //! The statements that are not queries.
 
-use crate::lab::Lab;
+use crate::lab::{Lab, joinlab};
 
 #[test]
 fn a_property_shows_as_it_was_written_until_it_is_reset() {
@@ -24,7 +24,14 @@ fn a_bad_property_value_names_its_fault() {
         ("join_distribution = 'BROADCAST'", "Did you mean 'join_distribution_type'?"),
         ("join_max_broadcast_table_size = 100", "Cannot cast type integer to varchar"),
         ("colocated_join = 'true'", "Cannot cast type varchar(4) to boolean"),
-        ("spill_enabled = true", "no effect in joinlab"),
+        ("task_concurrency = 6", "must be a power of 2"),
+        ("spill_enabled = 'yes'", "Cannot cast type varchar(3) to boolean"),
+        ("spil_enabled = true", "does not exist. Did you mean 'spill_enabled'?"),
+        ("query_max_run_time = '10 minutes'", "expected a time"),
+        ("query_max_run_time = 10", "single quotes, as in '100.00d'"),
+        ("query_max_total_memory = '1gb'", "Unknown unit"),
+        ("retry_policy = 'ALWAYS'", "[TASK, QUERY, NONE]"),
+        ("enable_large_dynamic_filters = true", "Trino 481 has removed it"),
         ("worker_count = 1001", "from 1 to 1000"),
         ("worker_count = -1", "from 1 to 1000"),
         ("max_reordered_joins = 1", "from 2 to"),
@@ -37,12 +44,36 @@ fn a_bad_property_value_names_its_fault() {
 }
 
 #[test]
+fn a_property_of_trinos_that_does_nothing_here_is_accepted_with_a_notice() {
+    let mut lab = Lab::new();
+    let mut notices = |sql: &str| lab.run(sql).notices().collect::<String>();
+    for (name, value) in [
+        ("spill_enabled", "true"),
+        ("query_max_run_time", "'1.5h'"),
+        ("retry_policy", "'task'"),
+        ("max_drivers_per_task", "3"),
+    ] {
+        let notice = format!("Trino's session property '{name}' has no effect in joinlab.");
+        assert_eq!(notices(&format!("SET SESSION {name} = {value}")), notice);
+        assert_eq!(notices(&format!("COMPARE ({name} IN ({value})) SELECT 1")), notice);
+        assert_eq!(notices(&format!("RESET SESSION {name}")), "");
+    }
+    assert_eq!(notices("SET SESSION task_concurrency = 8"), "");
+
+    let ran = joinlab(&["--session", "spill_enabled=true"], "");
+    assert!(ran.status == 0 && ran.stderr.contains("'spill_enabled' has no effect"), "{ran:?}");
+    assert_eq!(joinlab(&["--session", "query_priority=high"], "").status, 1);
+}
+
+#[test]
 fn the_page_on_properties_is_in_step_with_the_declarations() {
     let row = |cells: &Vec<String>| {
         let [name, _, default, ty, description] = cells.as_slice() else { panic!("{cells:?}") };
         format!("| `{name}` | {ty} | {default} | {description} |")
     };
-    let declared: Vec<_> = Lab::new().cells("SHOW SESSION").iter().map(row).collect();
+    let listed = Lab::new().cells("SHOW SESSION");
+    let acting = listed.iter().filter(|cells| cells[4] != "No effect in joinlab");
+    let declared: Vec<_> = acting.map(row).collect();
     let page = include_str!("../../docs/properties.md");
     let documented: Vec<_> = page.lines().filter(|line| line.starts_with("| `")).collect();
     assert_eq!(documented, declared);

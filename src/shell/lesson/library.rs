@@ -4,10 +4,10 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
+use joinlab::frontend::{ErrorKind, Splitter};
 
 use super::prose::{Language, paragraphs};
-use crate::error::ErrorKind;
-use crate::sql::{Splitter, read_text};
+use crate::shell::files::read_script;
 
 macro_rules! lessons {
     ($($name:literal),*) => {
@@ -45,7 +45,7 @@ pub fn load_lesson(name: &str) -> Result<String> {
         return Ok((*script).to_owned());
     }
     if Path::new(name).exists() || name.contains(['.', '/', '\\']) {
-        return read_text(Path::new(name)).map_err(|message| anyhow!(message));
+        return read_script(Path::new(name));
     }
     let unknown =
         format!("'{name}' is neither a file nor one of those that `joinlab lesson` lists");

@@ -3,19 +3,17 @@
 use std::io::{self, IsTerminal, Write};
 
 use anyhow::Result;
+use joinlab::frontend::{Splitter, Step, directive, disarm};
 
 use super::prediction::{Prediction, Question};
 use super::prose::{Language, paragraphs, wrap};
+use crate::remote::check_runs_on_server;
 use crate::shell::highlight::{Ink, highlight};
 use crate::shell::prompt::{Prompt, Turn};
 use crate::shell::runner::{Outcome, Runner};
 use crate::shell::screen::screen_size;
-use crate::sql::{Lexeme, Splitter, Step, directive, lexemes};
 
 const PROSE_WIDTH: usize = 96;
-
-/// What a real Trino does not have.
-const SIMULATOR_WORDS: [&str; 2] = ["set_stats", "worker_count"];
 
 pub struct Player<'a> {
     runner: &'a Runner,
@@ -79,7 +77,7 @@ impl<'a> Player<'a> {
         let width = screen_size().0.min(PROSE_WIDTH);
         let paragraphs = paragraphs(step, self.language);
         for paragraph in &paragraphs {
-            writeln!(io::stdout(), "{}\n", wrap(paragraph, width))?;
+            writeln!(io::stdout(), "{}\n", wrap(&disarm(paragraph), width))?;
         }
         Ok(!paragraphs.is_empty())
     }
@@ -198,9 +196,7 @@ fn is_for_simulator_alone(first: &Step) -> bool {
 }
 
 fn needs_simulator(step: &Step) -> bool {
-    let is_ours = |word: &str| SIMULATOR_WORDS.iter().any(|ours| ours.eq_ignore_ascii_case(word));
-    step.directives("simulator-only").next().is_some()
-        || lexemes(&step.sql).any(|(lexeme, word)| lexeme == Lexeme::Word && is_ours(word))
+    step.directives("simulator-only").next().is_some() || check_runs_on_server(&step.sql).is_err()
 }
 
 fn is_coloured() -> bool {

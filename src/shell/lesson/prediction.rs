@@ -2,11 +2,10 @@
 
 use anyhow::{Result, bail};
 use itertools::Itertools;
+use joinlab::frontend::{PlannedJoin, Statement, Step, depth_of, parse_statement, planned_joins};
 
 use super::prose::Language;
-use crate::remote::{PlannedJoin, planned_joins};
 use crate::shell::runner::{Outcome, Runner};
-use crate::sql::{Statement, Step, parse_statement};
 
 pub enum Question {
     /// The distribution of the plan's top join.
@@ -118,12 +117,13 @@ impl Prediction {
 
 /// Asked in SQL, so that a real server answers for itself.
 fn top_join(step: &Step, runner: &Runner) -> Option<PlannedJoin> {
-    let (Statement::Query(query) | Statement::Explain { query, .. }) =
-        parse_statement(&step.sql).ok()?
-    else {
-        return None;
-    };
-    let plan = runner.ask(&format!("EXPLAIN (FORMAT JSON) {}", query.text)).ok()?;
+    let query = runner.control.run(depth_of(&step.sql), || {
+        Ok(match parse_statement(&step.sql)? {
+            Statement::Query(query) | Statement::Explain { query, .. } => Some(query.text),
+            _ => None,
+        })
+    });
+    let plan = runner.ask(&format!("EXPLAIN (FORMAT JSON) {}", query.ok()??)).ok()?;
     let plan = plan.texts().next()?.swap_remove(0)?;
     planned_joins(&plan).ok()?.into_iter().next()
 }

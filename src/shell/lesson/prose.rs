@@ -1,8 +1,7 @@
 //! A step's comments as paragraphs in the student's language.
 
 use itertools::Itertools;
-
-use crate::sql::{Step, directive};
+use joinlab::frontend::{Step, directive};
 
 /// The comments that tell the player what to do, and are not shown.
 const DIRECTIVES: [&str; 3] = ["expect-error", "predict", "simulator-only"];

@@ -1,10 +1,11 @@
 //! A table's columns and statistics from the rows of DESCRIBE and SHOW STATS.
 
-use super::values::parse_type;
+use crate::binder::bind_type;
 use crate::catalog::{ColumnStatistics, TableStatistics, has_range};
 use crate::error::{ErrorKind, Result};
 use crate::functions::parse_value;
 use crate::plan::{Column, Type};
+use crate::sql::{expect_end, parser_for};
 
 /// The columns of SHOW STATS.
 pub const STATISTICS_HEADER: [&str; 7] = [
@@ -121,6 +122,14 @@ impl TableDescription {
         }
         Ok(table)
     }
+}
+
+/// `None` for a type that we do not have.
+pub fn parse_type(text: &str) -> Option<Type> {
+    let mut parser = parser_for(text).ok()?;
+    let ty = parser.parse_data_type().ok()?;
+    expect_end(&mut parser).ok()?;
+    bind_type(&ty).ok()
 }
 
 /// The word before a type's parameters.

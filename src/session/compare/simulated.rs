@@ -1,17 +1,17 @@
-//! COMPARE and the report: one query, run under each distribution.
+//! COMPARE and the report on the simulated cluster.
 
 use std::ops::ControlFlow;
 
-use super::Session;
-use super::queries::Bound;
+use super::{Measurement, Variants};
 use crate::backend::Sink;
 use crate::batch::Batch;
 use crate::cluster::{Detail, Metrics};
-use crate::comparison::{COMPARED, Measurement, comparison_header};
 use crate::error::{Error, ErrorKind, Result};
-use crate::plan::{Column, Plan, Value};
-use crate::properties::{JoinDistributionType, Properties};
+use crate::plan::Plan;
+use crate::properties::{Declaration, JoinDistributionType, Properties};
 use crate::report;
+use crate::session::Session;
+use crate::session::queries::Bound;
 use crate::sql::{Query, Sweep};
 
 /// One run of the query.
@@ -24,48 +24,35 @@ struct Trial {
 }
 
 impl Session {
-    pub(super) fn compare(
+    pub(in crate::session) fn compare(
         &mut self,
         sweep: Option<Sweep>,
         query: &Query,
         sink: &mut dyn Sink,
     ) -> Result<()> {
-        let mut column = None;
-        let mut settings = vec![(None, self.properties.clone())];
+        let variants =
+            Variants::new(&self.properties, sweep.as_ref(), |properties, name, expr| {
+                let declared = self.declaration(name)?;
+                let value = self.property_value(declared, expr)?;
+                properties.set(declared.name, &value.to_text(&declared.ty))?;
+                Ok((value, declared.ty.clone()))
+            })?;
         let mut swept = None;
-        if let Some(Sweep { property, values }) = sweep {
-            let declared = self.declaration(&property)?;
-            if declared.name == "join_distribution_type" {
-                let message = "COMPARE tries every join_distribution_type already. Leave out the \
-                               list, or sweep another property";
-                return Err(ErrorKind::InvalidSessionProperty
-                    .because(message)
-                    .at(property.position));
-            }
-            let values = values.iter().map(|value| self.property_value(declared, value));
-            let values: Vec<Value> = values.collect::<Result<_>>()?;
-            let texts: Vec<_> = values.iter().map(|value| value.to_text(&declared.ty)).collect();
-            let properties = self.swept_properties(declared.name, &texts)?;
-            settings = values.into_iter().map(Some).zip(properties).collect();
-            column = Some(Column { name: declared.name.to_owned(), ty: declared.ty.clone() });
-            swept = Some((declared.name, texts));
+        if let Some((name, values)) = variants.sweep() {
+            let declared = Declaration::named(&name)?;
+            declared.notice().inspect(|text| sink.notice(text));
+            swept = Some((declared.name, values));
         }
-
         let bound = self.bind_and_remember(query)?;
         if let Some(last) = self.last_query.as_mut().filter(|last| last.text == query.text) {
             last.sweep = swept;
         }
-        let mut rows = Vec::new();
-        for (value, properties) in settings {
-            for distribution in COMPARED {
-                let trial = self.trial(&bound, &properties, distribution)?;
-                rows.push(self.measure(&trial).row(value.clone(), distribution));
-            }
-        }
-        sink.table(comparison_header(column), &rows)
+        variants.compare(sink, |properties, distribution| {
+            Ok(self.measure(&self.trial(&bound, properties, distribution)?))
+        })
     }
 
-    pub(super) fn report_last_query(&self) -> Result<String> {
+    pub(in crate::session) fn report_last_query(&self) -> Result<String> {
         let Some(last) = &self.last_query else {
             return Err(ErrorKind::GenericUserError.because("Run a query that reads a table first"));
         };
@@ -76,7 +63,7 @@ impl Session {
         };
         let mut trials = Vec::new();
         for properties in &settings {
-            for distribution in COMPARED {
+            for distribution in JoinDistributionType::COMPARED {
                 trials.push(self.trial(&bound, properties, distribution)?);
             }
         }

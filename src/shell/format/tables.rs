@@ -3,14 +3,13 @@
 use std::io::{self, Write};
 
 use itertools::Itertools;
+use joinlab::frontend::{Column, pad, widest};
 use prettytable::format::{Alignment, FormatBuilder, LinePosition, LineSeparator};
 use prettytable::{Cell, Row, Table};
 use unicode_width::UnicodeWidthStr;
 
-use crate::backend::Header;
-use crate::batch::Batch;
-use crate::plan::{Column, Value};
-use crate::units::format_bytes;
+/// The text that prettytable is given at a time. One wide cell pads every line of its page.
+const DRAWN_BYTES: usize = 1 << 20;
 
 /// The rows that share one set of widths.
 #[derive(Clone, Copy)]
@@ -22,61 +21,45 @@ pub struct Page<'a> {
 }
 
 impl Page<'_> {
-    pub fn cells(header: &Header, batch: &Batch, row: usize) -> Vec<String> {
-        let cell =
-            |(index, column): (usize, &Column)| match Value::from_array(&batch.columns[index], row)
-            {
-                Value::Integer(bytes) if header.sizes.contains(&index) => {
-                    format_bytes(bytes as f64)
-                }
-                value => disarm(value.to_text(&column.ty)),
-            };
-        header.columns.iter().enumerate().map(cell).collect()
-    }
-
     pub fn aligned_width(&self) -> usize {
         (0..self.columns.len()).map(|index| self.column_width(index) + 3).sum::<usize>() - 1
     }
 
     /// With `mark_breaks`, a line that its cell continues ends in `+`.
     pub fn write_aligned(&self, mark_breaks: bool, out: &mut dyn Write) -> io::Result<()> {
-        // The right padding is part of each cell, to hold the mark. The border is there only to
-        // make prettytable fill the last column, and is cut off below.
-        let format = FormatBuilder::new()
-            .column_separator('|')
-            .right_border('|')
-            .separator(LinePosition::Title, LineSeparator::new('-', '+', '+', '+'))
-            .padding(1, 0);
         let widths = (0..self.columns.len()).map(|index| self.column_width(index)).collect_vec();
-        let cell = |(index, text): (usize, &String)| {
-            let lines = text.split('\n').collect_vec();
-            let (last, continued) = lines.split_last().expect("text has a last line");
-            let mark = if mark_breaks { '+' } else { ' ' };
-            let continued =
-                continued.iter().map(|line| format!("{}{mark}", pad(line, widths[index])));
-            let text = continued.chain([format!("{last} ")]).join("\n");
-            let is_number = self.columns[index].ty.is_numeric();
-            Cell::new_align(&text, if is_number { Alignment::RIGHT } else { Alignment::LEFT })
-        };
-        let title = |column: &Column| {
-            Cell::new_align(&format!("{} ", disarm(column.name.clone())), Alignment::CENTER)
-        };
-        let rows = self.rows.iter().map(|row| Row::new(row.iter().enumerate().map(cell).collect()));
-        let mut table = Table::init(rows.collect());
-        table.set_format(format.build());
-        table.set_titles(Row::new(self.columns.iter().map(title).collect()));
+        let mark = if mark_breaks { '+' } else { ' ' };
+        let lines = self.rows.iter().flat_map(|row| {
+            let cells = row.iter().map(|cell| cell.split('\n').collect_vec()).collect_vec();
+            let widths = &widths;
+            (0..cells.iter().map(Vec::len).max().unwrap_or(1)).map(move |line| {
+                let cell = |(index, lines): (usize, &Vec<&str>)| match lines.get(line) {
+                    Some(text) if line + 1 < lines.len() => {
+                        Cell::new(&format!("{}{mark}", pad(text, widths[index])))
+                    }
+                    text => self.cell(index, text.unwrap_or(&"")),
+                };
+                Row::new(cells.iter().enumerate().map(cell).collect())
+            })
+        });
+        if self.before == 0 {
+            let title =
+                |column: &Column| Cell::new_align(&format!("{} ", column.name), Alignment::CENTER);
+            draw(Some(Row::new(self.columns.iter().map(title).collect())), [], &widths, out)?;
+        }
+        let at_a_time = (DRAWN_BYTES / self.aligned_width()).max(1);
+        (&lines.chunks(at_a_time)).into_iter().try_for_each(|lines| draw(None, lines, &widths, out))
+    }
 
-        let title_lines =
-            self.columns.iter().map(|c| c.name.split('\n').count()).max().unwrap_or(1);
-        let repeated = if self.before == 0 { 0 } else { title_lines + 1 };
-        let text = table.to_string();
-        text.lines()
-            .skip(repeated)
-            .try_for_each(|line| writeln!(out, "{}", &line[..line.len() - 1]))
+    /// The right padding is part of each cell, since a mark may stand in its place.
+    fn cell(&self, index: usize, line: &str) -> Cell {
+        let is_number = self.columns[index].ty.is_numeric();
+        let alignment = if is_number { Alignment::RIGHT } else { Alignment::LEFT };
+        Cell::new_align(&format!("{line} "), alignment)
     }
 
     pub fn write_vertical(&self, out: &mut dyn Write) -> io::Result<()> {
-        let names = self.columns.iter().map(|column| disarm(column.name.clone())).collect_vec();
+        let names = self.columns.iter().map(|column| column.name.clone()).collect_vec();
         let name_width = widest(&names);
         let value_width = widest(self.rows.iter().flatten());
         for (number, row) in (self.before + 1..).zip(self.rows) {
@@ -125,18 +108,28 @@ impl Page<'_> {
     }
 }
 
-pub fn widest<'a>(texts: impl IntoIterator<Item = &'a String>) -> usize {
-    let lines = texts.into_iter().flat_map(|text| text.split('\n'));
-    lines.map(UnicodeWidthStr::width).max().unwrap_or(0)
-}
-
-fn pad(text: &str, width: usize) -> String {
-    format!("{text}{}", " ".repeat(width.saturating_sub(text.width())))
-}
-
-/// Shows the escape character, with which a value could give orders to the terminal.
-fn disarm(text: String) -> String {
-    if text.contains('\u{1b}') { text.replace('\u{1b}', "\u{241b}") } else { text }
+/// Draws some lines of a table at the widths of the whole page.
+fn draw(
+    titles: Option<Row>,
+    lines: impl IntoIterator<Item = Row>,
+    widths: &[usize],
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    // A last row of blanks gives prettytable the widths, and a right border makes it fill the last
+    // column. Both are cut off below.
+    let blanks = Row::new(widths.iter().map(|width| Cell::new(&" ".repeat(width + 1))).collect());
+    let format = FormatBuilder::new()
+        .column_separator('|')
+        .right_border('|')
+        .separator(LinePosition::Title, LineSeparator::new('-', '+', '+', '+'))
+        .padding(1, 0);
+    let mut table = Table::init(lines.into_iter().chain([blanks]).collect());
+    table.set_format(format.build());
+    if let Some(titles) = titles {
+        table.set_titles(titles);
+    }
+    let text = table.to_string();
+    text.lines().dropping_back(1).try_for_each(|line| writeln!(out, "{}", &line[..line.len() - 1]))
 }
 
 fn escape_markdown(text: &str) -> String {
@@ -144,7 +137,7 @@ fn escape_markdown(text: &str) -> String {
     for c in text.chars() {
         match c {
             '\n' => escaped.push_str("<br>"),
-            c if "\\|`*_{}[]<>()#+!".contains(c) => escaped.extend(['\\', c]),
+            c if "\\|`*_{}[]<>()#+!&~$".contains(c) => escaped.extend(['\\', c]),
             c => escaped.push(c),
         }
     }

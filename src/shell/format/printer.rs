@@ -1,16 +1,18 @@
 //! Writes a result as its rows arrive.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
+use joinlab::frontend::{Batch, Header, disarm, write_json};
+
+use super::delimited::Delimited;
 use super::fold::fold;
-use super::records::{self, Delimited};
 use super::tables::Page;
-use crate::backend::{Header, Status};
-use crate::batch::Batch;
 
 /// A table's widths are measured a page at a time, so that no result is held whole.
 const PAGE_ROWS: usize = 10_000;
+const PAGE_BYTES: usize = 16 << 20;
 const PAGE_WAIT: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -38,14 +40,15 @@ pub struct Printer {
     /// The width that AUTO, and a table that may be folded, should fit in.
     screen_width: usize,
     page: Vec<Vec<String>>,
+    page_bytes: usize,
     page_started: Instant,
     printed: usize,
 }
 
 impl Printer {
     pub fn new(format: OutputFormat, header: Header, screen_width: usize) -> Self {
-        let page_started = Instant::now();
-        Self { format, header, screen_width, page: Vec::new(), page_started, printed: 0 }
+        let (page, page_started) = (Vec::new(), Instant::now());
+        Self { format, header, screen_width, page, page_bytes: 0, page_started, printed: 0 }
     }
 
     pub fn rows(&mut self, batch: &Batch, out: &mut dyn Write) -> io::Result<()> {
@@ -53,18 +56,22 @@ impl Printer {
             return Ok(());
         }
         if self.format == OutputFormat::Json {
-            return records::write_json(&self.header.columns, batch, out);
+            return write_json(&self.header.columns, batch, out);
         }
         if let Some(delimited) = self.delimited() {
             self.write_names(out)?;
             self.printed += batch.rows;
-            return delimited.write_rows(&self.header.columns, batch, out);
+            let records = self.header.texts(batch).map(|row| row.map(Option::unwrap_or_default));
+            return delimited.write(records, out);
         }
         for row in 0..batch.rows {
-            if self.page.len() == PAGE_ROWS {
+            if self.page.len() == PAGE_ROWS || self.page_bytes > PAGE_BYTES {
                 self.write_page(false, out)?;
             }
-            self.page.push(Page::cells(&self.header, batch, row));
+            let mut cells = self.header.cells(batch, row);
+            cells.iter_mut().for_each(|cell| make_safe(cell, self.format));
+            self.page_bytes += cells.iter().map(String::len).sum::<usize>();
+            self.page.push(cells);
         }
         // One row waits for the end, since a result of one row is laid out in its own way.
         if self.page.len() > 1 && self.page_started.elapsed() > PAGE_WAIT {
@@ -99,14 +106,17 @@ impl Printer {
         let has_names = matches!(self.format, CsvHeader | CsvHeaderUnquoted | TsvHeader);
         match self.delimited() {
             Some(delimited) if has_names && self.printed == 0 => {
-                delimited.write_record(self.header.columns.iter().map(|column| &column.name), out)
+                let names = self.header.columns.iter().map(|column| column.name.clone());
+                delimited.write([names].into_iter(), out)
             }
             _ => Ok(()),
         }
     }
 
     fn write_page(&mut self, is_last: bool, out: &mut dyn Write) -> io::Result<()> {
-        let page = Page { columns: &self.header.columns, rows: &self.page, before: self.printed };
+        let mut columns = self.header.columns.clone();
+        columns.iter_mut().for_each(|column| make_safe(&mut column.name, self.format));
+        let page = Page { columns: &columns, rows: &self.page, before: self.printed };
         if self.format == OutputFormat::Auto {
             let fits = page.aligned_width() <= self.screen_width;
             self.format = if fits { OutputFormat::Aligned } else { OutputFormat::Vertical };
@@ -129,19 +139,19 @@ impl Printer {
         }
         self.printed += self.page.len();
         self.page.clear();
+        self.page_bytes = 0;
         self.page_started = Instant::now();
         Ok(())
     }
 }
 
-/// In JSON, a statement that writes or analyzes rows has their count for a result.
-pub fn write_row_count(
-    format: OutputFormat,
-    status: Option<&Status>,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    match (format, status.and_then(|status| status.rows)) {
-        (OutputFormat::Json, Some(rows)) => writeln!(out, "{{\"rows\":{rows}}}"),
-        _ => Ok(()),
+/// Control characters are replaced before a page is measured, since their pictures have a width.
+fn make_safe(text: &mut String, format: OutputFormat) {
+    // To Markdown a carriage return is a line break.
+    if format == OutputFormat::Markdown && text.contains('\r') {
+        *text = text.replace("\r\n", "\n").replace('\r', "\n");
+    }
+    if let Cow::Owned(safe) = disarm(text) {
+        *text = safe;
     }
 }

@@ -1,10 +1,10 @@
 //! Narrows a table by breaking its headings, and then its long texts, into lines.
 
 use itertools::Itertools;
+use joinlab::frontend::{Column, widest};
 use unicode_width::UnicodeWidthStr;
 
-use super::tables::{Page, widest};
-use crate::plan::Column;
+use super::tables::Page;
 
 /// The widths that a text is folded to in turn, each with the indent of its further lines: whole,
 /// room for `orders x customer:`, and room for `PARTITIONED`.
@@ -47,29 +47,22 @@ fn fold_line(line: &str, width: usize, indent: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
-    use crate::backend::{Collected, Sink};
-    use crate::comparison::{COMPARED, Measurement, comparison_header};
-    use crate::format::{OutputFormat, Printer};
-    use crate::plan::{Type, Value};
+    use joinlab::Session;
+    use joinlab::frontend::{Backend, Collected};
 
-    fn on_100_columns(workers: Option<i64>, failure: Option<&str>) -> String {
-        let measurement = Measurement {
-            joins: vec!["orders x customer: PARTITIONED".to_owned()],
-            failure: failure.map(str::to_owned),
-            network_bytes: Some(31_800_000),
-            peak_worker_bytes: Some(383_000),
-            total_memory_bytes: Some(316_000_000),
-            ..Measurement::default()
-        };
-        let swept = workers.map(|_| Column { name: "worker_count".to_owned(), ty: Type::Integer });
+    use super::*;
+    use crate::shell::format::{OutputFormat, Printer};
+
+    fn on_100_columns(sweep: &str, limit: &str) -> String {
+        let mut session = Session::with_scale(0.01).unwrap();
+        session.execute(&format!("SET SESSION query_max_memory = '{limit}'")).unwrap();
+        let sql =
+            format!("COMPARE {sweep} SELECT max(name) FROM orders JOIN customer USING (custkey)");
         let mut result = Collected::default();
-        let rows =
-            COMPARED.map(|distribution| measurement.row(workers.map(Value::Integer), distribution));
-        result.table(comparison_header(swept.clone()), &rows).unwrap();
+        session.run(&sql, &mut result).unwrap();
 
         let mut text = Vec::new();
-        let mut printer = Printer::new(OutputFormat::Aligned, comparison_header(swept), 100);
+        let mut printer = Printer::new(OutputFormat::Aligned, result.header.unwrap(), 100);
         printer.rows(&result.batches[0], &mut text).unwrap();
         printer.finish(&mut text).unwrap();
         let text = String::from_utf8(text).unwrap();
@@ -79,13 +72,13 @@ mod tests {
 
     #[test]
     fn a_comparison_fits_a_terminal_of_100_columns() {
-        let text = on_100_columns(None, None);
-        assert!(text.contains("| orders x customer: |") && text.contains("30.33MB"), "{text}");
+        let text = on_100_columns("", "1GB");
+        assert!(text.contains("| orders x customer: |") && text.contains("kB |"), "{text}");
     }
 
     #[test]
     fn so_does_a_sweep_with_failures() {
-        let text = on_100_columns(Some(32), Some("EXCEEDED_GLOBAL_MEMORY_LIMIT"));
-        assert!(text.contains("| EXCEEDED_ |") && text.contains("301.36MB"), "{text}");
+        let text = on_100_columns("(worker_count IN (32))", "10kB");
+        assert!(text.contains("| EXCEEDED_ |") && text.contains("kB |"), "{text}");
     }
 }

@@ -1,11 +1,13 @@
 //! Session properties. One table declares each; SET, SHOW SESSION, `--session` and completion read it.
 
-use std::collections::BTreeMap;
-use std::fmt::Display;
-use std::ops::RangeInclusive;
-use std::str::FromStr;
+mod inert;
+mod values;
 
+use std::collections::BTreeMap;
+
+use inert::{INERT, REMOVED};
 use strum::VariantNames;
+use values::{boolean, choice, fraction, optional_count, power_of_two, within};
 
 use crate::error::{ErrorKind, Result};
 use crate::plan::Type;
@@ -20,6 +22,11 @@ pub enum JoinDistributionType {
     Partitioned,
     #[default]
     Automatic,
+}
+
+impl JoinDistributionType {
+    /// In the order of COMPARE's rows.
+    pub const COMPARED: [Self; 3] = [Self::Automatic, Self::Broadcast, Self::Partitioned];
 }
 
 #[derive(
@@ -55,8 +62,14 @@ pub struct Declaration {
     pub description: &'static str,
     /// All of its values, where they can be listed.
     pub choices: &'static [&'static str],
-    assign: fn(&mut Properties, &str) -> Result<(), String>,
+    /// False for a property of Trino's that joinlab only accepts.
+    acts: bool,
+    /// False for one that Trino hides from SHOW SESSION, unless it acts here.
+    is_listed: bool,
+    assign: Assign,
 }
+
+type Assign = fn(&Declaration, &mut Properties, &str) -> Result<(), String>;
 
 /// Makes a field of [`Properties`] and a row of [`DECLARATIONS`] from each entry.
 macro_rules! properties {
@@ -76,7 +89,9 @@ macro_rules! properties {
             default: $default,
             description: $description,
             choices: [$($choices,)? &[] as &[&str]][0],
-            assign: |properties, text| {
+            acts: true,
+            is_listed: true,
+            assign: |_, properties, text| {
                 properties.$name = $read(text)?;
                 Ok(())
             },
@@ -92,9 +107,6 @@ macro_rules! properties {
         }
     };
 }
-
-/// Properties that are met in advice on joins, for things that the simulation does not model.
-const INERT: &[&str] = &["enable_large_dynamic_filters", "spill_enabled"];
 
 /// The most workers that the simulated cluster may have.
 pub const MAX_WORKERS: usize = 1000;
@@ -178,15 +190,25 @@ properties! {
 
 impl Declaration {
     pub fn named(name: &str) -> Result<&'static Self> {
-        if INERT.contains(&name) {
-            let message = format!("Trino's session property '{name}' has no effect in joinlab");
-            return Err(ErrorKind::InvalidSessionProperty.because(message));
-        }
-        DECLARATIONS.iter().find(|declared| declared.name == name).ok_or_else(|| {
-            ErrorKind::InvalidSessionProperty
-                .because(format!("Session property '{name}' does not exist"))
-                .suggest(name, DECLARATIONS.iter().map(|declared| declared.name))
+        Self::all().find(|declared| declared.name == name).ok_or_else(|| {
+            let message = format!("Session property '{name}' does not exist");
+            let error = |message| ErrorKind::InvalidSessionProperty.because(message);
+            if REMOVED.contains(&name) {
+                return error(message + ": Trino 434 had it, but Trino 481 has removed it");
+            }
+            error(message).suggest(name, Self::all().map(|declared| declared.name))
         })
+    }
+
+    /// Those that act come first.
+    fn all() -> impl Iterator<Item = &'static Self> {
+        DECLARATIONS.iter().chain(&*INERT)
+    }
+
+    /// What to tell whoever sets this property.
+    pub fn notice(&self) -> Option<String> {
+        let text = || format!("Trino's session property '{}' has no effect in joinlab.", self.name);
+        (!self.acts).then(text)
     }
 }
 
@@ -199,7 +221,7 @@ impl Properties {
     /// Sets a property from its unquoted text, as in `--session name=text`.
     pub fn set(&mut self, name: &str, text: &str) -> Result<()> {
         let declared = Declaration::named(name)?;
-        (declared.assign)(self, text).map_err(|cause| {
+        (declared.assign)(declared, self, text).map_err(|cause| {
             ErrorKind::InvalidSessionProperty.because(format!("{name} is invalid: {cause}"))
         })?;
         self.written.insert(declared.name, text.to_owned());
@@ -207,44 +229,22 @@ impl Properties {
     }
 
     pub fn reset(&mut self, name: &str) -> Result<()> {
-        self.set(name, Declaration::named(name)?.default)
+        let declared = Declaration::named(name)?;
+        if declared.acts {
+            self.set(name, declared.default)?;
+        }
+        self.written.remove(name);
+        Ok(())
+    }
+
+    /// The properties that SHOW SESSION prints. A hidden one is among them while it is set.
+    pub fn listed(&self) -> impl Iterator<Item = &'static Declaration> {
+        let is_set = |declared: &Declaration| self.written.contains_key(declared.name);
+        Declaration::all().filter(move |declared| declared.is_listed || is_set(declared))
     }
 
     /// The value that SHOW SESSION prints.
     pub fn text_of(&self, declared: &Declaration) -> &str {
         self.written.get(declared.name).map_or(declared.default, String::as_str)
     }
-}
-
-fn boolean(text: &str) -> Result<bool, String> {
-    text.to_lowercase().parse().map_err(|_| format!("'{text}' is neither true nor false"))
-}
-
-fn choice<T: FromStr + VariantNames>(text: &str) -> Result<T, String> {
-    let valid = T::VARIANTS.join(", ");
-    text.parse().map_err(|_| format!("Invalid value [{text}]. Valid values: [{valid}]"))
-}
-
-fn within<T: FromStr + PartialOrd + Display>(
-    range: RangeInclusive<T>,
-) -> impl Fn(&str) -> Result<T, String> {
-    move |text| {
-        let number = text.parse().ok().filter(|number| range.contains(number));
-        number.ok_or_else(|| {
-            format!("expected a number from {} to {}, found '{text}'", range.start(), range.end())
-        })
-    }
-}
-
-fn fraction(text: &str) -> Result<f64, String> {
-    within(0.0..=1.0)(text)
-}
-
-fn power_of_two(text: &str) -> Result<usize, String> {
-    let number = within(1..=i32::MAX as usize)(text)?;
-    number.is_power_of_two().then_some(number).ok_or(format!("must be a power of 2: {number}"))
-}
-
-fn optional_count(text: &str) -> Result<Option<usize>, String> {
-    (!text.is_empty()).then(|| within(1..=i32::MAX as usize)(text)).transpose()
 }

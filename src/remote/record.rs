@@ -8,11 +8,10 @@ use std::thread;
 use std::time::Duration;
 
 use itertools::Itertools;
+use joinlab::frontend::{Result, parse_bytes};
 use serde::Deserialize;
 
 use super::client::Client;
-use crate::error::Result;
-use crate::units::parse_bytes;
 
 const ATTEMPTS: usize = 30;
 const PAUSE: Duration = Duration::from_millis(100);

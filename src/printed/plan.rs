@@ -7,9 +7,7 @@ use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use super::client::Client;
-use crate::error::{Error, ErrorKind, Position, Result};
-use crate::sql::{Query, lexemes};
+use crate::error::{ErrorKind, Result};
 
 /// A join, as far as two plans are compared.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -73,14 +71,6 @@ impl JsonPlan {
             fragments.pop_first().ok_or_else(|| unreadable("it is empty".into()))?;
         root.attach(&mut fragments);
         Ok(root)
-    }
-
-    pub fn of(client: &mut Client, query: &str) -> Result<Self> {
-        let json = client.column(&format!("EXPLAIN (FORMAT JSON)\n{query}")).map_err(|error| {
-            let on_its_line = |at: Position| Position { line: at.line.max(2) - 1, ..at };
-            Error { position: error.position.map(on_its_line), ..error }
-        })?;
-        Self::parse(&json.concat())
     }
 
     fn attach(&mut self, fragments: &mut BTreeMap<u32, Self>) {
@@ -148,24 +138,4 @@ pub fn table_in(handle: &str) -> Option<String> {
     let name = handle.split([' ', '$', '@']).next()?.split_once(':')?.1;
     let (schema, table) = name.split_once(':').or_else(|| name.split_once('.'))?;
     Some(format!("{schema}.{table}"))
-}
-
-/// The query at the end of an EXPLAIN WHY or a COMPARE.
-pub struct RemoteQuery {
-    pub query: Query,
-    /// With blanks for the words before it, so that the server's errors point at the right place.
-    pub text: String,
-}
-
-impl RemoteQuery {
-    /// Refuses anything but a query, even where our parser cannot read it: COMPARE runs it.
-    pub fn new(statement: &str, query: Query) -> Result<Self> {
-        let first = lexemes(&query.text).find(|(lexeme, _)| !lexeme.is_blank());
-        let first = first.map(|(_, word)| word.to_uppercase()).unwrap_or_default();
-        if !["SELECT", "WITH", "VALUES", "TABLE", "("].contains(&first.as_str()) {
-            query.tree()?;
-        }
-        let before = statement.strip_suffix(&query.text).unwrap_or_default();
-        Ok(Self { text: before.replace(|c| c != '\n', " ") + &query.text, query })
-    }
 }

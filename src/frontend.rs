@@ -1,0 +1,35 @@
+//! All that joinlab's own front ends may use of the engine, beyond the library's public API.
+//!
+//! This is no promise to other programs: it changes with the shell and the Trino client.
+//! `tests/front_ends.rs` compiles those two outside this crate, where nothing else is in reach.
+
+// Running statements and taking their results.
+pub use crate::backend::{Backend, Collected, Header, Sink, Status};
+pub use crate::batch::Batch;
+pub use crate::control::{Control, HostGuard};
+pub use crate::error::{ErrorKind, Position, Result};
+pub use crate::session::SessionOptions;
+
+// Values, and printing them.
+pub use crate::format::{disarm, pad, widest, write_json, write_row_count};
+pub use crate::functions::parse_value;
+pub use crate::plan::{Column, Type, Value};
+pub use crate::units::{count_workers, format_bytes, format_count, parse_bytes};
+
+// Reading scripts, and completing what is typed.
+pub use crate::properties::{Declaration, MAX_WORKERS};
+pub use crate::sql::{
+    Decoder, Lexeme, Splitter, Step, decode_file, directive, leading_words, lexemes,
+};
+
+// COMPARE and EXPLAIN WHY for a real server.
+pub use crate::catalog::Namespace;
+pub use crate::plan::TableName;
+pub use crate::printed::{JsonPlan, PlannedJoin, parse_type, planned_joins, table_in};
+pub use crate::session::{Measurement, Mirror, Variants, relations_in};
+pub use crate::sql::{ExplainForm, Query, Statement, Sweep, depth_of, parse_statement};
+
+/// The name of every function, once for each of its forms.
+pub fn function_names() -> Vec<String> {
+    crate::functions::listings().iter().map(|listing| listing.name.to_owned()).collect()
+}

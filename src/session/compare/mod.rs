@@ -1,0 +1,6 @@
+//! COMPARE: one query, run under each distribution.
+
+mod driver;
+mod simulated;
+
+pub use driver::{Measurement, Variants};
