@@ -11,6 +11,7 @@ mod comparison;
 mod decimal;
 mod digits;
 mod evaluator;
+mod failure;
 mod membership;
 mod parse;
 mod program;
@@ -24,6 +25,7 @@ pub use arithmetic::resolve_arithmetic;
 pub use coercion::{can_cast, common_type};
 pub use comparison::differs_from_previous;
 pub use evaluator::{Evaluator, evaluate_constant, evaluate_constant_under};
+pub use failure::may_fail;
 pub use parse::parse_value;
 pub use registry::{
     Kind, Signature, accumulator, evaluate_window, is_deterministic, kind_of, listings,

@@ -60,6 +60,8 @@ pub struct Function {
     description: &'static str,
     deterministic: bool,
     propagates_null: bool,
+    /// Whether Trino declares that a call with these arguments never fails.
+    never_fails: fn(&[Expr]) -> bool,
     check: fn(&[Type]) -> Result<()>,
     /// The first that fits is chosen, so narrower types come first.
     overloads: Vec<Overload>,
@@ -94,6 +96,7 @@ impl Registry {
             description,
             deterministic: true,
             propagates_null: true,
+            never_fails: |_| false,
             check: |_| Ok(()),
             overloads: Vec::new(),
         })
@@ -141,6 +144,18 @@ impl Function {
     /// Declares that a null argument does not make the result NULL.
     pub fn accepting_nulls(&mut self) -> &mut Self {
         self.propagates_null = false;
+        self
+    }
+
+    /// Repeats Trino's declaration that no argument makes the function fail. Plans depend on the
+    /// declaration and not on the truth, so `strpos` lacks it, and `mod` has it.
+    pub fn never_fails(&mut self) -> &mut Self {
+        self.never_fails_if(|_| true)
+    }
+
+    /// For a function of which Trino declares only some overloads safe.
+    pub fn never_fails_if(&mut self, is_safe: fn(&[Expr]) -> bool) -> &mut Self {
+        self.never_fails = is_safe;
         self
     }
 
@@ -251,6 +266,10 @@ pub fn is_deterministic(expr: &Expr) -> bool {
 /// Whether the result is NULL whenever an argument is.
 pub fn propagates_null(function: &str) -> bool {
     REGISTRY.get(function).is_some_and(|function| function.propagates_null)
+}
+
+pub fn never_fails(function: &str, args: &[Expr]) -> bool {
+    REGISTRY.get(function).is_none_or(|function| (function.never_fails)(args))
 }
 
 pub fn always_answers_alike(function: &str) -> bool {

@@ -31,7 +31,8 @@ pub fn register(registry: &mut Registry) {
         .scalar(&[Shared], SharedArray, construct)
         .optional(1)
         .variadic()
-        .accepting_nulls();
+        .accepting_nulls()
+        .never_fails();
     registry.define(&[SUBSCRIPT], "").scalar(&[SharedArray, BIGINT], Shared, |call| {
         element(call, |index, length| match index {
             ..0 => Err(invalid(format!("Array subscript is negative: {index}"))),
@@ -46,14 +47,13 @@ pub fn register(registry: &mut Registry) {
         .scalar(&[SharedArray, BIGINT], Shared, |call| {
             element(call, |index, length| Ok(if index < 0 { length + index } else { index - 1 }))
         });
-    registry.define(&["cardinality"], "The number of elements").scalar(
-        &[SharedArray],
-        BIGINT,
-        |call| {
+    registry
+        .define(&["cardinality"], "The number of elements")
+        .scalar(&[SharedArray], BIGINT, |call| {
             let lists = call.args[0].array.as_list::<i32>();
             call.column(lists.offsets().lengths().map(|length| length as i64).collect())
-        },
-    );
+        })
+        .never_fails();
     registry.define(&["contains"], "Whether an array has an element").scalar(
         &[SharedArray, Shared],
         BOOLEAN,

@@ -10,7 +10,7 @@ use crate::functions::cast::cast;
 use crate::functions::registry::{Function, Registry};
 use crate::functions::shape::Shape::{Exactly, Text, Timestamp};
 use crate::functions::shape::{BIGINT, DATE, INTERVAL_DAY, INTERVAL_YEAR};
-use crate::plan::Type;
+use crate::plan::{Expr, Type};
 
 pub fn register(registry: &mut Registry) {
     register_fields(registry);
@@ -26,7 +26,8 @@ pub fn register(registry: &mut Registry) {
     registry
         .define(&["last_day_of_month"], "The last day of the month")
         .scalar(&[DATE], DATE, last_day_of_month)
-        .scalar(&[Timestamp], DATE, last_day_of_month);
+        .scalar(&[Timestamp], DATE, last_day_of_month)
+        .never_fails_if(is_plain_timestamp);
     registry
         .define(&["date_add"], "Adds a number of units, such as 'day' or 'month'")
         .scalar(&[Text, BIGINT, DATE], DATE, date_add)
@@ -46,46 +47,66 @@ fn register_fields(registry: &mut Registry) {
         .define(&["year"], "The year")
         .scalar(&[DATE], BIGINT, |call| call.map(|day| i64::from(calendar::year_of_day(day))))
         .scalar(&[Timestamp], BIGINT, |call| field(call, |t| t.year().into()))
-        .scalar(&[INTERVAL_YEAR], BIGINT, |call| interval_field(call, 12, i64::MAX));
+        .scalar(&[INTERVAL_YEAR], BIGINT, |call| interval_field(call, 12, i64::MAX))
+        .never_fails_if(has_no_zone);
     registry
         .define(&["quarter"], "The quarter, 1 to 4")
-        .field(|call| field(call, |t| t.quarter().into()));
+        .field(|call| field(call, |t| t.quarter().into()))
+        .never_fails_if(has_no_zone);
     registry
         .define(&["month"], "The month, 1 to 12")
         .field(|call| field(call, |t| t.month().into()))
-        .scalar(&[INTERVAL_YEAR], BIGINT, |call| interval_field(call, 1, 12));
+        .scalar(&[INTERVAL_YEAR], BIGINT, |call| interval_field(call, 1, 12))
+        .never_fails_if(has_no_zone);
     registry
         .define(&["week", "week_of_year"], "The ISO week, 1 to 53")
-        .field(|call| field(call, |t| t.iso_week().week().into()));
+        .field(|call| field(call, |t| t.iso_week().week().into()))
+        .never_fails_if(has_no_zone);
     registry
         .define(&["year_of_week", "yow"], "The year of the ISO week")
-        .field(|call| field(call, |t| t.iso_week().year().into()));
+        .field(|call| field(call, |t| t.iso_week().year().into()))
+        .never_fails_if(is_plain_timestamp);
     registry
         .define(&["day", "day_of_month"], "The day of the month")
         .field(|call| field(call, |t| t.day().into()))
-        .scalar(&[INTERVAL_DAY], BIGINT, |call| interval_field(call, 86_400_000, i64::MAX));
+        .scalar(&[INTERVAL_DAY], BIGINT, |call| interval_field(call, 86_400_000, i64::MAX))
+        .never_fails_if(has_no_zone);
     registry
         .define(&["day_of_week", "dow"], "The day of the week, 1 for Monday to 7")
-        .field(|call| field(call, |t| t.weekday().number_from_monday().into()));
+        .field(|call| field(call, |t| t.weekday().number_from_monday().into()))
+        .never_fails_if(has_no_zone);
     registry
         .define(&["day_of_year", "doy"], "The day of the year, from 1")
-        .field(|call| field(call, |t| t.ordinal().into()));
+        .field(|call| field(call, |t| t.ordinal().into()))
+        .never_fails_if(has_no_zone);
     registry
         .define(&["hour"], "The hour, 0 to 23")
         .scalar(&[Timestamp], BIGINT, |call| field(call, |t| t.hour().into()))
-        .scalar(&[INTERVAL_DAY], BIGINT, |call| interval_field(call, 3_600_000, 24));
+        .scalar(&[INTERVAL_DAY], BIGINT, |call| interval_field(call, 3_600_000, 24))
+        .never_fails_if(has_no_zone);
     registry
         .define(&["minute"], "The minute, 0 to 59")
         .scalar(&[Timestamp], BIGINT, |call| field(call, |t| t.minute().into()))
-        .scalar(&[INTERVAL_DAY], BIGINT, |call| interval_field(call, 60_000, 60));
+        .scalar(&[INTERVAL_DAY], BIGINT, |call| interval_field(call, 60_000, 60))
+        .never_fails_if(has_no_zone);
     registry
         .define(&["second"], "The second, 0 to 59")
         .scalar(&[Timestamp], BIGINT, |call| field(call, |t| t.second().into()))
-        .scalar(&[INTERVAL_DAY], BIGINT, |call| interval_field(call, 1000, 60));
+        .scalar(&[INTERVAL_DAY], BIGINT, |call| interval_field(call, 1000, 60))
+        .never_fails_if(has_no_zone);
     registry
         .define(&["millisecond"], "The millisecond, 0 to 999")
         .scalar(&[Timestamp], BIGINT, |call| field(call, |t| (t.nanosecond() / 1_000_000).into()))
-        .scalar(&[INTERVAL_DAY], BIGINT, |call| interval_field(call, 1, 1000));
+        .scalar(&[INTERVAL_DAY], BIGINT, |call| interval_field(call, 1, 1000))
+        .never_fails_if(has_no_zone);
+}
+
+fn has_no_zone(args: &[Expr]) -> bool {
+    !matches!(args[0].ty(), Type::TimestampTz(_))
+}
+
+fn is_plain_timestamp(args: &[Expr]) -> bool {
+    matches!(args[0].ty(), Type::Timestamp(_))
 }
 
 impl Function {

@@ -15,7 +15,12 @@ use crate::functions::shape::Shape::Text;
 pub const LIKE: &str = "$like";
 
 pub fn register(registry: &mut Registry) {
-    registry.define(&[LIKE], "").scalar(&[Text, Text, Text], BOOLEAN, like).optional(1);
+    // Only compiling the pattern can fail, and a constant one is compiled before any row is read.
+    registry
+        .define(&[LIKE], "")
+        .scalar(&[Text, Text, Text], BOOLEAN, like)
+        .optional(1)
+        .never_fails_if(|args| args[1..].iter().all(|arg| arg.as_literal().is_some()));
 }
 
 fn like(call: &Call) -> Result<ArrayRef> {

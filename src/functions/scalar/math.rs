@@ -24,14 +24,16 @@ pub fn register(registry: &mut Registry) {
         })
         .scalar(&[Decimal], Decimal, |call| call.map(i128::wrapping_abs))
         .scalar(&[REAL], REAL, |call| floats(call, f64::abs))
-        .scalar(&[DOUBLE], DOUBLE, |call| floats(call, f64::abs));
+        .scalar(&[DOUBLE], DOUBLE, |call| floats(call, f64::abs))
+        .never_fails_if(|args| !args[0].ty().is_integer());
     let digit = Exactly(Type::Decimal { precision: 1, scale: 0 });
     registry
         .define(&["sign"], "-1, 0 or 1, as the argument is negative, zero or positive")
         .scalar(&[Whole], Whole, |call| call.map(i64::signum))
         .scalar(&[Decimal], digit, |call| call.map(i128::signum))
         .scalar(&[REAL], REAL, float_sign)
-        .scalar(&[DOUBLE], DOUBLE, float_sign);
+        .scalar(&[DOUBLE], DOUBLE, float_sign)
+        .never_fails();
     let modulus = |call: &Call| arithmetic::apply(Arithmetic::Modulus, call);
     let remainder = Derived("decimal(rp,rs)", |args| {
         decimal::result_type(Arithmetic::Modulus, &args[0], &args[1]).unwrap_or(Type::Unknown)
@@ -41,68 +43,81 @@ pub fn register(registry: &mut Registry) {
         .scalar(&[Whole, Whole], Whole, modulus)
         .scalar(&[Decimal, Decimal], remainder, modulus)
         .scalar(&[REAL, REAL], REAL, modulus)
-        .scalar(&[DOUBLE, DOUBLE], DOUBLE, modulus);
-    registry.define(&["power", "pow"], "The first argument raised to the second").scalar(
-        &[DOUBLE, DOUBLE],
-        DOUBLE,
-        |call| call.column(call.lane(0).zip(&call.lane(1), power)),
-    );
+        .scalar(&[DOUBLE, DOUBLE], DOUBLE, modulus)
+        .never_fails_if(|args| !matches!(args[0].ty(), Type::Decimal { .. }));
+    registry
+        .define(&["power", "pow"], "The first argument raised to the second")
+        .scalar(&[DOUBLE, DOUBLE], DOUBLE, |call| {
+            call.column(call.lane(0).zip(&call.lane(1), power))
+        })
+        .never_fails();
     registry
         .define(&["sqrt"], "Square root")
-        .scalar(&[DOUBLE], DOUBLE, |call| floats(call, f64::sqrt));
+        .scalar(&[DOUBLE], DOUBLE, |call| floats(call, f64::sqrt))
+        .never_fails();
     registry
         .define(&["cbrt"], "Cube root")
-        .scalar(&[DOUBLE], DOUBLE, |call| floats(call, f64::cbrt));
-    registry.define(&["exp"], "Euler's number raised to the argument").scalar(
-        &[DOUBLE],
-        DOUBLE,
-        |call| floats(call, f64::exp),
-    );
+        .scalar(&[DOUBLE], DOUBLE, |call| floats(call, f64::cbrt))
+        .never_fails();
+    registry
+        .define(&["exp"], "Euler's number raised to the argument")
+        .scalar(&[DOUBLE], DOUBLE, |call| floats(call, f64::exp))
+        .never_fails();
     registry
         .define(&["ln"], "Natural logarithm")
-        .scalar(&[DOUBLE], DOUBLE, |call| floats(call, f64::ln));
+        .scalar(&[DOUBLE], DOUBLE, |call| floats(call, f64::ln))
+        .never_fails();
     registry
         .define(&["log2"], "Logarithm to base 2")
-        .scalar(&[DOUBLE], DOUBLE, |call| floats(call, |x| x.ln() / 2f64.ln()));
+        .scalar(&[DOUBLE], DOUBLE, |call| floats(call, |x| x.ln() / 2f64.ln()))
+        .never_fails();
     registry
         .define(&["log10"], "Logarithm to base 10")
-        .scalar(&[DOUBLE], DOUBLE, |call| floats(call, f64::log10));
-    registry.define(&["log"], "Logarithm of the second argument to the base of the first").scalar(
-        &[DOUBLE, DOUBLE],
-        DOUBLE,
-        |call| call.column(call.lane(0).zip(&call.lane(1), |base: f64, x| x.ln() / base.ln())),
-    );
+        .scalar(&[DOUBLE], DOUBLE, |call| floats(call, f64::log10))
+        .never_fails();
+    registry
+        .define(&["log"], "Logarithm of the second argument to the base of the first")
+        .scalar(&[DOUBLE, DOUBLE], DOUBLE, |call| {
+            call.column(call.lane(0).zip(&call.lane(1), |base: f64, x| x.ln() / base.ln()))
+        })
+        .never_fails();
     registry
         .define(&["pi"], "The constant pi")
-        .scalar(&[], DOUBLE, |call| call.column(vec![std::f64::consts::PI]));
+        .scalar(&[], DOUBLE, |call| call.column(vec![std::f64::consts::PI]))
+        .never_fails();
     registry
         .define(&["nan"], "Not-a-number")
-        .scalar(&[], DOUBLE, |call| call.column(vec![f64::NAN]));
+        .scalar(&[], DOUBLE, |call| call.column(vec![f64::NAN]))
+        .never_fails();
     registry
         .define(&["infinity"], "Positive infinity")
-        .scalar(&[], DOUBLE, |call| call.column(vec![f64::INFINITY]));
-    registry.define(&["is_nan"], "Whether the argument is not-a-number").scalar(
-        &[DOUBLE],
-        Exactly(Type::Boolean),
-        |call| call.map(f64::is_nan),
-    );
+        .scalar(&[], DOUBLE, |call| call.column(vec![f64::INFINITY]))
+        .never_fails();
+    registry
+        .define(&["is_nan"], "Whether the argument is not-a-number")
+        .scalar(&[DOUBLE], Exactly(Type::Boolean), |call| call.map(f64::is_nan))
+        .never_fails();
     registry
         .define(&["is_finite"], "Whether the argument is neither infinite nor not-a-number")
-        .scalar(&[DOUBLE], Exactly(Type::Boolean), |call| call.map(f64::is_finite));
+        .scalar(&[DOUBLE], Exactly(Type::Boolean), |call| call.map(f64::is_finite))
+        .never_fails();
     registry
         .define(&["random", "rand"], "A random number below 1, below a bound, or in a range")
         .scalar(&[], DOUBLE, |call| call.numbers(|_| Ok(fastrand::f64())))
         .scalar(&[Whole, Whole], Whole, random_integer)
         .optional(1)
-        .nondeterministic();
+        .nondeterministic()
+        .never_fails_if(<[_]>::is_empty);
     registry
         .define(&["greatest"], "The largest argument; NULL if any is")
         .scalar(&[Shared], Shared, |call| extreme(call, Ordering::Greater))
-        .variadic();
+        .variadic()
+        .never_fails();
     registry
         .define(&["least"], "The smallest argument; NULL if any is")
         .scalar(&[Shared], Shared, |call| extreme(call, Ordering::Less))
-        .variadic();
+        .variadic()
+        .never_fails();
 }
 
 fn register_rounding(registry: &mut Registry) {
@@ -126,13 +141,15 @@ fn register_rounding(registry: &mut Registry) {
             drop_fraction(call, |x, one| -(-x).div_euclid(one))
         })
         .scalar(&[REAL], REAL, |call| floats(call, f64::ceil))
-        .scalar(&[DOUBLE], DOUBLE, |call| floats(call, f64::ceil));
+        .scalar(&[DOUBLE], DOUBLE, |call| floats(call, f64::ceil))
+        .never_fails();
     registry
         .define(&["floor"], "Rounds down to an integer")
         .scalar(&[Whole], Whole, unchanged)
         .scalar(&[Decimal], rounded.clone(), |call| drop_fraction(call, i128::div_euclid))
         .scalar(&[REAL], REAL, |call| floats(call, f64::floor))
-        .scalar(&[DOUBLE], DOUBLE, |call| floats(call, f64::floor));
+        .scalar(&[DOUBLE], DOUBLE, |call| floats(call, f64::floor))
+        .never_fails();
     registry
         .define(&["round"], "Rounds to a number of places, halves away from zero")
         .scalar(&[Whole, INTEGER], Whole, round_integer)
@@ -142,13 +159,15 @@ fn register_rounding(registry: &mut Registry) {
         .scalar(&[REAL, INTEGER], REAL, round_float)
         .optional(1)
         .scalar(&[DOUBLE, INTEGER], DOUBLE, round_float)
-        .optional(1);
+        .optional(1)
+        .never_fails_if(|args| args.len() == 1 || args[0].ty().is_floating());
     registry
         .define(&["truncate"], "Rounds toward zero")
         .scalar(&[Decimal], truncated, |call| drop_fraction(call, |x, one| x / one))
         .scalar(&[Decimal, INTEGER], Decimal, |call| zero_places(call, |x, unit| x / unit))
         .scalar(&[REAL], REAL, |call| floats(call, f64::trunc))
-        .scalar(&[DOUBLE], DOUBLE, |call| floats(call, f64::trunc));
+        .scalar(&[DOUBLE], DOUBLE, |call| floats(call, f64::trunc))
+        .never_fails();
 }
 
 fn floats(call: &Call, f: fn(f64) -> f64) -> Result<ArrayRef> {

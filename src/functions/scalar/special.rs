@@ -58,7 +58,8 @@ pub fn register(registry: &mut Registry) {
         .define(&[ROW], "")
         .scalar(&[Any], Derived("row", |args| Type::Row(args.into())), row)
         .variadic()
-        .accepting_nulls();
+        .accepting_nulls()
+        .never_fails();
     registry.define(&[FIELD], "").scalar(&[Any, BIGINT], Any, field);
     registry.define(&[FIT], "").scalar(&[Text], Text, fit);
     registry.define(&[FRAME_OFFSET], "").scalar(&[Any], Any, frame_offset).accepting_nulls();

@@ -28,17 +28,24 @@ pub fn register(registry: &mut Registry) {
         .scalar(&[Text, Shape::array_of(Type::VARCHAR)], VARCHAR, concat_with_separator)
         .accepting_nulls()
         .checked_by(two_or_more);
-    registry.define(&["length"], "The number of characters").scalar(&[Text], BIGINT, |call| {
-        let texts = call.text(0);
-        call.numbers(|row| Ok(texts.at(row).chars().count() as i64))
-    });
+    registry
+        .define(&["length"], "The number of characters")
+        .scalar(&[Text], BIGINT, |call| {
+            let texts = call.text(0);
+            call.numbers(|row| Ok(texts.at(row).chars().count() as i64))
+        })
+        .never_fails();
     registry
         .define(&["lower"], "Converts to lower case")
-        .scalar(&[Text], Text, |call| map_chars(call, |c| c.to_lowercase().next().unwrap_or(c)));
+        .scalar(&[Text], Text, |call| map_chars(call, |c| c.to_lowercase().next().unwrap_or(c)))
+        .never_fails();
     // A letter such as ß, whose capital is several letters, stays as it is.
-    registry.define(&["upper"], "Converts to upper case").scalar(&[Text], Text, |call| {
-        map_chars(call, |c| c.to_uppercase().exactly_one().unwrap_or(c))
-    });
+    registry
+        .define(&["upper"], "Converts to upper case")
+        .scalar(&[Text], Text, |call| {
+            map_chars(call, |c| c.to_uppercase().exactly_one().unwrap_or(c))
+        })
+        .never_fails();
     registry
         .define(
             &["substring", "substr"],
@@ -48,7 +55,8 @@ pub fn register(registry: &mut Registry) {
             let (starts, lengths) = (call.lane::<i64>(1), call.integer_or(2, i64::MAX));
             call.substrings(|row, text| Ok(Some(substring(text, starts.at(row), lengths(row)))))
         })
-        .optional(1);
+        .optional(1)
+        .never_fails();
     registry
         .define(&["strpos"], "Where a substring occurs, the first or the given time, or 0")
         .scalar(&[Text, Text, BIGINT], BIGINT, position)
@@ -65,7 +73,8 @@ pub fn register(registry: &mut Registry) {
     registry
         .define(&["replace"], "Replaces or removes every occurrence of a substring")
         .scalar(&[Text, Text, Text], replaced, replace)
-        .optional(1);
+        .optional(1)
+        .never_fails();
     registry
         .define(&["reverse"], "Reverses a string or an array")
         .scalar(&[Text], Text, |call| {
@@ -74,7 +83,8 @@ pub fn register(registry: &mut Registry) {
                 Ok(())
             })
         })
-        .scalar(&[SharedArray], SharedArray, arrays::reverse);
+        .scalar(&[SharedArray], SharedArray, arrays::reverse)
+        .never_fails();
     registry.define(&["lpad"], "Pads on the left, or cuts, to a length").scalar(
         &[Text, BIGINT, Text],
         VARCHAR,
@@ -88,15 +98,18 @@ pub fn register(registry: &mut Registry) {
     registry
         .define(&["trim"], "Removes whitespace, or the given characters, from both ends")
         .scalar(&[Text, Text], Text, |call| trim(call, &[End::Left, End::Right]))
-        .optional(1);
+        .optional(1)
+        .never_fails();
     registry
         .define(&["ltrim"], "Removes whitespace, or the given characters, from the start")
         .scalar(&[Text, Text], Text, |call| trim(call, &[End::Left]))
-        .optional(1);
+        .optional(1)
+        .never_fails();
     registry
         .define(&["rtrim"], "Removes whitespace, or the given characters, from the end")
         .scalar(&[Text, Text], Text, |call| trim(call, &[End::Right]))
-        .optional(1);
+        .optional(1)
+        .never_fails();
     let parts = Derived("array(varchar(x))", |args| Type::Array(args[0].clone().into()));
     registry
         .define(&["split"], "Splits at a delimiter, into at most the given number of parts")
