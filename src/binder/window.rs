@@ -142,7 +142,7 @@ impl Binder<'_> {
         };
         let site = site.within(Place::InWindow);
         let (signature, args) = resolve(&call.name, self.exprs(call.args.iter().copied(), site)?)?;
-        check_lag_or_lead(signature.name, spec)?;
+        check_window_clauses(signature.name, spec)?;
         let partition = self.exprs(spec.partition, site)?;
         let order = self.orderings(spec.order, |binder, key| binder.expr(key, site))?;
         let (unit, bounds) = self.frame(spec.frame, &order, site)?;
@@ -221,12 +221,18 @@ impl Binder<'_> {
     }
 }
 
-fn check_lag_or_lead(function: &str, spec: Specification<'_>) -> Result<()> {
+fn check_window_clauses(function: &str, spec: Specification<'_>) -> Result<()> {
     match function {
         "lag" | "lead" if spec.order.is_empty() => Err(ErrorKind::MissingOrderBy
             .because(format!("{function} function requires an ORDER BY window clause"))),
-        "lag" | "lead" if spec.frame.is_some() => Err(ErrorKind::InvalidWindowFrame
-            .because(format!("Cannot specify window frame for {function} function"))),
+        // These look at the whole partition, so a frame would be silently ignored.
+        "lag" | "lead" | "ntile" | "rank" | "dense_rank" | "percent_rank" | "cume_dist"
+        | "row_number"
+            if spec.frame.is_some() =>
+        {
+            Err(ErrorKind::InvalidWindowFrame
+                .because(format!("Cannot specify window frame for {function} function")))
+        }
         _ => Ok(()),
     }
 }

@@ -5,18 +5,19 @@ use std::ops::RangeInclusive;
 use arrow::array::ArrayRef;
 
 use super::calendar::{self, MICROS_PER_DAY, Moments};
-use super::call::{Call, invalid, out_of_range};
+use super::call::{KernelCall, invalid, out_of_range};
 use super::coercion::{as_decimal, common_type, is_moment};
 use super::decimal::{self, division_by_zero};
 use super::registry::Signature;
 use crate::error::{Error, Result};
 use crate::plan::{Arithmetic, Type};
 
+/// The types that the operands are cast to and the type of the result, if the operator takes them.
 pub fn resolve_arithmetic(op: Arithmetic, left: &Type, right: &Type) -> Option<Signature> {
     let (left, right, result) = match common_type(left, right) {
         Some(Type::Unknown) => (Type::BigInt, Type::BigInt, Type::BigInt),
         Some(Type::Decimal { .. }) => {
-            (as_decimal(left)?, as_decimal(right)?, decimal::result_type(op, left, right)?)
+            (as_decimal(left)?, as_decimal(right)?, decimal::result_type(op, left, right))
         }
         Some(ty) if ty.is_numeric() => (ty.clone(), ty.clone(), ty),
         Some(ty) if is_moment(&ty) && op == Arithmetic::Subtract => {
@@ -66,34 +67,43 @@ fn resolve_temporal(op: Arithmetic, left: &Type, right: &Type) -> Option<(Type, 
     }
 }
 
-pub fn apply(op: Arithmetic, call: &Call) -> Result<ArrayRef> {
-    let position = |test: fn(&Type) -> bool| call.types.iter().position(test);
+pub fn apply(op: Arithmetic, call: &KernelCall) -> Result<ArrayRef> {
     match call.result {
         Type::Real | Type::Double => floats(op, call),
         Type::Decimal { .. } => decimal::apply(op, call),
-        _ => match (position(is_moment), position(is_interval), position(Type::is_floating)) {
-            (Some(moment), Some(interval), _) => shift(op, call, moment, interval),
-            (Some(_), None, _) => elapsed(call),
-            (None, Some(interval), Some(factor)) => scale_interval(op, call, interval, factor),
-            _ => integers(op, call),
-        },
+        Type::TinyInt | Type::SmallInt | Type::Integer | Type::BigInt => integers(op, call),
+        // The moment may stand on either side of a `+`, and the factor on either side of a `*`.
+        Type::Date | Type::Timestamp(_) | Type::TimestampTz(_) => {
+            let interval = usize::from(is_moment(&call.types[0]));
+            shift(op, call, 1 - interval, interval)
+        }
+        Type::IntervalDay if is_moment(&call.types[0]) => elapsed(call),
+        Type::IntervalDay | Type::IntervalYear => {
+            match call.types.iter().position(Type::is_floating) {
+                Some(factor) => scale_interval(op, call, 1 - factor, factor),
+                None => integers(op, call),
+            }
+        }
+        Type::Unknown | Type::Boolean | Type::Varchar(_) | Type::Array(_) | Type::Row(_) => {
+            unreachable!("no arithmetic gives {}", call.result)
+        }
     }
 }
 
-pub fn negate(call: &Call) -> Result<ArrayRef> {
+pub fn negate(call: &KernelCall) -> Result<ArrayRef> {
     match call.result {
         Type::Real | Type::Double => call.map(|value: f64| -value),
         Type::Decimal { .. } => call.map(i128::wrapping_neg),
         ty => {
-            let values = call.lane::<i64>(0);
+            let values = call.read::<i64>(0);
             call.numbers(|row| fit(-i128::from(values.at(row)), ty))
         }
     }
 }
 
 /// Reals are computed as doubles, which rounds to the same real for these operators.
-fn floats(op: Arithmetic, call: &Call) -> Result<ArrayRef> {
-    let (left, right) = (call.lane::<f64>(0), call.lane::<f64>(1));
+fn floats(op: Arithmetic, call: &KernelCall) -> Result<ArrayRef> {
+    let (left, right) = (call.read::<f64>(0), call.read::<f64>(1));
     call.column(match op {
         Arithmetic::Add => left.zip(&right, |a, b| a + b),
         Arithmetic::Subtract => left.zip(&right, |a, b| a - b),
@@ -108,7 +118,18 @@ pub fn integer_range(ty: &Type) -> RangeInclusive<i64> {
         Type::TinyInt => i8::MIN.into()..=i8::MAX.into(),
         Type::SmallInt => i16::MIN.into()..=i16::MAX.into(),
         Type::Integer | Type::IntervalYear => i32::MIN.into()..=i32::MAX.into(),
-        _ => i64::MIN..=i64::MAX,
+        Type::BigInt | Type::IntervalDay => i64::MIN..=i64::MAX,
+        Type::Unknown
+        | Type::Boolean
+        | Type::Real
+        | Type::Double
+        | Type::Decimal { .. }
+        | Type::Varchar(_)
+        | Type::Date
+        | Type::Timestamp(_)
+        | Type::TimestampTz(_)
+        | Type::Array(_)
+        | Type::Row(_) => unreachable!("{ty} is not counted in whole units"),
     }
 }
 
@@ -118,9 +139,13 @@ pub fn fit(value: i128, ty: &Type) -> Result<i64> {
     fitted.ok_or_else(|| out_of_range(format!("Out of range for {ty}: {value}")))
 }
 
-fn integers(op: Arithmetic, call: &Call) -> Result<ArrayRef> {
-    fn run(op: Arithmetic, call: &Call, f: impl Fn(i64, i64) -> Option<i64>) -> Result<ArrayRef> {
-        let (left, right) = (call.lane::<i64>(0), call.lane::<i64>(1));
+fn integers(op: Arithmetic, call: &KernelCall) -> Result<ArrayRef> {
+    fn run(
+        op: Arithmetic,
+        call: &KernelCall,
+        f: impl Fn(i64, i64) -> Option<i64>,
+    ) -> Result<ArrayRef> {
+        let (left, right) = (call.read::<i64>(0), call.read::<i64>(1));
         let range = integer_range(call.result);
         call.numbers(|row| {
             let (a, b) = (left.at(row), right.at(row));
@@ -149,8 +174,9 @@ fn integer_failure(op: Arithmetic, left: i64, right: i64, ty: &Type) -> Error {
     out_of_range(format!("{ty} {operation} overflow: {left} {op} {right}"))
 }
 
-fn shift(op: Arithmetic, call: &Call, moment: usize, interval: usize) -> Result<ArrayRef> {
-    let (moments, amounts) = (Moments::of(call, moment), call.lane::<i64>(interval));
+/// A moment plus or minus an interval. `moment` and `interval` are positions among the arguments.
+fn shift(op: Arithmetic, call: &KernelCall, moment: usize, interval: usize) -> Result<ArrayRef> {
+    let (moments, amounts) = (Moments::of(call, moment), call.read::<i64>(interval));
     let sign = if op == Arithmetic::Add { 1 } else { -1 };
     call.numbers(|row| {
         let amount = amounts.at(row).saturating_mul(sign);
@@ -165,7 +191,8 @@ fn shift(op: Arithmetic, call: &Call, moment: usize, interval: usize) -> Result<
     })
 }
 
-fn elapsed(call: &Call) -> Result<ArrayRef> {
+/// The difference of two moments. An interval holds milliseconds, so finer digits are rounded.
+fn elapsed(call: &KernelCall) -> Result<ArrayRef> {
     let (end, start) = (Moments::of(call, 0), Moments::of(call, 1));
     call.numbers(|row| {
         let micros = i128::from(end.at(row)) - i128::from(start.at(row));
@@ -173,8 +200,13 @@ fn elapsed(call: &Call) -> Result<ArrayRef> {
     })
 }
 
-fn scale_interval(op: Arithmetic, call: &Call, interval: usize, factor: usize) -> Result<ArrayRef> {
-    let (amounts, factors) = (call.lane::<f64>(interval), call.lane::<f64>(factor));
+fn scale_interval(
+    op: Arithmetic,
+    call: &KernelCall,
+    interval: usize,
+    factor: usize,
+) -> Result<ArrayRef> {
+    let (amounts, factors) = (call.read::<f64>(interval), call.read::<f64>(factor));
     call.numbers(|row| {
         let (amount, factor) = (amounts.at(row), factors.at(row));
         let scaled = match op {

@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, Datelike, Months, NaiveDate, NaiveDateTime};
 
-use super::call::{Call, Lane, invalid};
+use super::call::{KernelCall, Numbers, invalid};
 use crate::error::{Error, Result};
 use crate::plan::Type;
 
@@ -11,14 +11,14 @@ pub const MICROS_PER_DAY: i64 = 86_400 * MICROS_PER_SECOND;
 
 /// A date or timestamp argument.
 pub struct Moments<'a> {
-    values: Lane<'a, i64>,
+    values: Numbers<'a, i64>,
     micros_per_unit: i64,
 }
 
 impl<'a> Moments<'a> {
-    pub fn of(call: &Call<'a>, arg: usize) -> Self {
+    pub fn of(call: &KernelCall<'a>, arg: usize) -> Self {
         let micros_per_unit = if call.types[arg] == Type::Date { MICROS_PER_DAY } else { 1 };
-        Self { values: call.lane(arg), micros_per_unit }
+        Self { values: call.read(arg), micros_per_unit }
     }
 
     pub fn at(&self, row: usize) -> i64 {
@@ -37,7 +37,8 @@ pub fn store(moment: i64, ty: &Type) -> i64 {
             let unit = 10i64.pow(6u32.saturating_sub((*digits).into()));
             floor(moment + unit / 2, unit)
         }
-        _ => moment.div_euclid(MICROS_PER_DAY),
+        Type::Date => moment.div_euclid(MICROS_PER_DAY),
+        _ => unreachable!("{ty} is not a date or timestamp"),
     }
 }
 

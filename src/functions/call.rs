@@ -8,17 +8,19 @@ use arrow::array::{
     Array, ArrayRef, AsArray, StringViewArray, StringViewBuilder, UInt32Array, make_view,
     new_null_array,
 };
-use arrow::buffer::NullBuffer;
+use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::compute::{interleave, take};
 use itertools::Itertools;
 
-use super::columns::{Input, Output, pack};
+use super::columns::{FromColumn, IntoColumn, pack};
 use crate::batch::trino_bytes;
 use crate::control::Control;
 use crate::error::{Error, ErrorKind, Result};
 use crate::plan::{Type, Value};
+use crate::wide::bits;
 
-pub type Kernel = fn(&Call) -> Result<ArrayRef>;
+/// Computes a function for many rows at once.
+pub type Kernel = fn(&KernelCall) -> Result<ArrayRef>;
 
 /// Where a kernel keeps what it made of its constant arguments, from one batch to the next.
 pub type Memo = OnceLock<Box<dyn Any + Send + Sync>>;
@@ -96,7 +98,7 @@ impl Operand {
         Self { array: Value::to_array(std::slice::from_ref(value), ty), constant: true }
     }
 
-    /// Masks a row's number into its place in the array.
+    /// Every row of a constant is at place 0. A mask finds the place without a branch.
     fn mask(&self) -> usize {
         if self.constant { 0 } else { usize::MAX }
     }
@@ -105,8 +107,8 @@ impl Operand {
         row & self.mask()
     }
 
-    pub fn lane<N: Input>(&self) -> Lane<'_, N> {
-        Lane { values: N::read(&self.array), mask: self.mask() }
+    pub fn read<N: FromColumn>(&self) -> Numbers<'_, N> {
+        Numbers { values: N::read(&self.array), mask: self.mask() }
     }
 
     pub fn texts(&self) -> Texts<'_> {
@@ -134,12 +136,12 @@ impl Operand {
 }
 
 /// An operand's numbers.
-pub struct Lane<'a, N: Input> {
+pub struct Numbers<'a, N: FromColumn> {
     values: Cow<'a, [N]>,
     mask: usize,
 }
 
-impl<N: Input> Lane<'_, N> {
+impl<N: FromColumn> Numbers<'_, N> {
     pub fn at(&self, row: usize) -> N {
         self.values[row & self.mask]
     }
@@ -150,6 +152,15 @@ impl<N: Input> Lane<'_, N> {
             (left, &[b]) => left.iter().map(|a| f(*a, b)).collect(),
             (&[a], right) => right.iter().map(|b| f(a, *b)).collect(),
             (left, right) => left.iter().zip(right).map(|(a, b)| f(*a, *b)).collect(),
+        }
+    }
+
+    /// Like [`Self::zip`], giving bits. A test against a constant makes them in one pass.
+    pub fn test(&self, other: &Self, holds: impl Fn(N, N) -> bool) -> BooleanBuffer {
+        match (&*self.values, &*other.values) {
+            (left, &[b]) => bits(left, move |a| holds(a, b)),
+            (&[a], right) => bits(right, move |b| holds(a, b)),
+            _ => pack(&self.zip(other, holds)),
         }
     }
 }
@@ -184,7 +195,7 @@ impl<'a> Texts<'a> {
 ///
 /// The loops below give NULL for a row with a null argument, without asking their closure.
 #[derive(Clone, Copy)]
-pub struct Call<'a> {
+pub struct KernelCall<'a> {
     pub args: &'a [Operand],
     pub types: &'a [Type],
     pub result: &'a Type,
@@ -195,9 +206,9 @@ pub struct Call<'a> {
     pub memo: &'a Memo,
 }
 
-impl<'a> Call<'a> {
-    pub fn lane<N: Input>(&self, arg: usize) -> Lane<'a, N> {
-        self.args[arg].lane()
+impl<'a> KernelCall<'a> {
+    pub fn read<N: FromColumn>(&self, arg: usize) -> Numbers<'a, N> {
+        self.args[arg].read()
     }
 
     pub fn text(&self, arg: usize) -> Texts<'a> {
@@ -206,8 +217,8 @@ impl<'a> Call<'a> {
 
     /// An optional integer argument, by row.
     pub fn integer_or(&self, arg: usize, default: i64) -> impl Fn(usize) -> i64 {
-        let lane = self.args.get(arg).map(Operand::lane::<i64>);
-        move |row| lane.as_ref().map_or(default, |lane| lane.at(row))
+        let numbers = self.args.get(arg).map(Operand::read::<i64>);
+        move |row| numbers.as_ref().map_or(default, |numbers| numbers.at(row))
     }
 
     /// An optional text argument, by row.
@@ -226,15 +237,17 @@ impl<'a> Call<'a> {
         Self { args: &self.args[..args], ..*self }
     }
 
-    pub fn column<N: Output>(&self, values: Vec<N>) -> Result<ArrayRef> {
+    /// Makes the result of values that are already computed, with NULL where an argument is.
+    pub fn column<N: IntoColumn>(&self, values: Vec<N>) -> Result<ArrayRef> {
         Ok(N::column(values, self.nulls(), self.result))
     }
 
     /// For a function of one argument that cannot fail, whatever lies under a null.
-    pub fn map<A: Input, N: Output>(&self, f: impl Fn(A) -> N) -> Result<ArrayRef> {
+    pub fn map<A: FromColumn, N: IntoColumn>(&self, f: impl Fn(A) -> N) -> Result<ArrayRef> {
         self.column(A::read(&self.args[0].array).iter().map(|value| f(*value)).collect())
     }
 
+    /// The loop under all the others. `f` answers `None` for a row whose result is NULL.
     pub fn each_row<N: Clone + Default>(
         &self,
         mut f: impl FnMut(usize) -> Result<Option<N>>,
@@ -259,7 +272,11 @@ impl<'a> Call<'a> {
         Ok((values, NullBuffer::union(nulls.as_ref(), answered.as_ref())))
     }
 
-    pub fn numbers<N: Output>(&self, mut f: impl FnMut(usize) -> Result<N>) -> Result<ArrayRef> {
+    /// For a function that gives a number or a boolean, and that may fail for a row.
+    pub fn numbers<N: IntoColumn>(
+        &self,
+        mut f: impl FnMut(usize) -> Result<N>,
+    ) -> Result<ArrayRef> {
         let (values, nulls) = self.each_row(|row| f(row).map(Some))?;
         Ok(N::column(values, nulls, self.result))
     }

@@ -8,8 +8,8 @@ use arrow::datatypes::Field;
 
 use super::arithmetic::{fit, integer_range};
 use super::calendar::{self, Moments};
-use super::call::{Call, Operand, gather, out_of_range};
-use super::coercion::{coerces, is_moment, is_nested};
+use super::call::{KernelCall, Operand, gather, out_of_range};
+use super::coercion::{coerces, is_nested};
 use super::decimal;
 use super::digits::Digits;
 use super::parse::parse_value;
@@ -17,7 +17,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::plan::{Type, Value};
 
 /// Casts the call's one argument to its result type.
-pub fn cast(call: &Call) -> Result<ArrayRef> {
+pub fn cast(call: &KernelCall) -> Result<ArrayRef> {
     let (from, to) = (&call.types[0], call.result);
     match (from, to) {
         (Type::Unknown, _) => Ok(new_null_array(&to.arrow(), call.rows)),
@@ -41,18 +41,23 @@ pub fn cast(call: &Call) -> Result<ArrayRef> {
         (_, Type::Boolean) => call.map(|value: f64| value != 0.0),
         (_, Type::Real | Type::Double) => to_float(call),
         (_, Type::Decimal { precision, scale }) => to_decimal(call, *precision, *scale),
-        _ if to.is_integer() => to_integer(call),
-        _ if is_moment(to) => {
+        (_, Type::TinyInt | Type::SmallInt | Type::Integer | Type::BigInt) => to_integer(call),
+        (_, Type::Date | Type::Timestamp(_) | Type::TimestampTz(_)) => {
             let moments = Moments::of(call, 0);
             call.numbers(|row| Ok(calendar::store(moments.at(row), to)))
         }
         // One element that fails makes the whole value NULL, so each row is cast alone.
-        _ if call.lenient => call.values(&mut |row| {
+        (_, Type::Array(_) | Type::Row(_)) if call.lenient => call.values(&mut |row| {
             let one_row = call.args[0].array.slice(row, 1);
             Ok(Value::from_array(&cast_part(call, one_row, from, to)?, 0))
         }),
-        _ => cast_nested(call),
+        (_, Type::Array(_) | Type::Row(_)) => cast_nested(call),
+        (_, Type::Unknown | Type::IntervalDay | Type::IntervalYear) => Err(no_such_cast(call)),
     }
+}
+
+fn no_such_cast(call: &KernelCall) -> Error {
+    ErrorKind::TypeMismatch.because(format!("Cannot cast {} to {}", call.types[0], call.result))
 }
 
 /// What a cast to varchar makes of a value. Doubles differ from how they print in a result.
@@ -74,15 +79,20 @@ pub fn to_varchar(value: &Value, ty: &Type) -> String {
     }
 }
 
+/// Why a number cannot be cast to another kind of number: it is NaN, or it is too large.
 #[cold]
-fn cannot_cast(call: &Call, row: usize) -> Error {
+fn cannot_cast(call: &KernelCall, row: usize) -> Error {
     let (from, to) = (&call.types[0], call.result);
-    let value = call.args[0].value(row).to_text(from);
-    let [from, to] = [from, to].map(|ty| ty.to_string().to_uppercase());
-    ErrorKind::InvalidCastArgument.because(format!("Cannot cast {from} '{value}' to {to}"))
+    let value = call.args[0].value(row);
+    let text = value.to_text(from);
+    if value.as_float().is_some_and(f64::is_nan) {
+        ErrorKind::InvalidCastArgument.because(format!("Cannot cast {from} NaN to {to}"))
+    } else {
+        out_of_range(format!("Out of range for {to}: {text}"))
+    }
 }
 
-fn to_float(call: &Call) -> Result<ArrayRef> {
+fn to_float(call: &KernelCall) -> Result<ArrayRef> {
     match (&call.types[0], call.result) {
         (Type::Decimal { scale, .. }, _) => call.map(|digits| decimal::to_double(digits, *scale)),
         (Type::BigInt, Type::Real) => call.map(|value: i64| f64::from(value as f32)),
@@ -90,67 +100,63 @@ fn to_float(call: &Call) -> Result<ArrayRef> {
     }
 }
 
-fn to_decimal(call: &Call, precision: u8, scale: u8) -> Result<ArrayRef> {
+fn to_decimal(call: &KernelCall, precision: u8, scale: u8) -> Result<ArrayRef> {
     let fitted = |digits: Option<i128>, row| {
         digits.filter(|d| decimal::fits(*d, precision)).ok_or_else(|| cannot_cast(call, row))
     };
     match &call.types[0] {
         Type::Double => {
-            let values = call.lane::<f64>(0);
+            let values = call.read::<f64>(0);
             call.numbers(|row| fitted(decimal::from_double(values.at(row), scale), row))
         }
         Type::Real => {
-            let values = call.lane::<f64>(0);
+            let values = call.read::<f64>(0);
             let digits = |row| Digits::of_float(values.at(row) as f32)?.to_decimal(scale);
             call.numbers(|row| fitted(digits(row), row))
         }
         from => {
-            let (values, (_, from_scale)) = (call.lane::<i128>(0), decimal::layout(from));
+            let (values, (_, from_scale)) = (call.read::<i128>(0), decimal::layout(from));
             call.numbers(|row| fitted(decimal::rescale(values.at(row), from_scale, scale), row))
         }
     }
 }
 
-fn to_integer(call: &Call) -> Result<ArrayRef> {
+fn to_integer(call: &KernelCall) -> Result<ArrayRef> {
     let (from, to) = (&call.types[0], call.result);
     match from {
         Type::Decimal { scale, .. } => {
-            let values = call.lane::<i128>(0);
+            let values = call.read::<i128>(0);
             call.numbers(|row| {
                 let whole = decimal::divide_rounding(values.at(row), decimal::ten_to(*scale));
                 fit(whole, to).map_err(|_| cannot_cast(call, row))
             })
         }
         Type::Real | Type::Double => {
-            let (values, range) = (call.lane::<f64>(0), integer_range(to));
+            let (values, range) = (call.read::<f64>(0), integer_range(to));
             let range = *range.start() as f64..*range.end() as f64 + 1.0;
             call.numbers(|row| match values.at(row).round() {
                 whole if range.contains(&whole) => Ok(whole as i64),
-                whole if whole.is_nan() || *to == Type::BigInt => Err(cannot_cast(call, row)),
-                whole => {
-                    let text = Value::Float(whole).to_text(from);
-                    Err(out_of_range(format!("Out of range for {to}: {text}")))
-                }
+                _ => Err(cannot_cast(call, row)),
             })
         }
         _ if coerces(from, to) => call.map(|value: i64| value),
         _ => {
-            let values = call.lane::<i64>(0);
+            let values = call.read::<i64>(0);
             call.numbers(|row| fit(values.at(row).into(), to))
         }
     }
 }
 
-fn cast_part(call: &Call, array: ArrayRef, from: &Type, to: &Type) -> Result<ArrayRef> {
+fn cast_part(call: &KernelCall, array: ArrayRef, from: &Type, to: &Type) -> Result<ArrayRef> {
     if from == to || array.is_empty() {
         return Ok(if from == to { array } else { new_null_array(&to.arrow(), 0) });
     }
     let (rows, args, types) = (array.len(), &[Operand::column(array)], std::slice::from_ref(from));
-    cast(&Call { args, types, result: to, rows, lenient: false, ..*call })
+    cast(&KernelCall { args, types, result: to, rows, lenient: false, ..*call })
 }
 
 /// What lies under a null array or row is left out, since it must not fail the cast.
-fn cast_nested(call: &Call) -> Result<ArrayRef> {
+fn cast_nested(call: &KernelCall) -> Result<ArrayRef> {
     let array = &call.args[0].array;
     let nulls = array.nulls().cloned();
     match (&call.types[0], call.result) {
@@ -178,6 +184,6 @@ fn cast_nested(call: &Call) -> Result<ArrayRef> {
             let fields = fields.collect::<Result<_>>()?;
             Ok(Arc::new(StructArray::try_new(Type::arrow_fields(to), fields, nulls)?))
         }
-        (from, to) => Err(ErrorKind::TypeMismatch.because(format!("Cannot cast {from} to {to}"))),
+        _ => Err(no_such_cast(call)),
     }
 }

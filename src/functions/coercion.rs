@@ -32,6 +32,7 @@ pub fn common_type(a: &Type, b: &Type) -> Option<Type> {
     })
 }
 
+/// Whether a value of one type may stand, without a written cast, where the other is wanted.
 pub fn coerces(from: &Type, to: &Type) -> bool {
     common_type(from, to).as_ref() == Some(to)
 }
@@ -39,10 +40,11 @@ pub fn coerces(from: &Type, to: &Type) -> bool {
 /// The narrowest decimal that `ty` coerces to.
 pub fn as_decimal(ty: &Type) -> Option<Type> {
     let fits = *ty == Type::Unknown || (ty.is_numeric() && !ty.is_floating());
-    let (precision, scale) = decimal::layout(ty);
-    fits.then_some(Type::Decimal { precision, scale })
+    let (precision, scale) = fits.then(|| decimal::layout(ty))?;
+    Some(Type::Decimal { precision, scale })
 }
 
+/// Dates and timestamps, which `calendar` treats alike as moments.
 pub fn is_moment(ty: &Type) -> bool {
     matches!(ty, Type::Date | Type::Timestamp(_) | Type::TimestampTz(_))
 }
@@ -51,6 +53,7 @@ pub fn is_nested(ty: &Type) -> bool {
     matches!(ty, Type::Array(_) | Type::Row(_))
 }
 
+/// Whether CAST accepts the types. It may still fail for a value.
 pub fn can_cast(from: &Type, to: &Type) -> bool {
     let is_number = |ty: &Type| ty.is_numeric() || *ty == Type::Boolean;
     match (from, to) {

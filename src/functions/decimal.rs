@@ -3,13 +3,14 @@
 use arrow::array::ArrayRef;
 use arrow::datatypes::i256;
 
-use super::call::{Call, out_of_range};
+use super::call::{KernelCall, out_of_range};
 use super::digits::Digits;
 use crate::error::{Error, ErrorKind, Result};
 use crate::plan::{Arithmetic, Type};
 
 pub const MAX_PRECISION: u8 = 38;
-const MIN_QUOTIENT_SCALE: u8 = 6;
+/// The digits after the point that a product or quotient never gives up.
+const MIN_KEPT_SCALE: u8 = 6;
 
 const POWERS_OF_TEN: [i128; MAX_PRECISION as usize + 1] = {
     let mut powers = [1; _];
@@ -33,7 +34,17 @@ pub fn layout(ty: &Type) -> (u8, u8) {
         Type::SmallInt => (5, 0),
         Type::Integer => (10, 0),
         Type::BigInt => (19, 0),
-        _ => (1, 0),
+        Type::Unknown | Type::Boolean => (1, 0),
+        Type::Real
+        | Type::Double
+        | Type::Varchar(_)
+        | Type::Date
+        | Type::Timestamp(_)
+        | Type::TimestampTz(_)
+        | Type::IntervalDay
+        | Type::IntervalYear
+        | Type::Array(_)
+        | Type::Row(_) => unreachable!("{ty} is not an exact number"),
     }
 }
 
@@ -59,9 +70,13 @@ pub fn divide_rounding(dividend: i128, divisor: i128) -> i128 {
     (magnitude / divisor) as i128 * dividend.signum()
 }
 
+/// The same number with another count of digits after the point, if that fits in 128 bits.
 pub fn rescale(digits: i128, from: u8, to: u8) -> Option<i128> {
     match to.checked_sub(from) {
+        Some(0) => Some(digits),
         Some(added) => digits.checked_mul(ten_to(added)),
+        // A product can have 76 places. Dropping more than 38 leaves less than a half.
+        None if from - to > MAX_PRECISION => Some(0),
         None => Some(divide_rounding(digits, ten_to(from - to))),
     }
 }
@@ -90,63 +105,70 @@ pub fn from_double(value: f64, scale: u8) -> Option<i128> {
     Digits::of_float(value)?.to_decimal(scale)
 }
 
-/// The precision that would hold every result, which may be over the greatest, and the scale.
-fn ideal_layout(op: Arithmetic, left: &Type, right: &Type) -> (u8, u8) {
+/// The digits before and after the point that a result needs, which may be over 38 together.
+fn ideal_digits(op: Arithmetic, left: &Type, right: &Type) -> (u8, u8) {
     let ((p1, s1), (p2, s2)) = (layout(left), layout(right));
-    let scale = s1.max(s2);
+    let (whole1, whole2) = (p1 - s1, p2 - s2);
     match op {
-        Arithmetic::Add | Arithmetic::Subtract => ((p1 - s1).max(p2 - s2) + scale + 1, scale),
-        Arithmetic::Multiply => (p1 + p2, s1 + s2),
-        Arithmetic::Modulus => ((p1 - s1).min(p2 - s2) + scale, scale),
-        Arithmetic::Divide => {
-            let whole = p1 - s1 + s2;
-            let scale = (s1 + p2 + 1).min(MAX_PRECISION.saturating_sub(whole));
-            let scale = scale.max(MIN_QUOTIENT_SCALE);
-            (whole + scale, scale)
-        }
+        Arithmetic::Add | Arithmetic::Subtract => (whole1.max(whole2) + 1, s1.max(s2)),
+        Arithmetic::Multiply => (whole1 + whole2, s1 + s2),
+        Arithmetic::Divide => (whole1 + s2, MIN_KEPT_SCALE.max(s1 + p2 + 1)),
+        Arithmetic::Modulus => (whole1.min(whole2), s1.max(s2)),
     }
 }
 
-/// None for a product with more places than a decimal can have.
-pub fn result_type(op: Arithmetic, left: &Type, right: &Type) -> Option<Type> {
-    let (precision, scale) = ideal_layout(op, left, right);
-    let precision = precision.min(MAX_PRECISION);
-    (scale <= precision).then_some(Type::Decimal { precision, scale })
+/// A result of over 38 digits gives up digits after the point, to keep those before it.
+pub fn result_type(op: Arithmetic, left: &Type, right: &Type) -> Type {
+    let (whole, scale) = ideal_digits(op, left, right);
+    let room = match op {
+        // A sum would rather lose the digit that it may carry into than one after the point.
+        Arithmetic::Add | Arithmetic::Subtract => MAX_PRECISION + 1 - whole,
+        Arithmetic::Multiply | Arithmetic::Divide => {
+            MIN_KEPT_SCALE.max(MAX_PRECISION.saturating_sub(whole))
+        }
+        Arithmetic::Modulus => scale,
+    };
+    Type::Decimal { precision: MAX_PRECISION.min(whole + scale), scale: scale.min(room) }
 }
 
-pub fn apply(op: Arithmetic, call: &Call) -> Result<ArrayRef> {
-    let (left, right) = (call.lane::<i128>(0), call.lane::<i128>(1));
+/// As in Trino, a sum or product must fit in 128 bits before it is rounded to the result's scale.
+pub fn apply(op: Arithmetic, call: &KernelCall) -> Result<ArrayRef> {
+    let (left, right) = (call.read::<i128>(0), call.read::<i128>(1));
     let ((_, s1), (_, s2)) = (layout(&call.types[0]), layout(&call.types[1]));
-    let (precision, scale) = ideal_layout(op, &call.types[0], &call.types[1]);
-    let cannot_overflow = precision <= MAX_PRECISION;
-    let wide = |digits: i128, places: u8| i256::from_i128(digits) * i256::from_i128(ten_to(places));
+    let (whole, scale) = ideal_digits(op, &call.types[0], &call.types[1]);
+    let cannot_overflow = whole + scale <= MAX_PRECISION;
+    let (_, result_scale) = layout(call.result);
+    let rounded =
+        |exact: Option<i128>| checked(exact.and_then(|x| rescale(x, scale, result_scale)));
     match op {
         Arithmetic::Multiply if cannot_overflow => {
             call.column(left.zip(&right, i128::wrapping_mul))
         }
         Arithmetic::Multiply => {
-            call.numbers(|row| checked(left.at(row).checked_mul(right.at(row))))
+            call.numbers(|row| rounded(left.at(row).checked_mul(right.at(row))))
         }
         Arithmetic::Add | Arithmetic::Subtract => {
             let sign = if op == Arithmetic::Add { 1 } else { -1 };
+            let (left_unit, right_unit) = (ten_to(scale - s1), sign * ten_to(scale - s2));
             if cannot_overflow {
-                let (left_unit, right_unit) = (ten_to(scale - s1), sign * ten_to(scale - s2));
                 return call.column(left.zip(&right, |a, b| {
                     a.wrapping_mul(left_unit).wrapping_add(b.wrapping_mul(right_unit))
                 }));
             }
-            call.numbers(|row| {
-                let sum = wide(left.at(row), scale - s1) + wide(sign * right.at(row), scale - s2);
-                checked(sum.to_i128())
-            })
+            let sum = |a: i128, b: i128| {
+                a.checked_mul(left_unit)?.checked_add(b.checked_mul(right_unit)?)
+            };
+            call.numbers(|row| rounded(sum(left.at(row), right.at(row))))
         }
         Arithmetic::Modulus => call.numbers(|row| {
-            let rest = wide(left.at(row), scale - s1).checked_rem(wide(right.at(row), scale - s2));
+            let scaled = |digits, places| i256::from_i128(digits) * i256::from_i128(ten_to(places));
+            let divisor = scaled(right.at(row), scale - s2);
+            let rest = scaled(left.at(row), scale - s1).checked_rem(divisor);
             checked(rest.ok_or_else(division_by_zero)?.to_i128())
         }),
         Arithmetic::Divide => call.numbers(|row| match right.at(row) {
             0 => Err(division_by_zero()),
-            divisor => checked(quotient(left.at(row), divisor, scale + s2 - s1)),
+            divisor => checked(quotient(left.at(row), divisor, result_scale + s2 - s1)),
         }),
     }
 }

@@ -8,7 +8,7 @@ use arrow::compute::{concat, take};
 
 use super::call::{Operand, assemble, is_catchable};
 use super::columns::filled;
-use super::program::{Program, Step, small_results_only};
+use super::program::{Instruction, Program, small_results_only};
 use crate::batch::Batch;
 use crate::control::Control;
 use crate::error::Result;
@@ -30,13 +30,16 @@ impl Evaluator {
         if batch.rows == 0 {
             return Ok(new_empty_array(&self.0.ty.arrow()));
         }
-        Rows::all(batch, control).evaluate(&self.0)?.into_column(batch.rows, control)
+        SelectedRows::all(batch, control).evaluate(&self.0)?.into_column(batch.rows, control)
     }
 
     /// Where a predicate is true. The mask has no nulls.
     pub fn select(&self, batch: &Batch, control: &Control) -> Result<BooleanArray> {
         let everywhere = filled(true, batch.rows);
-        Ok(BooleanArray::new(Rows::all(batch, control).select_among(&self.0, &everywhere)?, None))
+        Ok(BooleanArray::new(
+            SelectedRows::all(batch, control).select_among(&self.0, &everywhere)?,
+            None,
+        ))
     }
 }
 
@@ -56,7 +59,7 @@ pub fn evaluate_constant_under(expr: &Expr, control: &Control) -> Result<Value> 
 }
 
 /// Some of a batch's rows, at least one. Masks over them number them from 0.
-struct Rows<'a> {
+struct SelectedRows<'a> {
     batch: &'a Batch,
     control: &'a Control,
     /// Their places in the batch, unless they are all of it.
@@ -65,14 +68,14 @@ struct Rows<'a> {
 }
 
 /// A branch's values, and the rows that took it.
-struct Piece {
+struct BranchValues {
     rows: BooleanBuffer,
     values: Operand,
     /// Whether there are values for those rows only, and not for all.
     narrowed: bool,
 }
 
-impl<'a> Rows<'a> {
+impl<'a> SelectedRows<'a> {
     fn all(batch: &'a Batch, control: &'a Control) -> Self {
         Self { batch, control, picked: None, count: batch.rows }
     }
@@ -84,9 +87,10 @@ impl<'a> Rows<'a> {
         Self { count: rows.len(), picked: Some(rows.into()), ..*self }
     }
 
-    /// The `wanted` rows, unless `program` had better run on all.
+    /// Picks out the `wanted` rows, unless running `program` on all rows is safe and costs less.
     fn narrow(&self, program: &Program, wanted: &BooleanBuffer, count: usize) -> Option<Self> {
-        let ready = matches!(program.step, Step::Column(_) | Step::Constant(_));
+        let ready =
+            matches!(program.instruction, Instruction::Column(_) | Instruction::Constant(_));
         if ready || count == self.count || (program.cheap && count * SPARSE > self.count) {
             return None;
         }
@@ -96,20 +100,20 @@ impl<'a> Rows<'a> {
     }
 
     fn evaluate(&self, program: &Program) -> Result<Operand> {
-        match &program.step {
-            Step::Column(index) => self.column(*index),
-            Step::Constant(constant) => Ok(constant.clone()),
-            Step::Apply(application) => {
+        match &program.instruction {
+            Instruction::Column(index) => self.column(*index),
+            Instruction::Constant(constant) => Ok(constant.clone()),
+            Instruction::Apply(application) => {
                 let mut args = Vec::with_capacity(application.args.len());
                 for arg in &application.args {
                     args.push(self.evaluate(arg)?);
                 }
                 application.run(&args, &program.ty, self.count, self.control)
             }
-            Step::Connective { decisive, terms } => self.connective(*decisive, terms),
-            Step::Case { branches, otherwise } => self.case(branches, otherwise),
-            Step::Coalesce(values) => self.coalesce(values),
-            Step::Try(value) => self.attempt(value),
+            Instruction::Connective { decisive, terms } => self.connective(*decisive, terms),
+            Instruction::Case { branches, otherwise } => self.case(branches, otherwise),
+            Instruction::Coalesce(values) => self.coalesce(values),
+            Instruction::Try(value) => self.attempt(value),
         }
     }
 
@@ -123,7 +127,7 @@ impl<'a> Rows<'a> {
 
     /// Where a predicate is true. With no need to tell FALSE from NULL, either ends an AND.
     fn select(&self, predicate: &Program) -> Result<BooleanBuffer> {
-        let Step::Connective { decisive, terms } = &predicate.step else {
+        let Instruction::Connective { decisive, terms } = &predicate.instruction else {
             return Ok(rows_with(true, &self.evaluate(predicate)?, self.count));
         };
         let mut open = filled(true, self.count);
@@ -140,22 +144,24 @@ impl<'a> Rows<'a> {
             return Ok(wanted.clone());
         }
         Ok(match self.narrow(predicate, wanted, count) {
-            Some(rows) => spread(&rows.select(predicate)?, wanted),
+            Some(rows) => scatter(&rows.select(predicate)?, wanted),
             None if count == self.count => self.select(predicate)?,
             None => &self.select(predicate)? & wanted,
         })
     }
 
-    fn piece(&self, program: &Program, rows: BooleanBuffer) -> Result<Option<Piece>> {
+    fn piece(&self, program: &Program, rows: BooleanBuffer) -> Result<Option<BranchValues>> {
         let count = rows.count_set_bits();
         if count == 0 {
             return Ok(None);
         }
         let narrowed = self.narrow(program, &rows, count);
         let values = narrowed.as_ref().unwrap_or(self).evaluate(program)?;
-        Ok(Some(Piece { rows, values, narrowed: narrowed.is_some() }))
+        Ok(Some(BranchValues { rows, values, narrowed: narrowed.is_some() }))
     }
 
+    /// AND or OR. Each term sees only the rows that are still open, which no earlier term has
+    /// decided. A row that stays open to the end is NULL if any term was.
     fn connective(&self, decisive: bool, terms: &[Program]) -> Result<Operand> {
         let mut open = filled(true, self.count);
         let mut unknown = filled(false, self.count);
@@ -194,7 +200,7 @@ impl<'a> Rows<'a> {
     }
 
     /// Puts pieces that cover all rows together. Where they overlap, the later one counts.
-    fn put_together(&self, mut pieces: Vec<Piece>) -> Result<Operand> {
+    fn put_together(&self, mut pieces: Vec<BranchValues>) -> Result<Operand> {
         if pieces.len() == 1 {
             return Ok(pieces.remove(0).values);
         }
@@ -209,7 +215,7 @@ impl<'a> Rows<'a> {
         Ok(Operand::column(assemble(&arrays, &sources, self.control)?))
     }
 
-    /// TRY: finds the rows that fail by halving.
+    /// TRY. A kernel fails for a whole batch, so the rows at fault are found by halving it.
     fn attempt(&self, program: &Program) -> Result<Operand> {
         match self.evaluate(program) {
             Err(error) if is_catchable(&error) => {}
@@ -227,11 +233,11 @@ impl<'a> Rows<'a> {
     }
 }
 
-impl Piece {
+impl BranchValues {
     /// Those of the piece's rows whose values pass a test.
     fn rows_where(&self, test: impl Fn(&Operand, usize) -> BooleanBuffer) -> BooleanBuffer {
         if self.narrowed {
-            spread(&test(&self.values, self.rows.count_set_bits()), &self.rows)
+            scatter(&test(&self.values, self.rows.count_set_bits()), &self.rows)
         } else {
             &test(&self.values, self.rows.len()) & &self.rows
         }
@@ -252,7 +258,7 @@ fn rows_with(wanted: bool, booleans: &Operand, count: usize) -> BooleanBuffer {
 }
 
 /// Lays `bits` out, in order, on the set bits of `places`.
-fn spread(bits: &BooleanBuffer, places: &BooleanBuffer) -> BooleanBuffer {
+fn scatter(bits: &BooleanBuffer, places: &BooleanBuffer) -> BooleanBuffer {
     let mut next = 0;
     let words = places.bit_chunks().iter_padded().map(|mut free| {
         let mut word = 0u64;

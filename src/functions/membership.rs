@@ -7,10 +7,10 @@ use arrow::buffer::NullBuffer;
 use arrow::compute::or_kleene;
 use hashbrown::HashSet;
 
-use super::call::{Call, Operand};
+use super::call::{KernelCall, Operand};
 use super::coercion::is_nested;
-use super::columns::{Input, filled, pack};
-use super::comparison::{INLINE_BYTES, compare};
+use super::columns::{FromColumn, filled, pack};
+use super::predicates::{INLINE_BYTES, compare};
 use crate::error::Result;
 use crate::plan::{Comparison, Type};
 
@@ -18,7 +18,7 @@ use crate::plan::{Comparison, Type};
 const FEW_ITEMS: usize = 4;
 
 /// Compares the first argument with each of the others.
-pub fn equals_any(call: &Call) -> Result<ArrayRef> {
+pub fn equals_any(call: &KernelCall) -> Result<ArrayRef> {
     let value = Operand::column(call.args[0].clone().into_column(call.rows, call.control)?);
     let mut found = BooleanArray::new(filled(false, call.rows), None);
     for item in &call.args[1..] {
@@ -30,14 +30,14 @@ pub fn equals_any(call: &Call) -> Result<ArrayRef> {
 
 /// A list of constants.
 #[derive(Default)]
-pub struct Set {
+pub struct ConstantSet {
     /// Numbers, and the views of the strings that fit in one.
     keys: HashSet<u128>,
     long_texts: HashSet<Box<str>>,
     has_null: bool,
 }
 
-impl Set {
+impl ConstantSet {
     /// None if [`equals_any`] suits the list better.
     pub fn new(list: &[&Operand], ty: &Type) -> Option<Self> {
         if list.len() <= FEW_ITEMS || is_nested(ty) {
@@ -56,7 +56,7 @@ impl Set {
         Some(set)
     }
 
-    pub fn contains(&self, call: &Call) -> Result<ArrayRef> {
+    pub fn contains(&self, call: &KernelCall) -> Result<ArrayRef> {
         let array = &call.args[0].array;
         let found = pack(&match array.as_string_view_opt() {
             Some(texts) => map_keys(array, &call.types[0], |row, view| {
@@ -68,12 +68,14 @@ impl Set {
             }),
             None => map_keys(array, &call.types[0], |_, key| self.keys.contains(&key)),
         });
+        // A value that was not found might have equalled the NULL in the list.
         let undecided = self.has_null.then(|| NullBuffer::new(found.clone()));
         let nulls = NullBuffer::union(array.nulls(), undecided.as_ref());
         Ok(Arc::new(BooleanArray::new(found, nulls)))
     }
 }
 
+/// Calls `f` with each row and a number that only equal values share.
 fn map_keys<R>(array: &dyn Array, ty: &Type, f: impl Fn(usize, u128) -> R) -> Vec<R> {
     fn each<N: Copy, R>(
         values: &[N],
@@ -87,6 +89,17 @@ fn map_keys<R>(array: &dyn Array, ty: &Type, f: impl Fn(usize, u128) -> R) -> Ve
         Type::Decimal { .. } => each(&i128::read(array), |digits| digits as u128, f),
         // Adding zero turns -0.0 into 0.0.
         Type::Real | Type::Double => each(&f64::read(array), |x| (x + 0.0).to_bits().into(), f),
-        _ => each(&i64::read(array), |value| value as u128, f),
+        Type::Unknown
+        | Type::Boolean
+        | Type::TinyInt
+        | Type::SmallInt
+        | Type::Integer
+        | Type::BigInt
+        | Type::Date
+        | Type::Timestamp(_)
+        | Type::TimestampTz(_)
+        | Type::IntervalDay
+        | Type::IntervalYear => each(&i64::read(array), |value| value as u128, f),
+        Type::Array(_) | Type::Row(_) => unreachable!("arrays and rows are compared one by one"),
     }
 }

@@ -1,4 +1,8 @@
 //! Functions and operators, each signature beside its kernel, and the evaluation of expressions.
+//!
+//! The binder asks the `registry` which overload fits a call. An operator later turns the
+//! expression into an [`Evaluator`], which runs kernels. A kernel computes a whole column at once
+//! from the columns of its arguments, so the cost of choosing what to do is paid once a batch.
 
 mod aggregate;
 mod arithmetic;
@@ -7,29 +11,29 @@ mod call;
 mod cast;
 mod coercion;
 mod columns;
-mod comparison;
 mod decimal;
 mod digits;
 mod evaluator;
 mod failure;
 mod membership;
 mod parse;
+mod predicates;
 mod program;
 mod registry;
 mod scalar;
 mod shape;
 mod window;
 
-pub use aggregate::{Accumulator, Groups};
+pub use aggregate::{Accumulator, GroupIds};
 pub use arithmetic::resolve_arithmetic;
 pub use coercion::{can_cast, common_type};
-pub use comparison::differs_from_previous;
 pub use evaluator::{Evaluator, evaluate_constant, evaluate_constant_under};
 pub use failure::may_fail;
 pub use parse::parse_value;
+pub use predicates::differs_from_previous;
 pub use registry::{
     Kind, Signature, accumulator, evaluate_window, is_deterministic, kind_of, listings,
-    propagates_null, resolve, state_type,
+    may_return_null, propagates_null, resolve, state_type,
 };
 pub use scalar::{ARRAY, FAIL, FIELD, FIT, FRAME_OFFSET, LIKE, MULTIPLE_ROWS, ROW, SUBSCRIPT};
 pub use window::WindowInput;

@@ -36,7 +36,9 @@ pub fn parse_value(text: &str, ty: &Type) -> Result<Value> {
             }
             parsed => parsed.map(|(moment, _)| Value::Integer(round_nanos(moment, ty))),
         },
-        _ => None,
+        Type::Unknown | Type::IntervalDay | Type::IntervalYear | Type::Array(_) | Type::Row(_) => {
+            None
+        }
     };
     value.ok_or_else(|| {
         ErrorKind::InvalidCastArgument.because(match ty {

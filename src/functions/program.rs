@@ -2,22 +2,23 @@
 
 use arrow::array::ArrayRef;
 
-use super::call::{Call, Memo, Operand};
+use super::call::{KernelCall, Memo, Operand};
 use super::coercion::is_nested;
-use super::{arithmetic, cast, comparison, membership, registry};
+use super::{arithmetic, cast, membership, predicates, registry};
 use crate::control::{Control, HostGuard};
 use crate::error::{ErrorKind, Result};
 use crate::plan::{Expr, Symbol, Type};
 
 pub struct Program {
-    pub step: Step,
+    pub instruction: Instruction,
     pub ty: Type,
     /// It cannot fail and takes about a cycle a row, so picking out the rows that need it would
     /// cost more than running it on all.
     pub cheap: bool,
 }
 
-pub enum Step {
+/// The conditional forms are not kernels, because they choose which rows their parts may see.
+pub enum Instruction {
     Column(usize),
     Constant(Operand),
     Apply(Application),
@@ -34,8 +35,9 @@ pub enum Step {
     Try(Box<Program>),
 }
 
-type BoxedKernel = Box<dyn Fn(&Call) -> Result<ArrayRef> + Send + Sync>;
+type BoxedKernel = Box<dyn Fn(&KernelCall) -> Result<ArrayRef> + Send + Sync>;
 
+/// A kernel with the programs that compute its arguments.
 pub struct Application {
     pub args: Vec<Program>,
     kernel: BoxedKernel,
@@ -45,6 +47,15 @@ pub struct Application {
 }
 
 impl Application {
+    fn new(
+        args: Vec<Program>,
+        kernel: impl Fn(&KernelCall) -> Result<ArrayRef> + Send + Sync + 'static,
+    ) -> Self {
+        let (types, kernel) = (types_of(&args), Box::new(kernel));
+        Self { args, kernel, types, deterministic: true, memo: Memo::new() }
+    }
+
+    /// If every argument is constant, the kernel runs on one row and the result is constant too.
     pub fn run(
         &self,
         args: &[Operand],
@@ -55,7 +66,7 @@ impl Application {
         let constant = self.deterministic && args.iter().all(|arg| arg.constant);
         let rows = if constant { 1 } else { rows };
         let (types, memo) = (&self.types, &self.memo);
-        let call = Call { args, types, result, rows, control, lenient: false, memo };
+        let call = KernelCall { args, types, result, rows, control, lenient: false, memo };
         Ok(Operand { array: (self.kernel)(&call)?, constant })
     }
 }
@@ -73,77 +84,79 @@ impl Program {
     #[inline(never)]
     fn assemble(expr: &Expr, mut children: Vec<Self>, layout: &[Symbol]) -> Result<Self> {
         let ty = expr.ty();
-        let mut cheap = children.iter().all(|child| child.cheap) && is_cheap(expr, &children);
-        let step = match expr {
-            Expr::Symbol(symbol) => {
+        let cheap = children.iter().all(|child| child.cheap) && is_cheap(expr, &children);
+        let instruction = match *expr {
+            Expr::Symbol(ref symbol) => {
                 let position = layout.iter().position(|column| column == symbol);
-                Step::Column(position.ok_or_else(|| {
+                Instruction::Column(position.ok_or_else(|| {
                     let message = format!("Symbol {symbol} is not among the inputs {layout:?}");
                     ErrorKind::GenericInternalError.because(message)
                 })?)
             }
-            Expr::Literal(value, ty) => Step::Constant(Operand::constant(value, ty)),
+            Expr::Literal(ref value, _) => Instruction::Constant(Operand::constant(value, &ty)),
             Expr::And(_) | Expr::Or(_) => {
                 // A term that cannot fail may run early; the others may depend on their guards.
                 children.sort_by_key(|term| !term.cheap);
-                Step::Connective { decisive: matches!(expr, Expr::Or(_)), terms: children }
+                Instruction::Connective { decisive: matches!(expr, Expr::Or(_)), terms: children }
             }
             Expr::Case { .. } => {
                 let otherwise = Box::new(children.remove(children.len() - 1));
                 let branches = itertools::Itertools::tuples(children.into_iter()).collect();
-                Step::Case { branches, otherwise }
+                Instruction::Case { branches, otherwise }
             }
-            Expr::Coalesce(_) => Step::Coalesce(children),
-            Expr::Try(_) => Step::Try(Box::new(children.remove(0))),
-            _ => {
-                let application = application(expr, children)?;
-                match fold(&application, &ty) {
-                    Some(constant) => {
-                        cheap = true;
-                        Step::Constant(constant)
-                    }
-                    None => Step::Apply(application),
-                }
+            Expr::Coalesce(_) => Instruction::Coalesce(children),
+            Expr::Try(_) => Instruction::Try(Box::new(children.remove(0))),
+            Expr::Call { function, .. } => {
+                let kernel = registry::scalar_kernel(function, &types_of(&children))?;
+                let deterministic = registry::always_answers_alike(function);
+                Instruction::Apply(Application {
+                    deterministic,
+                    ..Application::new(children, kernel)
+                })
             }
+            Expr::Cast { safe, .. } => {
+                apply(children, move |call| cast::cast(&KernelCall { lenient: safe, ..*call }))
+            }
+            Expr::Arithmetic { op, .. } => apply(children, move |call| arithmetic::apply(op, call)),
+            Expr::Negate(_) => apply(children, arithmetic::negate),
+            Expr::Compare { op, .. } => apply(children, move |call| predicates::apply(op, call)),
+            Expr::Between { .. } => apply(children, predicates::between),
+            Expr::In { .. } => in_list(children),
+            Expr::IsNull(_) => apply(children, predicates::is_null),
+            Expr::Not(_) => apply(children, predicates::not),
         };
-        Ok(Self { step, ty, cheap })
+        Ok(match fold(&instruction, &ty) {
+            Some(constant) => {
+                Self { instruction: Instruction::Constant(constant), ty, cheap: true }
+            }
+            None => Self { instruction, ty, cheap },
+        })
     }
 
     fn as_constant(&self) -> Option<&Operand> {
-        if let Step::Constant(constant) = &self.step { Some(constant) } else { None }
+        if let Instruction::Constant(constant) = &self.instruction { Some(constant) } else { None }
     }
 }
 
-fn application(expr: &Expr, mut args: Vec<Program>) -> Result<Application> {
-    let mut types: Vec<_> = args.iter().map(|arg| arg.ty.clone()).collect();
-    let mut deterministic = true;
-    let kernel: BoxedKernel = match *expr {
-        Expr::Call { function, .. } => {
-            deterministic = registry::always_answers_alike(function);
-            Box::new(registry::scalar_kernel(function, &types)?)
-        }
-        Expr::Cast { safe, .. } => {
-            Box::new(move |call| cast::cast(&Call { lenient: safe, ..*call }))
-        }
-        Expr::Arithmetic { op, .. } => Box::new(move |call| arithmetic::apply(op, call)),
-        Expr::Negate(_) => Box::new(arithmetic::negate),
-        Expr::Compare { op, .. } => Box::new(move |call| comparison::apply(op, call)),
-        Expr::Between { .. } => Box::new(comparison::between),
-        Expr::In { .. } => {
-            let list: Option<Vec<_>> = args[1..].iter().map(Program::as_constant).collect();
-            match list.and_then(|list| membership::Set::new(&list, &types[0])) {
-                Some(set) => {
-                    args.truncate(1);
-                    types.truncate(1);
-                    Box::new(move |call| set.contains(call))
-                }
-                None => Box::new(membership::equals_any),
-            }
-        }
-        Expr::IsNull(_) => Box::new(comparison::is_null),
-        _ => Box::new(comparison::not),
+fn types_of(args: &[Program]) -> Vec<Type> {
+    args.iter().map(|arg| arg.ty.clone()).collect()
+}
+
+fn apply(
+    args: Vec<Program>,
+    kernel: impl Fn(&KernelCall) -> Result<ArrayRef> + Send + Sync + 'static,
+) -> Instruction {
+    Instruction::Apply(Application::new(args, kernel))
+}
+
+/// A long list of constants becomes a set, and is then no argument any more.
+fn in_list(mut args: Vec<Program>) -> Instruction {
+    let list: Option<Vec<_>> = args[1..].iter().map(Program::as_constant).collect();
+    let Some(set) = list.and_then(|list| membership::ConstantSet::new(&list, &args[0].ty)) else {
+        return apply(args, membership::equals_any);
     };
-    Ok(Application { args, kernel, types, deterministic, memo: Memo::new() })
+    args.truncate(1);
+    apply(args, move |call| set.contains(call))
 }
 
 /// Stands in for a query's memory guard while constants are worked out ahead of the query. What it
@@ -153,7 +166,8 @@ pub fn small_results_only() -> Control {
 }
 
 /// A constant that fails is left as it is, because no row may ever reach it.
-fn fold(application: &Application, ty: &Type) -> Option<Operand> {
+fn fold(instruction: &Instruction, ty: &Type) -> Option<Operand> {
+    let Instruction::Apply(application) = instruction else { return None };
     let args = application.args.iter().map(|arg| arg.as_constant().cloned());
     let args: Vec<_> = args.collect::<Option<_>>().filter(|_| application.deterministic)?;
     application.run(&args, ty, 1, &small_results_only()).ok()
@@ -169,6 +183,11 @@ fn is_cheap(expr: &Expr, children: &[Program]) -> bool {
         Expr::Arithmetic { ty, .. } | Expr::Cast { ty, .. } => {
             *ty == Type::Double && children[0].ty.is_numeric()
         }
-        _ => false,
+        Expr::Call { .. }
+        | Expr::Negate(_)
+        | Expr::In { .. }
+        | Expr::Case { .. }
+        | Expr::Coalesce(_)
+        | Expr::Try(_) => false,
     }
 }

@@ -6,7 +6,7 @@ use arrow::array::ArrayRef;
 use hashbrown::HashMap;
 use itertools::Itertools;
 
-use super::aggregate::{self, Accumulator, Aggregate};
+use super::aggregate::{self, Accumulator, NewAccumulator};
 use super::call::Kernel;
 use super::scalar;
 use super::shape::{self, Shape};
@@ -39,7 +39,7 @@ pub struct Signature {
 }
 
 /// A row of SHOW FUNCTIONS.
-pub struct Listing {
+pub struct FunctionListing {
     pub name: &'static str,
     pub result: String,
     pub args: String,
@@ -60,6 +60,7 @@ pub struct Function {
     description: &'static str,
     deterministic: bool,
     propagates_null: bool,
+    nullable: bool,
     /// Whether Trino declares that a call with these arguments never fails.
     never_fails: fn(&[Expr]) -> bool,
     check: fn(&[Type]) -> Result<()>,
@@ -78,7 +79,7 @@ struct Overload {
 #[derive(Clone, Copy)]
 enum Body {
     Scalar(Kernel),
-    Aggregate(Aggregate),
+    Aggregate(NewAccumulator),
     Window(WindowKernel),
     /// The binder turns it into another expression; it is here to be listed and suggested.
     Syntax,
@@ -96,6 +97,7 @@ impl Registry {
             description,
             deterministic: true,
             propagates_null: true,
+            nullable: false,
             never_fails: |_| false,
             check: |_| Ok(()),
             overloads: Vec::new(),
@@ -112,7 +114,12 @@ impl Function {
         self.overload(params, result, Body::Scalar(kernel))
     }
 
-    pub fn aggregate(&mut self, params: &[Shape], result: Shape, body: Aggregate) -> &mut Self {
+    pub fn aggregate(
+        &mut self,
+        params: &[Shape],
+        result: Shape,
+        body: NewAccumulator,
+    ) -> &mut Self {
         self.overload(params, result, Body::Aggregate(body))
     }
 
@@ -144,6 +151,12 @@ impl Function {
     /// Declares that a null argument does not make the result NULL.
     pub fn accepting_nulls(&mut self) -> &mut Self {
         self.propagates_null = false;
+        self
+    }
+
+    /// Repeats Trino's declaration that the result can be NULL although no argument is.
+    pub fn nullable(&mut self) -> &mut Self {
+        self.nullable = true;
         self
     }
 
@@ -237,11 +250,11 @@ pub fn kind_of(name: &str) -> Option<Kind> {
 }
 
 /// Sorted by name.
-pub fn listings() -> Vec<Listing> {
+pub fn listings() -> Vec<FunctionListing> {
     let names = REGISTRY.by_name.iter().filter(|(name, _)| is_listed(name)).sorted();
     let listings = names.flat_map(|(name, index)| {
         let function = &REGISTRY.functions[*index];
-        function.forms().map(|(args, result)| Listing {
+        function.forms().map(|(args, result)| FunctionListing {
             name,
             result: result.to_string(),
             args,
@@ -253,19 +266,22 @@ pub fn listings() -> Vec<Listing> {
     listings.collect()
 }
 
+/// Whether the expression gives one answer for one row. If not, the planner may neither copy it
+/// nor move it to where it would run for other rows.
 pub fn is_deterministic(expr: &Expr) -> bool {
-    let mut deterministic = true;
-    expr.walk(&mut |expr| {
-        if let Expr::Call { function, .. } = expr {
-            deterministic &= always_answers_alike(function);
-        }
-    });
-    deterministic
+    !expr.contains(
+        &|part| matches!(part, Expr::Call { function, .. } if !always_answers_alike(function)),
+    )
 }
 
 /// Whether the result is NULL whenever an argument is.
 pub fn propagates_null(function: &str) -> bool {
     REGISTRY.get(function).is_some_and(|function| function.propagates_null)
+}
+
+/// Whether the result can be NULL although no argument is.
+pub fn may_return_null(function: &str) -> bool {
+    REGISTRY.get(function).is_some_and(|function| function.nullable)
 }
 
 pub fn never_fails(function: &str, args: &[Expr]) -> bool {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use arrow::array::{Array, ArrayRef};
 
 use super::call::{assemble, gather, invalid};
-use super::columns::{Input, Output, nullable};
+use super::columns::{FromColumn, IntoColumn, nullable};
 use super::registry::Registry;
 use super::shape::Shape::Shared;
 use super::shape::{BIGINT, DOUBLE};
@@ -82,7 +82,7 @@ pub fn register(registry: &mut Registry) {
 }
 
 /// Where a row stands in its partition, counting from 0.
-struct Place {
+struct Standing {
     row: usize,
     peers: Range<usize>,
     earlier_runs: usize,
@@ -90,14 +90,14 @@ struct Place {
 }
 
 impl WindowInput<'_> {
-    fn places(&self) -> impl Iterator<Item = Place> {
+    fn places(&self) -> impl Iterator<Item = Standing> {
         self.partitions.iter().flat_map(|partition| {
             let (start, size) = (partition.start, partition.len());
             let runs = &self.peers[self.peers.partition_point(|run| run.start < start)..];
             let runs = runs.iter().take_while(|run| run.start < partition.end);
             runs.enumerate().flat_map(move |(earlier_runs, run)| {
                 let peers = run.start - start..run.end - start;
-                peers.clone().map(move |row| Place {
+                peers.clone().map(move |row| Standing {
                     row,
                     peers: peers.clone(),
                     earlier_runs,
@@ -107,12 +107,12 @@ impl WindowInput<'_> {
         })
     }
 
-    fn counts(&self, count: fn(Place) -> usize) -> Result<ArrayRef> {
+    fn counts(&self, count: fn(Standing) -> usize) -> Result<ArrayRef> {
         let counts = self.places().map(|place| count(place) as i64).collect();
         Ok(i64::column(counts, None, &Type::BigInt))
     }
 
-    fn shares(&self, fraction: fn(Place) -> (usize, usize)) -> Result<ArrayRef> {
+    fn shares(&self, fraction: fn(Standing) -> (usize, usize)) -> Result<ArrayRef> {
         let shares = self.places().map(fraction).map(|(part, all)| part as f64 / all.max(1) as f64);
         Ok(f64::column(shares.collect(), None, &Type::Double))
     }
@@ -146,7 +146,7 @@ impl WindowInput<'_> {
 /// The rows that are left over go one each to the first buckets.
 fn ntile(input: &WindowInput) -> Result<ArrayRef> {
     let counts = input.at_least(0, 1, "Buckets must be greater than 0")?;
-    let buckets = input.places().zip(counts).map(|(Place { row, size, .. }, count)| {
+    let buckets = input.places().zip(counts).map(|(Standing { row, size, .. }, count)| {
         let (least, left_over) = (size / count?, size % count?);
         let in_larger = row < (least + 1) * left_over;
         Some(if in_larger { row / (least + 1) } else { (row - left_over) / least } as i64 + 1)

@@ -10,7 +10,7 @@ use super::{Groups, Order, Processor, position, positions};
 use crate::batch::Batch;
 use crate::control::Control;
 use crate::error::Result;
-use crate::functions::{self, Accumulator, Groups as RowGroups};
+use crate::functions::{self, Accumulator, GroupIds};
 use crate::plan::{Aggregate, AggregateCall, Step, Symbol, Type};
 
 /// A partial aggregation sends its groups on when they fill this much, as Trino's does.
@@ -188,8 +188,7 @@ impl Call {
     fn update(&mut self, batch: &Batch, ids: Option<&UInt32Array>, count: usize) -> Result<()> {
         let mut rows = batch.project(&self.columns);
         if self.mask.is_none() && self.distinct.is_none() && self.ordered.is_none() {
-            let groups =
-                ids.map_or(RowGroups::One(batch.rows), |ids| RowGroups::Each(ids.values()));
+            let groups = ids.map_or(GroupIds::One(batch.rows), |ids| GroupIds::Each(ids.values()));
             return self.accumulate(groups, count, &rows.columns);
         }
         // The group travels as a last column, through whatever drops or reorders the rows.
@@ -214,10 +213,10 @@ impl Call {
 
     fn accumulate_tagged(&mut self, rows: &Batch, count: usize) -> Result<()> {
         let ids = rows.columns[self.columns.len()].as_primitive::<UInt32Type>();
-        self.accumulate(RowGroups::Each(ids.values()), count, &rows.columns[..self.arity])
+        self.accumulate(GroupIds::Each(ids.values()), count, &rows.columns[..self.arity])
     }
 
-    fn accumulate(&mut self, groups: RowGroups<'_>, count: usize, args: &[ArrayRef]) -> Result<()> {
+    fn accumulate(&mut self, groups: GroupIds<'_>, count: usize, args: &[ArrayRef]) -> Result<()> {
         match self.step {
             Step::Final => self.accumulator.merge(groups, count, &args[0]),
             Step::Single | Step::Partial => self.accumulator.update(groups, count, args),

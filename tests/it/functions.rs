@@ -27,6 +27,43 @@ fn decimal_division_keeps_at_least_six_digits() {
 }
 
 #[test]
+fn a_decimal_gives_up_digits_after_the_point_to_keep_those_before_it() {
+    let mut lab = Lab::tiny();
+    let mut compute = |sum: &str| lab.row(&format!("SELECT {sum}, typeof({sum})"));
+
+    assert_eq!(compute("CAST(1 AS decimal(38, 0)) + 0.5"), "2, decimal(38,0)");
+    assert_eq!(compute("CAST(1 AS decimal(37, 0)) - 1.25"), "-0.3, decimal(38,1)");
+    assert_eq!(
+        compute("CAST(0.5 AS decimal(38, 7)) * CAST(0.000001 AS decimal(10, 7))"),
+        "0.000001, decimal(38,6)"
+    );
+}
+
+#[test]
+fn a_number_too_large_for_a_cast_is_out_of_range() {
+    let mut lab = Lab::tiny();
+    for cast in ["1e19 AS bigint", "REAL '1e19' AS bigint", "300.0 AS tinyint", "10 AS decimal(1)"]
+    {
+        assert_eq!(lab.error_name(&format!("SELECT CAST({cast})")), "NUMERIC_VALUE_OUT_OF_RANGE");
+    }
+    assert_eq!(lab.error_name("SELECT CAST(nan() AS bigint)"), "INVALID_CAST_ARGUMENT");
+}
+
+#[test]
+fn ranking_functions_refuse_a_frame() {
+    for call in ["rank()", "dense_rank()", "row_number()", "cume_dist()", "ntile(2)"] {
+        let sql = format!("SELECT {call} OVER (ORDER BY name ROWS 1 PRECEDING) FROM nation");
+        assert_eq!(Lab::tiny().error_name(&sql), "INVALID_WINDOW_FRAME");
+    }
+}
+
+#[test]
+fn approx_distinct_of_instants_errs_as_trino_does() {
+    let day = "CAST(DATE '2001-01-01' + custkey * INTERVAL '1' DAY AS timestamp with time zone)";
+    assert_eq!(Lab::tiny().row(&format!("SELECT approx_distinct({day}) FROM customer")), "1545");
+}
+
+#[test]
 fn only_the_total_of_a_sum_has_to_fit() {
     let values = "(VALUES 9223372036854775807, 9223372036854775807, -9223372036854775807) t (x)";
     let nines = "9".repeat(38);

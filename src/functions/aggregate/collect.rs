@@ -3,7 +3,7 @@
 use arrow::array::{Array, ArrayRef};
 use itertools::Itertools;
 
-use super::state::{Groups, State, Table, value_bytes};
+use super::state::{AccumulatorState, GroupIds, StateTable, value_bytes};
 use crate::error::{ErrorKind, Result};
 use crate::functions::registry::{Registry, Signature};
 use crate::functions::shape::Shape::{Shared, SharedArray, Text};
@@ -17,34 +17,34 @@ pub fn register(registry: &mut Registry) {
     registry.define(&["array_agg"], "An array of the values, NULLs included").aggregate(
         &[Shared],
         SharedArray,
-        |signature| Table::start(signature, |lists, ty| Ok(Collected::save(lists, ty))),
+        |signature| StateTable::start(signature, |lists, ty| Ok(KeptValues::save(lists, ty))),
     );
     registry
         .define(
             &["listagg"],
             "LISTAGG(x, separator) WITHIN GROUP (ORDER BY ...): the strings, joined",
         )
-        .aggregate(&[Text, Text], VARCHAR, |signature| Table::start(signature, join));
+        .aggregate(&[Text, Text], VARCHAR, |signature| StateTable::start(signature, join));
 }
 
 #[derive(Clone, Default)]
-struct Collected {
+struct KeptValues {
     values: Vec<Value>,
     bytes: u64,
     separator: Option<Value>,
 }
 
-impl Collected {
+impl KeptValues {
     fn push(&mut self, value: Value) {
         self.bytes += value_bytes(&value);
         self.values.push(value);
     }
 }
 
-impl State for Collected {
+impl AccumulatorState for KeptValues {
     const BYTES: u64 = 8;
 
-    fn update(table: &mut Table<Self>, groups: Groups, args: &[ArrayRef]) -> Result<()> {
+    fn update(table: &mut StateTable<Self>, groups: GroupIds, args: &[ArrayRef]) -> Result<()> {
         table.each_row(groups, None, |list, row| {
             if list.values.is_empty() {
                 list.separator = args.get(1).map(|separators| Value::from_array(separators, row));
@@ -86,7 +86,7 @@ impl State for Collected {
     }
 }
 
-fn join(lists: &[Collected], ty: &Type) -> Result<ArrayRef> {
+fn join(lists: &[KeptValues], ty: &Type) -> Result<ArrayRef> {
     let joined = lists.iter().map(|list| {
         let separator = list.separator.as_ref().and_then(Value::as_text).unwrap_or_default();
         let texts = || list.values.iter().filter_map(Value::as_text);

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef, AsArray, ListArray};
 use arrow::buffer::NullBuffer;
 use arrow::datatypes::Int32Type;
+use xxhash_rust::xxh64::xxh64;
 
-use super::state::{Groups, State, Table};
-use super::xxhash::xxh64;
+use super::state::{AccumulatorState, GroupIds, StateTable};
 use crate::error::Result;
 use crate::functions::call::invalid;
-use crate::functions::columns::{Input, Output};
+use crate::functions::columns::{FromColumn, IntoColumn};
 use crate::functions::registry::{Registry, Signature};
 use crate::functions::shape::Shape::Any;
 use crate::functions::shape::{BIGINT, DOUBLE};
@@ -31,13 +31,15 @@ pub fn register(registry: &mut Registry) {
             "The number of distinct values, with a standard error of 2.3%",
         )
         .aggregate(&[Any, DOUBLE], BIGINT, |signature| {
-            Table::start(signature, |sketches, ty| {
+            StateTable::start(signature, |sketches, ty| {
                 Ok(i64::column(sketches.iter().map(Sketch::estimate).collect(), None, ty))
             })
         })
         .optional(1);
 }
 
+/// Among many distinct values, some hash will begin with a long run of zeros. Each register keeps
+/// the longest run among its share of the hashes, and the lengths tell how many values there were.
 #[derive(Clone, Default)]
 struct Sketch {
     /// How many of a hash's first bits choose its register.
@@ -118,10 +120,10 @@ fn without_bias(raw: f64, size: f64) -> f64 {
     (0..20).fold(raw, |count, _| count + raw - expected_raw(count))
 }
 
-impl State for Sketch {
+impl AccumulatorState for Sketch {
     const BYTES: u64 = 8;
 
-    fn update(table: &mut Table<Self>, groups: Groups, args: &[ArrayRef]) -> Result<()> {
+    fn update(table: &mut StateTable<Self>, groups: GroupIds, args: &[ArrayRef]) -> Result<()> {
         let hashes = hashes(&args[0], &table.signature.args[0]);
         let errors = args.get(1).map(|errors| f64::read(errors));
         let nulls = args.get(1).and_then(|errors| errors.nulls());
@@ -191,32 +193,44 @@ fn index_bits(error: f64) -> Result<u32> {
 
 fn hashes(array: &ArrayRef, ty: &Type) -> Vec<u64> {
     match ty {
-        Type::Varchar(_) => array.as_string_view().bytes_iter().map(xxh64).collect(),
+        Type::Varchar(_) => {
+            array.as_string_view().bytes_iter().map(|text| xxh64(text, 0)).collect()
+        }
         _ if ty.is_integer() => i64::read(array).iter().copied().map(word).collect(),
         _ => (0..array.len()).map(|row| hash(&Value::from_array(array, row), ty)).collect(),
     }
 }
 
 fn word(word: i64) -> u64 {
-    xxh64(&word.to_le_bytes())
+    xxh64(&word.to_le_bytes(), 0)
 }
 
+/// Trino hashes the machine words that it keeps a value in, which are not always ours.
 fn hash(value: &Value, ty: &Type) -> u64 {
     match (value, ty) {
         (Value::Null, _) => 0,
         (Value::Boolean(value), _) => word((*value).into()),
+        (Value::Integer(micros), Type::TimestampTz(digits)) => {
+            let (millis, picos) = (micros.div_euclid(1000), micros.rem_euclid(1000) * 1_000_000);
+            if *digits <= 3 { word(millis) } else { word(millis) ^ word(picos) }
+        }
         (Value::Integer(value), _) => word(*value),
         (Value::Float(value), _) if value.is_nan() => word(f64::NAN.to_bits() as i64),
         (Value::Float(value), Type::Real) => word((((value + 0.0) as f32).to_bits() as i32).into()),
         (Value::Float(value), _) => word((value + 0.0).to_bits() as i64),
         (Value::Decimal(digits), Type::Decimal { precision: ..=18, .. }) => word(*digits as i64),
         (Value::Decimal(digits), _) => word(*digits as i64) ^ word((*digits >> 64) as i64),
-        (Value::Text(text), _) => xxh64(text.as_bytes()),
-        (Value::List(values), _) => {
+        (Value::Text(text), _) => xxh64(text.as_bytes(), 0),
+        (Value::List(fields), Type::Row(types)) => {
+            fields.iter().zip(types.iter()).map(|(field, ty)| hash(field, ty)).fold(1, combine)
+        }
+        (Value::List(elements), _) => {
             let ty = if let Type::Array(element) = ty { element } else { ty };
-            values
-                .iter()
-                .fold(0, |all: u64, value| all.wrapping_mul(31).wrapping_add(hash(value, ty)))
+            elements.iter().map(|element| hash(element, ty)).fold(0, combine)
         }
     }
+}
+
+fn combine(earlier: u64, next: u64) -> u64 {
+    earlier.wrapping_mul(31).wrapping_add(next)
 }

@@ -5,12 +5,11 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef, AsArray, StringViewArray};
 use arrow::buffer::Buffer;
 
-use super::leaders::{best, several_best, wanted};
-use super::state::{Accumulator, Groups, State, Table, value_bytes};
+use super::state::{Accumulator, AccumulatorState, GroupIds, StateTable, value_bytes};
+use super::top::{best, several_best, wanted};
 use crate::error::Result;
-use crate::functions::coercion::is_nested;
-use crate::functions::columns::{Input, Output, nullable};
-use crate::functions::comparison::INLINE_BYTES;
+use crate::functions::columns::{FromColumn, IntoColumn, nullable};
+use crate::functions::predicates::INLINE_BYTES;
 use crate::functions::registry::{Registry, Signature};
 use crate::functions::shape::Shape::{Any, Shared, SharedArray};
 use crate::functions::shape::{BIGINT, BOOLEAN};
@@ -47,13 +46,23 @@ fn extreme<const MAX: bool>(signature: Signature) -> Box<dyn Accumulator> {
         Type::Real | Type::Double => saved_as_result::<Number<f64, MAX>>(signature),
         Type::Decimal { .. } => saved_as_result::<Number<i128, MAX>>(signature),
         Type::Varchar(_) => saved_as_result::<Text<MAX>>(signature),
-        ty if is_nested(ty) => best::<MAX>(signature),
-        _ => saved_as_result::<Number<i64, MAX>>(signature),
+        Type::Array(_) | Type::Row(_) => best::<MAX>(signature),
+        Type::Unknown
+        | Type::Boolean
+        | Type::TinyInt
+        | Type::SmallInt
+        | Type::Integer
+        | Type::BigInt
+        | Type::Date
+        | Type::Timestamp(_)
+        | Type::TimestampTz(_)
+        | Type::IntervalDay
+        | Type::IntervalYear => saved_as_result::<Number<i64, MAX>>(signature),
     }
 }
 
-fn saved_as_result<S: State>(signature: Signature) -> Box<dyn Accumulator> {
-    Table::<S>::start(signature, |states, ty| Ok(S::save(states, ty)))
+fn saved_as_result<S: AccumulatorState>(signature: Signature) -> Box<dyn Accumulator> {
+    StateTable::<S>::start(signature, |states, ty| Ok(S::save(states, ty)))
 }
 
 #[derive(Clone, Copy, Default)]
@@ -69,10 +78,12 @@ impl<N: Copy + PartialOrd, const MAX: bool> Number<N, MAX> {
     }
 }
 
-impl<N: Input + Output + PartialOrd + Send, const MAX: bool> State for Number<N, MAX> {
+impl<N: FromColumn + IntoColumn + PartialOrd + Send, const MAX: bool> AccumulatorState
+    for Number<N, MAX>
+{
     const BYTES: u64 = size_of::<N>() as u64 + 1;
 
-    fn update(table: &mut Table<Self>, groups: Groups, args: &[ArrayRef]) -> Result<()> {
+    fn update(table: &mut StateTable<Self>, groups: GroupIds, args: &[ArrayRef]) -> Result<()> {
         table.fold(groups, &N::read(&args[0]), args[0].nulls(), Self::offer)
     }
 
@@ -147,19 +158,20 @@ fn best_row<const MAX: bool>(texts: &StringViewArray) -> usize {
     best
 }
 
-impl<const MAX: bool> State for Text<MAX> {
+impl<const MAX: bool> AccumulatorState for Text<MAX> {
     const BYTES: u64 = 5;
 
-    fn update(table: &mut Table<Self>, groups: Groups, args: &[ArrayRef]) -> Result<()> {
+    fn update(table: &mut StateTable<Self>, groups: GroupIds, args: &[ArrayRef]) -> Result<()> {
         let texts = args[0].as_string_view();
         let offer = |state: &mut Self, row: usize| {
             state.offer(head(texts.views()[row], texts.data_buffers()), texts.value(row));
             Ok(())
         };
         match groups {
-            Groups::One(_) if texts.null_count() == 0 => {
-                table
-                    .each_row(Groups::One(1), None, |state, _| offer(state, best_row::<MAX>(texts)))
+            GroupIds::One(_) if texts.null_count() == 0 => {
+                table.each_row(GroupIds::One(1), None, |state, _| {
+                    offer(state, best_row::<MAX>(texts))
+                })
             }
             _ => table.each_row(groups, texts.nulls(), offer),
         }
@@ -205,10 +217,10 @@ impl First {
     }
 }
 
-impl State for First {
+impl AccumulatorState for First {
     const BYTES: u64 = 0;
 
-    fn update(table: &mut Table<Self>, groups: Groups, args: &[ArrayRef]) -> Result<()> {
+    fn update(table: &mut StateTable<Self>, groups: GroupIds, args: &[ArrayRef]) -> Result<()> {
         table.each_row(groups, args[0].nulls(), |state, row| {
             if state.value.is_none() {
                 *state = Self::of(&args[0], row);

@@ -1,15 +1,17 @@
-//! Aggregate functions. Each is a [`state::State`] for one group, and a way to finish it.
+//! Aggregate functions. Each is an [`state::AccumulatorState`] for one group, and a way to finish it.
+//!
+//! Most run in two steps. Each worker aggregates its own rows and sends on one state for each
+//! group, and the final step combines the states. This is why `avg` carries a sum and a count.
 
 mod collect;
 mod distinct;
 mod extremes;
-mod leaders;
 mod moments;
 mod state;
 mod sums;
-mod xxhash;
+mod top;
 
-pub use state::{Accumulator, Aggregate, Groups};
+pub use state::{Accumulator, GroupIds, NewAccumulator};
 
 use super::registry::Registry;
 
@@ -17,7 +19,7 @@ pub fn register(registry: &mut Registry) {
     collect::register(registry);
     distinct::register(registry);
     extremes::register(registry);
-    leaders::register(registry);
+    top::register(registry);
     moments::register(registry);
     sums::register(registry);
 }

@@ -3,48 +3,51 @@
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::buffer::NullBuffer;
 
-use super::state::{Aggregate, Groups, State, Table, save_row};
+use super::state::{AccumulatorState, GroupIds, NewAccumulator, StateTable, save_row};
 use crate::error::Result;
-use crate::functions::columns::{Input, Output, nullable};
+use crate::functions::columns::{FromColumn, IntoColumn, nullable};
 use crate::functions::registry::{Registry, Signature};
 use crate::functions::shape::{BIGINT, DOUBLE, REAL};
 use crate::plan::Type;
 
 pub fn register(registry: &mut Registry) {
-    let mut of_one = |names, description, start: Aggregate| {
+    let mut of_one = |names, description, start: NewAccumulator| {
         let function = registry.define(names, description);
         function.aggregate(&[BIGINT], DOUBLE, start).aggregate(&[DOUBLE], DOUBLE, start);
     };
     of_one(&["variance", "var_samp"], "The sample variance", |signature| {
-        Table::start(signature, |all, ty| results(all, ty, Moments::sample))
+        StateTable::start(signature, |all, ty| results(all, ty, Deviations::sample))
     });
     of_one(&["var_pop"], "The population variance", |signature| {
-        Table::start(signature, |all, ty| results(all, ty, Moments::population))
+        StateTable::start(signature, |all, ty| results(all, ty, Deviations::population))
     });
     of_one(&["stddev", "stddev_samp"], "The sample standard deviation", |signature| {
-        Table::start(signature, |all, ty| results(all, ty, |one| one.sample().map(f64::sqrt)))
+        StateTable::start(signature, |all, ty| results(all, ty, |one| one.sample().map(f64::sqrt)))
     });
     of_one(&["stddev_pop"], "The population standard deviation", |signature| {
-        Table::start(signature, |all, ty| results(all, ty, |one| one.population().map(f64::sqrt)))
+        StateTable::start(signature, |all, ty| {
+            results(all, ty, |one| one.population().map(f64::sqrt))
+        })
     });
-    let mut of_two = |names, description, start: Aggregate| {
+    let mut of_two = |names, description, start: NewAccumulator| {
         let function = registry.define(names, description);
         function.aggregate(&[REAL, REAL], REAL, start).aggregate(&[DOUBLE, DOUBLE], DOUBLE, start);
     };
     of_two(&["covar_samp"], "The sample covariance", |signature| {
-        Table::start(signature, |all, ty| results(all, ty, Moments::sample))
+        StateTable::start(signature, |all, ty| results(all, ty, Deviations::sample))
     });
     of_two(&["covar_pop"], "The population covariance", |signature| {
-        Table::start(signature, |all, ty| results(all, ty, Moments::population))
+        StateTable::start(signature, |all, ty| results(all, ty, Deviations::population))
     });
     of_two(&["corr"], "The correlation coefficient", |signature| {
-        Table::start(signature, |all, ty| results(all, ty, Moments::correlation))
+        StateTable::start(signature, |all, ty| results(all, ty, Deviations::correlation))
     });
 }
 
-/// Of pairs. A function of one argument pairs it with itself.
+/// How far pairs of values lie from their means. A function of one argument pairs it with itself,
+/// since a variance is the covariance of a column with itself.
 #[derive(Clone, Copy, Default)]
-struct Moments {
+struct Deviations {
     count: f64,
     means: [f64; 2],
     /// The sum of the products of the two deviations from the means.
@@ -53,7 +56,8 @@ struct Moments {
     squares: [f64; 2],
 }
 
-impl Moments {
+impl Deviations {
+    /// Adds the rows of `other`. The gap between the two means adds to the deviations.
     fn take_in(&mut self, other: &Self) {
         if self.count == 0.0 || other.count == 0.0 {
             *self = if self.count == 0.0 { *other } else { *self };
@@ -88,10 +92,10 @@ impl Moments {
     }
 }
 
-impl State for Moments {
+impl AccumulatorState for Deviations {
     const BYTES: u64 = 24;
 
-    fn update(table: &mut Table<Self>, groups: Groups, args: &[ArrayRef]) -> Result<()> {
+    fn update(table: &mut StateTable<Self>, groups: GroupIds, args: &[ArrayRef]) -> Result<()> {
         let (first, last) = (&args[0], &args[args.len() - 1]);
         let (xs, ys) = (f64::read(first), f64::read(last));
         let nulls = NullBuffer::union(first.nulls(), last.nulls());
@@ -137,6 +141,10 @@ impl State for Moments {
     }
 }
 
-fn results(all: &[Moments], ty: &Type, result: fn(&Moments) -> Option<f64>) -> Result<ArrayRef> {
+fn results(
+    all: &[Deviations],
+    ty: &Type,
+    result: fn(&Deviations) -> Option<f64>,
+) -> Result<ArrayRef> {
     Ok(nullable(all.iter().map(result), ty))
 }

@@ -15,13 +15,13 @@ use crate::plan::{Type, Value};
 
 /// Which group each input row belongs to.
 #[derive(Clone, Copy)]
-pub enum Groups<'a> {
+pub enum GroupIds<'a> {
     /// This many rows, all of group 0.
     One(usize),
     Each(&'a [u32]),
 }
 
-impl Groups<'_> {
+impl GroupIds<'_> {
     pub(super) fn rows(self) -> usize {
         match self {
             Self::One(rows) => rows,
@@ -37,11 +37,11 @@ impl Groups<'_> {
     }
 }
 
-/// One aggregate's states, for all the groups of one worker. Groups are numbered from 0; `count`
+/// One aggregate's states, for all the groups of one worker. GroupIds are numbered from 0; `count`
 /// is how many exist, and some may have had no rows.
 pub trait Accumulator: Send {
-    fn update(&mut self, groups: Groups<'_>, count: usize, args: &[ArrayRef]) -> Result<()>;
-    fn merge(&mut self, groups: Groups<'_>, count: usize, states: &ArrayRef) -> Result<()>;
+    fn update(&mut self, groups: GroupIds<'_>, count: usize, args: &[ArrayRef]) -> Result<()>;
+    fn merge(&mut self, groups: GroupIds<'_>, count: usize, states: &ArrayRef) -> Result<()>;
     /// The states, as one column of [`Self::state_type`].
     fn into_states(self: Box<Self>, count: usize) -> Result<ArrayRef>;
     fn finish(self: Box<Self>, count: usize) -> Result<ArrayRef>;
@@ -58,14 +58,15 @@ pub trait Accumulator: Send {
     ) -> Result<ArrayRef>;
 }
 
-pub type Aggregate = fn(Signature) -> Box<dyn Accumulator>;
+/// What the registry keeps for an overload of an aggregate.
+pub type NewAccumulator = fn(Signature) -> Box<dyn Accumulator>;
 
 /// What an aggregate remembers of one group. The default is that of no rows.
-pub trait State: Clone + Default + Send + 'static {
+pub trait AccumulatorState: Clone + Default + Send + 'static {
     /// In Trino, not counting [`Self::heap_bytes`].
     const BYTES: u64;
 
-    fn update(table: &mut Table<Self>, groups: Groups, args: &[ArrayRef]) -> Result<()>;
+    fn update(table: &mut StateTable<Self>, groups: GroupIds, args: &[ArrayRef]) -> Result<()>;
     /// Takes in the rows of a later state.
     fn combine(&mut self, later: &Self) -> Result<()>;
     /// The type that [`Self::save`] writes.
@@ -82,19 +83,20 @@ pub trait State: Clone + Default + Send + 'static {
 /// The result of each state, as a column of the given type.
 pub type Finish<S> = fn(&[S], &Type) -> Result<ArrayRef>;
 
-pub struct Table<S> {
+/// The state of every group, by its number.
+pub struct StateTable<S> {
     pub signature: Signature,
     states: Vec<S>,
     heap_bytes: u64,
     finish: Finish<S>,
 }
 
-/// Rows in a row often belong to one group. Spread over this many copies of its state, their
-/// additions do not wait for one another.
+/// Neighbouring rows often belong to one group, and each addition to its state has to wait for the
+/// last. With this many copies of the state, the processor does that many additions at once.
 const STRIPES: usize = 4;
 const MOST_STRIPED_GROUPS: usize = 64;
 
-impl<S: State> Table<S> {
+impl<S: AccumulatorState> StateTable<S> {
     pub fn start(signature: Signature, finish: Finish<S>) -> Box<dyn Accumulator> {
         Box::new(Self { signature, states: Vec::new(), heap_bytes: 0, finish })
     }
@@ -102,7 +104,7 @@ impl<S: State> Table<S> {
     /// Calls `add` with each row that is not null and its group's state.
     pub fn each_row(
         &mut self,
-        groups: Groups,
+        groups: GroupIds,
         nulls: Option<&NullBuffer>,
         mut add: impl FnMut(&mut S, usize) -> Result<()>,
     ) -> Result<()> {
@@ -120,7 +122,7 @@ impl<S: State> Table<S> {
     /// The tight loops, for small states to which the order of rows does not matter.
     pub fn fold<N: Copy>(
         &mut self,
-        groups: Groups,
+        groups: GroupIds,
         values: &[N],
         nulls: Option<&NullBuffer>,
         add: impl Fn(&mut S, N),
@@ -134,7 +136,7 @@ impl<S: State> Table<S> {
             (_, Some(nulls)) => {
                 nulls.valid_indices().for_each(|row| add(&mut states[groups.of(row)], values[row]));
             }
-            (Groups::One(_), None) => {
+            (GroupIds::One(_), None) => {
                 let mut copies = [S::default(); STRIPES];
                 for values in stripes {
                     copies.iter_mut().zip(values).for_each(|(copy, value)| add(copy, *value));
@@ -142,7 +144,7 @@ impl<S: State> Table<S> {
                 copies.iter().try_for_each(|copy| states[0].combine(copy))?;
                 rest.iter().for_each(|value| add(&mut states[0], *value));
             }
-            (Groups::Each(groups), None)
+            (GroupIds::Each(groups), None)
                 if states.len() <= MOST_STRIPED_GROUPS && stripes.len() > 4 * states.len() =>
             {
                 let mut copies = [[S::default(); STRIPES]; MOST_STRIPED_GROUPS];
@@ -160,7 +162,7 @@ impl<S: State> Table<S> {
                     add(&mut states[*group as usize], *value);
                 }
             }
-            (Groups::Each(groups), None) => {
+            (GroupIds::Each(groups), None) => {
                 for (group, value) in groups.iter().zip(values) {
                     add(&mut states[*group as usize], *value);
                 }
@@ -174,13 +176,13 @@ impl<S: State> Table<S> {
     }
 }
 
-impl<S: State> Accumulator for Table<S> {
-    fn update(&mut self, groups: Groups<'_>, count: usize, args: &[ArrayRef]) -> Result<()> {
+impl<S: AccumulatorState> Accumulator for StateTable<S> {
+    fn update(&mut self, groups: GroupIds<'_>, count: usize, args: &[ArrayRef]) -> Result<()> {
         self.grow(count);
         if groups.rows() == 0 { Ok(()) } else { S::update(self, groups, args) }
     }
 
-    fn merge(&mut self, groups: Groups<'_>, count: usize, saved: &ArrayRef) -> Result<()> {
+    fn merge(&mut self, groups: GroupIds<'_>, count: usize, saved: &ArrayRef) -> Result<()> {
         self.grow(count);
         let partial = S::load(saved);
         self.each_row(groups, saved.nulls(), |state, row| state.combine(&partial[row]))
@@ -212,7 +214,7 @@ impl<S: State> Accumulator for Table<S> {
         control: &Control,
     ) -> Result<ArrayRef> {
         let own_groups: Vec<u32> = (0..frames.len() as u32).collect();
-        self.update(Groups::Each(&own_groups), frames.len(), args)?;
+        self.update(GroupIds::Each(&own_groups), frames.len(), args)?;
         let mut slider = Slider::new(&self.states);
         let (mut totals, mut sources) = (Vec::new(), Vec::new());
         for (rows, frame) in frames.iter().dedup_with_count() {
@@ -236,7 +238,7 @@ struct Slider<'a, S> {
     later: S,
 }
 
-impl<'a, S: State> Slider<'a, S> {
+impl<'a, S: AccumulatorState> Slider<'a, S> {
     fn new(rows: &'a [S]) -> Self {
         Self { rows, earlier: Vec::new(), later_rows: 0..0, later: S::default() }
     }
@@ -270,12 +272,16 @@ impl<'a, S: State> Slider<'a, S> {
     }
 }
 
-/// About what a value takes in a Trino block.
+/// About what a value takes in a Trino block: a null flag, and eight bytes or a 4-byte offset.
 pub fn value_bytes(value: &Value) -> u64 {
     match value {
         Value::Text(text) => 5 + text.len() as u64,
         Value::List(values) => 5 + values.iter().map(value_bytes).sum::<u64>(),
-        _ => 9,
+        Value::Null
+        | Value::Boolean(_)
+        | Value::Integer(_)
+        | Value::Float(_)
+        | Value::Decimal(_) => 9,
     }
 }
 

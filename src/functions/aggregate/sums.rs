@@ -3,11 +3,11 @@
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::buffer::NullBuffer;
 
-use super::state::{Groups, State, Table, save_row};
+use super::state::{AccumulatorState, GroupIds, StateTable, save_row};
 use crate::error::Result;
 use crate::functions::arithmetic::fit;
 use crate::functions::call::out_of_range;
-use crate::functions::columns::{Input, Output, nullable};
+use crate::functions::columns::{FromColumn, IntoColumn, nullable};
 use crate::functions::decimal::{self, MAX_PRECISION};
 use crate::functions::registry::{Registry, Signature};
 use crate::functions::shape::Shape::{Any, Decimal, Derived};
@@ -15,7 +15,7 @@ use crate::functions::shape::{BIGINT, BOOLEAN, DOUBLE, INTERVAL_DAY, INTERVAL_YE
 use crate::plan::Type;
 
 pub fn register(registry: &mut Registry) {
-    let count = |signature| Table::start(signature, |counts, ty| Ok(Count::save(counts, ty)));
+    let count = |signature| StateTable::start(signature, |counts, ty| Ok(Count::save(counts, ty)));
     registry
         .define(&["count"], "The number of rows, or of values that are not NULL")
         .aggregate(&[Any], BIGINT, count)
@@ -25,23 +25,23 @@ pub fn register(registry: &mut Registry) {
         BIGINT,
         count,
     );
-    let integer_sum = |signature| Table::start(signature, integer_sums);
-    let float_sum = |signature| Table::start(signature, float_sums);
+    let integer_sum = |signature| StateTable::start(signature, integer_sums);
+    let float_sum = |signature| StateTable::start(signature, float_sums);
     registry
         .define(&["sum"], "The sum")
         .aggregate(&[BIGINT], BIGINT, integer_sum)
         .aggregate(&[Decimal], Derived("decimal(38,s)", i128::sum_type), |s| {
-            Table::start(s, decimal_sums)
+            StateTable::start(s, decimal_sums)
         })
         .aggregate(&[REAL], REAL, float_sum)
         .aggregate(&[DOUBLE], DOUBLE, float_sum)
         .aggregate(&[INTERVAL_DAY], INTERVAL_DAY, integer_sum)
         .aggregate(&[INTERVAL_YEAR], INTERVAL_YEAR, integer_sum);
-    let mean = |signature| Table::start(signature, float_means);
+    let mean = |signature| StateTable::start(signature, float_means);
     registry
         .define(&["avg"], "The arithmetic mean")
         .aggregate(&[BIGINT], DOUBLE, mean)
-        .aggregate(&[Decimal], Decimal, |signature| Table::start(signature, decimal_means))
+        .aggregate(&[Decimal], Decimal, |signature| StateTable::start(signature, decimal_means))
         .aggregate(&[REAL], REAL, mean)
         .aggregate(&[DOUBLE], DOUBLE, mean)
         .aggregate(&[INTERVAL_DAY], INTERVAL_DAY, mean)
@@ -53,10 +53,10 @@ const COUNT_IF: &str = "count_if";
 #[derive(Clone, Copy, Default)]
 struct Count(i64);
 
-impl State for Count {
+impl AccumulatorState for Count {
     const BYTES: u64 = 8;
 
-    fn update(table: &mut Table<Self>, groups: Groups, args: &[ArrayRef]) -> Result<()> {
+    fn update(table: &mut StateTable<Self>, groups: GroupIds, args: &[ArrayRef]) -> Result<()> {
         let mut skipped = args.first().and_then(|arg| arg.nulls().cloned());
         if table.signature.name == COUNT_IF {
             let untrue = args[0].as_boolean().values().clone().into();
@@ -83,7 +83,8 @@ impl State for Count {
     }
 }
 
-trait Addend: Input + Output + Send {
+/// A kind of number that can be summed.
+trait Addend: FromColumn + IntoColumn + Send {
     /// The sum, and which way it wrapped around: -1, 0 or 1.
     fn add(self, other: Self) -> (Self, i64);
     fn sum_type(args: &[Type]) -> Type;
@@ -163,10 +164,10 @@ impl<N: Addend> Sum<N> {
     }
 }
 
-impl<N: Addend> State for Sum<N> {
+impl<N: Addend> AccumulatorState for Sum<N> {
     const BYTES: u64 = size_of::<N>() as u64 + 8;
 
-    fn update(table: &mut Table<Self>, groups: Groups, args: &[ArrayRef]) -> Result<()> {
+    fn update(table: &mut StateTable<Self>, groups: GroupIds, args: &[ArrayRef]) -> Result<()> {
         table.fold(groups, &N::read(&args[0]), args[0].nulls(), Self::add)
     }
 
@@ -195,7 +196,7 @@ impl<N: Addend> State for Sum<N> {
 }
 
 /// NULL for a group without values.
-fn results<N: Addend, R: Output>(
+fn results<N: Addend, R: IntoColumn>(
     sums: &[Sum<N>],
     ty: &Type,
     result: impl Fn(N, i64) -> Result<R>,

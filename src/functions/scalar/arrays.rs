@@ -9,10 +9,10 @@ use arrow::datatypes::Field;
 use super::strings::join;
 use crate::error::{ErrorKind, Result};
 use crate::functions::calendar::{self, MICROS_PER_DAY, Moments};
-use crate::functions::call::{Call, Operand, assemble, gather, invalid, reserve};
+use crate::functions::call::{KernelCall, Operand, assemble, gather, invalid, reserve};
 use crate::functions::cast::to_varchar;
 use crate::functions::coercion::{is_moment, is_nested};
-use crate::functions::comparison::is_equal;
+use crate::functions::predicates::is_equal;
 use crate::functions::registry::Registry;
 use crate::functions::shape::Shape::{self, Derived, Shared, SharedArray, Text, Timestamp};
 use crate::functions::shape::{BIGINT, BOOLEAN, DATE, INTERVAL_DAY, INTERVAL_YEAR, VARCHAR};
@@ -33,20 +33,24 @@ pub fn register(registry: &mut Registry) {
         .variadic()
         .accepting_nulls()
         .never_fails();
-    registry.define(&[SUBSCRIPT], "").scalar(&[SharedArray, BIGINT], Shared, |call| {
-        element(call, |index, length| match index {
-            ..0 => Err(invalid(format!("Array subscript is negative: {index}"))),
-            _ if index > length => Err(invalid(format!(
-                "Array subscript must be less than or equal to array length: {index} > {length}"
-            ))),
-            _ => Ok(index - 1),
+    registry
+        .define(&[SUBSCRIPT], "")
+        .scalar(&[SharedArray, BIGINT], Shared, |call| {
+            element(call, |index, length| match index {
+                ..0 => Err(invalid(format!("Array subscript is negative: {index}"))),
+                _ if index > length => Err(invalid(format!(
+                    "Array subscript must be less than or equal to array length: {index} > {length}"
+                ))),
+                _ => Ok(index - 1),
+            })
         })
-    });
+        .nullable();
     registry
         .define(&["element_at"], "The element at a position, or NULL; negative counts from the end")
         .scalar(&[SharedArray, BIGINT], Shared, |call| {
             element(call, |index, length| Ok(if index < 0 { length + index } else { index - 1 }))
-        });
+        })
+        .nullable();
     registry
         .define(&["cardinality"], "The number of elements")
         .scalar(&[SharedArray], BIGINT, |call| {
@@ -54,15 +58,15 @@ pub fn register(registry: &mut Registry) {
             call.column(lists.offsets().lengths().map(|length| length as i64).collect())
         })
         .never_fails();
-    registry.define(&["contains"], "Whether an array has an element").scalar(
-        &[SharedArray, Shared],
-        BOOLEAN,
-        contains,
-    );
+    registry
+        .define(&["contains"], "Whether an array has an element")
+        .scalar(&[SharedArray, Shared], BOOLEAN, contains)
+        .nullable();
     registry
         .define(&["array_join"], "Joins the elements with a separator, skipping or replacing NULLs")
         .scalar(&[SharedArray, Text, Text], VARCHAR, array_join)
-        .optional(1);
+        .optional(1)
+        .nullable();
     let timestamps = Derived("array(timestamp(p))", |args| Type::Array(args[0].clone().into()));
     registry
         .define(&["sequence"], "The values from a start to a stop, in steps")
@@ -83,12 +87,12 @@ fn elements(array: &Operand, row: usize) -> Arc<[Value]> {
     if let Value::List(elements) = array.value(row) { elements } else { Arc::default() }
 }
 
-pub fn reserve_elements(call: &Call, count: usize) -> Result<()> {
+pub fn reserve_elements(call: &KernelCall, count: usize) -> Result<()> {
     // Elements are held as values, twice, before they become a column.
     reserve(call.control, (2 * count * size_of::<Value>()) as u64)
 }
 
-fn construct(call: &Call) -> Result<ArrayRef> {
+fn construct(call: &KernelCall) -> Result<ArrayRef> {
     let element = element_type(call.result).arrow();
     let width = call.args.len();
     reserve_elements(call, width * call.rows)?;
@@ -105,8 +109,8 @@ fn construct(call: &Call) -> Result<ArrayRef> {
 }
 
 /// `locate` turns an index and a length into a place counted from 0, which may be outside.
-fn element(call: &Call, locate: fn(i64, i64) -> Result<i64>) -> Result<ArrayRef> {
-    let (lists, indices) = (call.args[0].array.as_list::<i32>(), call.lane::<i64>(1));
+fn element(call: &KernelCall, locate: fn(i64, i64) -> Result<i64>) -> Result<ArrayRef> {
+    let (lists, indices) = (call.args[0].array.as_list::<i32>(), call.read::<i64>(1));
     let (places, _) = call.each_row(|row| {
         let list = call.args[0].index(row);
         let (start, length) = (lists.value_offsets()[list], i64::from(lists.value_length(list)));
@@ -119,8 +123,8 @@ fn element(call: &Call, locate: fn(i64, i64) -> Result<i64>) -> Result<ArrayRef>
     gather(lists.values(), places.into_iter(), call.control)
 }
 
-/// Of arrays, and of single elements.
-pub fn concat(call: &Call) -> Result<ArrayRef> {
+/// Joins arrays. An argument that is a single element counts as an array of one.
+pub fn concat(call: &KernelCall) -> Result<ArrayRef> {
     call.values(&mut |row| {
         let mut joined = Vec::new();
         for (arg, ty) in call.args.iter().zip(call.types) {
@@ -136,13 +140,13 @@ pub fn concat(call: &Call) -> Result<ArrayRef> {
     })
 }
 
-pub fn reverse(call: &Call) -> Result<ArrayRef> {
+pub fn reverse(call: &KernelCall) -> Result<ArrayRef> {
     call.values(&mut |row| {
         Ok(Value::List(elements(&call.args[0], row).iter().rev().cloned().collect()))
     })
 }
 
-fn contains(call: &Call) -> Result<ArrayRef> {
+fn contains(call: &KernelCall) -> Result<ArrayRef> {
     call.values(&mut |row| {
         let (elements, wanted) = (elements(&call.args[0], row), call.args[1].value(row));
         let any = |outcome| elements.iter().any(|element| is_equal(element, &wanted) == outcome);
@@ -153,7 +157,7 @@ fn contains(call: &Call) -> Result<ArrayRef> {
     })
 }
 
-fn array_join(call: &Call) -> Result<ArrayRef> {
+fn array_join(call: &KernelCall) -> Result<ArrayRef> {
     let ty = element_type(&call.types[0]);
     if is_nested(ty) {
         let message = format!("Cannot join elements of type {ty}");
@@ -183,10 +187,10 @@ fn sequence_length(ascent: std::cmp::Ordering, distance: i128, step: i64) -> Res
     }
 }
 
-fn sequence(call: &Call) -> Result<ArrayRef> {
+fn sequence(call: &KernelCall) -> Result<ArrayRef> {
     const MILLIS_PER_DAY: i64 = MICROS_PER_DAY / 1000;
-    let (starts, stops) = (call.lane::<i64>(0), call.lane::<i64>(1));
-    let steps = call.args.get(2).map(Operand::lane::<i64>);
+    let (starts, stops) = (call.read::<i64>(0), call.read::<i64>(1));
+    let steps = call.args.get(2).map(Operand::read::<i64>);
     let ty = &call.types[0];
     call.values(&mut |row| {
         let (start, stop) = (starts.at(row), stops.at(row));
@@ -213,8 +217,8 @@ fn sequence(call: &Call) -> Result<ArrayRef> {
     })
 }
 
-fn month_sequence(call: &Call) -> Result<ArrayRef> {
-    let (starts, stops, steps) = (Moments::of(call, 0), Moments::of(call, 1), call.lane::<i64>(2));
+fn month_sequence(call: &KernelCall) -> Result<ArrayRef> {
+    let (starts, stops, steps) = (Moments::of(call, 0), Moments::of(call, 1), call.read::<i64>(2));
     call.values(&mut |row| {
         let (start, stop, step) = (starts.at(row), stops.at(row), steps.at(row));
         let months = calendar::months_between(start, stop)?;

@@ -27,7 +27,7 @@ const WEEKDAYS: [&str; 7] =
 
 /// From the coarsest to the finest, the order in which parsed fields take effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Field {
+pub enum DateField {
     Century,
     Year,
     WeekYear,
@@ -50,14 +50,14 @@ pub enum Field {
 }
 
 #[derive(Clone, Debug)]
-pub enum Item {
+pub enum DatePart {
     Literal(String),
     /// Printed with at least this many digits.
-    Number(Field, usize),
-    LastTwoDigits(Field),
+    Number(DateField, usize),
+    LastTwoDigits(DateField),
     /// Whole, or in three letters.
     Name {
-        field: Field,
+        field: DateField,
         short: bool,
     },
     /// Of a second, in this many digits; those past the third are zeros.
@@ -66,7 +66,7 @@ pub enum Item {
     Zone(&'static str),
 }
 
-impl Field {
+impl DateField {
     pub fn of(self, time: NaiveDateTime) -> i64 {
         let unsigned = match self {
             Self::Century => return (time.year() / 100).into(),
@@ -103,23 +103,23 @@ pub fn abbreviate(name: &str) -> &str {
     name.get(..3).unwrap_or(name)
 }
 
-pub fn print(items: &[Item], time: NaiveDateTime, out: &mut String) {
+pub fn print(items: &[DatePart], time: NaiveDateTime, out: &mut String) {
     for item in items {
         // Writing to a string cannot fail.
         let _ = match item {
-            Item::Literal(text) => out.write_str(text),
-            Item::Zone(name) => out.write_str(name),
-            Item::Number(field, width) => match field.of(time) {
+            DatePart::Literal(text) => out.write_str(text),
+            DatePart::Zone(name) => out.write_str(name),
+            DatePart::Number(field, width) => match field.of(time) {
                 value @ ..0 => write!(out, "-{:0>1$}", -value, width.min(&MAX_WIDTH)),
                 value => write!(out, "{value:0>0$}", width.min(&MAX_WIDTH)),
             },
-            Item::LastTwoDigits(field) => write!(out, "{:02}", field.of(time).abs() % 100),
-            Item::Name { field, short } => {
+            DatePart::LastTwoDigits(field) => write!(out, "{:02}", field.of(time).abs() % 100),
+            DatePart::Name { field, short } => {
                 let name = field.names()[field.of(time) as usize - 1];
                 out.write_str(if *short { abbreviate(name) } else { name })
             }
-            Item::Fraction(digits) => {
-                let millis = format!("{:03}", Field::Millisecond.of(time));
+            DatePart::Fraction(digits) => {
+                let millis = format!("{:03}", DateField::Millisecond.of(time));
                 write!(out, "{millis:0<0$.0$}", digits.min(&MAX_WIDTH))
             }
         };
@@ -129,8 +129,8 @@ pub fn print(items: &[Item], time: NaiveDateTime, out: &mut String) {
 /// The most that Rust's formatting pads to.
 const MAX_WIDTH: usize = u16::MAX as usize;
 
-pub fn mysql(pattern: &str) -> Result<Vec<Item>> {
-    use Item::{Fraction, LastTwoDigits, Literal, Name, Number};
+pub fn mysql(pattern: &str) -> Result<Vec<DatePart>> {
+    use DatePart::{Fraction, LastTwoDigits, Literal, Name, Number};
     let mut items = Vec::new();
     let mut chars = pattern.chars();
     while let Some(c) = chars.next() {
@@ -140,25 +140,25 @@ pub fn mysql(pattern: &str) -> Result<Vec<Item>> {
         }
         let Some(specifier) = chars.next() else { break };
         items.push(match specifier {
-            'a' | 'W' => Name { field: Field::Weekday, short: specifier == 'a' },
-            'b' | 'M' => Name { field: Field::Month, short: specifier == 'b' },
-            'c' => Number(Field::Month, 1),
-            'm' => Number(Field::Month, 2),
-            'e' => Number(Field::Day, 1),
-            'd' => Number(Field::Day, 2),
-            'j' => Number(Field::DayOfYear, 3),
-            'k' => Number(Field::Hour, 1),
-            'H' => Number(Field::Hour, 2),
-            'l' => Number(Field::ClockHourOfHalfDay, 1),
-            'h' | 'I' => Number(Field::ClockHourOfHalfDay, 2),
-            'i' => Number(Field::Minute, 2),
-            's' | 'S' => Number(Field::Second, 2),
+            'a' | 'W' => Name { field: DateField::Weekday, short: specifier == 'a' },
+            'b' | 'M' => Name { field: DateField::Month, short: specifier == 'b' },
+            'c' => Number(DateField::Month, 1),
+            'm' => Number(DateField::Month, 2),
+            'e' => Number(DateField::Day, 1),
+            'd' => Number(DateField::Day, 2),
+            'j' => Number(DateField::DayOfYear, 3),
+            'k' => Number(DateField::Hour, 1),
+            'H' => Number(DateField::Hour, 2),
+            'l' => Number(DateField::ClockHourOfHalfDay, 1),
+            'h' | 'I' => Number(DateField::ClockHourOfHalfDay, 2),
+            'i' => Number(DateField::Minute, 2),
+            's' | 'S' => Number(DateField::Second, 2),
             'f' => Fraction(6),
-            'p' => Name { field: Field::HalfDay, short: false },
-            'v' => Number(Field::Week, 2),
-            'x' => Number(Field::WeekYear, 4),
-            'Y' => Number(Field::Year, 4),
-            'y' => LastTwoDigits(Field::Year),
+            'p' => Name { field: DateField::HalfDay, short: false },
+            'v' => Number(DateField::Week, 2),
+            'x' => Number(DateField::WeekYear, 4),
+            'Y' => Number(DateField::Year, 4),
+            'y' => LastTwoDigits(DateField::Year),
             'r' | 'T' => {
                 items.extend(mysql(if specifier == 'r' { "%h:%i:%s %p" } else { "%H:%i:%s" })?);
                 continue;
@@ -172,11 +172,11 @@ pub fn mysql(pattern: &str) -> Result<Vec<Item>> {
     unless_empty(items)
 }
 
-fn unless_empty(items: Vec<Item>) -> Result<Vec<Item>> {
+fn unless_empty(items: Vec<DatePart>) -> Result<Vec<DatePart>> {
     if items.is_empty() { Err(invalid("Invalid pattern specification")) } else { Ok(items) }
 }
 
-pub fn joda(pattern: &str) -> Result<Vec<Item>> {
+pub fn joda(pattern: &str) -> Result<Vec<DatePart>> {
     let mut items = Vec::new();
     let mut chars = pattern.chars().peekable();
     let mut quoted = false;
@@ -184,7 +184,7 @@ pub fn joda(pattern: &str) -> Result<Vec<Item>> {
         if c == '\'' && chars.next_if_eq(&'\'').is_none() {
             quoted = !quoted;
         } else if quoted || !c.is_ascii_alphabetic() {
-            items.push(Item::Literal(c.into()));
+            items.push(DatePart::Literal(c.into()));
         } else {
             let count = 1 + chars.peeking_take_while(|next| *next == c).count();
             let illegal = || invalid(format!("Illegal pattern component: {c}"));
@@ -194,34 +194,34 @@ pub fn joda(pattern: &str) -> Result<Vec<Item>> {
     unless_empty(items)
 }
 
-fn joda_item(letter: char, count: usize) -> Option<Item> {
+fn joda_item(letter: char, count: usize) -> Option<DatePart> {
     let field = match (letter, count) {
-        ('y' | 'Y', 2) => return Some(Item::LastTwoDigits(Field::Year)),
-        ('x', 2) => return Some(Item::LastTwoDigits(Field::WeekYear)),
-        ('M', 3..) => return Some(Item::Name { field: Field::Month, short: count == 3 }),
-        ('E', _) => return Some(Item::Name { field: Field::Weekday, short: count <= 3 }),
-        ('a', _) => return Some(Item::Name { field: Field::HalfDay, short: false }),
-        ('S', _) => return Some(Item::Fraction(count)),
-        ('G', _) => return Some(Item::Literal("AD".to_owned())),
-        ('z', 4..) => return Some(Item::Zone("Coordinated Universal Time")),
-        ('Z', 1) => return Some(Item::Zone("+0000")),
-        ('Z', 2) => return Some(Item::Zone("+00:00")),
-        ('z' | 'Z', _) => return Some(Item::Zone("UTC")),
-        ('C', _) => Field::Century,
-        ('y' | 'Y', _) => Field::Year,
-        ('x', _) => Field::WeekYear,
-        ('M', _) => Field::Month,
-        ('w', _) => Field::Week,
-        ('D', _) => Field::DayOfYear,
-        ('d', _) => Field::Day,
-        ('e', _) => Field::Weekday,
-        ('H', _) => Field::Hour,
-        ('k', _) => Field::ClockHour,
-        ('K', _) => Field::HourOfHalfDay,
-        ('h', _) => Field::ClockHourOfHalfDay,
-        ('m', _) => Field::Minute,
-        ('s', _) => Field::Second,
+        ('y' | 'Y', 2) => return Some(DatePart::LastTwoDigits(DateField::Year)),
+        ('x', 2) => return Some(DatePart::LastTwoDigits(DateField::WeekYear)),
+        ('M', 3..) => return Some(DatePart::Name { field: DateField::Month, short: count == 3 }),
+        ('E', _) => return Some(DatePart::Name { field: DateField::Weekday, short: count <= 3 }),
+        ('a', _) => return Some(DatePart::Name { field: DateField::HalfDay, short: false }),
+        ('S', _) => return Some(DatePart::Fraction(count)),
+        ('G', _) => return Some(DatePart::Literal("AD".to_owned())),
+        ('z', 4..) => return Some(DatePart::Zone("Coordinated Universal Time")),
+        ('Z', 1) => return Some(DatePart::Zone("+0000")),
+        ('Z', 2) => return Some(DatePart::Zone("+00:00")),
+        ('z' | 'Z', _) => return Some(DatePart::Zone("UTC")),
+        ('C', _) => DateField::Century,
+        ('y' | 'Y', _) => DateField::Year,
+        ('x', _) => DateField::WeekYear,
+        ('M', _) => DateField::Month,
+        ('w', _) => DateField::Week,
+        ('D', _) => DateField::DayOfYear,
+        ('d', _) => DateField::Day,
+        ('e', _) => DateField::Weekday,
+        ('H', _) => DateField::Hour,
+        ('k', _) => DateField::ClockHour,
+        ('K', _) => DateField::HourOfHalfDay,
+        ('h', _) => DateField::ClockHourOfHalfDay,
+        ('m', _) => DateField::Minute,
+        ('s', _) => DateField::Second,
         _ => return None,
     };
-    Some(Item::Number(field, count))
+    Some(DatePart::Number(field, count))
 }

@@ -3,10 +3,10 @@
 use arrow::array::ArrayRef;
 use chrono::{Datelike, NaiveDate, NaiveDateTime, Timelike, Weekday};
 
-use super::date_pattern::{self, Field, Item};
+use super::date_pattern::{self, DateField, DatePart};
 use crate::error::Result;
 use crate::functions::calendar::{self, Moments};
-use crate::functions::call::{Call, invalid};
+use crate::functions::call::{KernelCall, invalid};
 use crate::functions::registry::Registry;
 use crate::functions::shape::Shape::{Exactly, Text, Timestamp};
 use crate::functions::shape::{DATE, VARCHAR};
@@ -31,12 +31,12 @@ pub fn register(registry: &mut Registry) {
         .scalar(&[Text], DATE, from_iso8601_date);
 }
 
-fn print(call: &Call, compile: fn(&str) -> Result<Vec<Item>>) -> Result<ArrayRef> {
+fn print(call: &KernelCall, compile: fn(&str) -> Result<Vec<DatePart>>) -> Result<ArrayRef> {
     let moments = Moments::of(call, 0);
     let mut pattern = call.pattern(1..2, |row| {
         let items = compile(call.text(1).at(row))?;
         let has_zone = matches!(call.types[0], Type::TimestampTz(_));
-        if !has_zone && items.iter().any(|item| matches!(item, Item::Zone(_))) {
+        if !has_zone && items.iter().any(|item| matches!(item, DatePart::Zone(_))) {
             return Err(invalid(
                 "A timestamp without a time zone cannot be printed with 'Z' or 'z'",
             ));
@@ -50,12 +50,12 @@ fn print(call: &Call, compile: fn(&str) -> Result<Vec<Item>>) -> Result<ArrayRef
     })
 }
 
-fn date_parse(call: &Call) -> Result<ArrayRef> {
+fn date_parse(call: &KernelCall) -> Result<ArrayRef> {
     let mut pattern = call.pattern(1..2, |row| date_pattern::mysql(call.text(1).at(row)));
     call.numbers(|row| parse(pattern.at(row)?, call.text(0).at(row)).map(calendar::moment))
 }
 
-fn from_iso8601_date(call: &Call) -> Result<ArrayRef> {
+fn from_iso8601_date(call: &KernelCall) -> Result<ArrayRef> {
     let forms = ["yyyy-MM-dd", "yyyy-MM", "yyyy", "yyyy-DDD", "xxxx-'W'ww", "xxxx-'W'ww-e"];
     let forms = forms.into_iter().map(date_pattern::joda).collect::<Result<Vec<_>>>()?;
     call.numbers(|row| {
@@ -69,7 +69,7 @@ fn from_iso8601_date(call: &Call) -> Result<ArrayRef> {
     })
 }
 
-fn parse(items: &[Item], text: &str) -> Result<NaiveDateTime> {
+fn parse(items: &[DatePart], text: &str) -> Result<NaiveDateTime> {
     let fields = read_fields(items, text).map_err(|rest| match rest {
         "" => invalid(format!("Invalid format: \"{text}\" is too short")),
         _ => invalid(format!("Invalid format: \"{text}\" is malformed at \"{rest}\"")),
@@ -78,7 +78,10 @@ fn parse(items: &[Item], text: &str) -> Result<NaiveDateTime> {
 }
 
 /// The error is the text that could not be read.
-fn read_fields<'a>(items: &[Item], mut text: &'a str) -> Result<Vec<(Field, i64)>, &'a str> {
+fn read_fields<'a>(
+    items: &[DatePart],
+    mut text: &'a str,
+) -> Result<Vec<(DateField, i64)>, &'a str> {
     let mut fields = Vec::new();
     for item in items {
         let (field, rest) = read_item(item, text).ok_or(text)?;
@@ -88,7 +91,7 @@ fn read_fields<'a>(items: &[Item], mut text: &'a str) -> Result<Vec<(Field, i64)
     if text.is_empty() { Ok(fields) } else { Err(text) }
 }
 
-fn read_item<'a>(item: &Item, text: &'a str) -> Option<(Option<(Field, i64)>, &'a str)> {
+fn read_item<'a>(item: &DatePart, text: &'a str) -> Option<(Option<(DateField, i64)>, &'a str)> {
     let digits =
         |most| text.split_at(text.bytes().take(most).take_while(u8::is_ascii_digit).count());
     let after = |word: &str| {
@@ -96,36 +99,38 @@ fn read_item<'a>(item: &Item, text: &'a str) -> Option<(Option<(Field, i64)>, &'
         start.eq_ignore_ascii_case(word).then_some(rest)
     };
     let (field, value, rest) = match item {
-        Item::Literal(literal) => return Some((None, after(literal)?)),
-        Item::Zone(name) => return Some((None, after(name)?)),
-        Item::Number(field, width) => {
+        DatePart::Literal(literal) => return Some((None, after(literal)?)),
+        DatePart::Zone(name) => return Some((None, after(name)?)),
+        DatePart::Number(field, width) => {
             let (number, rest) = digits(2.max(*width));
             (*field, number.parse().ok()?, rest)
         }
-        Item::LastTwoDigits(field) => {
+        DatePart::LastTwoDigits(field) => {
             let (number, rest) = Some(digits(2)).filter(|(number, _)| number.len() == 2)?;
             (*field, 1970 + (number.parse::<i64>().ok()? + 30) % 100, rest)
         }
-        Item::Fraction(_) => {
+        DatePart::Fraction(_) => {
             let (number, rest) = Some(digits(9)).filter(|(number, _)| !number.is_empty())?;
-            (Field::Millisecond, format!("{number:0<3.3}").parse().ok()?, rest)
+            (DateField::Millisecond, format!("{number:0<3.3}").parse().ok()?, rest)
         }
-        Item::Name { field, .. } => field.names().iter().zip(1..).find_map(|(name, value)| {
-            Some((*field, value, after(name).or(after(date_pattern::abbreviate(name)))?))
-        })?,
+        DatePart::Name { field, .. } => {
+            field.names().iter().zip(1..).find_map(|(name, value)| {
+                Some((*field, value, after(name).or(after(date_pattern::abbreviate(name)))?))
+            })?
+        }
     };
     Some((Some((field, value)), rest))
 }
 
 /// Sets the fields, coarsest first, on the start of 1970. As in Joda, a date without a year is
 /// in 2000.
-fn assemble(mut fields: Vec<(Field, i64)>, text: &str) -> Result<NaiveDateTime> {
+fn assemble(mut fields: Vec<(DateField, i64)>, text: &str) -> Result<NaiveDateTime> {
     fields.sort_by_key(|(field, _)| *field);
     match fields.first() {
-        Some((Field::Month | Field::DayOfYear | Field::Day, _)) => {
-            fields.insert(0, (Field::Year, 2000))
+        Some((DateField::Month | DateField::DayOfYear | DateField::Day, _)) => {
+            fields.insert(0, (DateField::Year, 2000))
         }
-        Some((Field::Week, _)) => fields.insert(0, (Field::WeekYear, 2000)),
+        Some((DateField::Week, _)) => fields.insert(0, (DateField::WeekYear, 2000)),
         _ => {}
     }
     fields.into_iter().try_fold(NaiveDateTime::default(), |time, (field, value)| {
@@ -135,31 +140,31 @@ fn assemble(mut fields: Vec<(Field, i64)>, text: &str) -> Result<NaiveDateTime> 
     })
 }
 
-fn set(time: NaiveDateTime, field: Field, value: u32) -> Option<NaiveDateTime> {
+fn set(time: NaiveDateTime, field: DateField, value: u32) -> Option<NaiveDateTime> {
     let week = time.iso_week();
     let iso =
         |year, week, day| Some(NaiveDate::from_isoywd_opt(year, week, day)?.and_time(time.time()));
     let noon = time.hour() / 12 * 12;
     match field {
-        Field::Century => time.with_year(value as i32 * 100),
-        Field::Year => time.with_year(value as i32),
-        Field::WeekYear => iso(value as i32, 1, Weekday::Mon),
-        Field::Month => time.with_month(value),
-        Field::Week => iso(week.year(), value, Weekday::Mon),
-        Field::DayOfYear => time.with_ordinal(value),
-        Field::Day => time.with_day(value),
-        Field::Weekday => {
+        DateField::Century => time.with_year(value as i32 * 100),
+        DateField::Year => time.with_year(value as i32),
+        DateField::WeekYear => iso(value as i32, 1, Weekday::Mon),
+        DateField::Month => time.with_month(value),
+        DateField::Week => iso(week.year(), value, Weekday::Mon),
+        DateField::DayOfYear => time.with_ordinal(value),
+        DateField::Day => time.with_day(value),
+        DateField::Weekday => {
             iso(week.year(), week.week(), (value.checked_sub(1)? as u8).try_into().ok()?)
         }
-        Field::HalfDay => time.with_hour((value - 1) * 12),
-        Field::Hour => time.with_hour(value),
-        Field::ClockHour => time.with_hour(value % 24).filter(|_| (1..=24).contains(&value)),
-        Field::HourOfHalfDay => time.with_hour(noon + value).filter(|_| value < 12),
-        Field::ClockHourOfHalfDay => {
+        DateField::HalfDay => time.with_hour((value - 1) * 12),
+        DateField::Hour => time.with_hour(value),
+        DateField::ClockHour => time.with_hour(value % 24).filter(|_| (1..=24).contains(&value)),
+        DateField::HourOfHalfDay => time.with_hour(noon + value).filter(|_| value < 12),
+        DateField::ClockHourOfHalfDay => {
             time.with_hour(noon + value % 12).filter(|_| (1..=12).contains(&value))
         }
-        Field::Minute => time.with_minute(value),
-        Field::Second => time.with_second(value),
-        Field::Millisecond => time.with_nanosecond(value * 1_000_000),
+        DateField::Minute => time.with_minute(value),
+        DateField::Second => time.with_second(value),
+        DateField::Millisecond => time.with_nanosecond(value * 1_000_000),
     }
 }

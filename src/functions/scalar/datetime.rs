@@ -5,7 +5,7 @@ use chrono::{Datelike, NaiveDateTime, Timelike};
 
 use crate::error::Result;
 use crate::functions::calendar::{self, MICROS_PER_DAY, MICROS_PER_SECOND, Moments};
-use crate::functions::call::{Call, Kernel, Pattern, invalid};
+use crate::functions::call::{Kernel, KernelCall, Pattern, invalid};
 use crate::functions::cast::cast;
 use crate::functions::registry::{Function, Registry};
 use crate::functions::shape::Shape::{Exactly, Text, Timestamp};
@@ -116,16 +116,16 @@ impl Function {
     }
 }
 
-fn field(call: &Call, read: fn(NaiveDateTime) -> i64) -> Result<ArrayRef> {
+fn field(call: &KernelCall, read: fn(NaiveDateTime) -> i64) -> Result<ArrayRef> {
     let moments = Moments::of(call, 0);
     call.numbers(|row| moments.civil(row).map(read))
 }
 
-fn interval_field(call: &Call, unit: i64, period: i64) -> Result<ArrayRef> {
+fn interval_field(call: &KernelCall, unit: i64, period: i64) -> Result<ArrayRef> {
     call.map(|amount: i64| amount / unit % period)
 }
 
-fn last_day_of_month(call: &Call) -> Result<ArrayRef> {
+fn last_day_of_month(call: &KernelCall) -> Result<ArrayRef> {
     let moments = Moments::of(call, 0);
     call.numbers(|row| {
         let date = moments.civil(row)?.date();
@@ -143,7 +143,7 @@ enum Unit {
 }
 
 /// The unit that the first argument names. The last argument's type limits the choice.
-fn unit<'a>(call: &Call<'a>) -> Pattern<'a, Unit, impl Fn(usize) -> Result<Unit>> {
+fn unit<'a>(call: &KernelCall<'a>) -> Pattern<'a, Unit, impl Fn(usize) -> Result<Unit>> {
     let (names, of_date) = (call.text(0), call.types.last() == Some(&Type::Date));
     call.pattern(0..1, move |row| {
         Ok(match (names.at(row).to_lowercase().as_str(), of_date) {
@@ -164,8 +164,8 @@ fn unit<'a>(call: &Call<'a>) -> Pattern<'a, Unit, impl Fn(usize) -> Result<Unit>
     })
 }
 
-fn date_add(call: &Call) -> Result<ArrayRef> {
-    let (mut unit, counts, moments) = (unit(call), call.lane::<i64>(1), Moments::of(call, 2));
+fn date_add(call: &KernelCall) -> Result<ArrayRef> {
+    let (mut unit, counts, moments) = (unit(call), call.read::<i64>(1), Moments::of(call, 2));
     call.numbers(|row| {
         let (count, start) = (counts.at(row), moments.at(row));
         let end = match *unit.at(row)? {
@@ -176,7 +176,7 @@ fn date_add(call: &Call) -> Result<ArrayRef> {
     })
 }
 
-fn date_diff(call: &Call) -> Result<ArrayRef> {
+fn date_diff(call: &KernelCall) -> Result<ArrayRef> {
     let (mut unit, starts, ends) = (unit(call), Moments::of(call, 1), Moments::of(call, 2));
     call.numbers(|row| {
         let [start, end] = [&starts, &ends].map(|moments| calendar::floor(moments.at(row), 1000));
@@ -187,7 +187,7 @@ fn date_diff(call: &Call) -> Result<ArrayRef> {
     })
 }
 
-fn date_trunc(call: &Call) -> Result<ArrayRef> {
+fn date_trunc(call: &KernelCall) -> Result<ArrayRef> {
     const FIRST_MONDAY: i64 = 4 * MICROS_PER_DAY;
     let (mut unit, moments) = (unit(call), Moments::of(call, 1));
     call.numbers(|row| {

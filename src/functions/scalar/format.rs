@@ -9,7 +9,7 @@ use regex::{Captures, Regex};
 use super::date_pattern;
 use crate::error::{ErrorKind, Result};
 use crate::functions::calendar::{self, MICROS_PER_DAY};
-use crate::functions::call::{Call, invalid, reserve};
+use crate::functions::call::{KernelCall, invalid, reserve};
 use crate::functions::coercion::{is_moment, is_nested};
 use crate::functions::digits::Digits;
 use crate::functions::registry::Registry;
@@ -44,7 +44,7 @@ fn check_arguments(args: &[Type]) -> Result<()> {
     Err(kind.because(message))
 }
 
-fn format(call: &Call) -> Result<ArrayRef> {
+fn format(call: &KernelCall) -> Result<ArrayRef> {
     let bad = |row, cause: &str| {
         invalid(format!("Invalid format string: {} ({cause})", call.text(0).at(row)))
     };
@@ -54,8 +54,8 @@ fn format(call: &Call) -> Result<ArrayRef> {
     call.strict_in(1).strings(&mut |row, out| {
         for piece in pattern.at(row)? {
             match piece {
-                Piece::Literal(text) => out.push_str(text),
-                Piece::Value(spec) => {
+                FormatPart::Literal(text) => out.push_str(text),
+                FormatPart::Value(spec) => {
                     let longest = spec.width + spec.precision.unwrap_or(0);
                     reserve(call.control, (out.len() + 4 * longest) as u64)?;
                     let (value, ty) = (call.args[spec.arg].value(row), &call.types[spec.arg]);
@@ -69,7 +69,7 @@ fn format(call: &Call) -> Result<ArrayRef> {
     })
 }
 
-enum Piece {
+enum FormatPart {
     Literal(String),
     Value(Specifier),
 }
@@ -88,7 +88,7 @@ struct Specifier {
     time_field: Option<char>,
 }
 
-fn parse(pattern: &str, args: usize) -> Result<Vec<Piece>, String> {
+fn parse(pattern: &str, args: usize) -> Result<Vec<FormatPart>, String> {
     static PIECE: LazyLock<Regex> = LazyLock::new(|| {
         let specifier =
             r"%(?:([0-9]{1,9})\$)?([-#+ 0,(<]*)([0-9]{1,9})?(?:\.([0-9]{1,9}))?([tT]?.?)";
@@ -98,9 +98,9 @@ fn parse(pattern: &str, args: usize) -> Result<Vec<Piece>, String> {
     let piece = |parts: Captures| {
         let number = |group| parts.get(group).and_then(|digits| digits.as_str().parse().ok());
         let mut letters = match parts.get(5).map(|letters| letters.as_str()) {
-            None => return Ok(Piece::Literal(parts[0].to_owned())),
-            Some("%") => return Ok(Piece::Literal("%".to_owned())),
-            Some("n") => return Ok(Piece::Literal("\n".to_owned())),
+            None => return Ok(FormatPart::Literal(parts[0].to_owned())),
+            Some("%") => return Ok(FormatPart::Literal("%".to_owned())),
+            Some("n") => return Ok(FormatPart::Literal("\n".to_owned())),
             Some(letters) => letters.chars(),
         };
         previous = number(1).or(parts[2].contains('<').then_some(previous)).unwrap_or_else(|| {
@@ -124,7 +124,7 @@ fn parse(pattern: &str, args: usize) -> Result<Vec<Piece>, String> {
         if !"sSbBcCdoxXeEfgGtT".contains(letter) || !spec.is_consistent() {
             return Err(format!("{} is not a valid specifier", spec.written));
         }
-        Ok(Piece::Value(spec))
+        Ok(FormatPart::Value(spec))
     };
     PIECE.captures_iter(pattern).map(piece).collect()
 }

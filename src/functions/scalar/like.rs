@@ -6,7 +6,7 @@ use memchr::memmem::Finder;
 use regex::Regex;
 
 use crate::error::Result;
-use crate::functions::call::{Call, invalid};
+use crate::functions::call::{KernelCall, invalid};
 use crate::functions::registry::Registry;
 use crate::functions::shape::BOOLEAN;
 use crate::functions::shape::Shape::Text;
@@ -23,7 +23,7 @@ pub fn register(registry: &mut Registry) {
         .never_fails_if(|args| args[1..].iter().all(|arg| arg.as_literal().is_some()));
 }
 
-fn like(call: &Call) -> Result<ArrayRef> {
+fn like(call: &KernelCall) -> Result<ArrayRef> {
     let compile = |row| Matcher::new(call.text(1).at(row), call.optional_text(2, row));
     let (texts, mut matcher) = (call.text(0), call.pattern(1..call.args.len(), compile));
     call.numbers(|row| Ok(matcher.at(row)?.matches(texts.at_reading_ahead(row))))

@@ -6,9 +6,9 @@ use arrow::array::ArrayRef;
 
 use crate::error::Result;
 use crate::functions::arithmetic::{self, fit};
-use crate::functions::call::{Call, assemble, invalid, out_of_range};
-use crate::functions::comparison::{Nan, order};
+use crate::functions::call::{KernelCall, assemble, invalid, out_of_range};
 use crate::functions::decimal::{self, MAX_PRECISION, divide_rounding, ten_to};
+use crate::functions::predicates::{Nan, order};
 use crate::functions::registry::Registry;
 use crate::functions::shape::Shape::{Decimal, Derived, Exactly, Shared, Whole};
 use crate::functions::shape::{DOUBLE, INTEGER, REAL};
@@ -19,7 +19,7 @@ pub fn register(registry: &mut Registry) {
     registry
         .define(&["abs"], "Absolute value")
         .scalar(&[Whole], Whole, |call| {
-            let values = call.lane::<i64>(0);
+            let values = call.read::<i64>(0);
             call.numbers(|row| fit(i128::from(values.at(row)).abs(), call.result))
         })
         .scalar(&[Decimal], Decimal, |call| call.map(i128::wrapping_abs))
@@ -34,9 +34,9 @@ pub fn register(registry: &mut Registry) {
         .scalar(&[REAL], REAL, float_sign)
         .scalar(&[DOUBLE], DOUBLE, float_sign)
         .never_fails();
-    let modulus = |call: &Call| arithmetic::apply(Arithmetic::Modulus, call);
+    let modulus = |call: &KernelCall| arithmetic::apply(Arithmetic::Modulus, call);
     let remainder = Derived("decimal(rp,rs)", |args| {
-        decimal::result_type(Arithmetic::Modulus, &args[0], &args[1]).unwrap_or(Type::Unknown)
+        decimal::result_type(Arithmetic::Modulus, &args[0], &args[1])
     });
     registry
         .define(&["mod"], "Remainder of a division, with the sign of the dividend")
@@ -48,7 +48,7 @@ pub fn register(registry: &mut Registry) {
     registry
         .define(&["power", "pow"], "The first argument raised to the second")
         .scalar(&[DOUBLE, DOUBLE], DOUBLE, |call| {
-            call.column(call.lane(0).zip(&call.lane(1), power))
+            call.column(call.read(0).zip(&call.read(1), power))
         })
         .never_fails();
     registry
@@ -78,7 +78,7 @@ pub fn register(registry: &mut Registry) {
     registry
         .define(&["log"], "Logarithm of the second argument to the base of the first")
         .scalar(&[DOUBLE, DOUBLE], DOUBLE, |call| {
-            call.column(call.lane(0).zip(&call.lane(1), |base: f64, x| x.ln() / base.ln()))
+            call.column(call.read(0).zip(&call.read(1), |base: f64, x| x.ln() / base.ln()))
         })
         .never_fails();
     registry
@@ -112,16 +112,18 @@ pub fn register(registry: &mut Registry) {
         .define(&["greatest"], "The largest argument; NULL if any is")
         .scalar(&[Shared], Shared, |call| extreme(call, Ordering::Greater))
         .variadic()
-        .never_fails();
+        .never_fails()
+        .nullable();
     registry
         .define(&["least"], "The smallest argument; NULL if any is")
         .scalar(&[Shared], Shared, |call| extreme(call, Ordering::Less))
         .variadic()
-        .never_fails();
+        .never_fails()
+        .nullable();
 }
 
 fn register_rounding(registry: &mut Registry) {
-    let unchanged = |call: &Call| Ok(call.args[0].array.clone());
+    let unchanged = |call: &KernelCall| Ok(call.args[0].array.clone());
     let rounded = Derived("decimal(rp,0)", |args| {
         let (precision, scale) = decimal::layout(&args[0]);
         Type::Decimal { precision: precision - scale + scale.min(1), scale: 0 }
@@ -170,11 +172,11 @@ fn register_rounding(registry: &mut Registry) {
         .never_fails();
 }
 
-fn floats(call: &Call, f: fn(f64) -> f64) -> Result<ArrayRef> {
+fn floats(call: &KernelCall, f: fn(f64) -> f64) -> Result<ArrayRef> {
     call.map(f)
 }
 
-fn float_sign(call: &Call) -> Result<ArrayRef> {
+fn float_sign(call: &KernelCall) -> Result<ArrayRef> {
     floats(call, |x| if x == 0.0 { x } else { x.signum() })
 }
 
@@ -186,14 +188,14 @@ fn power(base: f64, exponent: f64) -> f64 {
 /// Divides digits by a power of ten, rounding in its own way.
 type Division = fn(i128, i128) -> i128;
 
-fn drop_fraction(call: &Call, divide: Division) -> Result<ArrayRef> {
-    let (values, (_, scale)) = (call.lane::<i128>(0), decimal::layout(&call.types[0]));
+fn drop_fraction(call: &KernelCall, divide: Division) -> Result<ArrayRef> {
+    let (values, (_, scale)) = (call.read::<i128>(0), decimal::layout(&call.types[0]));
     call.numbers(|row| Ok(divide(values.at(row), ten_to(scale))))
 }
 
 /// Rounds to the places that the second argument gives, keeping the scale.
-fn zero_places(call: &Call, divide: Division) -> Result<ArrayRef> {
-    let (values, places) = (call.lane::<i128>(0), call.lane::<i64>(1));
+fn zero_places(call: &KernelCall, divide: Division) -> Result<ArrayRef> {
+    let (values, places) = (call.read::<i128>(0), call.read::<i64>(1));
     let (precision, scale) = decimal::layout(&call.types[0]);
     call.numbers(|row| match (i64::from(scale) - places.at(row)).max(0) {
         zeros if zeros > precision.into() => Ok(0),
@@ -204,8 +206,8 @@ fn zero_places(call: &Call, divide: Division) -> Result<ArrayRef> {
     })
 }
 
-fn round_integer(call: &Call) -> Result<ArrayRef> {
-    let (values, places) = (call.lane::<i64>(0), call.integer_or(1, 0));
+fn round_integer(call: &KernelCall) -> Result<ArrayRef> {
+    let (values, places) = (call.read::<i64>(0), call.integer_or(1, 0));
     call.numbers(|row| {
         let value = values.at(row);
         let unit = 10i64.checked_pow(places(row).min(0).unsigned_abs() as u32);
@@ -214,8 +216,8 @@ fn round_integer(call: &Call) -> Result<ArrayRef> {
     })
 }
 
-fn round_float(call: &Call) -> Result<ArrayRef> {
-    let (values, places) = (call.lane::<f64>(0), call.integer_or(1, 0));
+fn round_float(call: &KernelCall) -> Result<ArrayRef> {
+    let (values, places) = (call.read::<f64>(0), call.integer_or(1, 0));
     call.numbers(|row| {
         let (value, factor) = (values.at(row), 10f64.powf(places(row) as f64));
         let scaled = (value + 0.0) * factor;
@@ -223,9 +225,9 @@ fn round_float(call: &Call) -> Result<ArrayRef> {
     })
 }
 
-fn random_integer(call: &Call) -> Result<ArrayRef> {
-    let first = call.lane::<i64>(0);
-    let second = call.args.get(1).map(|arg| arg.lane::<i64>());
+fn random_integer(call: &KernelCall) -> Result<ArrayRef> {
+    let first = call.read::<i64>(0);
+    let second = call.args.get(1).map(|arg| arg.read::<i64>());
     call.numbers(|row| match (first.at(row), second.as_ref().map(|stop| stop.at(row))) {
         (bound @ 1.., None) => Ok(fastrand::i64(0..bound)),
         (_, None) => Err(invalid("bound must be positive")),
@@ -234,7 +236,7 @@ fn random_integer(call: &Call) -> Result<ArrayRef> {
     })
 }
 
-fn extreme(call: &Call, wanted: Ordering) -> Result<ArrayRef> {
+fn extreme(call: &KernelCall, wanted: Ordering) -> Result<ArrayRef> {
     let sources = (0..call.rows).map(|row| {
         let mut best = (0, call.args[0].value(row));
         for (position, arg) in call.args.iter().enumerate().skip(1) {

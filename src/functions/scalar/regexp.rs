@@ -5,7 +5,7 @@ use regex::Regex;
 
 use super::strings::grown;
 use crate::error::{ErrorKind, Result};
-use crate::functions::call::{Call, Pattern, invalid, reserve};
+use crate::functions::call::{KernelCall, Pattern, invalid, reserve};
 use crate::functions::registry::Registry;
 use crate::functions::shape::Shape::{Derived, Text};
 use crate::functions::shape::{BIGINT, BOOLEAN};
@@ -22,7 +22,8 @@ pub fn register(registry: &mut Registry) {
     registry
         .define(&["regexp_extract"], "The first match of a pattern, or one of its groups")
         .scalar(&[Text, Text, BIGINT], Text, extract)
-        .optional(1);
+        .optional(1)
+        .nullable();
     let replaced = Derived("varchar(z)", |args| {
         grown(args, |text, new| text + (text * new / 2).max(new) * (text + 1))
     });
@@ -32,7 +33,7 @@ pub fn register(registry: &mut Registry) {
         .optional(1);
 }
 
-fn pattern<'a>(call: &Call<'a>) -> Pattern<'a, Regex, impl Fn(usize) -> Result<Regex>> {
+fn pattern<'a>(call: &KernelCall<'a>) -> Pattern<'a, Regex, impl Fn(usize) -> Result<Regex>> {
     let patterns = call.text(1);
     call.pattern(1..2, move |row| compile(patterns.at(row)))
 }
@@ -117,7 +118,7 @@ fn translate_escape<'a>(pattern: &'a str, in_class: bool, out: &mut String) -> &
     rest
 }
 
-fn extract(call: &Call) -> Result<ArrayRef> {
+fn extract(call: &KernelCall) -> Result<ArrayRef> {
     let (mut regex, groups) = (pattern(call), call.integer_or(2, 0));
     call.substrings(|row, text| {
         let regex = regex.at(row)?;
@@ -137,7 +138,7 @@ fn extract(call: &Call) -> Result<ArrayRef> {
 }
 
 /// Unlike the crate's own `replace_all`, Java matches the empty string right after a match.
-fn replace(call: &Call) -> Result<ArrayRef> {
+fn replace(call: &KernelCall) -> Result<ArrayRef> {
     let (texts, mut regex) = (call.text(0), pattern(call));
     call.strings(&mut |row, out| {
         let (text, regex) = (texts.at(row), regex.at(row)?);

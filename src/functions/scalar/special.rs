@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef, AsArray, StructArray};
 
 use crate::error::{ErrorKind, Result};
-use crate::functions::call::{Call, gather};
+use crate::functions::call::{KernelCall, gather};
 use crate::functions::registry::Registry;
 use crate::functions::shape::Shape::{Any, Derived, Shared, Text};
 use crate::functions::shape::{BIGINT, BOOLEAN, INTEGER, VARCHAR};
@@ -60,7 +60,7 @@ pub fn register(registry: &mut Registry) {
         .variadic()
         .accepting_nulls()
         .never_fails();
-    registry.define(&[FIELD], "").scalar(&[Any, BIGINT], Any, field);
+    registry.define(&[FIELD], "").scalar(&[Any, BIGINT], Any, field).nullable();
     registry.define(&[FIT], "").scalar(&[Text], Text, fit);
     registry.define(&[FRAME_OFFSET], "").scalar(&[Any], Any, frame_offset).accepting_nulls();
     registry.define(&[MULTIPLE_ROWS], "").scalar(&[], BOOLEAN, |_| {
@@ -72,19 +72,19 @@ pub fn register(registry: &mut Registry) {
         .accepting_nulls();
 }
 
-fn row(call: &Call) -> Result<ArrayRef> {
+fn row(call: &KernelCall) -> Result<ArrayRef> {
     let fields = call.args.iter().map(|arg| arg.clone().into_column(call.rows, call.control));
     let fields = fields.collect::<Result<_>>()?;
     Ok(Arc::new(StructArray::try_new(Type::arrow_fields(call.types), fields, None)?))
 }
 
-fn field(call: &Call) -> Result<ArrayRef> {
+fn field(call: &KernelCall) -> Result<ArrayRef> {
     let rows = call.args[0].array.as_struct();
-    let field = rows.column(call.lane::<i64>(1).at(0) as usize);
+    let field = rows.column(call.read::<i64>(1).at(0) as usize);
     gather(field, (0..call.rows).map(|row| rows.is_valid(row).then_some(row)), call.control)
 }
 
-fn fit(call: &Call) -> Result<ArrayRef> {
+fn fit(call: &KernelCall) -> Result<ArrayRef> {
     let length = if let Type::Varchar(Some(length)) = call.result { *length } else { u32::MAX };
     call.substrings(|_, text| {
         let end = text.char_indices().nth(length as usize).map_or(text.len(), |(end, _)| end);
@@ -98,7 +98,7 @@ fn fit(call: &Call) -> Result<ArrayRef> {
     })
 }
 
-fn frame_offset(call: &Call) -> Result<ArrayRef> {
+fn frame_offset(call: &KernelCall) -> Result<ArrayRef> {
     let is_valid = |offset: Value| offset.position(call.result).is_some_and(|size| size >= 0.0);
     if !(0..call.rows).all(|row| is_valid(call.args[0].value(row))) {
         let message = "Window frame offset value must not be negative or null";

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::arrays;
 use crate::error::Result;
-use crate::functions::call::{Call, invalid, reserve};
+use crate::functions::call::{KernelCall, invalid, reserve};
 use crate::functions::registry::Registry;
 use crate::functions::shape::Shape::{self, Derived, Shared, SharedArray, Text};
 use crate::functions::shape::{BIGINT, BOOLEAN, VARCHAR};
@@ -52,7 +52,7 @@ pub fn register(registry: &mut Registry) {
             "The part from a position on; negative counts from the end",
         )
         .scalar(&[Text, BIGINT, BIGINT], Text, |call| {
-            let (starts, lengths) = (call.lane::<i64>(1), call.integer_or(2, i64::MAX));
+            let (starts, lengths) = (call.read::<i64>(1), call.integer_or(2, i64::MAX));
             call.substrings(|row, text| Ok(Some(substring(text, starts.at(row), lengths(row)))))
         })
         .optional(1)
@@ -115,11 +115,10 @@ pub fn register(registry: &mut Registry) {
         .define(&["split"], "Splits at a delimiter, into at most the given number of parts")
         .scalar(&[Text, Text, BIGINT], parts, split)
         .optional(1);
-    registry.define(&["split_part"], "One of the parts between delimiters, or NULL").scalar(
-        &[Text, Text, BIGINT],
-        Text,
-        split_part,
-    );
+    registry
+        .define(&["split_part"], "One of the parts between delimiters, or NULL")
+        .scalar(&[Text, Text, BIGINT], Text, split_part)
+        .nullable();
     registry.define(&["chr"], "The character with a code point").scalar(
         &[BIGINT],
         Shape::Exactly(Type::Varchar(Some(1))),
@@ -155,7 +154,7 @@ fn two_or_more(args: &[Type]) -> Result<()> {
     }
 }
 
-fn concat(call: &Call) -> Result<ArrayRef> {
+fn concat(call: &KernelCall) -> Result<ArrayRef> {
     let args: Vec<_> = call.args.iter().map(|arg| arg.texts()).collect();
     call.strings(&mut |row, out| {
         let parts = || args.iter().map(|texts| texts.at(row));
@@ -165,7 +164,7 @@ fn concat(call: &Call) -> Result<ArrayRef> {
     })
 }
 
-fn concat_with_separator(call: &Call) -> Result<ArrayRef> {
+fn concat_with_separator(call: &KernelCall) -> Result<ArrayRef> {
     let strict = if call.types[1].is_varchar() { 1 } else { 2 };
     call.strict_in(strict).strings(&mut |row, out| {
         let args: Vec<_> = call.args[1..].iter().map(|arg| arg.value(row)).collect();
@@ -176,7 +175,7 @@ fn concat_with_separator(call: &Call) -> Result<ArrayRef> {
 
 /// Writes the parts with the separator between them, if there is room.
 pub fn join<'a>(
-    call: &Call,
+    call: &KernelCall,
     parts: impl Iterator<Item = &'a str> + Clone,
     separator: &'a str,
     out: &mut String,
@@ -186,7 +185,7 @@ pub fn join<'a>(
     Ok(())
 }
 
-fn map_chars(call: &Call, f: impl Fn(char) -> char) -> Result<ArrayRef> {
+fn map_chars(call: &KernelCall, f: impl Fn(char) -> char) -> Result<ArrayRef> {
     let texts = call.text(0);
     call.strings(&mut |row, out| {
         out.extend(texts.at(row).chars().map(&f));
@@ -212,7 +211,7 @@ fn substring(text: &str, start: i64, length: i64) -> &str {
 }
 
 /// Occurrences may overlap. A negative instance counts from the end.
-fn position(call: &Call) -> Result<ArrayRef> {
+fn position(call: &KernelCall) -> Result<ArrayRef> {
     let (texts, needles, instances) = (call.text(0), call.text(1), call.integer_or(2, 1));
     call.numbers(|row| {
         let (text, needle) = (texts.at(row), needles.at(row));
@@ -229,15 +228,15 @@ fn position(call: &Call) -> Result<ArrayRef> {
     })
 }
 
-fn replace(call: &Call) -> Result<ArrayRef> {
+fn replace(call: &KernelCall) -> Result<ArrayRef> {
     call.strings(&mut |row, out| {
         let parts = call.text(0).at(row).split(call.text(1).at(row));
         join(call, parts, call.optional_text(2, row).unwrap_or_default(), out)
     })
 }
 
-fn pad(call: &Call, end: End) -> Result<ArrayRef> {
-    let (texts, lengths, paddings) = (call.text(0), call.lane::<i64>(1), call.text(2));
+fn pad(call: &KernelCall, end: End) -> Result<ArrayRef> {
+    let (texts, lengths, paddings) = (call.text(0), call.read::<i64>(1), call.text(2));
     call.strings(&mut |row, out| {
         let (length, padding) = (lengths.at(row), paddings.at(row));
         if !(0..=i32::MAX.into()).contains(&length) {
@@ -262,7 +261,7 @@ fn is_java_whitespace(c: char) -> bool {
     matches!(c, '\u{1c}'..='\u{1f}') || (c.is_whitespace() && !excluded)
 }
 
-fn trim(call: &Call, ends: &[End]) -> Result<ArrayRef> {
+fn trim(call: &KernelCall, ends: &[End]) -> Result<ArrayRef> {
     call.substrings(|row, text| {
         let unwanted = call.optional_text(1, row);
         let is_unwanted = |c| unwanted.map_or_else(|| is_java_whitespace(c), |set| set.contains(c));
@@ -273,7 +272,7 @@ fn trim(call: &Call, ends: &[End]) -> Result<ArrayRef> {
     })
 }
 
-fn split(call: &Call) -> Result<ArrayRef> {
+fn split(call: &KernelCall) -> Result<ArrayRef> {
     let limits = call.integer_or(2, i64::MAX);
     call.values(&mut |row| match (call.text(0).at(row), call.text(1).at(row), limits(row)) {
         (_, _, ..=0) => Err(invalid("Limit must be positive")),
@@ -286,8 +285,8 @@ fn split(call: &Call) -> Result<ArrayRef> {
     })
 }
 
-fn split_part(call: &Call) -> Result<ArrayRef> {
-    let (delimiters, numbers) = (call.text(1), call.lane::<i64>(2));
+fn split_part(call: &KernelCall) -> Result<ArrayRef> {
+    let (delimiters, numbers) = (call.text(1), call.read::<i64>(2));
     call.substrings(|row, text| match (delimiters.at(row), numbers.at(row)) {
         (_, ..=0) => Err(invalid("Index must be greater than zero")),
         ("", number) => Ok(Some(substring(text, number, 1)).filter(|part| !part.is_empty())),
@@ -295,8 +294,8 @@ fn split_part(call: &Call) -> Result<ArrayRef> {
     })
 }
 
-fn character(call: &Call) -> Result<ArrayRef> {
-    let codes = call.lane::<i64>(0);
+fn character(call: &KernelCall) -> Result<ArrayRef> {
+    let codes = call.read::<i64>(0);
     call.strings(&mut |row, out| {
         let code = codes.at(row);
         let character = u32::try_from(code).ok().and_then(char::from_u32);

@@ -4,16 +4,16 @@ use std::cmp::Ordering;
 
 use arrow::array::{Array, ArrayRef, AsArray};
 
-use super::state::{Accumulator, Groups, State, Table, value_bytes};
+use super::state::{Accumulator, AccumulatorState, GroupIds, StateTable, value_bytes};
 use crate::error::Result;
 use crate::functions::call::invalid;
-use crate::functions::comparison::{Nan, order};
+use crate::functions::predicates::{Nan, order};
 use crate::functions::registry::{Registry, Signature};
 use crate::functions::shape::BIGINT;
 use crate::functions::shape::Shape::{Any, Shared, SharedArray};
 use crate::plan::{Type, Value};
 
-const MOST_LEADERS: i64 = 10_000;
+const MOST_ENTRIES: i64 = 10_000;
 
 pub fn register(registry: &mut Registry) {
     registry
@@ -32,14 +32,14 @@ pub const fn wanted(max: bool) -> Ordering {
 
 /// The first argument is the value and the last is the key.
 pub fn best<const MAX: bool>(signature: Signature) -> Box<dyn Accumulator> {
-    Table::<Leaders<MAX>>::start(signature, |states, ty| {
+    StateTable::<TopEntries<MAX>>::start(signature, |states, ty| {
         Ok(column(states, ty, |entries| entries[0][1].clone()))
     })
 }
 
 /// Like [`best`], with one more argument that says how many.
 pub fn several_best<const MAX: bool>(signature: Signature) -> Box<dyn Accumulator> {
-    Table::<Leaders<MAX>>::start(signature, |states, ty| {
+    StateTable::<TopEntries<MAX>>::start(signature, |states, ty| {
         let values = |entries: &[Entry]| entries.iter().map(|[_, value]| value.clone()).collect();
         Ok(column(states, ty, |entries| Value::List(values(entries))))
     })
@@ -51,7 +51,7 @@ fn takes_count(signature: &Signature) -> bool {
 
 /// NULL for a group without entries.
 fn column<const MAX: bool>(
-    states: &[Leaders<MAX>],
+    states: &[TopEntries<MAX>],
     ty: &Type,
     value: impl Fn(&[Entry]) -> Value,
 ) -> ArrayRef {
@@ -66,14 +66,15 @@ fn column<const MAX: bool>(
 type Entry = [Value; 2];
 
 #[derive(Clone, Default)]
-struct Leaders<const MAX: bool> {
+struct TopEntries<const MAX: bool> {
     /// The best first.
     entries: Vec<Entry>,
+    /// How many entries are wanted.
     room: usize,
     bytes: u64,
 }
 
-impl<const MAX: bool> Leaders<MAX> {
+impl<const MAX: bool> TopEntries<MAX> {
     fn offer(&mut self, key: Value, value: impl FnOnce() -> Value) -> Result<()> {
         let mut place = self.entries.len();
         while place > 0
@@ -93,18 +94,18 @@ impl<const MAX: bool> Leaders<MAX> {
     }
 }
 
-impl<const MAX: bool> State for Leaders<MAX> {
+impl<const MAX: bool> AccumulatorState for TopEntries<MAX> {
     const BYTES: u64 = 1;
 
-    fn update(table: &mut Table<Self>, groups: Groups, args: &[ArrayRef]) -> Result<()> {
+    fn update(table: &mut StateTable<Self>, groups: GroupIds, args: &[ArrayRef]) -> Result<()> {
         let (args, count) = args.split_at(args.len() - usize::from(takes_count(&table.signature)));
         let (values, keys) = (&args[0], &args[args.len() - 1]);
         table.each_row(groups, keys.nulls(), |state, row| {
             state.room = match count.first().map(|count| Value::from_array(count, row)) {
                 None => 1,
-                Some(Value::Integer(count @ 1..=MOST_LEADERS)) => state.room.max(count as usize),
+                Some(Value::Integer(count @ 1..=MOST_ENTRIES)) => state.room.max(count as usize),
                 Some(_) => {
-                    return Err(invalid(format!("The count must be from 1 to {MOST_LEADERS}")));
+                    return Err(invalid(format!("The count must be from 1 to {MOST_ENTRIES}")));
                 }
             };
             state.offer(Value::from_array(keys, row), || Value::from_array(values, row))

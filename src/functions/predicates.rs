@@ -8,10 +8,11 @@ use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::compute::kernels::{boolean, cmp};
 use arrow::datatypes::DataType;
 
-use super::call::{Call, Operand};
-use super::columns::{Input, filled, pack};
+use super::call::{KernelCall, Operand};
+use super::columns::{FromColumn, filled, pack};
 use crate::error::{ErrorKind, Result};
 use crate::plan::{Comparison, Value};
+use crate::wide::bits;
 
 impl Datum for Operand {
     fn get(&self) -> (&dyn Array, bool) {
@@ -19,22 +20,23 @@ impl Datum for Operand {
     }
 }
 
-pub fn apply(op: Comparison, call: &Call) -> Result<ArrayRef> {
+pub fn apply(op: Comparison, call: &KernelCall) -> Result<ArrayRef> {
     Ok(Arc::new(compare(op, &call.args[0], &call.args[1])?))
 }
 
-pub fn is_null(call: &Call) -> Result<ArrayRef> {
+pub fn is_null(call: &KernelCall) -> Result<ArrayRef> {
     Ok(Arc::new(boolean::is_null(&call.args[0].array)?))
 }
 
-pub fn not(call: &Call) -> Result<ArrayRef> {
+pub fn not(call: &KernelCall) -> Result<ArrayRef> {
     Ok(Arc::new(boolean::not(call.args[0].array.as_boolean())?))
 }
 
-pub fn between(call: &Call) -> Result<ArrayRef> {
-    fn in_one_pass<N: Input + PartialOrd>(call: &Call) -> Result<ArrayRef> {
-        let (low, high) = (call.lane::<N>(1).at(0), call.lane::<N>(2).at(0));
-        call.map(|value: N| (low <= value) & (value <= high))
+pub fn between(call: &KernelCall) -> Result<ArrayRef> {
+    fn in_one_pass<N: FromColumn + PartialOrd>(call: &KernelCall) -> Result<ArrayRef> {
+        let (low, high) = (call.read::<N>(1).at(0), call.read::<N>(2).at(0));
+        let within = bits(&N::read(&call.args[0].array), move |x| (low <= x) & (x <= high));
+        Ok(Arc::new(BooleanArray::new(within, call.nulls())))
     }
     let value = &call.args[0];
     if call.args[1..].iter().all(|bound| bound.constant && bound.array.is_valid(0)) {
@@ -58,6 +60,7 @@ pub fn differs_from_previous(array: &ArrayRef) -> Result<BooleanBuffer> {
     Ok(compare(Comparison::Distinct, &earlier, &later)?.values().clone())
 }
 
+/// NULL where an operand is, except for the comparison that treats NULL as a value.
 pub fn compare(op: Comparison, left: &Operand, right: &Operand) -> Result<BooleanArray> {
     let rows = if left.constant { right.array.len() } else { left.array.len() };
     if left.array.data_type().is_nested() {
@@ -68,14 +71,14 @@ pub fn compare(op: Comparison, left: &Operand, right: &Operand) -> Result<Boolea
     let (left_nulls, right_nulls) = (left.nulls(rows), right.nulls(rows));
     let nulls = NullBuffer::union(left_nulls.as_ref(), right_nulls.as_ref());
     let holds = match op {
-        Comparison::Equal => test(Test::Equal, left, right)?,
-        Comparison::NotEqual => !&test(Test::Equal, left, right)?,
-        Comparison::Less => test(Test::Less, left, right)?,
-        Comparison::LessOrEqual => test(Test::LessOrEqual, left, right)?,
-        Comparison::Greater => test(Test::Less, right, left)?,
-        Comparison::GreaterOrEqual => test(Test::LessOrEqual, right, left)?,
+        Comparison::Equal => test(BasicTest::Equal, left, right)?,
+        Comparison::NotEqual => !&test(BasicTest::Equal, left, right)?,
+        Comparison::Less => test(BasicTest::Less, left, right)?,
+        Comparison::LessOrEqual => test(BasicTest::LessOrEqual, left, right)?,
+        Comparison::Greater => test(BasicTest::Less, right, left)?,
+        Comparison::GreaterOrEqual => test(BasicTest::LessOrEqual, right, left)?,
         Comparison::Distinct => {
-            let mut differs = !&test(Test::Same, left, right)?;
+            let mut differs = !&test(BasicTest::Same, left, right)?;
             if let Some(nulls) = nulls {
                 let valid = |nulls: Option<NullBuffer>| {
                     nulls.map_or_else(|| filled(true, rows), NullBuffer::into_inner)
@@ -90,7 +93,7 @@ pub fn compare(op: Comparison, left: &Operand, right: &Operand) -> Result<Boolea
 
 /// The comparisons that the others are made of.
 #[derive(Clone, Copy)]
-enum Test {
+enum BasicTest {
     Equal,
     /// Equal, or both NaN.
     Same,
@@ -99,36 +102,49 @@ enum Test {
 }
 
 /// The answer is arbitrary where an operand is null.
-fn test(test: Test, left: &Operand, right: &Operand) -> Result<BooleanBuffer> {
-    fn numbers<N: Input + PartialOrd>(test: Test, left: &Operand, right: &Operand) -> Vec<bool> {
-        let (left, right) = (left.lane::<N>(), right.lane::<N>());
+fn test(test: BasicTest, left: &Operand, right: &Operand) -> Result<BooleanBuffer> {
+    fn numbers<N: FromColumn + PartialOrd>(
+        test: BasicTest,
+        left: &Operand,
+        right: &Operand,
+    ) -> BooleanBuffer {
+        let (left, right) = (left.read::<N>(), right.read::<N>());
         match test {
-            Test::Equal | Test::Same => left.zip(&right, |a, b| a == b),
-            Test::Less => left.zip(&right, |a, b| a < b),
-            Test::LessOrEqual => left.zip(&right, |a, b| a <= b),
+            BasicTest::Equal | BasicTest::Same => left.test(&right, |a, b| a == b),
+            BasicTest::Less => left.test(&right, |a, b| a < b),
+            BasicTest::LessOrEqual => left.test(&right, |a, b| a <= b),
         }
     }
-    let flags = match (left.array.data_type(), test) {
-        (DataType::Utf8View, Test::Equal | Test::Same) if right.constant => {
-            equals_text(left.array.as_string_view(), right.array.as_string_view())
+    Ok(match (left.array.data_type(), test) {
+        (DataType::Utf8View, BasicTest::Equal | BasicTest::Same) if right.constant => {
+            pack(&equals_text(left.array.as_string_view(), right.array.as_string_view()))
         }
         (DataType::Utf8View, _) => {
             let kernel = match test {
-                Test::Equal | Test::Same => cmp::eq,
-                Test::Less => cmp::lt,
-                Test::LessOrEqual => cmp::lt_eq,
+                BasicTest::Equal | BasicTest::Same => cmp::eq,
+                BasicTest::Less => cmp::lt,
+                BasicTest::LessOrEqual => cmp::lt_eq,
             };
-            return Ok(kernel(left, right)?.values().clone());
+            kernel(left, right)?.values().clone()
         }
-        (DataType::Float32 | DataType::Float64, Test::Same) => {
-            left.lane().zip(&right.lane(), |a: f64, b| a == b || (a.is_nan() && b.is_nan()))
+        (DataType::Float32 | DataType::Float64, BasicTest::Same) => {
+            left.read().test(&right.read(), |a: f64, b| a == b || (a.is_nan() && b.is_nan()))
         }
         (DataType::Float32 | DataType::Float64, _) => numbers::<f64>(test, left, right),
         (DataType::Int32 | DataType::Date32, _) => numbers::<i32>(test, left, right),
         (DataType::Decimal128(..), _) => numbers::<i128>(test, left, right),
-        _ => numbers::<i64>(test, left, right),
-    };
-    Ok(pack(&flags))
+        (
+            DataType::Boolean
+            | DataType::Int8
+            | DataType::Int16
+            | DataType::Int64
+            | DataType::Timestamp(..)
+            | DataType::Duration(_)
+            | DataType::Interval(_),
+            _,
+        ) => numbers::<i64>(test, left, right),
+        (other, _) => unreachable!("no flat type is held as {other}"),
+    })
 }
 
 /// A view holds a string of up to this many bytes whole, and a longer one's first four.
@@ -158,6 +174,7 @@ fn compare_values(op: Comparison, left: &Value, right: &Value) -> Result<Option<
     }
 }
 
+/// SQL's `=`. Arrays and rows that differ anywhere are unequal even if other elements are null.
 pub fn is_equal(left: &Value, right: &Value) -> Option<bool> {
     match (left, right) {
         (Value::Null, _) | (_, Value::Null) => None,
@@ -177,6 +194,7 @@ pub fn is_equal(left: &Value, right: &Value) -> Option<bool> {
     }
 }
 
+/// IS NOT DISTINCT FROM, under which NULL equals NULL and NaN equals NaN.
 fn is_same(left: &Value, right: &Value) -> bool {
     match (left, right) {
         (Value::Float(a), Value::Float(b)) => a == b || (a.is_nan() && b.is_nan()),
