@@ -3,12 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, UInt32Array, new_null_array};
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, UInt32Array};
 use arrow::compute::{FilterBuilder, concat, take};
 use arrow::datatypes::DataType;
 
 use crate::error::Result;
-use crate::plan::Symbol;
 
 /// The rows that a source or an operator aims to put in a batch: few enough to stay in cache.
 pub const BATCH_ROWS: usize = 8192;
@@ -24,11 +23,6 @@ impl Batch {
     pub fn new(columns: Vec<ArrayRef>, rows: usize) -> Self {
         debug_assert!(columns.iter().all(|column| column.len() == rows));
         Self { columns, rows }
-    }
-
-    pub fn nulls(layout: &[Symbol], rows: usize) -> Self {
-        let column = |symbol: &Symbol| new_null_array(&symbol.ty().arrow(), rows);
-        Self::new(layout.iter().map(column).collect(), rows)
     }
 
     /// Adds columns on the right.

@@ -34,6 +34,7 @@ mod batch;
 mod binder;
 mod catalog;
 mod cluster;
+mod connector;
 mod control;
 mod cost;
 mod error;
@@ -51,6 +52,7 @@ mod properties;
 mod report;
 mod session;
 mod sql;
+mod stages;
 mod units;
 mod wide;
 

@@ -65,7 +65,13 @@ pub(super) fn aggregate(
     keys: Vec<Symbol>,
     calls: Vec<(Symbol, AggregateCall)>,
 ) -> Plan {
-    plan.then(Operator::Aggregate(Aggregate { keys, calls, step: Step::Single, empty_sets: None }))
+    plan.then(Operator::Aggregate(Aggregate {
+        keys,
+        calls,
+        step: Step::Single,
+        pre_grouped: Vec::new(),
+        empty_sets: None,
+    }))
 }
 
 pub(super) fn distinct(plan: Plan) -> Plan {

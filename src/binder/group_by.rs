@@ -180,6 +180,7 @@ impl Binder<'_> {
             keys: keys.iter().map(|(_, symbol)| symbol.clone()).chain(id.clone()).collect(),
             calls,
             step: Step::Single,
+            pre_grouped: Vec::new(),
             empty_sets: id.clone().filter(|_| !empty.is_empty()).map(|id| (id, empty)),
         }));
         let groupings =

@@ -1,5 +1,7 @@
 //! What can stand in FROM: tables, views, subqueries and UNNEST.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 use sqlparser::ast::{self, TableFactor};
 
@@ -12,9 +14,9 @@ use super::scope::{Field, Relation, Scope, Site, path_of, position_of};
 use super::state::Binder;
 use super::values::single_row;
 use super::with::with_names;
-use crate::catalog::{self, Table, View};
+use crate::catalog::{self, View};
 use crate::error::{ErrorKind, Position, Result};
-use crate::plan::{Operator, Plan, Scan, TableName, Type, Unnest};
+use crate::plan::{Operator, Plan, Scan, Table, TableName, Type, Unnest};
 use crate::sql::{self, identifier};
 
 pub(super) fn is_unnest(factor: &TableFactor) -> bool {
@@ -113,19 +115,19 @@ impl Binder<'_> {
             _ => error,
         })?;
         let relation = match found {
-            catalog::Relation::Table(table) => self.scan(&name, &table),
+            catalog::Relation::Table(table) => self.scan(table),
             catalog::Relation::View(view) => self.view(&name, &view)?,
         };
         self.grow(relation.fields.len())?;
         Ok(relation.qualified([name.catalog, name.schema, name.table]))
     }
 
-    fn scan(&mut self, name: &TableName, table: &Table) -> Relation {
+    fn scan(&mut self, table: Arc<Table>) -> Relation {
         // Hidden columns take names too, and the order of joins depends on the names that are left.
         for hidden in table.hidden_columns() {
             self.symbols.allocate(hidden, Type::BigInt);
         }
-        let fields = (table.columns().iter())
+        let fields = (table.columns.iter())
             .map(|column| {
                 Field::new(
                     Some(&column.name),
@@ -134,7 +136,7 @@ impl Binder<'_> {
             })
             .collect_vec();
         let columns = fields.iter().map(|field| field.symbol.clone()).zip(0..).collect();
-        let scan = Scan { table: name.clone(), columns, absorbed: Vec::new() };
+        let scan = Scan { table, columns, absorbed: Vec::new() };
         Relation { plan: Plan::new(Operator::Scan(scan), Vec::new()), fields }
     }
 

@@ -15,12 +15,10 @@ use hashbrown::HashTable;
 use hyperloglockless::HyperLogLog;
 use rayon::prelude::*;
 
-use super::statistics::{ColumnStatistics, TableStatistics, has_range};
-use super::table::Table;
 use crate::batch::trino_bytes;
 use crate::control::Control;
 use crate::error::Result;
-use crate::plan::Type;
+use crate::plan::{ColumnStatistics, Table, TableStatistics, Type, has_range};
 
 /// Distinct values are counted exactly up to here, and estimated beyond.
 const MOST_EXACT: usize = 10_000;
@@ -32,26 +30,21 @@ const HASHER: FixedState = FixedState::with_seed(0);
 
 /// The statistics of these columns, in their order.
 pub fn analyze(table: &Table, columns: &[usize], control: &Control) -> Result<TableStatistics> {
-    let source = table.open(columns, control)?;
-    let units = source.units();
-    control.expect_work(units);
-    let shares = 2 * rayon::current_num_threads() as u64;
+    let reader = table.open(columns, control)?;
+    control.expect_work(table.approximate_rows().unwrap_or(0));
+    let shares = 2 * rayon::current_num_threads();
     let empty = || (0, columns.iter().map(|_| Summary::default()).collect::<Vec<_>>());
-    let summarize = |share: u64| -> Result<_> {
+    let summarize = |share: usize| -> Result<_> {
         let (mut rows, mut summaries) = empty();
         let mut hashes = Vec::new();
-        let range = units * share / shares..units * (share + 1) / shares;
-        // Progress is counted in units, which need not be rows.
-        for start in range.clone().step_by(1 << 16) {
-            let end = range.end.min(start + (1 << 16));
-            for batch in source.read(start..end) {
-                control.check()?;
-                rows += batch.rows as u64;
-                for (summary, array) in summaries.iter_mut().zip(&batch.columns) {
-                    summary.add(array, &mut hashes)?;
-                }
+        for batch in reader.split(share, shares) {
+            control.check()?;
+            let batch = batch?;
+            rows += batch.rows as u64;
+            for (summary, array) in summaries.iter_mut().zip(&batch.columns) {
+                summary.add(array, &mut hashes)?;
             }
-            control.finish_work(end - start);
+            control.finish_work(batch.rows as u64);
         }
         Ok((rows, summaries))
     };
@@ -59,7 +52,7 @@ pub fn analyze(table: &Table, columns: &[usize], control: &Control) -> Result<Ta
         (0..shares).into_par_iter().map(summarize).try_reduce(empty, |a, b| {
             Ok((a.0 + b.0, a.1.into_iter().zip(b.1).map(|(a, b)| a.merge(b)).collect()))
         })?;
-    let types = columns.iter().map(|&column| &table.columns()[column].ty);
+    let types = columns.iter().map(|&column| &table.columns[column].ty);
     let columns = summaries.iter().zip(types).map(|(summary, ty)| summary.finish(rows, ty));
     Ok(TableStatistics { rows: rows as f64, columns: columns.collect() })
 }

@@ -4,15 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use joinlab_datagen::Scale;
 
-use super::information_schema::{self, INFORMATION_SCHEMA};
-use super::memory::Stored;
-use super::names::{MEMORY, Namespace, TPCH};
-use super::table::{Rows, Table};
-use super::tpch::{LISTED_SCHEMAS, TpchTable, scale_of_schema};
+use super::information_schema::{INFORMATION_SCHEMA, InformationSchema};
+use super::names::Namespace;
+use crate::connector::{Connector, Memory, Tpch, sample_tables};
 use crate::error::{Error, ErrorKind, Result};
-use crate::plan::{Column, TableName};
+use crate::plan::{Column, Table, TableName};
 
 #[derive(Clone, Debug)]
 pub struct View {
@@ -31,109 +28,109 @@ pub enum Relation {
 impl Relation {
     pub fn columns(&self) -> &[Column] {
         match self {
-            Self::Table(table) => table.columns(),
+            Self::Table(table) => &table.columns,
             Self::View(view) => &view.columns,
         }
     }
 }
 
 /// Everything that a session can name. A clone is a cheap snapshot.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Catalog {
-    /// The schemas of `memory`, and of `tpch` the tables whose statistics have been changed.
+    /// The connector behind each catalog name.
+    pub(super) connectors: Arc<BTreeMap<String, Arc<dyn Connector>>>,
+    /// What users have made, and a connector's own tables once their statistics are changed.
     pub(super) schemas: Arc<BTreeMap<Namespace, BTreeMap<String, Relation>>>,
+}
+
+/// The catalogs that a session starts with, and nothing in `memory`.
+impl Default for Catalog {
+    fn default() -> Self {
+        let connectors: [(_, Arc<dyn Connector>); _] =
+            [(Namespace::default().catalog, Arc::new(Memory)), ("tpch".to_owned(), Arc::new(Tpch))];
+        Self { connectors: Arc::new(connectors.into()), schemas: Arc::default() }
+    }
 }
 
 impl Catalog {
     /// `scale` is that of the tables in `memory.default`. Nothing is generated yet.
     pub fn new(scale: f64) -> Result<Self> {
-        let scale = Scale::new(scale).ok_or_else(|| {
-            let (least, greatest) = Scale::RANGE.into_inner();
-            ErrorKind::InvalidArguments
-                .because(format!("The scale must be between {least} and {greatest}: {scale}"))
-        })?;
         let mut catalog = Self::default();
-        for table in joinlab_datagen::Table::ALL {
-            let tpch = TpchTable { table, scale };
-            let name = Namespace::default().table(table.name());
-            catalog.put_table(Table::new(
-                name,
-                tpch.columns(),
-                Rows::Stored(Stored::generated(tpch)),
-            ));
+        for table in sample_tables(scale, |name| Namespace::default().table(name))? {
+            catalog.put_table(table);
         }
         Ok(catalog)
     }
 
     pub fn catalogs(&self) -> Vec<String> {
-        vec![MEMORY.to_owned(), TPCH.to_owned()]
+        self.connectors.keys().cloned().collect()
+    }
+
+    pub fn connector(&self, catalog: &str) -> Result<&Arc<dyn Connector>> {
+        self.connectors.get(catalog).ok_or_else(|| {
+            let message = format!("Catalog '{catalog}' does not exist");
+            ErrorKind::CatalogNotFound.because(message).suggest(catalog, self.catalogs())
+        })
+    }
+
+    /// The catalog's connector, except in the schema where the catalog describes itself.
+    pub(super) fn connector_of(&self, namespace: &Namespace) -> Result<Arc<dyn Connector>> {
+        let connector = self.connector(&namespace.catalog)?;
+        Ok(match namespace.schema.as_str() {
+            INFORMATION_SCHEMA => Arc::new(InformationSchema(self.clone())),
+            _ => connector.clone(),
+        })
     }
 
     pub fn schemas(&self, catalog: &str) -> Result<Vec<String>> {
-        let own = match catalog {
-            TPCH => LISTED_SCHEMAS.to_vec(),
-            MEMORY => {
-                let schemas = self.schemas.keys().filter(|schema| schema.catalog == MEMORY);
-                schemas.map(|schema| schema.schema.as_str()).collect()
-            }
-            _ => {
-                let message = format!("Catalog '{catalog}' does not exist");
-                return Err(ErrorKind::CatalogNotFound
-                    .because(message)
-                    .suggest(catalog, self.catalogs()));
-            }
-        };
-        Ok(own.into_iter().chain([INFORMATION_SCHEMA]).map(str::to_owned).sorted().collect())
+        let connector = self.connector(catalog)?;
+        let is_writable = connector.new_table().is_some();
+        let made = self.schemas.keys().filter(|made| is_writable && made.catalog == catalog);
+        let made = made.map(|made| made.schema.clone()).chain([INFORMATION_SCHEMA.to_owned()]);
+        Ok(made.chain(connector.schemas()).sorted().collect())
     }
 
     pub fn check_schema(&self, namespace: &Namespace) -> Result<()> {
         let Namespace { catalog, schema } = namespace;
-        let listed = self.schemas(catalog)?;
-        if listed.contains(schema) || catalog == TPCH && scale_of_schema(schema).is_some() {
+        if self.schemas.contains_key(namespace)
+            || self.connector_of(namespace)?.has_schema(schema)?
+        {
             return Ok(());
         }
-        let error = |message| ErrorKind::SchemaNotFound.because(message);
-        if catalog == TPCH && schema.strip_prefix("sf").is_some_and(|n| n.parse::<f64>().is_ok()) {
-            let (least, greatest) = Scale::RANGE.into_inner();
-            return Err(error(format!(
-                "Schema '{schema}' does not exist. Scales go from {least} to {greatest}"
-            )));
-        }
-        Err(error(format!("Schema '{schema}' does not exist")).suggest(schema, listed))
+        let error = ErrorKind::SchemaNotFound.because(format!("Schema '{schema}' does not exist"));
+        Err(error.suggest(schema, self.schemas(catalog)?))
     }
 
     /// The schema's tables and views.
     pub fn tables(&self, namespace: &Namespace) -> Result<Vec<String>> {
         self.check_schema(namespace)?;
-        Ok(if namespace.schema == INFORMATION_SCHEMA {
-            information_schema::table_names()
-        } else if namespace.catalog == TPCH {
-            joinlab_datagen::Table::ALL.map(|table| table.name().to_owned()).to_vec()
-        } else {
-            self.schemas[namespace].keys().cloned().collect()
-        })
+        let made = self.schemas.get(namespace).into_iter().flat_map(BTreeMap::keys).cloned();
+        Ok(made.chain(self.connector_of(namespace)?.tables()).sorted().dedup().collect())
     }
 
     pub fn exists(&self, name: &TableName) -> bool {
-        self.relation(name).is_ok()
+        self.find(name).is_some()
+    }
+
+    /// Like [`Self::relation`], without the search for a near name that its error makes.
+    pub(super) fn find(&self, name: &TableName) -> Option<Relation> {
+        self.look_up(name).ok().flatten()
     }
 
     /// Fails with CATALOG_, SCHEMA_ or TABLE_NOT_FOUND, offering the nearest name.
     pub fn relation(&self, name: &TableName) -> Result<Relation> {
+        match self.look_up(name)? {
+            Some(relation) => Ok(relation),
+            None => self.check_schema(&Namespace::of(name)).and(Err(self.no_such_table(name))),
+        }
+    }
+
+    fn look_up(&self, name: &TableName) -> Result<Option<Relation>> {
         let namespace = Namespace::of(name);
         if let Some(relation) = self.schemas.get(&namespace).and_then(|all| all.get(&name.table)) {
-            return Ok(relation.clone());
+            return Ok(Some(relation.clone()));
         }
-        let built_in = if name.schema == INFORMATION_SCHEMA {
-            information_schema::table(self, name)?
-        } else {
-            let tpch = TpchTable::find(&name.schema, &name.table).filter(|_| name.catalog == TPCH);
-            tpch.map(|tpch| Table::new(name.clone(), tpch.columns(), Rows::Streamed(tpch)))
-        };
-        match built_in {
-            Some(table) => Ok(Relation::Table(Arc::new(table))),
-            None => self.check_schema(&namespace).and(Err(self.no_such_table(name))),
-        }
+        Ok(self.connector_of(&namespace)?.table(name)?.map(Arc::new).map(Relation::Table))
     }
 
     pub fn table(&self, name: &TableName) -> Result<Arc<Table>> {

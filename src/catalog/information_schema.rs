@@ -1,12 +1,13 @@
 //! The tables in which each catalog describes itself.
 
+use std::sync::Arc;
+
 use super::directory::{Catalog, Relation};
-use super::memory::Stored;
-use super::names::{Namespace, TPCH};
-use super::table::{Rows, Table};
+use super::names::Namespace;
 use crate::batch::Batch;
+use crate::connector::{Connector, MemoryTable};
 use crate::error::Result;
-use crate::plan::{Column, TableName, Type, Value};
+use crate::plan::{Column, Table, TableName, Type, Value};
 
 pub const INFORMATION_SCHEMA: &str = "information_schema";
 
@@ -30,12 +31,29 @@ const TABLES: [(&str, &str); 8] = [
     ("views", "table_catalog table_schema table_name view_definition"),
 ];
 
-pub fn table_names() -> Vec<String> {
-    TABLES.map(|(name, _)| name.to_owned()).to_vec()
+/// Answers for that schema of every catalog.
+pub struct InformationSchema(pub Catalog);
+
+impl Connector for InformationSchema {
+    fn default_schema(&self) -> &str {
+        INFORMATION_SCHEMA
+    }
+
+    fn schemas(&self) -> Vec<String> {
+        vec![INFORMATION_SCHEMA.to_owned()]
+    }
+
+    fn tables(&self) -> Vec<String> {
+        TABLES.map(|(name, _)| name.to_owned()).to_vec()
+    }
+
+    fn table(&self, name: &TableName) -> Result<Option<Table>> {
+        table(&self.0, name)
+    }
 }
 
 /// The table of this name, filled from the catalog as it is now.
-pub fn table(catalog: &Catalog, name: &TableName) -> Result<Option<Table>> {
+fn table(catalog: &Catalog, name: &TableName) -> Result<Option<Table>> {
     let Some(columns) = columns_of(&name.table) else { return Ok(None) };
     let mut rows = Vec::new();
     for schema in catalog.schemas(&name.catalog)? {
@@ -52,9 +70,8 @@ pub fn table(catalog: &Catalog, name: &TableName) -> Result<Option<Table>> {
     let arrays = columns.iter().enumerate().map(|(index, column)| {
         Value::to_array(&rows.iter().map(|row| row[index].clone()).collect::<Vec<_>>(), &column.ty)
     });
-    let mut stored = Stored::default();
-    stored.append(vec![Batch::new(arrays.collect(), rows.len())]);
-    Ok(Some(Table::new(name.clone(), columns, Rows::Stored(stored))))
+    let rows = MemoryTable::of(Batch::new(arrays.collect(), rows.len()));
+    Ok(Some(Table::new(name.clone(), columns, Arc::new(rows))))
 }
 
 /// The rows about `subject` in one of the tables, without the three columns that name it.
@@ -67,14 +84,17 @@ fn describe(catalog: &Catalog, subject: &TableName, listing: &str) -> Result<Vec
         ("tables", _) => vec![vec![text("BASE TABLE")]],
         ("views", Some(Relation::View(view))) => vec![vec![text(&view.sql)]],
         ("columns", relation) => {
-            let columns = relation.map(|relation| relation.columns().to_vec());
+            let columns = relation.as_ref().map(|relation| relation.columns().to_vec());
             let columns = columns.or_else(|| columns_of(&subject.table)).unwrap_or_default();
-            let nullable = if subject.catalog == TPCH && !is_own { "NO" } else { "YES" };
-            let row = |(position, Column { name, ty })| {
-                let position = Value::Integer(position);
+            let row = |(index, Column { name, ty })| {
+                let nullable = match &relation {
+                    Some(Relation::Table(table)) if !table.is_nullable(index) => "NO",
+                    _ => "YES",
+                };
+                let position = Value::Integer(index as i64 + 1);
                 vec![text(&name), position, Value::Null, text(nullable), text(&format!("{ty}"))]
             };
-            (1..).zip(columns).map(row).collect()
+            columns.into_iter().enumerate().map(row).collect()
         }
         _ => Vec::new(),
     })

@@ -3,10 +3,8 @@
 use std::sync::Arc;
 
 use super::directory::{Catalog, Relation, View};
-use super::statistics::TableStatistics;
-use super::table::{Rows, Table};
-use super::tpch::TpchTable;
-use crate::plan::{Column, TableName};
+use crate::connector::{Connector, StatisticsOnly, Tpch};
+use crate::plan::{Column, Table, TableName, TableStatistics};
 
 impl Catalog {
     /// Adds a table under any name. One of the tpch connector's keeps that connector's oddities.
@@ -17,14 +15,15 @@ impl Catalog {
         statistics: TableStatistics,
         in_tpch_connector: bool,
     ) {
-        let tpch = TpchTable::find(&name.schema, &name.table)
-            .filter(|tpch| in_tpch_connector && tpch.columns() == columns);
-        let table = Table::new(name.clone(), columns, tpch.map_or(Rows::Elsewhere, Rows::Streamed));
-        // Our own copy of tpch's statistics has them by order status too.
-        if tpch.is_some() && table.statistics(&[]).rows == statistics.rows {
-            self.put_table(table);
-        } else {
-            self.put_statistics(&table, statistics);
+        let own = Tpch.table(name).ok().flatten();
+        match own.filter(|table| in_tpch_connector && table.columns == columns) {
+            // Our own copy of the connector's statistics has them by order status too.
+            Some(table) if table.statistics(&[]).rows == statistics.rows => self.put_table(table),
+            Some(table) => self.put_statistics(&table, statistics),
+            None => {
+                let table = Table::new(name.clone(), columns, Arc::new(StatisticsOnly));
+                self.put_statistics(&table, statistics);
+            }
         }
     }
 

@@ -5,9 +5,6 @@ use std::fmt;
 use crate::error::{ErrorKind, Result};
 use crate::plan::TableName;
 
-pub const MEMORY: &str = "memory";
-pub const TPCH: &str = "tpch";
-
 /// A schema of a catalog, such as the one where unqualified names are looked up.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Namespace {
@@ -56,7 +53,7 @@ impl Namespace {
 /// Where a session starts.
 impl Default for Namespace {
     fn default() -> Self {
-        Self::new(MEMORY, "default")
+        Self::new("memory", "default")
     }
 }
 

@@ -7,14 +7,13 @@ use itertools::Itertools;
 use super::analyze::analyze;
 use super::directory::{Catalog, Relation, View};
 use super::information_schema::INFORMATION_SCHEMA;
-use super::memory::Stored;
-use super::names::{MEMORY, Namespace};
+use super::names::Namespace;
 use super::new_rows::NewRows;
-use super::statistics::{StatisticsEdit, TableStatistics};
-use super::table::{Rows, Table};
+use super::statistics::StatisticsEdit;
+use crate::connector::StatisticsOnly;
 use crate::control::Control;
 use crate::error::{ErrorKind, Result};
-use crate::plan::{Column, TableName, Type};
+use crate::plan::{Column, Table, TableHandle, TableName, TableStatistics, Type};
 
 impl Catalog {
     pub fn create_schema(&mut self, schema: &Namespace, if_not_exists: bool) -> Result<()> {
@@ -23,7 +22,7 @@ impl Catalog {
             let message = format!("Schema '{schema}' already exists");
             return unless(if_not_exists, ErrorKind::SchemaAlreadyExists, message);
         }
-        check_writable(schema, "creating schemas")?;
+        self.check_writable(schema, "creating schemas")?;
         Arc::make_mut(&mut self.schemas).entry(schema.clone()).or_default();
         Ok(())
     }
@@ -40,7 +39,7 @@ impl Catalog {
         };
         let message = format!("Cannot drop non-empty schema '{}'", schema.schema);
         unless(cascade || tables.is_empty(), ErrorKind::SchemaNotEmpty, message)?;
-        check_writable(schema, "dropping schemas")?;
+        self.check_writable(schema, "dropping schemas")?;
         Arc::make_mut(&mut self.schemas).remove(schema);
         Ok(())
     }
@@ -52,10 +51,7 @@ impl Catalog {
         columns: &[Column],
         replace: bool,
     ) -> Result<()> {
-        let is_free = match self.relation(name) {
-            Ok(relation) => replace && matches!(relation, Relation::Table(_)),
-            Err(_) => true,
-        };
+        let is_free = self.find(name).is_none_or(|it| replace && matches!(it, Relation::Table(_)));
         unless(is_free, ErrorKind::TableAlreadyExists, format!("Table '{name}' already exists"))?;
         check_columns(columns)?;
         self.check_destination(name, "creating tables")
@@ -69,9 +65,9 @@ impl Catalog {
         replace: bool,
     ) -> Result<()> {
         self.check_new_table(name, &columns, replace)?;
-        let mut stored = Stored::default();
-        stored.append(rows.into_batches()?);
-        self.put_table(Table::new(name.clone(), in_lower_case(columns), Rows::Stored(stored)));
+        let handle = self.check_writable(&Namespace::of(name), "creating tables")?;
+        let table = Table::new(name.clone(), in_lower_case(columns), handle);
+        self.put_table(table.with_rows(rows.into_batches()?)?);
         Ok(())
     }
 
@@ -83,7 +79,7 @@ impl Catalog {
         statistics: TableStatistics,
     ) -> Result<()> {
         self.check_new_table(name, &columns, false)?;
-        let table = Table::new(name.clone(), in_lower_case(columns), Rows::Elsewhere);
+        let table = Table::new(name.clone(), in_lower_case(columns), Arc::new(StatisticsOnly));
         self.put_statistics(&table, statistics);
         Ok(())
     }
@@ -94,28 +90,23 @@ impl Catalog {
             Relation::View(_) => {
                 Err(ErrorKind::NotSupported.because("Inserting into views is not supported"))
             }
-            Relation::Table(table) if matches!(table.rows, Rows::Elsewhere) => {
-                Err(table.has_no_rows())
-            }
             Relation::Table(table) => {
-                check_writable(&Namespace::of(name), "inserts").and(Ok(table))
+                self.check_writable(&Namespace::of(name), "inserts")?;
+                table.with_rows(Vec::new()).and(Ok(table))
             }
         }
     }
 
     /// Leaves the statistics as they are, so they go stale.
     pub fn insert(&mut self, name: &TableName, rows: NewRows) -> Result<()> {
-        let mut table = Arc::unwrap_or_clone(self.insert_target(name)?);
-        if let Rows::Stored(stored) = &mut table.rows {
-            stored.append(rows.into_batches()?);
-        }
+        let table = self.insert_target(name)?.with_rows(rows.into_batches()?)?;
         self.put_table(table);
         Ok(())
     }
 
     pub fn drop_table(&mut self, name: &TableName, if_exists: bool) -> Result<()> {
         if self.table_to_change(name, if_exists, "DROP")?.is_some() {
-            check_writable(&Namespace::of(name), "dropping tables")?;
+            self.check_writable(&Namespace::of(name), "dropping tables")?;
             self.remove(name);
         }
         Ok(())
@@ -136,7 +127,7 @@ impl Catalog {
     }
 
     pub fn create_view(&mut self, name: &TableName, view: View, replace: bool) -> Result<()> {
-        if let Ok(relation) = self.relation(name) {
+        if let Some(relation) = self.find(name) {
             let is_view = matches!(relation, Relation::View(_));
             let message =
                 format!("{} already exists: '{name}'", if is_view { "View" } else { "Table" });
@@ -205,7 +196,7 @@ impl Catalog {
     }
 
     pub(super) fn put_statistics(&mut self, table: &Table, statistics: TableStatistics) {
-        self.put_table(Table { statistics: Some(statistics), ..table.clone() });
+        self.put_table(Table { recorded_statistics: Some(statistics), ..table.clone() });
     }
 
     fn table_with_statistics(&self, name: &TableName) -> Result<Arc<Table>> {
@@ -242,7 +233,7 @@ impl Catalog {
 
     fn check_rename(&self, from: &TableName, to: &TableName) -> Result<()> {
         self.schemas(&to.catalog)?;
-        if let Ok(taken) = self.relation(to) {
+        if let Some(taken) = self.find(to) {
             let (kind, noun) = match taken {
                 Relation::Table(_) => (ErrorKind::TableAlreadyExists, "table"),
                 Relation::View(_) => (ErrorKind::GenericUserError, "view"),
@@ -257,20 +248,21 @@ impl Catalog {
     fn check_destination(&self, name: &TableName, action: &str) -> Result<()> {
         let schema = Namespace::of(name);
         let schemas = self.schemas(&schema.catalog)?;
-        check_writable(&schema, action)?;
+        self.check_writable(&schema, action)?;
         let message = format!("Schema {} not found", schema.schema);
         unless(schemas.contains(&schema.schema), ErrorKind::NotFound, message)
             .map_err(|error| error.suggest(&schema.schema, schemas))
     }
-}
 
-fn check_writable(schema: &Namespace, action: &str) -> Result<()> {
-    let message = format!(
-        "This connector does not support {action}: {schema} is read-only, unlike {}",
-        Namespace::default()
-    );
-    let is_writable = schema.catalog == MEMORY && schema.schema != INFORMATION_SCHEMA;
-    unless(is_writable, ErrorKind::NotSupported, message)
+    /// Fails for a connector that cannot make tables, and otherwise gives an empty one.
+    fn check_writable(&self, schema: &Namespace, action: &str) -> Result<Arc<dyn TableHandle>> {
+        self.connector_of(schema)?.new_table().ok_or_else(|| {
+            ErrorKind::NotSupported.because(format!(
+                "This connector does not support {action}: {schema} is read-only, unlike {}",
+                Namespace::default()
+            ))
+        })
+    }
 }
 
 fn check_columns(columns: &[Column]) -> Result<()> {

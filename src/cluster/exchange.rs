@@ -15,13 +15,13 @@ use arrow::compute::not;
 
 use super::hot_keys::HotKeys;
 use super::ledger::Ledger;
-use super::routing::{Partitioning, sort_by_destination};
+use super::routing::{destinations, sort_by_destination};
 use super::task::Feed;
-use super::{Detail, Traffic, slivers};
+use super::{Detail, Sent, Traffic, slivers};
 use crate::batch::{BATCH_ROWS, Batch, trino_bytes_in};
 use crate::error::Result;
 use crate::operators::positions;
-use crate::plan::{Exchange, NodeId, Symbol};
+use crate::plan::{Exchange, NodeId, Partitioning, PartitioningHandle};
 
 /// Senders pool their rows until a parcel has about this many for each receiver.
 const ROWS_PER_RECEIVER: usize = 512;
@@ -73,7 +73,7 @@ enum Route {
     Gather,
     Broadcast,
     RoundRobin,
-    Keyed { keys: Vec<usize>, partitioning: Partitioning, replicate_nulls_and_any: bool },
+    Keyed { keys: Vec<usize>, handle: Option<PartitioningHandle>, replicate_nulls_and_any: bool },
 }
 
 /// One lane's end of an exchange.
@@ -82,6 +82,8 @@ pub struct Sender {
     pooled: Vec<Batch>,
     pooled_rows: usize,
     parcels: Vec<Parcel>,
+    /// How many workers receive.
+    workers: usize,
     /// The bytes sent to each worker.
     sent: Vec<u64>,
     rows_sent: u64,
@@ -92,7 +94,7 @@ pub struct Sender {
 
 impl Outbox for Sender {
     fn accept(&mut self, _: usize, batch: Batch) -> Result<()> {
-        let workers = self.sent.len();
+        let workers = self.workers;
         match self.route {
             Route::Gather => self.send(batch, Address::FirstWorker),
             Route::Broadcast => self.send(batch, Address::Everyone),
@@ -120,8 +122,7 @@ impl Outbox for Sender {
     }
 
     fn flush(&mut self) -> Result<()> {
-        let Route::Keyed { keys, partitioning, replicate_nulls_and_any } = self.route.clone()
-        else {
+        let Route::Keyed { keys, handle, replicate_nulls_and_any } = self.route.clone() else {
             return Ok(());
         };
         if mem::take(&mut self.pooled_rows) == 0 {
@@ -135,12 +136,12 @@ impl Outbox for Sender {
         if let Some(hot_keys) = &mut self.hot_keys {
             hot_keys.count(&keys)?;
         }
-        let workers = self.sent.len();
+        let workers = self.workers;
         if workers == 1 {
             self.send(batch, Address::FirstWorker);
         } else {
             let (order, starts) =
-                sort_by_destination(&partitioning.destinations(&keys, workers)?, workers);
+                sort_by_destination(&destinations(handle.as_ref(), &keys, workers)?, workers);
             self.send(batch.take(&order.into())?, Address::Sorted(starts));
         }
         Ok(())
@@ -166,7 +167,7 @@ impl Sender {
         match &address {
             Address::Everyone => {
                 let bytes = batch.trino_bytes();
-                self.sent.iter_mut().for_each(|sent| *sent += bytes);
+                self.sent[..self.workers].iter_mut().for_each(|sent| *sent += bytes);
             }
             Address::FirstWorker => self.sent[0] += batch.trino_bytes(),
             Address::Sorted(starts) => {
@@ -178,7 +179,7 @@ impl Sender {
                 }
             }
         }
-        let copies = if matches!(address, Address::Everyone) { self.sent.len() } else { 1 };
+        let copies = if matches!(address, Address::Everyone) { self.workers } else { 1 };
         self.rows_sent += (batch.rows * copies) as u64;
         self.parcels.push(Parcel { batch, address });
     }
@@ -190,37 +191,31 @@ pub struct Shuffle {
     lanes: Vec<Range<usize>>,
     senders: Vec<Sender>,
     receivers: usize,
+    /// What each input has sent, and which of them is sending now.
+    inputs: Vec<Sent>,
+    current: usize,
 }
 
 impl Shuffle {
     pub fn new(
         node: NodeId,
         exchange: &Exchange,
-        layout: &[Symbol],
+        workers: usize,
         lanes: Vec<Range<usize>>,
         ledger: &mut Ledger<'_>,
     ) -> Result<Self> {
-        let workers = ledger.workers();
-        let keyed = |keys: &[Symbol], partitioning, replicate_nulls_and_any: &bool| -> Result<_> {
-            let keys = positions(layout, keys)?;
-            Ok(Route::Keyed {
-                keys,
-                partitioning,
-                replicate_nulls_and_any: *replicate_nulls_and_any,
-            })
+        let keyed = |handle| -> Result<_> {
+            let keys = positions(&exchange.outputs, exchange.partitioning.keys())?;
+            let replicate_nulls_and_any = exchange.partitioning.replicates_nulls_and_any();
+            Ok(Route::Keyed { keys, handle, replicate_nulls_and_any })
         };
-        let (route, receivers) = match exchange {
-            Exchange::Gather | Exchange::Merge(_) => (Route::Gather, 1),
+        let (route, receivers) = match &exchange.partitioning {
+            Partitioning::Single | Partitioning::Merge(_) => (Route::Gather, 1),
             // One task receives a broadcast, and stands for all.
-            Exchange::Broadcast => (Route::Broadcast, 1),
-            Exchange::RoundRobin => (Route::RoundRobin, workers),
-            Exchange::Hash { keys, replicate_nulls_and_any } => {
-                (keyed(keys, Partitioning::Hash, replicate_nulls_and_any)?, workers)
-            }
-            Exchange::Buckets { key, bucketing, replicate_nulls_and_any } => {
-                let partitioning = Partitioning::Buckets(*bucketing);
-                (keyed(std::slice::from_ref(key), partitioning, replicate_nulls_and_any)?, workers)
-            }
+            Partitioning::Broadcast => (Route::Broadcast, 1),
+            Partitioning::RoundRobin => (Route::RoundRobin, workers),
+            Partitioning::Hash { .. } => (keyed(None)?, workers),
+            Partitioning::Connector { handle, .. } => (keyed(Some(handle.clone()))?, workers),
         };
         let counts_keys = ledger.detail == Detail::Full && matches!(route, Route::Keyed { .. });
         let sender = |lane: &Range<usize>| Sender {
@@ -228,13 +223,21 @@ impl Shuffle {
             pooled: Vec::new(),
             pooled_rows: 0,
             parcels: Vec::new(),
-            sent: vec![0; workers],
+            sent: vec![0; ledger.workers()],
+            workers,
             rows_sent: 0,
             next_in_turn: lane.start,
             has_sent_any: false,
             hot_keys: counts_keys.then(HotKeys::default),
         };
-        let shuffle = Self { node, senders: lanes.iter().map(sender).collect(), lanes, receivers };
+        let mut shuffle = Self {
+            node,
+            senders: lanes.iter().map(sender).collect(),
+            lanes,
+            receivers,
+            inputs: vec![Sent::default(); exchange.sources.len()],
+            current: 0,
+        };
         shuffle.report(ledger);
         Ok(shuffle)
     }
@@ -256,10 +259,21 @@ impl Shuffle {
         Some((0..self.receivers).map(feed).collect())
     }
 
-    fn report(&self, ledger: &mut Ledger<'_>) {
-        let flows = self.senders.iter().map(|sender| sender.sent.clone()).collect();
-        let rows = self.senders.iter().map(|sender| sender.rows_sent).sum();
-        let traffic = Traffic { senders: self.lanes.clone(), flows, rows };
+    /// What is sent from now on comes from the next input.
+    pub fn next_input(&mut self) {
+        self.current += 1;
+    }
+
+    fn report(&mut self, ledger: &mut Ledger<'_>) {
+        let flows: Vec<_> = self.senders.iter().map(|sender| sender.sent.clone()).collect();
+        let earlier = &self.inputs[..self.current];
+        self.inputs[self.current] = Sent {
+            rows: self.senders.iter().map(|sender| sender.rows_sent).sum::<u64>()
+                - earlier.iter().map(|sent| sent.rows).sum::<u64>(),
+            bytes: flows.iter().flatten().sum::<u64>()
+                - earlier.iter().map(|sent| sent.bytes).sum::<u64>(),
+        };
+        let traffic = Traffic { senders: self.lanes.clone(), flows, inputs: self.inputs.clone() };
         let node = ledger.node(self.node);
         node.traffic = Some(traffic);
         node.hot_keys =

@@ -50,8 +50,14 @@ pub struct Traffic {
     pub senders: Vec<Range<usize>>,
     /// `flows[run][worker]` is what that run of senders delivered to that worker.
     pub flows: Vec<Vec<u64>>,
-    /// The rows that those bytes were.
+    /// What came from each of the exchange's inputs.
+    pub inputs: Vec<Sent>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Sent {
     pub rows: u64,
+    pub bytes: u64,
 }
 
 #[derive(Clone, Debug)]
@@ -82,6 +88,10 @@ pub struct HotKey {
 }
 
 impl Traffic {
+    pub fn rows(&self) -> u64 {
+        self.inputs.iter().map(|sent| sent.rows).sum()
+    }
+
     pub fn bytes(&self) -> u64 {
         self.flows.iter().flatten().sum()
     }

@@ -24,11 +24,11 @@ pub use metrics::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::batch::Batch;
-use crate::catalog::Catalog;
 use crate::control::Control;
 use crate::error::Result;
 use crate::plan::Plan;
 use crate::properties::Properties;
+use crate::stages::StageGraph;
 use ledger::Ledger;
 use scheduler::Scheduler;
 
@@ -42,7 +42,6 @@ static POOL: LazyLock<ThreadPool> = LazyLock::new(|| {
 /// What a query runs with.
 #[derive(Clone, Copy)]
 pub struct Cluster<'a> {
-    pub catalog: &'a Catalog,
     pub properties: &'a Properties,
     pub control: &'a Control,
     pub detail: Detail,
@@ -69,7 +68,8 @@ impl Cluster<'_> {
         ledger: &mut Ledger<'_>,
         sink: &mut dyn FnMut(Batch) -> Result<ControlFlow<()>>,
     ) -> Result<(), Failure> {
-        let mut root = POOL.install(|| Scheduler::new(self.catalog, ledger).open(plan))?;
+        let graph = StageGraph::of(plan)?;
+        let mut root = POOL.install(|| Scheduler::new(&graph, ledger).open(plan))?;
         while let Some(outputs) = POOL.install(|| root.next_outputs(ledger))? {
             for (_, batch) in outputs {
                 if sink(batch)?.is_break() {

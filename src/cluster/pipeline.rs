@@ -10,7 +10,7 @@ use super::ledger::{Failure, Ledger};
 use super::task::{Budget, Feed, Link, State, Task};
 use crate::batch::{BATCH_ROWS, Batch};
 use crate::error::Result;
-use crate::operators::Processor;
+use crate::operators::{Processor, null_rows};
 use crate::plan::{NodeId, Plan, Symbol};
 
 /// Neighbouring workers share a lane: one job for the host's threads, and one buffer at an
@@ -37,10 +37,9 @@ pub enum Input {
     /// The tasks have been given all that they will get.
     Given,
     /// Likewise, as splits of a table. Reading them is the query's progress.
-    Table {
-        rows_read: u64,
-    },
-    Exchange(Box<Pipeline>, Shuffle),
+    Table { rows_read: u64 },
+    /// Each sending stage in turn.
+    Exchange(VecDeque<Pipeline>, Shuffle),
     /// Each in turn, worker to same worker.
     Union(VecDeque<Pipeline>),
 }
@@ -148,7 +147,7 @@ impl Pipeline {
         }
         ledger.control.check_room_for(parts.iter().flatten().map(Batch::host_bytes).sum())?;
         let whole = |parts: Vec<Batch>| match parts.as_slice() {
-            [] => Ok(Batch::nulls(&self.layout, 0)),
+            [] => Ok(null_rows(&self.layout, 0)),
             parts => {
                 let column = |column| Batch::concat_column(parts, column);
                 let columns = (0..self.layout.len()).into_par_iter().map(column);
@@ -212,9 +211,14 @@ impl Pipeline {
         let feeds: Option<Vec<Feed>> = match &mut self.input {
             Input::Given | Input::Table { .. } => None,
             Input::Exchange(senders, shuffle) => loop {
-                let advanced = senders.advance(shuffle.outboxes(), ledger);
+                let Some(sending) = senders.front_mut() else { break None };
+                let advanced = sending.advance(shuffle.outboxes(), ledger);
                 let feeds = shuffle.deliver(ledger);
-                if !advanced? || feeds.is_some() {
+                if !advanced? {
+                    senders.pop_front();
+                    shuffle.next_input();
+                }
+                if feeds.is_some() {
                     break feeds;
                 }
             },
@@ -225,7 +229,16 @@ impl Pipeline {
                     continue;
                 };
                 let mut batches = vec![Vec::new(); self.tasks.len()];
-                outputs.into_iter().for_each(|(worker, batch)| batches[worker].push(batch));
+                for (worker, batch) in outputs {
+                    match input.placement {
+                        Placement::Replicated => {
+                            batches.iter_mut().for_each(|it| it.push(batch.clone()))
+                        }
+                        Placement::EveryWorker | Placement::FirstWorker => {
+                            batches[worker].push(batch)
+                        }
+                    }
+                }
                 break Some(
                     batches
                         .into_iter()
@@ -279,8 +292,9 @@ impl Pipeline {
         self.tasks.iter_mut().for_each(|task| task.links.truncate(1));
         match std::mem::replace(&mut self.input, Input::Given) {
             Input::Given | Input::Table { .. } => {}
-            Input::Exchange(mut senders, _) => senders.release(ledger),
-            Input::Union(mut inputs) => inputs.iter_mut().for_each(|input| input.release(ledger)),
+            Input::Exchange(mut inputs, _) | Input::Union(mut inputs) => {
+                inputs.iter_mut().for_each(|input| input.release(ledger))
+            }
         }
     }
 }

@@ -1,53 +1,24 @@
 //! Which worker each row of an exchange goes to.
 
-use std::ops::Range;
-
-use arrow::array::AsArray;
-use arrow::compute::cast;
-use arrow::datatypes::{DataType, Int64Type};
-
 use crate::batch::Batch;
 use crate::error::Result;
 use crate::operators::map_hashes;
-use crate::plan::Bucketing;
+use crate::plan::PartitioningHandle;
 use crate::wide;
 
 /// Up to this many workers, a vectorized pass for each is quicker than a counting sort.
 const FEW_WORKERS: usize = 4;
 
-/// The units of a table that a worker reads.
-pub fn split(units: u64, worker: usize, workers: usize) -> Range<u64> {
-    let start = |worker: usize| (u128::from(units) * worker as u128 / workers as u128) as u64;
-    start(worker)..start(worker + 1)
-}
-
-#[derive(Clone)]
-pub enum Partitioning {
-    Hash,
-    Buckets(Bucketing),
-}
-
-impl Partitioning {
-    /// The worker of each row of the key columns.
-    pub fn destinations(&self, keys: &Batch, workers: usize) -> Result<Vec<u16>> {
-        let workers = workers as u64;
-        match self {
-            Self::Hash => {
-                let worker =
-                    move |hash: u64| (((hash >> 32) * u64::from(workers as u32)) >> 32) as u16;
-                map_hashes(keys, worker)
-            }
-            Self::Buckets(Bucketing { orders }) => {
-                let keys = cast(&keys.columns[0], &DataType::Int64)?;
-                let worker = |key: Option<i64>| {
-                    // TPC-H uses eight of every 32 order keys.
-                    let key = key.unwrap_or(0).max(0) as u64;
-                    let order = (key / 32 * 8 + key % 8).clamp(1, (*orders).max(1));
-                    // The inverse of `split`.
-                    ((order * workers - 1) / (*orders).max(1)) as u16
-                };
-                Ok(keys.as_primitive::<Int64Type>().iter().map(worker).collect())
-            }
+/// The worker of each row of the key columns: by a connector's own rule, or else by their hash.
+pub fn destinations(
+    handle: Option<&PartitioningHandle>,
+    keys: &Batch,
+    workers: usize,
+) -> Result<Vec<u16>> {
+    match handle {
+        Some(handle) => handle.workers_of(keys, workers),
+        None => {
+            map_hashes(keys, move |hash| (((hash >> 32) * u64::from(workers as u32)) >> 32) as u16)
         }
     }
 }

@@ -13,25 +13,25 @@ use rayon::prelude::*;
 use super::exchange::Shuffle;
 use super::ledger::{Failure, Ledger};
 use super::pipeline::{Input, Pipeline, Placement, Role};
-use super::routing::split;
 use super::{DynamicFilterForm, DynamicFilterMetrics};
 use crate::batch::Batch;
-use crate::catalog::Catalog;
 use crate::control::Control;
 use crate::error::{ErrorKind, Result};
 use crate::functions::evaluate_constant_under;
 use crate::operators::{
     Aggregation, BuildMeter, BuildTable, Distinct, Filter, GroupingSets, JoinShape, Limit,
     MarkDistinct, Matching, Offset, Order, Probe, Processor, Project, PublishedKeys, SemiProbe,
-    SetMeter, SingleRow, Sort, TopN, UniqueIds, Unnesting, Windowing, position, positions,
+    SetMeter, SingleRow, Sort, TopN, UniqueIds, Unnesting, Windowing, null_rows, position,
+    positions,
 };
 use crate::plan::{
-    DynamicFilter, DynamicFilterId, Exchange, Expr, Join, Operator, Plan, Scan, SemiJoin, Symbol,
-    Value,
+    DynamicFilter, DynamicFilterId, Exchange, ExchangeScope, Expr, Join, Operator, Partitioning,
+    Plan, Scan, SemiJoin, Symbol, Value,
 };
+use crate::stages::StageGraph;
 
 pub struct Scheduler<'a, 'l> {
-    catalog: &'a Catalog,
+    graph: &'a StageGraph<'a>,
     ledger: &'a mut Ledger<'l>,
     published: HashMap<DynamicFilterId, Arc<PublishedKeys>>,
 }
@@ -47,19 +47,11 @@ impl Tables {
     fn on(&self, worker: usize) -> Arc<BuildTable> {
         self.tables[if self.placement == Placement::Replicated { 0 } else { worker }].clone()
     }
-
-    fn check_reach(&self, probe: &Pipeline) -> Result<()> {
-        if self.placement == Placement::Replicated || self.tables.len() == probe.width() {
-            return Ok(());
-        }
-        Err(ErrorKind::GenericInternalError
-            .because("The two sides of a join are on different workers"))
-    }
 }
 
 impl<'a, 'l> Scheduler<'a, 'l> {
-    pub fn new(catalog: &'a Catalog, ledger: &'a mut Ledger<'l>) -> Self {
-        Self { catalog, ledger, published: HashMap::new() }
+    pub fn new(graph: &'a StageGraph<'a>, ledger: &'a mut Ledger<'l>) -> Self {
+        Self { graph, ledger, published: HashMap::new() }
     }
 
     /// The pipeline that ends in this node.
@@ -71,7 +63,14 @@ impl<'a, 'l> Scheduler<'a, 'l> {
     fn open_for(&mut self, plan: &Plan, needed: &[Symbol]) -> Result<Pipeline, Failure> {
         let mut pipeline = match &plan.operator {
             Operator::Scan(scan) => self.scan(plan, scan)?,
-            Operator::Values { outputs, rows } => values(plan, outputs, rows, self.ledger.control)?,
+            Operator::Values { outputs, rows } => values(
+                plan,
+                outputs,
+                rows,
+                self.placement(plan),
+                self.ledger.workers(),
+                self.ledger.control,
+            )?,
             Operator::Exchange(exchange) => self.exchange(plan, exchange)?,
             Operator::Union { sources, .. } => self.union(plan, sources)?,
             Operator::Join(join) => self.join(plan, join)?,
@@ -105,15 +104,13 @@ impl<'a, 'l> Scheduler<'a, 'l> {
             }
         }
         let (layout, columns): (Vec<_>, Vec<_>) = columns.into_iter().unzip();
-        let table = self.catalog.table(&scan.table)?;
-        let source = table.open(&columns, self.ledger.control)?;
+        let reader = scan.table.open(&columns, self.ledger.control)?;
         let workers = self.ledger.workers();
         let mut pipeline =
-            Pipeline::new(plan, Placement::EveryWorker, workers, Input::Table { rows_read: 0 });
-        pipeline
-            .give(|worker| Box::new(source.read(split(source.units(), worker, workers)).map(Ok)));
-        // Only lineitem's count can be unknown, and an order has four lines on average.
-        self.ledger.control.expect_work(table.actual_rows().unwrap_or(4 * source.units()));
+            Pipeline::new(plan, self.placement(plan), workers, Input::Table { rows_read: 0 });
+        let splits = pipeline.width();
+        pipeline.give(|worker| reader.split(worker, splits));
+        self.ledger.control.expect_work(scan.table.approximate_rows().unwrap_or(0));
         if !scan.absorbed.is_empty() {
             let predicate = Expr::all(scan.absorbed.iter().map(|filter| filter.predicate.clone()));
             pipeline.demote_last();
@@ -157,20 +154,52 @@ impl<'a, 'l> Scheduler<'a, 'l> {
         Ok(pipeline)
     }
 
+    fn placement(&self, plan: &Plan) -> Placement {
+        if self.graph.is_single_node(plan) {
+            Placement::FirstWorker
+        } else {
+            Placement::EveryWorker
+        }
+    }
+
+    /// A pipeline for each input, with the columns that `sources` lists for it.
+    fn open_inputs(
+        &mut self,
+        plan: &Plan,
+        sources: &[Vec<Symbol>],
+    ) -> Result<VecDeque<Pipeline>, Failure> {
+        let mut inputs = VecDeque::new();
+        for (input, symbols) in plan.inputs.iter().zip(sources) {
+            let mut pipeline = self.open(input)?;
+            if pipeline.layout != *symbols {
+                let arrange = Project::selecting(symbols, &pipeline.layout)?;
+                pipeline.add(plan, Role::Helper, |_| Ok(arrange.clone()))?;
+            }
+            inputs.push_back(pipeline);
+        }
+        Ok(inputs)
+    }
+
     fn exchange(&mut self, plan: &Plan, exchange: &Exchange) -> Result<Pipeline, Failure> {
-        let senders = self.open(plan.input())?;
-        let shuffle =
-            Shuffle::new(plan.id, exchange, &senders.layout, senders.lanes(), self.ledger)?;
-        let placement = match exchange {
-            Exchange::Gather | Exchange::Merge(_) => Placement::FirstWorker,
-            Exchange::Broadcast => Placement::Replicated,
-            Exchange::RoundRobin | Exchange::Hash { .. } | Exchange::Buckets { .. } => {
-                Placement::EveryWorker
+        let mut pipeline = match exchange.scope {
+            ExchangeScope::Local => self.union(plan, &exchange.sources)?,
+            ExchangeScope::Remote => {
+                let senders = self.open_inputs(plan, &exchange.sources)?;
+                let lanes = senders.iter().map(Pipeline::lanes).max_by_key(Vec::len);
+                let workers = self.ledger.workers();
+                let (placement, receivers) = match (self.placement(plan), &exchange.partitioning) {
+                    (Placement::FirstWorker, _) => (Placement::FirstWorker, 1),
+                    (_, Partitioning::Broadcast) => (Placement::Replicated, workers),
+                    (placement, _) => (placement, workers),
+                };
+                let lanes = lanes.unwrap_or_default();
+                let shuffle = Shuffle::new(plan.id, exchange, receivers, lanes, self.ledger)?;
+                Pipeline::new(plan, placement, workers, Input::Exchange(senders, shuffle))
             }
         };
-        let input = Input::Exchange(Box::new(senders), shuffle);
-        let mut pipeline = Pipeline::new(plan, placement, self.ledger.workers(), input);
-        if let Exchange::Merge(order) = exchange {
+        if let Partitioning::Merge(order) = &exchange.partitioning
+            && (exchange.scope == ExchangeScope::Remote || plan.inputs.len() > 1)
+        {
             let merge = Sort::merging(Order::new(order, &plan.outputs)?);
             pipeline.add(plan, Role::Helper, |_| Ok(merge.clone()))?;
         }
@@ -178,27 +207,24 @@ impl<'a, 'l> Scheduler<'a, 'l> {
     }
 
     fn union(&mut self, plan: &Plan, sources: &[Vec<Symbol>]) -> Result<Pipeline, Failure> {
-        let mut inputs = VecDeque::new();
-        for (input, symbols) in plan.inputs.iter().zip(sources) {
-            let mut pipeline = self.open(input)?;
-            let arrange = Project::selecting(symbols, &pipeline.layout)?;
-            pipeline.add(plan, Role::Helper, |_| Ok(arrange.clone()))?;
-            inputs.push_back(pipeline);
+        let mut inputs = self.open_inputs(plan, sources)?;
+        if inputs.len() == 1
+            && let Some(mut pipeline) = inputs.pop_front()
+        {
+            pipeline.pass(plan);
+            return Ok(pipeline);
         }
-        let placement = match inputs.front().map(|input| input.placement) {
-            Some(first) if inputs.iter().all(|input| input.placement == first) => first,
-            _ => Placement::EveryWorker,
-        };
+        let is_replicated = inputs.iter().all(|input| input.placement == Placement::Replicated);
+        let placement = if is_replicated { Placement::Replicated } else { self.placement(plan) };
         Ok(Pipeline::new(plan, placement, self.ledger.workers(), Input::Union(inputs)))
     }
 
     fn join(&mut self, plan: &Plan, join: &Join) -> Result<Pipeline, Failure> {
         let keys: Vec<Symbol> = join.criteria.iter().map(|(_, key)| key.clone()).collect();
-        let mut build = self.open(&plan.inputs[1])?;
+        let mut build = self.open(plan.build())?;
         build.add(plan, Role::Helper, |_| Ok(BuildMeter::new(&keys)))?;
         let tables = self.build(build, &keys, Matching::Equal, &join.dynamic_filters)?;
-        let mut pipeline = self.open(&plan.inputs[0])?;
-        tables.check_reach(&pipeline)?;
+        let mut pipeline = self.open(plan.probe())?;
         let shape = Arc::new(JoinShape::new(join, &pipeline.layout, &tables.layout)?);
         pipeline
             .add(plan, Role::Output, |worker| Ok(Probe::new(shape.clone(), tables.on(worker))))?;
@@ -207,7 +233,7 @@ impl<'a, 'l> Scheduler<'a, 'l> {
 
     fn semi_join(&mut self, plan: &Plan, join: &SemiJoin) -> Result<Pipeline, Failure> {
         let key = slice::from_ref(&join.build_key);
-        let mut build = self.open(&plan.inputs[1])?;
+        let mut build = self.open(plan.build())?;
         let (column, width) = (position(&build.layout, &join.build_key)?, build.width());
         build.add(plan, Role::Helper, |_| {
             Ok(SetMeter::new(column, join.build_key.ty().clone(), width))
@@ -215,8 +241,7 @@ impl<'a, 'l> Scheduler<'a, 'l> {
         build.layout = key.to_vec();
         let filters = Vec::from_iter(join.dynamic_filter.map(|id| (id, join.build_key.clone())));
         let tables = self.build(build, key, Matching::Member, &filters)?;
-        let mut pipeline = self.open(&plan.inputs[0])?;
-        tables.check_reach(&pipeline)?;
+        let mut pipeline = self.open(plan.probe())?;
         let key = position(&pipeline.layout, &join.probe_key)?;
         pipeline.add(plan, Role::Output, |worker| Ok(SemiProbe::new(key, tables.on(worker))))?;
         Ok(pipeline)
@@ -254,6 +279,8 @@ fn values(
     plan: &Plan,
     outputs: &[Symbol],
     rows: &[Vec<Expr>],
+    placement: Placement,
+    workers: usize,
     control: &Control,
 ) -> Result<Pipeline> {
     let column = |(index, symbol): (usize, &Symbol)| {
@@ -265,7 +292,7 @@ fn values(
     };
     let batch =
         Batch::new(outputs.iter().enumerate().map(column).collect::<Result<_>>()?, rows.len());
-    let mut pipeline = Pipeline::new(plan, Placement::FirstWorker, 1, Input::Given);
+    let mut pipeline = Pipeline::new(plan, placement, workers, Input::Given);
     pipeline.give(|_| Box::new(std::iter::once(Ok(batch.clone()))));
     Ok(pipeline)
 }
@@ -314,14 +341,10 @@ fn add_operator(pipeline: &mut Pipeline, plan: &Plan) -> Result<()> {
         }
         Operator::Offset(count) => add_copies(pipeline, plan, Offset(*count)),
         Operator::EnforceSingleRow => {
-            add_copies(pipeline, plan, SingleRow::new(Batch::nulls(&layout, 1)))
+            add_copies(pipeline, plan, SingleRow::new(null_rows(&layout, 1)))
         }
         Operator::Output { symbols, .. } => {
             add_copies(pipeline, plan, Project::selecting(symbols, &layout)?)
-        }
-        Operator::LocalExchange(_) => {
-            pipeline.pass(plan);
-            Ok(())
         }
         other => Err(ErrorKind::GenericInternalError.because(format!("Cannot run {other:?}"))),
     }

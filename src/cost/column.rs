@@ -1,8 +1,7 @@
 //! What is estimated about one column.
 
 use super::range::{Overlap, Range, greatest, least};
-use crate::catalog::ColumnStatistics;
-use crate::plan::Type;
+use crate::plan::{ColumnStatistics, Type};
 
 /// The length assumed for a value of variable width when nothing is known.
 const DEFAULT_LENGTH: f64 = 50.0;

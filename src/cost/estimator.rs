@@ -12,7 +12,6 @@ use super::filter::{FilterRules, conjuncts};
 use super::model::SubtreeCost;
 use super::range::{Overlap, Range, least};
 use super::{join, nodes, scalar};
-use crate::catalog::Catalog;
 use crate::plan::{
     Comparison, DynamicFilter, Expr, NodeId, Operator, Plan, Scan, Step, Symbol, Value, Window,
 };
@@ -20,7 +19,6 @@ use crate::properties::Properties;
 
 /// Estimates and costs plans, remembering each node's answer by its id.
 pub struct Estimator<'a> {
-    pub(super) catalog: &'a Catalog,
     pub(super) properties: &'a Properties,
     union_overlap: Overlap,
     estimates: RefCell<HashMap<NodeId, Rc<Estimate>>>,
@@ -28,9 +26,8 @@ pub struct Estimator<'a> {
 }
 
 impl<'a> Estimator<'a> {
-    pub fn new(catalog: &'a Catalog, properties: &'a Properties) -> Self {
+    pub fn new(properties: &'a Properties) -> Self {
         Self {
-            catalog,
             properties,
             union_overlap: Overlap::ByRange,
             estimates: RefCell::default(),
@@ -40,8 +37,8 @@ impl<'a> Estimator<'a> {
 
     /// For a plan that has its exchanges. There Trino has turned each UNION into an exchange, which
     /// counts distinct values by another rule.
-    pub fn for_final_plan(catalog: &'a Catalog, properties: &'a Properties) -> Self {
-        Self { union_overlap: Overlap::Whole, ..Self::new(catalog, properties) }
+    pub fn for_final_plan(properties: &'a Properties) -> Self {
+        Self { union_overlap: Overlap::Whole, ..Self::new(properties) }
     }
 
     pub fn estimate(&self, plan: &Plan) -> Rc<Estimate> {
@@ -81,7 +78,7 @@ impl<'a> Estimator<'a> {
                 Estimate::new(input.rows, assignments.iter().map(assign))
             }
             Operator::Join(join) => {
-                join::estimate(join, &input(), &self.estimate(&plan.inputs[1]), self.properties)
+                join::estimate(join, &input(), &self.estimate(plan.build()), self.properties)
             }
             Operator::Aggregate(aggregate) => {
                 let mut groups = nodes::grouped(&input(), &aggregate.keys);
@@ -113,19 +110,22 @@ impl<'a> Estimator<'a> {
             Operator::SemiJoin(_)
             | Operator::Sort { .. }
             | Operator::Exchange(_)
-            | Operator::LocalExchange(_)
             | Operator::Output { .. } => Estimate::clone(&input()),
             Operator::DistinctLimit { .. }
             | Operator::Limit { .. }
             | Operator::GroupId(_)
             | Operator::MarkDistinct { .. }
+            | Operator::RowNumber(_)
+            | Operator::TopNRanking(_)
+            | Operator::Apply(_)
+            | Operator::CorrelatedJoin(_)
+            | Operator::SetOperation(_)
             | Operator::Unnest(_) => Estimate::UNKNOWN,
         }
     }
 
     fn scan(&self, scan: &Scan) -> Estimate {
-        let Ok(table) = self.catalog.table(&scan.table) else { return Estimate::UNKNOWN };
-        let statistics = table.statistics(&scan.absorbed);
+        let statistics = scan.table.statistics(&scan.absorbed);
         let columns = scan.columns.iter().filter_map(|(symbol, position)| {
             let column = statistics.columns.get(*position)?;
             Some((symbol.clone(), ColumnEstimate::of_table(column, symbol.ty(), statistics.rows)))

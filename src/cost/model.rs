@@ -4,7 +4,7 @@ use std::ops::Add;
 
 use super::estimator::{Estimator, row_number};
 use super::range::greatest;
-use crate::plan::{Distribution, Exchange, LocalExchange, Operator, Plan, Step};
+use crate::plan::{Distribution, ExchangeScope, Operator, Partitioning, Plan, Step};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Cost {
@@ -149,8 +149,8 @@ impl Estimator<'_> {
             _ => None,
         };
         part(
-            self.bytes(&plan.inputs[0]),
-            self.bytes(&plan.inputs[1]),
+            self.bytes(plan.probe()),
+            self.bytes(plan.build()),
             distribution.unwrap_or(Distribution::Partitioned),
             self.properties.costed_workers(),
         )
@@ -183,16 +183,16 @@ impl Estimator<'_> {
                 let memory = if window.partition.is_empty() { 0.0 } else { input() };
                 Cost { cpu: estimate.bytes(&read), memory, network: 0.0 }
             }),
-            Operator::Exchange(Exchange::Gather | Exchange::Merge(_)) => Cost::network(output()),
-            Operator::Exchange(Exchange::Broadcast) => {
-                Cost::network(output() * self.properties.costed_workers() as f64)
-            }
-            Operator::Exchange(_) => Cost::shuffle(output()),
-            Operator::LocalExchange(LocalExchange::RoundRobin | LocalExchange::Hash(_)) => {
-                Cost::cpu(output())
-            }
-            Operator::LocalExchange(_)
-            | Operator::Values { .. }
+            Operator::Exchange(exchange) => match (exchange.scope, &exchange.partitioning) {
+                (ExchangeScope::Remote, to) if to.gathers() => Cost::network(output()),
+                (ExchangeScope::Remote, Partitioning::Broadcast) => {
+                    Cost::network(output() * self.properties.costed_workers() as f64)
+                }
+                (ExchangeScope::Remote, _) => Cost::shuffle(output()),
+                (ExchangeScope::Local, to) if to.gathers() => Cost::ZERO,
+                (ExchangeScope::Local, _) => Cost::cpu(output()),
+            },
+            Operator::Values { .. }
             | Operator::Union { .. }
             | Operator::EnforceSingleRow
             | Operator::Output { .. } => Cost::ZERO,
@@ -203,6 +203,11 @@ impl Estimator<'_> {
             | Operator::DistinctLimit { .. }
             | Operator::GroupId(_)
             | Operator::MarkDistinct { .. }
+            | Operator::RowNumber(_)
+            | Operator::TopNRanking(_)
+            | Operator::Apply(_)
+            | Operator::CorrelatedJoin(_)
+            | Operator::SetOperation(_)
             | Operator::Unnest(_) => Cost::UNKNOWN,
         }
     }

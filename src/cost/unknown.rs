@@ -139,10 +139,9 @@ impl Estimator<'_> {
 
     /// What the table lacks: its row count, or the figures of the column at this position.
     fn missing_statistics(&self, scan: &Scan, position: Option<usize>) -> Unknown {
-        let name = scan.table.clone();
-        let Ok(table) = self.catalog.table(&name) else { return Unknown::Table(name) };
+        let (table, name) = (&scan.table, scan.table.name.clone());
         let whole = table.statistics(&[]);
-        let column_name = |position: usize| table.columns()[position].name.clone();
+        let column_name = |position: usize| table.columns[position].name.clone();
         let has_figures = position.is_none_or(|it| !whole.columns[it].distinct.is_nan());
         match (position, scan.absorbed.first()) {
             _ if whole.rows.is_nan() => Unknown::Table(name),

@@ -15,7 +15,8 @@ use super::tables::{brief_names, count_rows};
 use super::text::whole;
 use super::{Explainer, text};
 use crate::cluster::{DynamicFilterForm, DynamicFilterMetrics, Metrics, NodeMetrics};
-use crate::plan::{Aggregate, DynamicFilter, Exchange, Operator, Plan, Step};
+use crate::error::Result;
+use crate::plan::{Aggregate, DynamicFilter, Operator, Partitioning, Plan, Step};
 use crate::units::{count_workers, format_bytes, format_count};
 
 pub struct Measured<'a> {
@@ -26,9 +27,9 @@ pub struct Measured<'a> {
 }
 
 impl Explainer<'_> {
-    pub fn analyzed(self, metrics: &Metrics) -> String {
-        let fragments = self.fragments();
-        let spelling = Spelling::plain(self.plan, self.catalog);
+    pub fn analyzed(self, metrics: &Metrics) -> Result<String> {
+        let fragments = self.fragments()?;
+        let spelling = Spelling::plain(self.plan);
         let measured = Measured {
             metrics,
             findings: self.findings(metrics, &spelling),
@@ -42,13 +43,13 @@ impl Explainer<'_> {
         for finding in measured.findings.iter().flat_map(|(_, finding)| &finding.summary) {
             summary.field(finding.0, &finding.1);
         }
-        format!(
+        Ok(format!(
             "Execution: {:.2?}, Workers: {}\n{}\n\n{}",
             metrics.wall,
             metrics.workers,
             text::fragments(&fragments, Some(&measured)),
             summary.finish()
-        )
+        ))
     }
 
     fn sum_up_memory(self, metrics: &Metrics, sheet: &mut Sheet) {
@@ -103,7 +104,7 @@ impl Measured<'_> {
         let share = percent(cpu.as_secs_f64(), self.total_cpu.as_secs_f64());
         let mut work = format!("CPU: {cpu:.2?} ({share}), Output: {}", amount(self.of(top)));
         // An exchange's estimate is that of its input, which leaves out the copies it makes.
-        if !matches!(top.operator, Operator::Exchange(_) | Operator::LocalExchange(_)) {
+        if !matches!(top.operator, Operator::Exchange(_)) {
             let estimate = node.estimates.last().map_or(f64::NAN, |it| it.rows);
             work += &format!(", Estimated rows: {}", whole(estimate));
         }
@@ -195,8 +196,8 @@ impl Measured<'_> {
     fn network_line(&self, node: &Plan) -> Option<String> {
         let bytes = self.of(node).traffic.as_ref()?.bytes() as f64;
         let workers = self.metrics.workers;
-        Some(match &node.operator {
-            Operator::Exchange(Exchange::Broadcast) => {
+        Some(match node.remote_partitioning() {
+            Some(Partitioning::Broadcast) => {
                 let each = format_bytes(bytes / workers as f64);
                 format!("Network: {} ({} × {each})", format_bytes(bytes), count_workers(workers))
             }
@@ -234,33 +235,32 @@ impl Measured<'_> {
         sheet.field("Network", [format!("{total} in all")]);
         let rows = fragments.iter().filter_map(|fragment| {
             let exchange = fragment.exchange?;
-            let Operator::Exchange(kind) = &exchange.operator else { return None };
-            let verb = match kind {
-                Exchange::Gather | Exchange::Merge(_) => "gathered",
-                Exchange::Broadcast => "broadcast",
-                Exchange::RoundRobin => "dealt out",
-                Exchange::Hash { .. } | Exchange::Buckets { .. } => "partitioned",
+            let verb = match exchange.remote_partitioning()? {
+                Partitioning::Single | Partitioning::Merge(_) => "gathered",
+                Partitioning::Broadcast => "broadcast",
+                Partitioning::RoundRobin => "dealt out",
+                Partitioning::Hash { .. } | Partitioning::Connector { .. } => "partitioned",
             };
-            let traffic = self.of(exchange).traffic.as_ref()?;
+            let sent = self.of(exchange).traffic.as_ref()?.inputs[fragment.input];
             Some(vec![
                 format!("fragment {}", fragment.number),
                 verb.to_owned(),
-                format_bytes(traffic.bytes() as f64),
-                count_rows(traffic.rows as f64),
-                clip(&contents(exchange), 28),
+                format_bytes(sent.bytes as f64),
+                count_rows(sent.rows as f64),
+                clip(&contents(fragment.root.top()), 28),
             ])
         });
         sheet.verbatim("", align(&rows.collect_vec(), "<<>><"));
     }
 }
 
-/// What an exchange carries, in a word or two.
-fn contents(exchange: &Plan) -> String {
-    match exchange.input().operator {
+/// What a fragment sends, in a word or two.
+fn contents(root: &Plan) -> String {
+    match root.operator {
         Operator::Aggregate(Aggregate { step: Step::Partial, .. }) => {
             "partial aggregates".to_owned()
         }
-        _ => brief_names(exchange),
+        _ => brief_names(root),
     }
 }
 

@@ -11,7 +11,7 @@ use super::spelling::Spelling;
 use super::tables::{Freshness, brief_names, count_rows, sql_name};
 use crate::cluster::{HotKey, Metrics};
 use crate::cost::Estimator;
-use crate::plan::{Exchange, Expr, NodeId, Operator, Plan, Step, Symbol};
+use crate::plan::{Expr, NodeId, Operator, Plan, Step, Symbol};
 use crate::units::format_count;
 
 /// An estimate is flagged when it is this many times too high or too low.
@@ -41,7 +41,7 @@ struct Inspector<'a> {
 
 impl Explainer<'_> {
     pub(super) fn findings(self, metrics: &Metrics, spelling: &Spelling) -> Findings {
-        let estimator = Estimator::for_final_plan(self.catalog, self.properties);
+        let estimator = Estimator::for_final_plan(self.properties);
         let mut inspector =
             Inspector { explainer: self, estimator, metrics, spelling, findings: Vec::new() };
         inspector.check_estimates(self.plan, false);
@@ -65,7 +65,7 @@ impl Inspector<'_> {
                 Operator::Sort { .. } | Operator::TopN { .. } | Operator::Window(_) => false,
                 Operator::Join(_) | Operator::SemiJoin(_) if index == 1 => false,
                 // A probe need not be read when the build is empty.
-                Operator::Join(_) => cut_short || self.rows(&node.inputs[1]) == 0.0,
+                Operator::Join(_) => cut_short || self.rows(node.build()) == 0.0,
                 _ => cut_short,
             };
             inherited |= self.check_estimates(input, cut_short);
@@ -101,7 +101,7 @@ impl Inspector<'_> {
     /// How to speak of a node whose estimate says something of its own.
     fn subject(&self, node: &Plan) -> Option<String> {
         Some(match &node.operator {
-            Operator::Scan(scan) => scan.table.table.clone(),
+            Operator::Scan(scan) => scan.table.name.table.clone(),
             Operator::Filter { predicate, .. } if *predicate != Expr::TRUE => {
                 format!("the filter {}", clip(&self.spelling.expr(predicate), 120))
             }
@@ -127,12 +127,12 @@ impl Inspector<'_> {
 
     fn stale_tables(&self, node: &Plan) -> Vec<String> {
         let stale = node.tables().unique().filter_map(|table| {
-            let is_stale = matches!(self.explainer.freshness(table), Freshness::Stale { .. });
+            let is_stale = matches!(Freshness::of(table), Freshness::Stale { .. });
             is_stale.then(|| {
                 format!(
                     "The statistics of {} are stale. Run ANALYZE {};",
-                    table.table,
-                    sql_name(table)
+                    table.name.table,
+                    sql_name(&table.name)
                 )
             })
         });
@@ -185,11 +185,10 @@ impl Inspector<'_> {
 /// The hash exchange that put these rows on their workers, with its keys.
 fn last_hash_exchange(plan: &Plan) -> Option<(&Plan, &[Symbol])> {
     match &plan.operator {
-        Operator::Exchange(Exchange::Hash { keys, .. }) => Some((plan, keys)),
-        Operator::Exchange(Exchange::Buckets { key, .. }) => {
-            Some((plan, std::slice::from_ref(key)))
+        _ if let Some(to) = plan.remote_partitioning() => {
+            (!to.keys().is_empty()).then(|| (plan, to.keys()))
         }
-        Operator::Exchange(_) | Operator::Aggregate(_) => None,
+        Operator::Aggregate(_) => None,
         _ => last_hash_exchange(plan.inputs.first()?),
     }
 }

@@ -4,10 +4,11 @@
 use itertools::Itertools;
 
 use super::Explainer;
-use super::heading::{Heading, list};
-use crate::catalog::Catalog;
+use super::heading::{Heading, list, partitioning_name};
 use crate::cost::{Cost, Estimator};
-use crate::plan::{Bucketing, Exchange, Operator, Plan};
+use crate::error::Result;
+use crate::plan::{Operator, Partitioning, Plan, Symbol};
+use crate::stages::StageGraph;
 
 /// The part of a plan that runs between remote exchanges.
 pub struct Fragment<'a> {
@@ -16,6 +17,11 @@ pub struct Fragment<'a> {
     pub kind: String,
     /// The exchange that takes its rows. The root fragment has none.
     pub exchange: Option<&'a Plan>,
+    /// Which of that exchange's inputs it is.
+    pub input: usize,
+    pub output_layout: &'a [Symbol],
+    /// Where its rows go: `BROADCAST []`, `HASH [custkey]` and so on.
+    pub output_partitioning: String,
     pub root: Printed<'a>,
 }
 
@@ -28,8 +34,8 @@ pub struct Printed<'a> {
     /// One for each part, or none if nothing is known.
     pub estimates: Vec<PartEstimate>,
     pub children: Vec<Printed<'a>>,
-    /// The fragment that it reads.
-    pub source: Option<usize>,
+    /// The fragments that it reads.
+    pub sources: Vec<usize>,
 }
 
 pub struct PartEstimate {
@@ -50,110 +56,78 @@ impl<'a> Printed<'a> {
     }
 }
 
-impl Fragment<'_> {
-    /// Where its rows go: `BROADCAST []`, `HASH [custkey]` and so on.
-    pub fn output_partitioning(&self) -> String {
-        let spread = |name: &str, replicates: bool, keys: String| {
-            format!("{name} {}{keys}", if replicates { "(replicate nulls and any) " } else { "" })
-        };
-        match self.exchange.map(|exchange| &exchange.operator) {
-            Some(Operator::Exchange(Exchange::Broadcast)) => "BROADCAST []".to_owned(),
-            Some(Operator::Exchange(Exchange::RoundRobin)) => "ROUND_ROBIN []".to_owned(),
-            Some(Operator::Exchange(Exchange::Hash { keys, replicate_nulls_and_any })) => {
-                spread("HASH", *replicate_nulls_and_any, list(keys))
-            }
-            Some(Operator::Exchange(Exchange::Buckets {
-                key,
-                bucketing,
-                replicate_nulls_and_any,
-            })) => spread(&bucket_name(*bucketing), *replicate_nulls_and_any, list([key])),
-            _ => "SINGLE []".to_owned(),
-        }
-    }
-}
-
 impl<'a> Explainer<'a> {
     /// In order of their numbers, which go depth-first from the root.
-    pub(super) fn fragments(self) -> Vec<Fragment<'a>> {
-        let mut builder = Builder::new(self, true);
-        builder.fragment(self.plan, None);
+    pub(super) fn fragments(self) -> Result<Vec<Fragment<'a>>> {
+        let graph = StageGraph::of(self.plan)?;
+        let mut builder = Builder::new(self, Some(&graph));
+        builder.fragment(&graph, 0, 0);
         builder.fragments.sort_by_key(|fragment| fragment.number);
-        builder.fragments
+        Ok(builder.fragments)
     }
 
     /// The plan in one piece, with its exchanges as nodes.
     pub(super) fn whole_tree(self) -> Printed<'a> {
-        Builder::new(self, false).node(self.plan)
+        Builder::new(self, None).node(self.plan)
     }
 }
 
-struct Builder<'a> {
-    catalog: &'a Catalog,
+struct Builder<'a, 'g> {
     estimator: Estimator<'a>,
-    cuts_at_exchanges: bool,
+    /// None where the plan is printed in one piece.
+    graph: Option<&'g StageGraph<'a>>,
     node_count: usize,
-    fragment_count: usize,
     fragments: Vec<Fragment<'a>>,
 }
 
-impl<'a> Builder<'a> {
-    fn new(explainer: Explainer<'a>, cuts_at_exchanges: bool) -> Self {
-        Self {
-            catalog: explainer.catalog,
-            estimator: Estimator::for_final_plan(explainer.catalog, explainer.properties),
-            cuts_at_exchanges,
-            node_count: 0,
-            fragment_count: 0,
-            fragments: Vec::new(),
-        }
+impl<'a, 'g> Builder<'a, 'g> {
+    fn new(explainer: Explainer<'a>, graph: Option<&'g StageGraph<'a>>) -> Self {
+        let estimator = Estimator::for_final_plan(explainer.properties);
+        Self { estimator, graph, node_count: 0, fragments: Vec::new() }
     }
 
-    fn fragment(&mut self, plan: &'a Plan, exchange: Option<&'a Plan>) -> usize {
-        let number = self.fragment_count;
-        self.fragment_count += 1;
-        let root = self.node(plan);
-        self.fragments.push(Fragment { number, kind: self.kind(&root), exchange, root });
-        number
-    }
-
-    /// A fragment runs where its first table or its first partitioned input puts it.
-    fn kind(&self, root: &Printed) -> String {
-        let kind = root.nodes().into_iter().find_map(|node| match &node.parts[0].operator {
-            Operator::Scan(scan) => {
-                let bucketing = self.catalog.table(&scan.table).ok().and_then(|it| it.bucketing());
-                Some(bucketing.map_or("SOURCE".to_owned(), |(_, it)| bucket_name(it)))
-            }
-            Operator::Exchange(Exchange::Buckets { bucketing, .. }) => {
-                Some(bucket_name(*bucketing))
-            }
-            Operator::Exchange(Exchange::Hash { .. }) => Some("HASH".to_owned()),
-            Operator::Exchange(Exchange::RoundRobin) => Some("ROUND_ROBIN".to_owned()),
-            _ => None,
+    fn fragment(&mut self, graph: &StageGraph<'a>, number: usize, input: usize) {
+        let stage = &graph.stages[number];
+        let (root, to) = (self.node(stage.root), &stage.output_partitioning);
+        let replicates =
+            if to.replicates_nulls_and_any() { "(replicate nulls and any) " } else { "" };
+        self.fragments.push(Fragment {
+            number: stage.number,
+            kind: stage.partitioning.to_string(),
+            exchange: stage.exchange,
+            input,
+            output_layout: stage.output_layout,
+            output_partitioning: format!(
+                "{} {replicates}{}",
+                partitioning_name(to),
+                list(to.keys())
+            ),
+            root,
         });
-        kind.unwrap_or_else(|| "SINGLE".to_owned())
     }
 
     fn node(&mut self, plan: &'a Plan) -> Printed<'a> {
         let id = self.node_count;
         self.node_count += 1;
         let parts = merged_parts(plan);
-        if let Operator::Exchange(exchange) = &plan.operator
-            && self.cuts_at_exchanges
-        {
-            let source = self.fragment(plan.input(), Some(plan));
-            let name =
-                if matches!(exchange, Exchange::Merge(_)) { "RemoteMerge" } else { "RemoteSource" };
-            let heading = Heading::new(name).field("sourceFragmentIds", list([source]));
+        if let Some((partitioning, graph)) = plan.remote_partitioning().zip(self.graph) {
+            let sources = graph.sources(plan).to_vec();
+            for (input, number) in sources.iter().enumerate() {
+                self.fragment(graph, *number, input);
+            }
+            let merges = matches!(partitioning, Partitioning::Merge(_));
+            let heading = Heading::new(if merges { "RemoteMerge" } else { "RemoteSource" })
+                .field("sourceFragmentIds", list(&sources));
             let (estimates, children) = (Vec::new(), Vec::new());
-            return Printed { id, parts, heading, estimates, children, source: Some(source) };
+            return Printed { id, parts, heading, estimates, children, sources };
         }
         let children = parts[0].inputs.iter().map(|input| self.node(input)).collect();
         let (heading, estimates) = (self.heading(&parts), self.estimates(&parts, plan));
-        Printed { id, parts, heading, estimates, children, source: None }
+        Printed { id, parts, heading, estimates, children, sources: Vec::new() }
     }
 
     fn heading(&self, parts: &[&Plan]) -> Heading {
-        let headings = parts.iter().map(|part| Heading::of(part, self.catalog));
+        let headings = parts.iter().map(|part| Heading::of(part));
         let merged = headings.reduce(|lower, upper| Heading {
             name: lower.name.trim_start_matches("Table").to_owned() + &upper.name,
             descriptor: [lower.descriptor, upper.descriptor].concat(),
@@ -184,8 +158,4 @@ fn merged_parts(top: &Plan) -> Vec<&Plan> {
         parts.insert(0, below);
     }
     parts
-}
-
-fn bucket_name(bucketing: Bucketing) -> String {
-    format!("tpch:orders:{}", bucketing.orders)
 }

@@ -33,7 +33,7 @@ fn record(node: &Printed) -> String {
 
 fn edges(root: &Printed, fragments: &[Fragment]) -> Vec<String> {
     let from = |node: &Printed| {
-        let inputs = node.children.iter().chain(node.source.map(|it| &fragments[it].root));
+        let inputs = node.children.iter().chain(node.sources.iter().map(|&it| &fragments[it].root));
         inputs.map(|input| format!("plannode_{} -> plannode_{};", node.id, input.id)).collect_vec()
     };
     root.nodes().into_iter().flat_map(from).collect()
@@ -57,7 +57,7 @@ fn colour(operator: &Operator) -> &'static str {
         Operator::Join(_) | Operator::SemiJoin(_) => "orange",
         Operator::Aggregate(_) => "chartreuse3",
         Operator::Sort { .. } | Operator::TopN { .. } => "darksalmon",
-        Operator::Exchange(_) | Operator::LocalExchange(_) => "gold",
+        Operator::Exchange(_) => "gold",
         Operator::Output { .. } => "white",
         _ => "gray83",
     }

@@ -6,11 +6,11 @@ use itertools::Itertools;
 
 use super::spelling::Spelling::Trino;
 use super::spelling::on_one_line;
-use crate::catalog::Catalog;
 use crate::cost::row_number;
 use crate::plan::{
-    Aggregate, AggregateCall, Distribution, DynamicFilterId, Exchange, Expr, FrameBound, Join,
-    JoinKind, LocalExchange, Operator, Plan, Scan, SemiJoin, SortKey, Step, Symbol, Window,
+    Aggregate, AggregateCall, Distribution, DynamicFilterId, ExchangeScope, Expr, FrameBound, Join,
+    JoinKind, Operator, Partitioning, Plan, Scan, SemiJoin, SortKey, Step, Symbol, TableName, Type,
+    Value, Window,
 };
 
 /// Prints as the node's title: `InnerJoin[criteria = (a = b), distribution = REPLICATED]`.
@@ -49,12 +49,12 @@ impl Heading {
         filled.map(|(name, value)| format!("{name} = {value}"))
     }
 
-    pub fn of(plan: &Plan, catalog: &Catalog) -> Self {
+    pub fn of(plan: &Plan) -> Self {
         let staged = |name: &str, partial: bool| {
             Self::new(format!("{name}{}", if partial { "Partial" } else { "" }))
         };
         match &plan.operator {
-            Operator::Scan(scan) => Self::scan(scan, catalog),
+            Operator::Scan(scan) => Self::scan(scan),
             Operator::Values { rows, .. } => Self::new("Values").details(
                 rows.iter()
                     .map(|row| format!("({})", row.iter().map(|it| Trino.expr(it)).join(", "))),
@@ -119,8 +119,22 @@ impl Heading {
                 Self::new("MarkDistinct").field("distinct", layout(keys)).field("marker", marker)
             }
             Operator::EnforceSingleRow => Self::new("EnforceSingleRow"),
-            Operator::Exchange(exchange) => Self::exchange(exchange),
-            Operator::LocalExchange(exchange) => Self::local_exchange(exchange),
+            Operator::Exchange(exchange) => match exchange.scope {
+                ExchangeScope::Remote => Self::exchange(&exchange.partitioning),
+                ExchangeScope::Local => Self::local_exchange(&exchange.partitioning),
+            },
+            Operator::RowNumber(numbering) => Self::new("RowNumber")
+                .field("partitionBy", list(&numbering.partition))
+                .field("limit", numbering.max_rows.iter().format(""))
+                .details([format!("{} := row_number()", numbering.symbol)]),
+            Operator::TopNRanking(top) => Self::new("TopNRanking")
+                .field("partitionBy", list(&top.partition))
+                .field("orderBy", ordering(&top.order))
+                .field("limit", top.max_rank),
+            // The stage graph refuses these before anything is printed.
+            Operator::Apply(_) => Self::new("Apply"),
+            Operator::CorrelatedJoin(_) => Self::new("CorrelatedJoin"),
+            Operator::SetOperation(operation) => Self::new(format!("{:?}", operation.kind)),
             Operator::Output { names, symbols } => {
                 let renamed = names.iter().zip(symbols).filter(|(name, it)| *name != it.name());
                 Self::new("Output")
@@ -130,24 +144,22 @@ impl Heading {
         }
     }
 
-    fn scan(scan: &Scan, catalog: &Catalog) -> Self {
-        let name = &scan.table;
-        let heading = Self::new("TableScan")
-            .field("table", format!("{}:{}:{}", name.catalog, name.schema, name.table));
-        let Ok(table) = catalog.table(name) else { return heading };
-        let mut constraints =
-            table.explain_constraint(&scan.absorbed).into_iter().tuples().collect_vec();
+    fn scan(scan: &Scan) -> Self {
+        let TableName { catalog, schema, table } = &scan.table.name;
+        let heading = Self::new("TableScan").field("table", format!("{catalog}:{schema}:{table}"));
+        let column = |position: usize| format!("{catalog}:{}", scan.table.columns[position].name);
+        let mut constraints = scan.table.surviving_values(&scan.absorbed);
         let mut lines = Vec::new();
         for (symbol, position) in &scan.columns {
-            let column = format!("{}:{}", name.catalog, table.columns()[*position].name);
-            lines.push(format!("{symbol} := {column}"));
-            lines.extend(
-                constraints.extract_if(.., |(on, _)| *on == column).map(|(_, values)| values),
-            );
+            lines.push(format!("{symbol} := {}", column(*position)));
+            let own = constraints.extract_if(.., |(on, _)| on == position);
+            lines.extend(own.map(|(_, values)| constraint(&values, symbol.ty())));
         }
-        heading
-            .details(lines)
-            .details(constraints.into_iter().flat_map(|(on, values)| [on, values]))
+        heading.details(lines).details(
+            constraints.into_iter().flat_map(|(on, values)| {
+                [column(on), constraint(&values, &scan.table.columns[on].ty)]
+            }),
+        )
     }
 
     fn join(join: &Join) -> Self {
@@ -209,38 +221,56 @@ impl Heading {
             .details(calls)
     }
 
-    fn exchange(exchange: &Exchange) -> Self {
-        let (kind, replicates) = match exchange {
-            Exchange::Merge(order) => {
+    fn exchange(partitioning: &Partitioning) -> Self {
+        let kind = match partitioning {
+            Partitioning::Merge(order) => {
                 return Self::new("RemoteMerge").field("orderBy", ordering(order));
             }
-            Exchange::Gather => ("GATHER", false),
-            Exchange::Broadcast => ("REPLICATE", false),
-            Exchange::RoundRobin => ("REPARTITION", false),
-            Exchange::Hash { replicate_nulls_and_any, .. }
-            | Exchange::Buckets { replicate_nulls_and_any, .. } => {
-                ("REPARTITION", *replicate_nulls_and_any)
-            }
+            Partitioning::Single => "GATHER",
+            Partitioning::Broadcast => "REPLICATE",
+            Partitioning::RoundRobin
+            | Partitioning::Hash { .. }
+            | Partitioning::Connector { .. } => "REPARTITION",
         };
+        let replicates = partitioning.replicates_nulls_and_any();
         Self::new("RemoteExchange")
             .field("type", kind)
             .field("isReplicateNullsAndAny", if replicates { "true" } else { "" })
     }
 
-    fn local_exchange(exchange: &LocalExchange) -> Self {
-        let (partitioning, keys) = match exchange {
-            LocalExchange::Merge(order) => {
-                return Self::new("LocalMerge").field("orderBy", ordering(order));
-            }
-            LocalExchange::Single => ("SINGLE", &[][..]),
-            LocalExchange::RoundRobin => ("ROUND_ROBIN", &[][..]),
-            LocalExchange::Hash(keys) => ("HASH", &keys[..]),
-        };
+    fn local_exchange(partitioning: &Partitioning) -> Self {
+        if let Partitioning::Merge(order) = partitioning {
+            return Self::new("LocalMerge").field("orderBy", ordering(order));
+        }
+        let keys = partitioning.keys().iter();
         Self::new("LocalExchange")
-            .field("partitioning", partitioning)
+            .field("partitioning", partitioning_name(partitioning))
             .field("isReplicateNullsAndAny", "")
-            .field("arguments", list(keys.iter().map(|key| format!("{key}::{}", key.ty()))))
+            .field("arguments", list(keys.map(|key| format!("{key}::{}", key.ty()))))
     }
+}
+
+pub fn partitioning_name(partitioning: &Partitioning) -> String {
+    match partitioning {
+        Partitioning::Single | Partitioning::Merge(_) => "SINGLE".to_owned(),
+        Partitioning::Broadcast => "BROADCAST".to_owned(),
+        Partitioning::RoundRobin => "ROUND_ROBIN".to_owned(),
+        Partitioning::Hash { .. } => "HASH".to_owned(),
+        Partitioning::Connector { handle, .. } => handle.to_string(),
+    }
+}
+
+/// Past this many values, a column's constraint is printed as one range.
+const MOST_LISTED_VALUES: usize = 32;
+
+fn constraint(values: &[Value], ty: &Type) -> String {
+    let ranges = match values {
+        [low, .., high] if values.len() > MOST_LISTED_VALUES => {
+            format!("[{}, {}]", low.to_text(ty), high.to_text(ty))
+        }
+        _ => values.iter().map(|value| format!("[{}]", value.to_text(ty))).join(", "),
+    };
+    format!("    :: [{ranges}]")
 }
 
 pub fn join_name(join: &Join) -> String {

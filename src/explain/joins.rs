@@ -7,7 +7,7 @@ use super::heading::join_name;
 use super::spelling::Spelling;
 use super::tables::short_names;
 use crate::cluster::Metrics;
-use crate::plan::{Decision, Distribution, Exchange, Expr, Operator, Plan, Symbol};
+use crate::plan::{Decision, Distribution, Expr, Operator, Partitioning, Plan, Symbol};
 
 /// A join or semi join of an optimized plan.
 #[derive(Clone)]
@@ -37,7 +37,7 @@ impl<'a> JoinView<'a> {
             }
             _ => return None,
         };
-        let (probe, build, decision) = (&node.inputs[0], &node.inputs[1], decision.as_deref());
+        let (probe, build, decision) = (node.probe(), node.build(), decision.as_deref());
         Some(Self { node, probe, build, name, distribution, keys, filter, decision })
     }
 
@@ -71,17 +71,14 @@ impl<'a> JoinView<'a> {
 /// The exchange that brings this input to its join, unless it is there already.
 pub fn arrival_node(input: &Plan) -> Option<&Plan> {
     match &input.operator {
-        Operator::Exchange(_) => Some(input),
-        Operator::LocalExchange(_) | Operator::Project(_) => arrival_node(input.input()),
+        _ if input.remote_partitioning().is_some() => Some(input),
+        Operator::Exchange(_) | Operator::Project(_) => arrival_node(input.input()),
         _ => None,
     }
 }
 
-pub fn arrival(input: &Plan) -> Option<&Exchange> {
-    match &arrival_node(input)?.operator {
-        Operator::Exchange(exchange) => Some(exchange),
-        _ => None,
-    }
+pub fn arrival(input: &Plan) -> Option<&Partitioning> {
+    arrival_node(input)?.remote_partitioning()
 }
 
 /// The largest figure over the mean. Equal figures give 1, even when they are all zero.

@@ -19,7 +19,7 @@ mod why;
 pub use heading::Heading;
 pub use joins::JoinView;
 
-use crate::catalog::Catalog;
+use crate::error::Result;
 use crate::plan::Plan;
 use crate::properties::Properties;
 
@@ -27,7 +27,6 @@ use crate::properties::Properties;
 #[derive(Clone, Copy)]
 pub struct Explainer<'a> {
     pub plan: &'a Plan,
-    pub catalog: &'a Catalog,
     pub properties: &'a Properties,
 }
 
@@ -39,13 +38,13 @@ pub enum Format {
 }
 
 impl Explainer<'_> {
-    pub fn distributed(self, format: Format) -> String {
-        let fragments = self.fragments();
-        match format {
+    pub fn distributed(self, format: Format) -> Result<String> {
+        let fragments = self.fragments()?;
+        Ok(match format {
             Format::Text => text::fragments(&fragments, None),
             Format::Json => json::fragments(&fragments),
             Format::Graphviz => graphviz::fragments(&fragments),
-        }
+        })
     }
 
     pub fn logical(self, format: Format) -> String {

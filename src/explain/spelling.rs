@@ -3,7 +3,6 @@
 use hashbrown::HashMap;
 use itertools::Itertools;
 
-use crate::catalog::Catalog;
 use crate::functions::{ARRAY, LIKE, ROW, SUBSCRIPT};
 use crate::plan::{Expr, Operator, Plan, Symbol, Type, Value};
 
@@ -16,13 +15,14 @@ pub enum Spelling {
 
 impl Spelling {
     /// Names each symbol for the column that it reads, or the expression that computes it.
-    pub fn plain(plan: &Plan, catalog: &Catalog) -> Self {
+    pub fn plain(plan: &Plan) -> Self {
         let mut spelling = Self::Plain(HashMap::new());
         for node in plan.nodes().collect_vec().into_iter().rev() {
             let names = match &node.operator {
-                Operator::Scan(scan) if let Ok(table) = catalog.table(&scan.table) => {
-                    let name =
-                        |at: usize| format!("{}.{}", scan.table.table, table.columns()[at].name);
+                Operator::Scan(scan) => {
+                    let name = |at: usize| {
+                        format!("{}.{}", scan.table.name.table, scan.table.columns[at].name)
+                    };
                     scan.columns.iter().map(|(symbol, at)| (symbol.clone(), name(*at))).collect()
                 }
                 Operator::Project(assignments) => assignments

@@ -2,14 +2,13 @@
 
 use itertools::Itertools;
 
-use super::Explainer;
 use super::sheet::times;
-use crate::plan::{Plan, TableName};
+use crate::plan::{Plan, Table, TableName};
 use crate::units::format_count;
 
 /// The tables under a node, without catalog and schema.
 pub fn short_names(plan: &Plan) -> Vec<String> {
-    let names = plan.tables().map(|name| name.table.clone()).collect_vec();
+    let names = plan.tables().map(|table| table.name.table.clone()).collect_vec();
     if names.is_empty() { vec!["VALUES".to_owned()] } else { names }
 }
 
@@ -72,9 +71,8 @@ pub fn count_rows(rows: f64) -> String {
     format!("{} row{}", format_count(rows), if rows.round() == 1.0 { "" } else { "s" })
 }
 
-impl Explainer<'_> {
-    pub(super) fn freshness(self, name: &TableName) -> Freshness {
-        let Ok(table) = self.catalog.table(name) else { return Freshness::Missing };
+impl Freshness {
+    pub fn of(table: &Table) -> Self {
         let rows = table.statistics(&[]).rows;
         match table.actual_rows().map(|actual| actual as f64) {
             _ if rows.is_nan() => Freshness::Missing,

@@ -15,8 +15,8 @@ pub fn fragments(fragments: &[Fragment], measured: Option<&Measured>) -> String 
     for fragment in fragments {
         lines.push(format!("Fragment {} [{}]", fragment.number, fragment.kind));
         let mut header = measured.map_or_else(Vec::new, |it| it.fragment_lines(fragment));
-        header.push(format!("Output layout: {}", list(&fragment.root.top().outputs)));
-        header.push(format!("Output partitioning: {}", fragment.output_partitioning()));
+        header.push(format!("Output layout: {}", list(fragment.output_layout)));
+        header.push(format!("Output partitioning: {}", fragment.output_partitioning));
         lines.extend(header.iter().map(|line| format!("{INDENT}{line}")));
         draw(&fragment.root, INDENT, INDENT, measured, &mut lines);
         lines.push(String::new());

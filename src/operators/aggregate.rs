@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, AsArray, Int64Array, UInt32Array};
 use arrow::datatypes::UInt32Type;
 
-use super::{Groups, Order, Processor, position, positions};
+use super::{Groups, Order, Processor, null_rows, position, positions};
 use crate::batch::Batch;
 use crate::control::Control;
 use crate::error::Result;
@@ -85,12 +85,15 @@ impl Aggregation {
         if self.node.keys.is_empty() {
             return Ok(Some(Batch::new(Vec::new(), 1)));
         }
-        let Some((id, sets)) =
-            self.node.empty_sets.as_ref().filter(|_| self.node.step != Step::Partial)
+        let Some((id, sets)) = self
+            .node
+            .empty_sets
+            .as_ref()
+            .filter(|_| matches!(self.node.step, Step::Single | Step::Final))
         else {
             return Ok(None);
         };
-        let mut keys = Batch::nulls(&self.node.keys, sets.len());
+        let mut keys = null_rows(&self.node.keys, sets.len());
         keys.columns[position(&self.node.keys, id)?] = Arc::new(Int64Array::from(sets.clone()));
         Ok(Some(keys))
     }
@@ -218,7 +221,7 @@ impl Call {
 
     fn accumulate(&mut self, groups: GroupIds<'_>, count: usize, args: &[ArrayRef]) -> Result<()> {
         match self.step {
-            Step::Final => self.accumulator.merge(groups, count, &args[0]),
+            Step::Intermediate | Step::Final => self.accumulator.merge(groups, count, &args[0]),
             Step::Single | Step::Partial => self.accumulator.update(groups, count, args),
         }
     }
@@ -229,7 +232,7 @@ impl Call {
             self.accumulate_tagged(&sorted, count)?;
         }
         match self.step {
-            Step::Partial => self.accumulator.into_states(count),
+            Step::Partial | Step::Intermediate => self.accumulator.into_states(count),
             Step::Single | Step::Final => self.accumulator.finish(count),
         }
     }

@@ -25,6 +25,8 @@ pub use limit::{Limit, Offset, SingleRow};
 pub use project::{Project, UniqueIds};
 pub use sort::{Order, Sort, TopN, Windowing};
 
+use arrow::array::new_null_array;
+
 use crate::batch::Batch;
 use crate::control::Control;
 use crate::error::{ErrorKind, Result};
@@ -61,6 +63,11 @@ pub trait Processor: Send {
     fn selectivities(&self) -> &[Selectivity] {
         &[]
     }
+}
+
+pub fn null_rows(layout: &[Symbol], rows: usize) -> Batch {
+    let column = |symbol: &Symbol| new_null_array(&symbol.ty().arrow(), rows);
+    Batch::new(layout.iter().map(column).collect(), rows)
 }
 
 pub fn position(layout: &[Symbol], symbol: &Symbol) -> Result<usize> {

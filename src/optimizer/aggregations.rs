@@ -7,7 +7,7 @@ use super::projections::assigned;
 use crate::cost::Estimator;
 use crate::functions::state_type;
 use crate::plan::{
-    Aggregate, AggregateCall, Exchange, Operator, Plan, Step, Symbol, SymbolAllocator, Type,
+    Aggregate, AggregateCall, Operator, Partitioning, Plan, Step, Symbol, SymbolAllocator, Type,
 };
 
 /// Trino's bound is eight groups for each thread of the cluster. This is that of four workers with
@@ -19,6 +19,7 @@ pub fn distinct(plan: Plan, keys: Vec<Symbol>) -> Plan {
         keys,
         calls: Vec::new(),
         step: Step::Single,
+        pre_grouped: Vec::new(),
         empty_sets: None,
     }))
 }
@@ -97,7 +98,8 @@ pub fn split_around_exchange(plan: &Plan, symbols: &mut SymbolAllocator) -> Opti
         return None;
     };
     let exchange = plan.input();
-    let Operator::Exchange(Exchange::Gather | Exchange::Hash { .. }) = &exchange.operator else {
+    let to @ (Partitioning::Single | Partitioning::Hash { .. }) = exchange.remote_partitioning()?
+    else {
         return None;
     };
     let states = aggregate.calls.iter().map(|(_, call)| {
@@ -119,7 +121,7 @@ pub fn split_around_exchange(plan: &Plan, symbols: &mut SymbolAllocator) -> Opti
         ..aggregate.clone()
     };
     let states =
-        exchange.map_inputs(|input| input.clone().then(Operator::Aggregate(partial.clone())));
+        exchange.input().clone().then(Operator::Aggregate(partial)).remote_exchange(to.clone());
     Some(states.then(Operator::Aggregate(Aggregate {
         calls: final_calls,
         step: Step::Final,

@@ -5,34 +5,25 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::pushdown::EffectivePredicates;
-use super::streams::{Partitioning, Scheme, Spread, Stream};
-use crate::catalog::Catalog;
+use super::streams::{Keyed, Scheme, Spread, Stream};
 use crate::plan::{
-    Bucketing, Decision, Distribution, Exchange, Expr, Join, JoinKind, Operator, Override, Plan,
-    Scan, SemiJoin, Symbol, SymbolAllocator,
+    Decision, Distribution, Expr, Join, JoinKind, Operator, Override, Partitioning,
+    PartitioningHandle, Plan, Scan, SemiJoin, Symbol, SymbolAllocator,
 };
 use crate::properties::Properties;
 
-pub fn add_exchanges(
-    plan: &Plan,
-    catalog: &Catalog,
-    properties: &Properties,
-    symbols: &mut SymbolAllocator,
-) -> Plan {
-    Placer { catalog, properties, symbols, effective: EffectivePredicates::default() }
-        .place(plan)
-        .plan
+pub fn add_exchanges(plan: &Plan, properties: &Properties, symbols: &mut SymbolAllocator) -> Plan {
+    Placer { properties, symbols, effective: EffectivePredicates::default() }.place(plan).plan
 }
 
 /// The column that the table is bucketed on, if the scan reads it.
-pub fn bucket_key<'a>(scan: &'a Scan, catalog: &Catalog) -> Option<(&'a Symbol, Bucketing)> {
-    let (bucketed, bucketing) = catalog.table(&scan.table).ok()?.bucketing()?;
-    let (key, _) = scan.columns.iter().find(|(_, column)| *column == bucketed)?;
-    Some((key, bucketing))
+pub fn bucket_key(scan: &Scan) -> Option<(&Symbol, PartitioningHandle)> {
+    let partitioning = scan.table.partitioning()?;
+    let (key, _) = scan.columns.iter().find(|(_, column)| partitioning.columns == [*column])?;
+    Some((key, partitioning.handle))
 }
 
 struct Placer<'a> {
-    catalog: &'a Catalog,
     properties: &'a Properties,
     symbols: &'a mut SymbolAllocator,
     effective: EffectivePredicates,
@@ -44,11 +35,11 @@ impl Placer<'_> {
         let mut stream = match &plan.operator {
             Operator::Scan(scan) => {
                 let bucketed = |(key, bucketing)| {
-                    Spread::Partitioned(Partitioning::on(Scheme::Buckets(bucketing), [key]))
+                    Spread::Partitioned(Keyed::on(Scheme::Buckets(bucketing), [key]))
                 };
                 Stream {
                     plan: plan.clone(),
-                    spread: bucket_key(scan, self.catalog).map_or(Spread::Arbitrary, bucketed),
+                    spread: bucket_key(scan).map_or(Spread::Arbitrary, bucketed),
                 }
             }
             Operator::Values { .. } | Operator::Union { .. } => {
@@ -93,14 +84,13 @@ impl Placer<'_> {
         let input = match operator {
             Operator::Sort { order, .. } if !input.is_single_node() => {
                 return input
-                    .send(Exchange::RoundRobin, Spread::Arbitrary)
+                    .send(Partitioning::RoundRobin, Spread::Arbitrary)
                     .then(Operator::Sort { order: order.clone(), partial: true }, None)
-                    .send(Exchange::Merge(order.clone()), Spread::SingleNode);
+                    .send(Partitioning::Merge(order.clone()), Spread::SingleNode);
             }
-            Operator::AssignUniqueId(id) if input.spread == Spread::Arbitrary => Stream {
-                spread: Spread::Partitioned(Partitioning::on(Scheme::RowId, [id])),
-                ..input
-            },
+            Operator::AssignUniqueId(id) if input.spread == Spread::Arbitrary => {
+                Stream { spread: Spread::Partitioned(Keyed::on(Scheme::RowId, [id])), ..input }
+            }
             Operator::Limit { count, ties, partial: false } if ties.is_empty() => input
                 .gathered_after(Operator::Limit { count: *count, ties: Vec::new(), partial: true }),
             Operator::DistinctLimit { count, keys, .. } => {
@@ -150,9 +140,8 @@ impl Placer<'_> {
     ) -> (Stream, Stream) {
         let reversed =
             pairs.iter().map(|(probe, build)| (build.clone(), probe.clone())).collect_vec();
-        let hash = |pairs: &[(Symbol, Symbol)]| {
-            Partitioning::on(Scheme::Hash, pairs.iter().map(|(own, _)| own))
-        };
+        let hash =
+            |pairs: &[(Symbol, Symbol)]| Keyed::on(Scheme::Hash, pairs.iter().map(|(own, _)| own));
         let mut send = |stream: Stream, to| stream.partitioned(to, false, self.symbols);
         if let Some(matching) = probe.partner(pairs) {
             let may_stay = self.properties.colocated_join || matching.scheme == Scheme::Hash;
@@ -173,7 +162,7 @@ impl Placer<'_> {
             probe.replica(build)
         } else {
             let matching = probe.partner(&[(join.probe_key.clone(), join.build_key.clone())]);
-            let hash = |key| Partitioning::on(Scheme::Hash, [key]);
+            let hash = |key| Keyed::on(Scheme::Hash, [key]);
             // A constant would hide the build's NULL keys from the exchange.
             let matching = matching.filter(|matching| matching.keys == hash(&join.build_key).keys);
             if matching.is_none() {

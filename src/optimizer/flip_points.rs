@@ -65,7 +65,12 @@ fn joins_of(plan: &Plan) -> Vec<Joined> {
     let leaves = |side: &Plan| {
         let leaves = side.nodes().filter(|node| node.inputs.is_empty());
         leaves
-            .map(|leaf| (leaf.tables().next().cloned(), leaf.outputs.iter().min().cloned()))
+            .map(|leaf| {
+                (
+                    leaf.tables().next().map(|table| table.name.clone()),
+                    leaf.outputs.iter().min().cloned(),
+                )
+            })
             .sorted()
             .collect()
     };
@@ -73,8 +78,8 @@ fn joins_of(plan: &Plan) -> Vec<Joined> {
     plan.map_nodes(&mut |node| {
         if let Some((distribution, decision)) = decided(&mut node.operator.clone()) {
             joins.push(Joined {
-                probe: leaves(&node.inputs[0]),
-                build: leaves(&node.inputs[1]),
+                probe: leaves(node.probe()),
+                build: leaves(node.build()),
                 decision: decision.clone(),
                 distribution,
             });

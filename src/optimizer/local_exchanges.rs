@@ -3,7 +3,7 @@
 
 use super::joins::source_total;
 use crate::cost::Estimator;
-use crate::plan::{Exchange, LocalExchange, Operator, Plan, Step, Symbol};
+use crate::plan::{Operator, Partitioning, Plan, Step, Symbol};
 use crate::properties::Properties;
 
 pub fn add_local_exchanges(plan: &Plan, estimator: &Estimator, properties: &Properties) -> Plan {
@@ -18,7 +18,7 @@ pub fn add_local_exchanges(plan: &Plan, estimator: &Estimator, properties: &Prop
                 match threads(input) {
                     Threads::Hashed(own) if own == keys => None,
                     _ if is_small || keys.is_empty() => grouping(input, &[]),
-                    _ => Some(LocalExchange::Hash(keys)),
+                    _ => Some(Partitioning::hash(keys)),
                 }
             }
             Operator::Aggregate(aggregate) if aggregate.step != Step::Partial => {
@@ -28,11 +28,13 @@ pub fn add_local_exchanges(plan: &Plan, estimator: &Estimator, properties: &Prop
                 let is_unordered =
                     matches!(input.operator, Operator::Aggregate(_) | Operator::Values { .. });
                 (is_unordered && matches!(threads(input), Threads::One))
-                    .then_some(LocalExchange::RoundRobin)
+                    .then_some(Partitioning::RoundRobin)
             }
             Operator::Window(window) => grouping(input, &window.partition),
             Operator::MarkDistinct { keys, .. } => grouping(input, keys),
-            Operator::Exchange(Exchange::Merge(order)) => Some(LocalExchange::Merge(order.clone())),
+            _ if let Some(Partitioning::Merge(order)) = node.remote_partitioning() => {
+                Some(Partitioning::Merge(order.clone()))
+            }
             Operator::SemiJoin(_)
             | Operator::Sort { partial: false, .. }
             | Operator::TopN { partial: false, .. }
@@ -43,7 +45,7 @@ pub fn add_local_exchanges(plan: &Plan, estimator: &Estimator, properties: &Prop
             _ => None,
         };
         let Some(exchange) = exchange else { return node };
-        *input = input.clone().then(Operator::LocalExchange(exchange));
+        *input = input.clone().local_exchange(exchange);
         node.with_inputs(inputs)
     })
 }
@@ -57,25 +59,24 @@ enum Threads<'a> {
 
 fn threads(plan: &Plan) -> Threads<'_> {
     match &plan.operator {
-        Operator::Values { .. }
-        | Operator::Exchange(Exchange::Merge(_))
-        | Operator::LocalExchange(LocalExchange::Single) => Threads::One,
-        Operator::LocalExchange(LocalExchange::Hash(keys)) => Threads::Hashed(keys),
+        Operator::Values { .. } => Threads::One,
+        _ if let Some(Partitioning::Merge(_)) = plan.remote_partitioning() => Threads::One,
+        _ if let Some(Partitioning::Single) = plan.local_partitioning() => Threads::One,
+        _ if let Some(Partitioning::Hash { keys, .. }) = plan.local_partitioning() => {
+            Threads::Hashed(keys)
+        }
         Operator::AssignUniqueId(id) => Threads::Hashed(std::slice::from_ref(id)),
-        Operator::Scan(_)
-        | Operator::Exchange(_)
-        | Operator::LocalExchange(_)
-        | Operator::Union { .. } => Threads::Arbitrary,
+        Operator::Scan(_) | Operator::Exchange(_) | Operator::Union { .. } => Threads::Arbitrary,
         _ => threads(plan.input()),
     }
 }
 
 /// The exchange that brings each group's rows to one thread, unless they are there already.
-fn grouping(plan: &Plan, keys: &[Symbol]) -> Option<LocalExchange> {
+fn grouping(plan: &Plan, keys: &[Symbol]) -> Option<Partitioning> {
     match threads(plan) {
         Threads::One => None,
         Threads::Hashed(own) if own.iter().all(|key| keys.contains(key)) => None,
-        _ if keys.is_empty() => Some(LocalExchange::Single),
-        _ => Some(LocalExchange::Hash(keys.to_vec())),
+        _ if keys.is_empty() => Some(Partitioning::Single),
+        _ => Some(Partitioning::hash(keys.to_vec())),
     }
 }

@@ -7,7 +7,7 @@ use super::aggregations::{
 use super::dynamic_filters::{Publisher, settle_dynamic_filters};
 use super::exchanges::add_exchanges;
 use super::flip_points::add_flip_points;
-use super::fragments::{check_fragments, check_fragments_early};
+use super::fragments::check_fragments_early;
 use super::joins::{choose_distributions, eliminate_cross_joins, reorder_joins};
 use super::limits::{add_partial_top_n, push_down_limit};
 use super::local_exchanges::add_local_exchanges;
@@ -21,16 +21,15 @@ use super::subqueries::{
     semi_join_to_inner_join,
 };
 use super::unalias::unalias_symbols;
-use crate::catalog::Catalog;
 use crate::control::Control;
 use crate::cost::Estimator;
 use crate::error::Result;
 use crate::plan::{Plan, SymbolAllocator};
 use crate::properties::{JoinReorderingStrategy, Properties};
+use crate::stages::StageGraph;
 
 /// What one query is planned with.
 pub struct Optimizer<'a> {
-    pub catalog: &'a Catalog,
     pub properties: &'a Properties,
     pub control: &'a Control,
     pub symbols: &'a mut SymbolAllocator,
@@ -48,7 +47,7 @@ impl Optimizer<'_> {
     pub fn optimize_with_flip_points(mut self, plan: &Plan) -> Result<Plan> {
         let logical = self.rewrite_logically(plan)?;
         let decided = self.decide_joins(&logical);
-        check_fragments(&decided)?;
+        StageGraph::of(&decided)?;
         let decided = add_flip_points(&decided, self.properties, self.control, |properties| {
             let symbols = &mut self.symbols.clone();
             Optimizer { properties, symbols, ..self }.decide_joins(&logical)
@@ -68,7 +67,7 @@ impl Optimizer<'_> {
                 .or_else(|| remove_distinct_in_semi_join(node))
         });
         let plan = tidy(&simplify_expressions(&plan));
-        check_fragments_early(&plan, self.catalog)?;
+        check_fragments_early(&plan)?;
 
         // Each subquery rewrite needs its filter right above it.
         let mut plan =
@@ -78,12 +77,12 @@ impl Optimizer<'_> {
         }
         let plan =
             prune_columns(&simplify_expressions(&plan)).rewrite(&mut push_filter_through_count);
-        let mut plan = tidy(&push_filters_into_scans(&plan, self.catalog));
+        let mut plan = tidy(&push_filters_into_scans(&plan));
         if self.properties.push_aggregation_through_outer_join {
             plan =
                 plan.rewrite(&mut |node| push_aggregation_through_outer_join(node, self.symbols));
         }
-        let estimator = Estimator::new(self.catalog, self.properties);
+        let estimator = Estimator::new(self.properties);
         let plan = plan.rewrite(&mut |node| {
             single_distinct_to_group_by(node)
                 .or_else(|| mark_distinct_arguments(node, &estimator, self.symbols))
@@ -104,7 +103,7 @@ impl Optimizer<'_> {
     /// Order, sides, distribution and exchanges: all that the worker count and the broadcast limit
     /// can change.
     fn decide_joins(&mut self, plan: &Plan) -> Plan {
-        let estimator = Estimator::new(self.catalog, self.properties);
+        let estimator = Estimator::new(self.properties);
         let (plan, abandoned) = match self.properties.join_reordering_strategy {
             JoinReorderingStrategy::Automatic => {
                 reorder_joins(plan, &estimator, self.properties, self.control)
@@ -113,27 +112,23 @@ impl Optimizer<'_> {
         };
         let plan = choose_distributions(&plan, &abandoned, &estimator, self.properties);
         // A join's output is partitioned on its probe's keys, so the nodes above must use those names.
-        add_exchanges(&unalias_symbols(&plan), self.catalog, self.properties, self.symbols)
+        add_exchanges(&unalias_symbols(&plan), self.properties, self.symbols)
     }
 
     /// What follows the exchanges, and changes no decision.
     fn finish(&mut self, plan: &Plan) -> Result<Plan> {
-        check_fragments(plan)?;
+        StageGraph::of(plan)?;
         let plan = self
             .push_down(plan, self.properties.enable_dynamic_filtering.then(Publisher::default))?;
         let plan = prune_columns(&settle_dynamic_filters(&plan));
         let plan = plan.rewrite(&mut |node| split_around_exchange(node, self.symbols));
-        Ok(add_local_exchanges(
-            &plan,
-            &Estimator::new(self.catalog, self.properties),
-            self.properties,
-        ))
+        Ok(add_local_exchanges(&plan, &Estimator::new(self.properties), self.properties))
     }
 
     fn push_down(&mut self, plan: &Plan, publisher: Option<Publisher>) -> Result<Plan> {
         self.control.check()?;
         let plan = simplify_expressions(&push_down_predicates(plan, self.symbols, publisher));
-        Ok(push_filters_into_scans(&plan, self.catalog))
+        Ok(push_filters_into_scans(&plan))
     }
 }
 

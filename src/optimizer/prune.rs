@@ -72,6 +72,11 @@ fn drop_unneeded(operator: &mut Operator, needed: &Needed) -> bool {
         Operator::Scan(scan) => scan.columns.retain(|(symbol, _)| is_needed(symbol)),
         Operator::Values { outputs, rows } => retain_columns(outputs, rows, needed),
         Operator::Union { outputs, sources } => retain_columns(outputs, sources, needed),
+        Operator::Exchange(exchange) => {
+            let mut needed = needed.clone();
+            needed.extend(exchange.partitioning.symbols_mut().into_iter().map(|key| key.clone()));
+            retain_columns(&mut exchange.outputs, &mut exchange.sources, &needed);
+        }
         Operator::Project(assignments) => assignments.retain(|(symbol, _)| is_needed(symbol)),
         Operator::Join(join) => join.outputs.retain(is_needed),
         Operator::Aggregate(aggregate) => aggregate.calls.retain(|(symbol, _)| is_needed(symbol)),

@@ -1,7 +1,6 @@
 //! Simplifies every expression in a plan, and hands conditions to the tables that take them.
 
 use super::expression::{Domains, conjunction, simplify, simplify_filter};
-use crate::catalog::Catalog;
 use crate::plan::{AbsorbedFilter, Expr, Operator, Plan, Scan};
 
 pub fn simplify_expressions(plan: &Plan) -> Plan {
@@ -31,20 +30,20 @@ pub fn simplify_expressions(plan: &Plan) -> Plan {
 }
 
 /// Trino's PushPredicateIntoTableScan.
-pub fn push_filters_into_scans(plan: &Plan, catalog: &Catalog) -> Plan {
+pub fn push_filters_into_scans(plan: &Plan) -> Plan {
     plan.map_nodes(&mut |node| match (
         &node.operator,
         node.inputs.first().map(|input| &input.operator),
     ) {
         (Operator::Filter { predicate, .. }, Some(Operator::Scan(scan))) => {
-            absorb(scan, predicate, catalog).unwrap_or(node)
+            absorb(scan, predicate).unwrap_or(node)
         }
         _ => node,
     })
 }
 
-fn absorb(scan: &Scan, predicate: &Expr, catalog: &Catalog) -> Option<Plan> {
-    let table = catalog.table(&scan.table).ok()?;
+fn absorb(scan: &Scan, predicate: &Expr) -> Option<Plan> {
+    let table = &scan.table;
     let mut scan = scan.clone();
     let outputs: Vec<_> = scan.columns.iter().map(|(symbol, _)| symbol.clone()).collect();
     let earlier = scan.absorbed.iter().map(|absorbed| absorbed.predicate.clone());

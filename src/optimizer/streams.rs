@@ -1,32 +1,34 @@
 //! A plan whose exchanges are placed, with where its rows then lie.
 
-use crate::plan::{Bucketing, Exchange, Expr, Operator, Plan, Symbol, SymbolAllocator};
+use crate::plan::{
+    Expr, Operator, Partitioning, PartitioningHandle, Plan, Symbol, SymbolAllocator,
+};
 
 /// How a stream's rows lie on the workers.
 #[derive(Clone, PartialEq)]
 pub enum Spread {
     SingleNode,
     Arbitrary,
-    Partitioned(Partitioning),
+    Partitioned(Keyed),
 }
 
 /// Rows with equal keys are on one worker.
 #[derive(Clone, PartialEq)]
-pub struct Partitioning {
+pub struct Keyed {
     pub scheme: Scheme,
     /// Symbols, and literals in place of those that have one value.
     pub keys: Vec<Expr>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub enum Scheme {
     Hash,
-    Buckets(Bucketing),
+    Buckets(PartitioningHandle),
     /// By a row id, which no other stream can be sent to match.
     RowId,
 }
 
-impl Partitioning {
+impl Keyed {
     pub fn on<'a>(scheme: Scheme, keys: impl IntoIterator<Item = &'a Symbol>) -> Self {
         Self { scheme, keys: keys.into_iter().map(Expr::from).collect() }
     }
@@ -52,12 +54,16 @@ impl Stream {
         Self { plan: Plan::new(operator, [self.plan].into_iter().chain(others).collect()), ..self }
     }
 
-    pub fn send(self, exchange: Exchange, spread: Spread) -> Self {
-        Self { plan: self.plan.then(Operator::Exchange(exchange)), spread }
+    pub fn send(self, to: Partitioning, spread: Spread) -> Self {
+        Self { plan: self.plan.remote_exchange(to), spread }
     }
 
     pub fn gathered(self) -> Self {
-        if self.is_single_node() { self } else { self.send(Exchange::Gather, Spread::SingleNode) }
+        if self.is_single_node() {
+            self
+        } else {
+            self.send(Partitioning::Single, Spread::SingleNode)
+        }
     }
 
     /// Gathers the stream, first cutting it down on each worker.
@@ -67,7 +73,7 @@ impl Stream {
 
     pub fn partitioned(
         mut self,
-        to: Partitioning,
+        to: Keyed,
         replicate_nulls_and_any: bool,
         symbols: &mut SymbolAllocator,
     ) -> Self {
@@ -79,13 +85,13 @@ impl Stream {
                 symbol
             })
         });
-        let mut keys: Vec<_> = keys.collect();
+        let keys: Vec<_> = keys.collect();
         self.plan = self.plan.extend(constants);
-        let exchange = match to.scheme {
-            Scheme::Buckets(bucketing) => {
-                Exchange::Buckets { key: keys.remove(0), bucketing, replicate_nulls_and_any }
+        let exchange = match to.scheme.clone() {
+            Scheme::Buckets(handle) => {
+                Partitioning::Connector { handle, keys, replicate_nulls_and_any }
             }
-            Scheme::Hash | Scheme::RowId => Exchange::Hash { keys, replicate_nulls_and_any },
+            Scheme::Hash | Scheme::RowId => Partitioning::Hash { keys, replicate_nulls_and_any },
         };
         self.send(exchange, Spread::Partitioned(to))
     }
@@ -95,13 +101,13 @@ impl Stream {
         match &self.spread {
             Spread::Partitioned(own) if !keys.is_empty() && own.is_within(keys) => self,
             _ if self.is_single_node() || keys.is_empty() => self.gathered(),
-            _ => self.partitioned(Partitioning::on(Scheme::Hash, keys), false, symbols),
+            _ => self.partitioned(Keyed::on(Scheme::Hash, keys), false, symbols),
         }
     }
 
     /// If the stream is partitioned on some of its join keys, how to partition its partner to match.
-    pub fn partner(&self, pairs: &[(Symbol, Symbol)]) -> Option<Partitioning> {
-        let Spread::Partitioned(Partitioning { scheme, keys }) = &self.spread else { return None };
+    pub fn partner(&self, pairs: &[(Symbol, Symbol)]) -> Option<Keyed> {
+        let Spread::Partitioned(Keyed { scheme, keys }) = &self.spread else { return None };
         let partner = |key: &Expr| match key {
             Expr::Symbol(key) => {
                 pairs.iter().find(|(own, _)| own == key).map(|(_, partner)| partner.into())
@@ -110,7 +116,7 @@ impl Stream {
         };
         let keys = keys.iter().map(partner).collect::<Option<_>>()?;
         (*scheme != Scheme::RowId && !pairs.is_empty())
-            .then_some(Partitioning { scheme: *scheme, keys })
+            .then_some(Keyed { scheme: scheme.clone(), keys })
     }
 
     /// The whole of a build, on every worker that has some of this stream.
@@ -118,7 +124,7 @@ impl Stream {
         if self.is_single_node() {
             build.gathered()
         } else {
-            build.send(Exchange::Broadcast, Spread::Arbitrary)
+            build.send(Partitioning::Broadcast, Spread::Arbitrary)
         }
     }
 }

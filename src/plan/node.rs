@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::{Exchange, Expr, Operator, Symbol, TableName};
+use super::{Expr, Operator, Symbol, Table};
 
 /// Identifies a node for as long as the process lives. A rewritten node has a new one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -86,6 +86,16 @@ impl Plan {
         &self.inputs[0]
     }
 
+    /// The side of a join or semi join that streams past the other.
+    pub fn probe(&self) -> &Plan {
+        &self.inputs[0]
+    }
+
+    /// The side of a join or semi join that is held in memory.
+    pub fn build(&self) -> &Plan {
+        &self.inputs[1]
+    }
+
     pub fn with_inputs(&self, inputs: Vec<Plan>) -> Self {
         if inputs.iter().map(|input| input.id).eq(self.inputs.iter().map(|input| input.id)) {
             return self.clone();
@@ -123,9 +133,9 @@ impl Plan {
         })
     }
 
-    pub fn tables(&self) -> impl Iterator<Item = &TableName> {
+    pub fn tables(&self) -> impl Iterator<Item = &Table> {
         self.nodes().filter_map(|node| match &node.operator {
-            Operator::Scan(scan) => Some(&scan.table),
+            Operator::Scan(scan) => Some(&*scan.table),
             _ => None,
         })
     }
@@ -134,9 +144,7 @@ impl Plan {
     pub fn is_single_node(&self) -> bool {
         match &self.operator {
             Operator::Scan(_) => false,
-            Operator::Exchange(exchange) => {
-                matches!(exchange, Exchange::Gather | Exchange::Merge(_))
-            }
+            _ if let Some(partitioning) = self.remote_partitioning() => partitioning.gathers(),
             _ => self.inputs.iter().all(Plan::is_single_node),
         }
     }

@@ -1,9 +1,8 @@
 //! What a plan node does.
 
-use std::fmt;
 use std::sync::Arc;
 
-use super::{Comparison, Decision, Expr, Plan, Symbol};
+use super::{Comparison, Decision, Exchange, Expr, Plan, Symbol, Table};
 
 #[derive(Clone, Debug)]
 pub enum Operator {
@@ -23,6 +22,8 @@ pub enum Operator {
     Aggregate(Aggregate),
     GroupId(GroupId),
     Window(Window),
+    RowNumber(RowNumber),
+    TopNRanking(TopNRanking),
     /// Sorts each worker's rows.
     Sort {
         order: Vec<SortKey>,
@@ -60,10 +61,11 @@ pub enum Operator {
     },
     /// Fails on a second row, and gives a row of nulls for none.
     EnforceSingleRow,
-    /// Moves rows between workers, and so starts a fragment.
     Exchange(Exchange),
-    /// Moves rows between the threads of a Trino worker. Ours has one, so this is only printed.
-    LocalExchange(LocalExchange),
+    /// This and the next two come from the binder. The optimizer leaves none of them.
+    Apply(Apply),
+    CorrelatedJoin(CorrelatedJoin),
+    SetOperation(SetOperation),
     /// The root: the result's column names, and the symbol behind each.
     Output {
         names: Vec<String>,
@@ -71,22 +73,9 @@ pub enum Operator {
     },
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct TableName {
-    pub catalog: String,
-    pub schema: String,
-    pub table: String,
-}
-
-impl fmt::Display for TableName {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}.{}", self.catalog, self.schema, self.table)
-    }
-}
-
 #[derive(Clone, Debug)]
 pub struct Scan {
-    pub table: TableName,
+    pub table: Arc<Table>,
     /// Each output, with its position among the table's columns.
     pub columns: Vec<(Symbol, usize)>,
     pub absorbed: Vec<AbsorbedFilter>,
@@ -138,6 +127,8 @@ pub struct Join {
     pub distribution: Option<Distribution>,
     /// The build columns whose values this join publishes.
     pub dynamic_filters: Vec<(DynamicFilterId, Symbol)>,
+    /// Whether the nodes above ignore repeated rows, so that one match of a probe row is enough.
+    pub may_skip_output_duplicates: bool,
     pub decision: Option<Arc<Decision>>,
 }
 
@@ -151,6 +142,7 @@ impl Join {
             outputs: [probe.outputs.as_slice(), &build.outputs].concat(),
             distribution: None,
             dynamic_filters: Vec::new(),
+            may_skip_output_duplicates: false,
             decision: None,
         };
         Plan::new(Operator::Join(join), vec![probe, build])
@@ -192,7 +184,9 @@ pub enum Step {
     Single,
     /// Outputs states.
     Partial,
-    /// Merges states.
+    /// Merges states, and outputs states again.
+    Intermediate,
+    /// Merges states, and outputs results.
     Final,
 }
 
@@ -202,6 +196,8 @@ pub struct Aggregate {
     pub keys: Vec<Symbol>,
     pub calls: Vec<(Symbol, AggregateCall)>,
     pub step: Step,
+    /// The keys whose equal values arrive together. If all do, the grouping streams.
+    pub pre_grouped: Vec<Symbol>,
     /// The key that numbers grouping sets, and the numbers of the empty sets. Each of those has a
     /// row even when the input has none.
     pub empty_sets: Option<(Symbol, Vec<i64>)>,
@@ -212,7 +208,7 @@ pub struct AggregateCall {
     pub function: &'static str,
     /// The function's own arguments, at every step.
     pub args: Vec<Symbol>,
-    /// At the final step, the one column that is read: the partial step's output.
+    /// Where states are merged, the one column that is read: the earlier step's output.
     pub state: Option<Symbol>,
     /// Only rows where this is true count.
     pub mask: Option<Symbol>,
@@ -245,6 +241,37 @@ pub struct Window {
     pub partition: Vec<Symbol>,
     pub order: Vec<SortKey>,
     pub calls: Vec<(Symbol, WindowCall)>,
+}
+
+/// Numbers the rows of each partition as they arrive. Outputs its input, then `symbol`.
+#[derive(Clone, Debug)]
+pub struct RowNumber {
+    pub partition: Vec<Symbol>,
+    pub symbol: Symbol,
+    /// Rows with a greater number are dropped.
+    pub max_rows: Option<u64>,
+    /// Whether the input's order must be kept, as under OFFSET.
+    pub order_sensitive: bool,
+}
+
+/// Keeps the first rows of each partition, and never holds the rest. Outputs its input, then
+/// `symbol`.
+#[derive(Clone, Debug)]
+pub struct TopNRanking {
+    pub ranking: Ranking,
+    pub partition: Vec<Symbol>,
+    pub order: Vec<SortKey>,
+    pub symbol: Symbol,
+    pub max_rank: u64,
+    /// The partial step only drops rows, and does not output `symbol`.
+    pub partial: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ranking {
+    RowNumber,
+    /// Rows that tie share a rank, so more than `max_rank` of them may be kept.
+    Rank,
 }
 
 /// A window function, or an aggregate over a frame.
@@ -299,40 +326,56 @@ pub struct Unnest {
     pub outer: bool,
 }
 
-/// How a table's rows are spread over workers, where that follows from a key: `tpch` orders and
-/// lineitem, in ranges of `orderkey`.
+/// Tests each row of the first input against the second, a subquery. Outputs the first input, then
+/// `result`.
+#[derive(Clone, Debug)]
+pub struct Apply {
+    pub test: SubqueryTest,
+    pub result: Symbol,
+    /// The first input's symbols that the subquery uses.
+    pub correlation: Vec<Symbol>,
+}
+
+/// `value` belongs to the outer row, and `reference` to the subquery.
+#[derive(Clone, Debug)]
+pub enum SubqueryTest {
+    Exists,
+    In {
+        value: Symbol,
+        reference: Symbol,
+    },
+    /// `value op ALL (...)`, or with `all` false `value op ANY (...)`.
+    Quantified {
+        op: Comparison,
+        all: bool,
+        value: Symbol,
+        reference: Symbol,
+    },
+}
+
+/// Joins each row of the first input to the rows that the second, a subquery, gives for it.
+/// Outputs both inputs.
+#[derive(Clone, Debug)]
+pub struct CorrelatedJoin {
+    pub kind: JoinKind,
+    pub filter: Expr,
+    /// The first input's symbols that the subquery uses.
+    pub correlation: Vec<Symbol>,
+}
+
+/// INTERSECT or EXCEPT. `sources[i]` lists the symbols of input `i` that feed `outputs`.
+#[derive(Clone, Debug)]
+pub struct SetOperation {
+    pub kind: SetOperationKind,
+    pub distinct: bool,
+    pub outputs: Vec<Symbol>,
+    pub sources: Vec<Vec<Symbol>>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Bucketing {
-    pub orders: u64,
-}
-
-#[derive(Clone, Debug)]
-pub enum Exchange {
-    /// To one worker.
-    Gather,
-    /// To one worker, keeping the order in which each sender has sorted its rows.
-    Merge(Vec<SortKey>),
-    Broadcast,
-    RoundRobin,
-    /// With `replicate_nulls_and_any`, rows with a NULL key and one other row go to every worker.
-    Hash {
-        keys: Vec<Symbol>,
-        replicate_nulls_and_any: bool,
-    },
-    /// To the worker that holds the key's bucket.
-    Buckets {
-        key: Symbol,
-        bucketing: Bucketing,
-        replicate_nulls_and_any: bool,
-    },
-}
-
-#[derive(Clone, Debug)]
-pub enum LocalExchange {
-    Single,
-    RoundRobin,
-    Hash(Vec<Symbol>),
-    Merge(Vec<SortKey>),
+pub enum SetOperationKind {
+    Intersect,
+    Except,
 }
 
 impl Operator {
@@ -346,11 +389,16 @@ impl Operator {
             Self::Project(assignments) => firsts(assignments).collect(),
             Self::Values { outputs, .. }
             | Self::Union { outputs, .. }
+            | Self::Exchange(Exchange { outputs, .. })
+            | Self::SetOperation(SetOperation { outputs, .. })
             | Self::Join(Join { outputs, .. })
             | Self::DistinctLimit { keys: outputs, .. }
             | Self::Output { symbols: outputs, .. } => outputs.clone(),
             Self::SemiJoin(SemiJoin { matched: added, .. })
             | Self::AssignUniqueId(added)
+            | Self::RowNumber(RowNumber { symbol: added, .. })
+            | Self::TopNRanking(TopNRanking { symbol: added, partial: false, .. })
+            | Self::Apply(Apply { result: added, .. })
             | Self::MarkDistinct { marker: added, .. } => passed().chain([added.clone()]).collect(),
             Self::Aggregate(aggregate) => {
                 aggregate.keys.iter().cloned().chain(firsts(&aggregate.calls)).collect()
@@ -363,14 +411,14 @@ impl Operator {
                 let elements = unnest.arrays.iter().map(|(_, element)| element);
                 unnest.passed.iter().chain(elements).chain(&unnest.ordinality).cloned().collect()
             }
+            Self::CorrelatedJoin(_) => passed().chain(inputs[1].outputs.clone()).collect(),
             Self::Filter { .. }
             | Self::Sort { .. }
             | Self::TopN { .. }
             | Self::Limit { .. }
             | Self::Offset(_)
             | Self::EnforceSingleRow
-            | Self::Exchange(_)
-            | Self::LocalExchange(_) => passed().collect(),
+            | Self::TopNRanking(TopNRanking { partial: true, .. }) => passed().collect(),
         }
     }
 }

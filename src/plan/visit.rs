@@ -1,6 +1,6 @@
 //! The expressions and symbols that an operator reads.
 
-use super::{Exchange, Expr, FrameBound, Operator, SortKey, Symbol};
+use super::{Exchange, Expr, FrameBound, Operator, SetOperation, SortKey, SubqueryTest, Symbol};
 
 impl Operator {
     pub fn expressions_mut(&mut self) -> Vec<&mut Expr> {
@@ -12,6 +12,7 @@ impl Operator {
             }
             Self::Project(assignments) => assignments.iter_mut().map(|(_, expr)| expr).collect(),
             Self::Join(join) => join.filter.iter_mut().collect(),
+            Self::CorrelatedJoin(join) => vec![&mut join.filter],
             _ => Vec::new(),
         }
     }
@@ -30,7 +31,7 @@ impl Operator {
             }
             Self::SemiJoin(join) => named.extend([&mut join.probe_key, &mut join.build_key]),
             Self::Aggregate(aggregate) => {
-                named.extend(&mut aggregate.keys);
+                named.extend(aggregate.keys.iter_mut().chain(&mut aggregate.pre_grouped));
                 named.extend(aggregate.empty_sets.iter_mut().map(|(id, _)| id));
                 for (_, call) in &mut aggregate.calls {
                     named.extend(call.args.iter_mut().chain(&mut call.mask));
@@ -58,14 +59,30 @@ impl Operator {
             }
             Self::Sort { order, .. }
             | Self::TopN { order, .. }
-            | Self::Limit { ties: order, .. }
-            | Self::Exchange(Exchange::Merge(order)) => named.extend(sorted(order)),
+            | Self::Limit { ties: order, .. } => named.extend(sorted(order)),
             Self::DistinctLimit { keys, .. }
             | Self::MarkDistinct { keys, .. }
-            | Self::Exchange(Exchange::Hash { keys, .. })
             | Self::Output { symbols: keys, .. } => named.extend(keys),
-            Self::Exchange(Exchange::Buckets { key, .. }) => named.push(key),
-            Self::Union { sources, .. } => named.extend(sources.iter_mut().flatten()),
+            Self::RowNumber(numbering) => named.extend(&mut numbering.partition),
+            Self::TopNRanking(top) => {
+                named.extend(top.partition.iter_mut().chain(sorted(&mut top.order)))
+            }
+            Self::Apply(apply) => {
+                named.extend(&mut apply.correlation);
+                match &mut apply.test {
+                    SubqueryTest::Exists => {}
+                    SubqueryTest::In { value, reference }
+                    | SubqueryTest::Quantified { value, reference, .. } => {
+                        named.extend([value, reference])
+                    }
+                }
+            }
+            Self::CorrelatedJoin(join) => named.extend(&mut join.correlation),
+            Self::Union { sources, .. }
+            | Self::Exchange(Exchange { sources, .. })
+            | Self::SetOperation(SetOperation { sources, .. }) => {
+                named.extend(sources.iter_mut().flatten())
+            }
             Self::Unnest(unnest) => {
                 named.extend(&mut unnest.passed);
                 named.extend(unnest.arrays.iter_mut().map(|(array, _)| array));
@@ -76,9 +93,7 @@ impl Operator {
             | Self::Project(_)
             | Self::Offset(_)
             | Self::AssignUniqueId(_)
-            | Self::EnforceSingleRow
-            | Self::Exchange(_)
-            | Self::LocalExchange(_) => {}
+            | Self::EnforceSingleRow => {}
         }
         named
     }

@@ -39,7 +39,8 @@ impl Role {
     pub fn of_input(self, node: &Plan, input: usize) -> Self {
         match &node.operator {
             _ if JoinView::of(node).is_some() => [Self::Probe, Self::Build][input],
-            Operator::Project(_) | Operator::Filter { .. } | Operator::LocalExchange(_) => self,
+            Operator::Project(_) | Operator::Filter { .. } => self,
+            _ if node.local_partitioning().is_some() => self,
             _ => Self::Other,
         }
     }

@@ -8,7 +8,7 @@ use super::run::Run;
 use crate::cluster::NodeMetrics;
 use crate::cost::Estimator;
 use crate::explain::{Heading, JoinView};
-use crate::plan::{Exchange, Operator, Plan};
+use crate::plan::{Operator, Partitioning, Plan};
 use crate::units::{format_bytes, format_count};
 
 const BARS: [f64; 2] = [70.0, 13.0];
@@ -38,12 +38,14 @@ struct Branch<'a> {
 impl Tree {
     /// Leaves out projections and local exchanges, which change no row count.
     pub fn of(run: &Run) -> Self {
-        let estimator = Estimator::for_final_plan(run.explainer.catalog, run.explainer.properties);
+        let estimator = Estimator::for_final_plan(run.explainer.properties);
         let (first, rest) = Default::default();
         let mut pending = vec![Branch { node: run.explainer.plan, role: Role::Other, first, rest }];
         let mut lines = Vec::new();
         while let Some(Branch { node, role, mut first, rest }) = pending.pop() {
-            if !matches!(node.operator, Operator::Project(_) | Operator::LocalExchange(_)) {
+            if !matches!(node.operator, Operator::Project(_))
+                && (node.local_partitioning().is_none() || node.inputs.len() > 1)
+            {
                 let indent = std::mem::replace(&mut first, rest.clone());
                 lines.push(Line::new(run, node, role, indent, estimator.estimate(node).rows));
             }
@@ -75,13 +77,11 @@ impl Tree {
 
 impl Line {
     fn new(run: &Run, node: &Plan, role: Role, indent: String, estimated: f64) -> Self {
-        let heading = Heading::of(node, run.explainer.catalog);
+        let heading = Heading::of(node);
         let measured = &run.metrics.nodes[&node.id];
         // Each worker gets a broadcast whole, and the estimate is for one copy.
-        let rows = match node.operator {
-            Operator::Exchange(Exchange::Broadcast) => {
-                measured.rows.iter().max().copied().unwrap_or(0)
-            }
+        let rows = match node.remote_partitioning() {
+            Some(Partitioning::Broadcast) => measured.rows.iter().max().copied().unwrap_or(0),
             _ => measured.rows.iter().sum(),
         };
         Self {
@@ -89,7 +89,7 @@ impl Line {
             detail: detail(node, &heading, measured),
             title: heading.to_string(),
             name: heading.name.trim_start_matches("Remote").to_owned(),
-            role: matches!(node.operator, Operator::Exchange(_)).then_some(role),
+            role: node.remote_partitioning().map(|_| role),
             estimated,
             actual: rows as f64,
         }

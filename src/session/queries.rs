@@ -84,7 +84,7 @@ impl Session {
             }
             ExplainForm::Distributed(format) => {
                 let plan = self.optimize(bound, properties)?;
-                self.explainer(&plan, properties).distributed(format.into())
+                self.explainer(&plan, properties).distributed(format.into())?
             }
             ExplainForm::Logical(format) => {
                 sink.notice(
@@ -100,7 +100,7 @@ impl Session {
                 let (metrics, failure) = self.run_plan(&plan, properties, Detail::Full, discard);
                 failure.map_or(Ok(()), Err)?;
                 sink.figures(Figures::of(&metrics));
-                self.explainer(&plan, properties).analyzed(&metrics)
+                self.explainer(&plan, properties).analyzed(&metrics)?
             }
             ExplainForm::Why => {
                 let plan = self.optimize_for_why(bound)?;
@@ -139,7 +139,7 @@ impl Session {
         properties: &'a Properties,
         symbols: &'a mut SymbolAllocator,
     ) -> Optimizer<'a> {
-        Optimizer { catalog: &self.catalog, properties, control: &self.control, symbols }
+        Optimizer { properties, control: &self.control, symbols }
     }
 
     pub(super) fn explainer<'a>(
@@ -147,7 +147,7 @@ impl Session {
         plan: &'a Plan,
         properties: &'a Properties,
     ) -> Explainer<'a> {
-        Explainer { plan, catalog: &self.catalog, properties }
+        Explainer { plan, properties }
     }
 
     /// Optimizes and runs under the session's own properties.
@@ -165,8 +165,7 @@ impl Session {
         detail: Detail,
         sink: BatchSink<'_>,
     ) -> (Metrics, Option<Error>) {
-        let cluster =
-            Cluster { catalog: &self.catalog, properties, control: &self.control, detail };
+        let cluster = Cluster { properties, control: &self.control, detail };
         let run = cluster.run(plan, sink);
         let failure = run.failure.map(|failure| match failure {
             Failure::Memory(failure) => {

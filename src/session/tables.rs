@@ -79,11 +79,11 @@ impl Session {
         let (query, table_name) = (query.tree()?, self.table_name(name)?);
         let table = self.catalog.insert_target(&table_name).map_err(|e| e.at(name.position))?;
         let targets = match columns {
-            Some(names) => positions(&names, table.columns())?,
-            None => (0..table.columns().len()).collect(),
+            Some(names) => positions(&names, &table.columns)?,
+            None => (0..table.columns.len()).collect(),
         };
         let mut symbols = SymbolAllocator::default();
-        let plan = bind_insert(query, table.columns(), &targets, self.binder(), &mut symbols)?;
+        let plan = bind_insert(query, &table.columns, &targets, self.binder(), &mut symbols)?;
         let rows = self.collect(Bound { plan, symbols })?;
         let count = rows.count();
         self.catalog.insert(&table_name, rows)?;

@@ -5,7 +5,7 @@ use std::iter::successors;
 use itertools::{Itertools, izip};
 
 use super::Culprit;
-use super::demand::assumed_table_bytes;
+use super::demand::{assumed_table_bytes, table_rows};
 use crate::cluster::MemoryScope;
 use crate::cost::{Estimator, Unknown};
 use crate::explain::joins::JoinView;
@@ -53,7 +53,10 @@ impl Culprit<'_> {
     }
 
     fn analyze_statements(&self) -> Vec<String> {
-        self.unanalyzed().into_iter().map(|table| format!("ANALYZE {}", sql_name(table))).collect()
+        self.unanalyzed()
+            .into_iter()
+            .map(|table| format!("ANALYZE {}", sql_name(&table.name)))
+            .collect()
     }
 
     fn partition(&self) -> Option<Cure> {
@@ -85,8 +88,7 @@ impl Culprit<'_> {
         let can_grow = |it: &Plan| {
             it.inputs.len() > 1 || matches!(it.operator, Operator::Unnest(_) | Operator::GroupId(_))
         };
-        let rows =
-            self.explainer.table_rows(table).filter(|_| !join.probe.nodes().any(can_grow))?;
+        let rows = table_rows(table).filter(|_| !join.probe.nodes().any(can_grow))?;
         (2.0 * rows < self.demand.rows / self.demand.progress.unwrap_or(1.0)).then_some(rows)
     }
 
@@ -95,14 +97,14 @@ impl Culprit<'_> {
         let (rows, decision) = (self.smaller_probe()?, self.join.as_ref()?.decision?);
         let Operator::Join(join) = &self.node.operator else { return None };
         let properties = self.explainer.properties;
-        let estimator = Estimator::new(self.explainer.catalog, properties);
+        let estimator = Estimator::new(properties);
         let causes =
             [&decision.probe, &decision.build].map(|side| estimator.unknown_rows(&side.plan));
         if causes.iter().flatten().any(|cause| !matches!(cause, Unknown::Table(_))) {
             return None;
         }
         let keys = join.criteria.iter().map(|(key, _)| key.clone()).collect_vec();
-        let table = |rows| assumed_table_bytes(&self.node.inputs[0], &keys, rows);
+        let table = |rows| assumed_table_bytes(self.node.probe(), &keys, rows);
         let is_forced = properties.join_distribution_type != JoinDistributionType::Automatic;
         let automatic = is_forced.then(|| "RESET SESSION join_distribution_type".to_owned());
         let fits_split =

@@ -5,8 +5,9 @@ use crate::cost::Estimator;
 use crate::explain::Explainer;
 use crate::explain::analyze::total_rows;
 use crate::explain::joins::{JoinView, arrival, arrival_node};
+use crate::explain::tables::Freshness;
 use crate::operators::{build_bytes, set_bytes};
-use crate::plan::{Distribution, Exchange, Operator, Plan, Step, Symbol, TableName, Type};
+use crate::plan::{Distribution, Operator, Partitioning, Plan, Step, Symbol, Table, Type};
 
 /// The share of its input that an operator is assumed to have taken in, when nothing tells.
 const ASSUMED_PROGRESS: f64 = 0.1;
@@ -85,14 +86,14 @@ pub fn assumed_table_bytes(plan: &Plan, keys: &[Symbol], rows: f64) -> f64 {
 impl Explainer<'_> {
     pub(super) fn demand(self, node: &Plan, input: &Plan, metrics: &Metrics) -> Demand {
         let join = JoinView::of(node);
-        let is_copied = join.is_some() && matches!(arrival(input), Some(Exchange::Broadcast));
+        let is_copied = join.is_some() && matches!(arrival(input), Some(Partitioning::Broadcast));
         let copies = if is_copied { metrics.workers as f64 } else { 1.0 };
         let rows = total_rows(&metrics.nodes[&input.id]) as f64;
         let held = metrics.nodes[&node.id].memory.iter().sum::<u64>() as f64;
         // Only exchanges measure their data. Without one, what the join held is an upper bound.
         let data = arrival_node(input).filter(|_| join.is_some()).and_then(|exchange| {
             let traffic = metrics.nodes[&exchange.id].traffic.as_ref()?;
-            Some(rows * traffic.bytes() as f64 / traffic.rows as f64)
+            Some(rows * traffic.bytes() as f64 / traffic.rows() as f64)
         });
         Demand {
             rows: rows / copies,
@@ -110,7 +111,7 @@ impl Explainer<'_> {
 
     /// The other operators that had yet to take in all of their input.
     pub(super) fn pending(self, culprit: &Plan, metrics: &Metrics) -> Vec<Pending> {
-        let estimator = Estimator::for_final_plan(self.catalog, self.properties);
+        let estimator = Estimator::for_final_plan(self.properties);
         let others = self.plan.nodes().filter(|node| node.id != culprit.id);
         let pending = others.filter_map(|node| {
             let (join, input) = (JoinView::of(node), node.inputs.last()?);
@@ -124,9 +125,8 @@ impl Explainer<'_> {
             if self.progress(input, metrics) == Some(1.0) {
                 return None;
             }
-            let largest_table =
-                kept.tables().filter_map(|it| self.table_rows(it)).fold(1.0, f64::max);
-            let is_trusted = kept.tables().all(|table| !self.freshness(table).needs_analyze());
+            let largest_table = kept.tables().filter_map(|it| table_rows(it)).fold(1.0, f64::max);
+            let is_trusted = kept.tables().all(|table| !Freshness::of(table).needs_analyze());
             let estimate = if is_trusted { estimator.estimate(kept).rows } else { f64::NAN };
             let rows = largest_table.min(ESTIMATE_ERROR * estimate);
             Some(Pending {
@@ -146,7 +146,7 @@ impl Explainer<'_> {
         let rows = |node: &Plan| total_rows(&metrics.nodes[&node.id]) as f64;
         let share = match &node.operator {
             Operator::Scan(scan) if scan.absorbed.is_empty() => {
-                rows(node) / self.table_rows(&scan.table)?
+                rows(node) / table_rows(&scan.table)?
             }
             Operator::Values { .. } => 1.0,
             Operator::Sort { .. } | Operator::Window(_) => rows(node) / rows(node.input()),
@@ -161,9 +161,10 @@ impl Explainer<'_> {
             | Operator::Limit { .. }
             | Operator::TopN { .. }
             | Operator::DistinctLimit { .. } => return None,
+            Operator::Exchange(_) if node.inputs.len() > 1 => return None,
             // Some of what was sent may not have been taken in yet.
-            Operator::Exchange(_) | Operator::LocalExchange(_) | Operator::Project(_) => {
-                let is_broadcast = matches!(node.operator, Operator::Exchange(Exchange::Broadcast));
+            Operator::Exchange(_) | Operator::Project(_) => {
+                let is_broadcast = node.remote_partitioning() == Some(&Partitioning::Broadcast);
                 let copies = if is_broadcast { metrics.workers } else { 1 };
                 let sent = rows(node.input()) * copies as f64;
                 self.progress(node.input(), metrics)?
@@ -173,11 +174,9 @@ impl Explainer<'_> {
         };
         (!share.is_nan()).then(|| share.min(1.0))
     }
+}
 
-    /// A table's true row count. Where that takes reading it, lineitem has four rows an order.
-    pub(super) fn table_rows(self, name: &TableName) -> Option<f64> {
-        let table = self.catalog.table(name).ok()?;
-        let rows = table.actual_rows().or_else(|| Some(4 * table.bucketing()?.1.orders));
-        rows.map(|rows| rows as f64)
-    }
+/// A table's true row count, or its connector's guess where that would take reading it.
+pub fn table_rows(table: &Table) -> Option<f64> {
+    table.approximate_rows().map(|rows| rows as f64)
 }

@@ -12,7 +12,7 @@ use super::{Explainer, Heading};
 use crate::cluster::{MemoryFailure, MemoryScope, Metrics};
 use crate::cost::Estimator;
 use crate::error::{Error, ErrorKind};
-use crate::plan::{Distribution, Operator, Plan, Step, TableName};
+use crate::plan::{Distribution, Operator, Plan, Step, Table};
 use crate::properties::JoinDistributionType;
 use crate::units::{count_workers, format_bytes, format_count};
 use demand::{Demand, Pending};
@@ -102,7 +102,7 @@ impl Culprit<'_> {
                 join.distribution
             ),
             None => {
-                let name = Heading::of(self.node, self.explainer.catalog).name;
+                let name = Heading::of(self.node).name;
                 format!("{name} over {tables}: {held}")
             }
         }
@@ -113,8 +113,7 @@ impl Culprit<'_> {
         let (rows, bytes) = match self.join.as_ref().and_then(|join| join.decision) {
             Some(decision) => (decision.build.rows, decision.build.bytes),
             None => {
-                let Explainer { catalog, properties, .. } = self.explainer;
-                let estimator = Estimator::for_final_plan(catalog, properties);
+                let estimator = Estimator::for_final_plan(self.explainer.properties);
                 (estimator.estimate(self.input).rows, estimator.bytes(self.input))
             }
         };
@@ -215,7 +214,7 @@ impl Culprit<'_> {
     }
 
     fn statistics_causes(&self) -> Vec<String> {
-        let cause = |table| match self.explainer.freshness(table) {
+        let cause = |table| match Freshness::of(table) {
             stale @ Freshness::Stale { .. } => {
                 Some(format!("The statistics of {table} are {}.", stale.describe()))
             }
@@ -223,20 +222,20 @@ impl Culprit<'_> {
         };
         let mut causes = self.unanalyzed().into_iter().filter_map(cause).collect_vec();
         let mut missing = self.unanalyzed();
-        missing.retain(|table| self.explainer.freshness(table) == Freshness::Missing);
+        missing.retain(|table| Freshness::of(table) == Freshness::Missing);
         if !missing.is_empty() {
             causes.push(format!(
                 "There are no statistics for {}.",
-                missing.iter().map(|it| &it.table).join(", ")
+                missing.iter().map(|it| &it.name.table).join(", ")
             ));
         }
         causes
     }
 
     /// The join's tables whose statistics are missing or stale. No other operator is chosen by them.
-    fn unanalyzed(&self) -> Vec<&TableName> {
+    fn unanalyzed(&self) -> Vec<&Table> {
         let tables = self.join.iter().flat_map(|join| join.node.tables()).unique();
-        tables.filter(|table| self.explainer.freshness(table).needs_analyze()).collect()
+        tables.filter(|table| Freshness::of(table).needs_analyze()).collect()
     }
 
     /// How far one worker is above the mean, where rows are placed by key and that is far.

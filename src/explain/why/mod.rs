@@ -34,8 +34,8 @@ impl Explainer<'_> {
             return "The plan has no join, so there was no side or distribution to choose."
                 .to_owned();
         }
-        let estimator = &Estimator::new(self.catalog, self.properties);
-        let spelling = &Spelling::plain(self.plan, self.catalog);
+        let estimator = &Estimator::new(self.properties);
+        let spelling = &Spelling::plain(self.plan);
         let stories = joins.iter().filter_map(|join| {
             let decision = join.decision?;
             let [probe, build] = SideName::both(join, decision, &joins);

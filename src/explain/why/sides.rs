@@ -7,8 +7,8 @@ use crate::cost::{Estimator, Unknown};
 use crate::explain::joins::{JoinView, arrival};
 use crate::explain::sheet::{align, clip};
 use crate::explain::spelling::Spelling;
-use crate::explain::tables::{brief_names, count_rows};
-use crate::plan::{Decision, Exchange, Expr, Operator, Plan, Reordering, Scan, Side};
+use crate::explain::tables::{Freshness, brief_names, count_rows};
+use crate::plan::{Decision, Expr, Operator, Partitioning, Plan, Reordering, Scan, Side};
 use crate::units::{count_workers, format_bytes};
 
 const LONGEST_NAME: usize = 20;
@@ -89,10 +89,12 @@ impl Story<'_> {
         let rows = self.sides().map(|(name, side, input)| {
             let movement = match arrival(input) {
                 None => "stays put",
-                Some(Exchange::Broadcast) => "is broadcast",
-                Some(Exchange::Hash { .. } | Exchange::Buckets { .. }) => "is split by key",
-                Some(Exchange::RoundRobin) => "is dealt out",
-                Some(Exchange::Gather | Exchange::Merge(_)) => "is gathered",
+                Some(Partitioning::Broadcast) => "is broadcast",
+                Some(Partitioning::Hash { .. } | Partitioning::Connector { .. }) => {
+                    "is split by key"
+                }
+                Some(Partitioning::RoundRobin) => "is dealt out",
+                Some(Partitioning::Single | Partitioning::Merge(_)) => "is gathered",
             };
             vec![name.long(), count_rows(side.rows), format_bytes(side.bytes), movement.to_owned()]
         });
@@ -106,7 +108,7 @@ impl Story<'_> {
                 if side.bytes.is_nan() { "all".to_owned() } else { format_bytes(side.bytes) };
             let size = format!("{size} of {}", name.short);
             Some(match arrival(input)? {
-                Exchange::Broadcast => {
+                Partitioning::Broadcast => {
                     (side.bytes * workers as f64, format!("{} × {size}", count_workers(workers)))
                 }
                 _ => (side.bytes, size),
@@ -114,7 +116,7 @@ impl Story<'_> {
         });
         let (bytes, terms): (Vec<f64>, Vec<String>) = moved.unzip();
         let total: f64 = bytes.iter().sum();
-        let is_broadcast = matches!(arrival(self.join.build), Some(Exchange::Broadcast));
+        let is_broadcast = matches!(arrival(self.join.build), Some(Partitioning::Broadcast));
         match terms.len() {
             0 if self.join.node.is_single_node() => {
                 "Nothing moves: both sides are on one worker already.".to_owned()
@@ -127,7 +129,7 @@ impl Story<'_> {
 
     pub(super) fn statistics(&self) -> Vec<String> {
         let row = |scan: &Scan| {
-            let mut state = self.explainer.freshness(&scan.table).describe();
+            let mut state = Freshness::of(&scan.table).describe();
             if let columns @ [_, ..] = &self.undescribed_columns(scan)[..] {
                 state += &format!("; none for {}", clip(&columns.join(", "), 40));
             }
@@ -139,18 +141,18 @@ impl Story<'_> {
 
     /// The columns that are read and have no statistics, though their table has a row count.
     fn undescribed_columns(&self, scan: &Scan) -> Vec<String> {
-        let Ok(table) = self.explainer.catalog.table(&scan.table) else { return Vec::new() };
+        let table = &scan.table;
         let statistics = table.statistics(&[]);
         let read = scan.columns.iter().map(|(_, position)| *position);
         read.filter(|&at| !statistics.rows.is_nan() && statistics.columns[at].distinct.is_nan())
-            .map(|at| table.columns()[at].name.clone())
+            .map(|at| table.columns[at].name.clone())
             .collect()
     }
 
     pub(super) fn unknowns(&self) -> Vec<String> {
         let because =
             |causes: &[Unknown]| causes.iter().map(|it| cause(it, self.spelling)).join("; ");
-        let printed = Estimator::for_final_plan(self.explainer.catalog, self.explainer.properties);
+        let printed = Estimator::for_final_plan(self.explainer.properties);
         let (mut told, mut lines) = (Vec::new(), Vec::new());
         for (name, side, input) in self.sides() {
             let causes = self.estimator.unknown_rows(&side.plan);

@@ -12,7 +12,7 @@ use crate::control::Control;
 use crate::error::Result;
 use crate::functions::Evaluator;
 use crate::operators::keys::MISSING;
-use crate::operators::{Processor, position, positions};
+use crate::operators::{Processor, null_rows, position, positions};
 use crate::plan::{Join, JoinKind, Symbol};
 use crate::wide;
 
@@ -51,7 +51,7 @@ impl JoinShape {
             probe_keys: positions(probe, join.criteria.iter().map(|(key, _)| key))?,
             residual: residual.transpose()?,
             outputs: sides(&join.outputs)?,
-            no_probe_rows: Batch::nulls(probe, 0),
+            no_probe_rows: null_rows(probe, 0),
         })
     }
 }

@@ -65,8 +65,8 @@ impl JoinGraph {
             return self.inputs.push(plan.clone());
         };
         // The left side leaves room for one input on the right.
-        self.add(&plan.inputs[0], Reach { max_inputs: reach.max_inputs - 1, ..reach });
-        self.add(&plan.inputs[1], reach);
+        self.add(plan.probe(), Reach { max_inputs: reach.max_inputs - 1, ..reach });
+        self.add(plan.build(), reach);
         self.has_cross_join |= join.criteria.is_empty();
         self.criteria.extend(join.criteria.iter().cloned());
         self.filters.extend(join.filter.clone().into_iter().flat_map(Expr::into_conjuncts));

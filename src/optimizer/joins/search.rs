@@ -198,6 +198,7 @@ impl Search<'_> {
             let outputs =
                 probe.outputs.iter().chain(&build.outputs).filter(|it| needed.contains(it));
             let join = Join {
+                may_skip_output_duplicates: false,
                 kind: JoinKind::Inner,
                 criteria: self.conditions.criteria(left, right),
                 filter: (filter != Expr::TRUE).then_some(filter),

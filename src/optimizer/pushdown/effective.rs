@@ -93,7 +93,7 @@ impl EffectivePredicates {
         if join.kind == JoinKind::Inner {
             let own = join.conditions().into_iter().filter(is_deterministic).collect();
             return restate(
-                [self.of(&plan.inputs[0]), self.of(&plan.inputs[1]), own].concat(),
+                [self.of(plan.probe()), self.of(plan.build()), own].concat(),
                 &plan.outputs,
             );
         }

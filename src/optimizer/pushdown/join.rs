@@ -66,7 +66,7 @@ impl Pushdown<'_> {
             filter: (!residual.is_empty()).then(|| Expr::all(residual)),
             ..join.clone()
         };
-        let keyed_build = plan.inputs[1].clone().extend(build_keys);
+        let keyed_build = plan.build().clone().extend(build_keys);
         if let Some(publisher) = &mut self.publisher {
             probe.pushed.extend(publisher.publish(&mut join, probe.symbols, &keyed_build.outputs));
         }
@@ -75,7 +75,7 @@ impl Pushdown<'_> {
         }
         let above = conjunction(kept.above);
         join.outputs = join.outputs.into_iter().chain(above.symbols()).unique().collect();
-        let probe = self.push(&plan.inputs[0].clone().extend(probe_keys), probe.pushed);
+        let probe = self.push(&plan.probe().clone().extend(probe_keys), probe.pushed);
         let build = self.push(&keyed_build, build.pushed);
         Plan::new(Operator::Join(join), vec![probe, build]).filter(above)
     }
@@ -100,13 +100,13 @@ impl Pushdown<'_> {
         } else {
             probe.pushed = pushed;
         }
-        let probe = self.push(&plan.inputs[0], probe.pushed);
-        let build = self.push(&plan.inputs[1], build.pushed);
+        let probe = self.push(plan.probe(), probe.pushed);
+        let build = self.push(plan.build(), build.pushed);
         Plan::new(Operator::SemiJoin(join), vec![probe, build]).filter(conjunction(above))
     }
 
     fn sides<'p>(&mut self, plan: &'p Plan) -> [Side<'p>; 2] {
-        [&plan.inputs[0], &plan.inputs[1]].map(|input| Side {
+        [plan.probe(), plan.build()].map(|input| Side {
             symbols: &input.outputs,
             known: self.effective.of(input),
             pushed: Vec::new(),

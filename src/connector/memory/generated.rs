@@ -1,4 +1,4 @@
-//! The rows of a table in the `memory` catalog.
+//! TPC-H rows that are generated a column at a time, and kept.
 
 use std::sync::{Arc, OnceLock};
 
@@ -7,60 +7,35 @@ use itertools::Itertools;
 use joinlab_datagen::ColumnType;
 use rayon::prelude::*;
 
-use super::source::Batches;
-use super::tpch::TpchTable;
 use crate::batch::Batch;
+use crate::connector::tpch::Generator;
 use crate::control::Control;
 use crate::error::Result;
 
-/// The TPC-H rows that the table began with, if any, and then those written to it.
-#[derive(Clone, Default)]
-pub struct Stored {
-    generated: Option<Arc<Generated>>,
-    written: Vec<Batch>,
-}
-
-impl Stored {
-    pub fn generated(tpch: TpchTable) -> Self {
-        let columns = tpch.table.columns().iter().map(|_| OnceLock::new()).collect();
-        let generated = Generated { tpch, batch_rows: OnceLock::new(), columns };
-        Self { generated: Some(Arc::new(generated)), written: Vec::new() }
-    }
-
-    pub fn append(&mut self, batches: Vec<Batch>) {
-        self.written.extend(batches);
-    }
-
-    pub fn rows(&self) -> Option<u64> {
-        let generated = self.generated.as_ref().map_or(Some(0), |generated| generated.rows())?;
-        Some(generated + self.written.iter().map(|batch| batch.rows as u64).sum::<u64>())
-    }
-
-    pub fn open(&self, columns: &[usize], control: &Control) -> Result<Batches> {
-        let generated = match &self.generated {
-            Some(generated) => generated.batches(columns, control)?,
-            None => Vec::new(),
-        };
-        let written = self.written.iter().map(|batch| batch.project(columns));
-        Ok(generated.into_iter().chain(written).collect())
-    }
-}
-
 /// A TPC-H table whose columns are generated on first use, and then kept.
-struct Generated {
-    tpch: TpchTable,
+pub struct Generated {
+    tpch: Generator,
     batch_rows: OnceLock<Vec<usize>>,
     /// For each column, an array for each batch.
     columns: Vec<OnceLock<Vec<ArrayRef>>>,
 }
 
 impl Generated {
-    fn rows(&self) -> Option<u64> {
+    pub fn new(tpch: Generator) -> Self {
+        let columns = tpch.table.columns().iter().map(|_| OnceLock::new()).collect();
+        Self { tpch, batch_rows: OnceLock::new(), columns }
+    }
+
+    pub fn approximate_rows(&self) -> u64 {
+        self.rows().unwrap_or_else(|| self.tpch.approximate_rows())
+    }
+
+    pub fn rows(&self) -> Option<u64> {
         let counted = self.batch_rows.get().map(|rows| rows.iter().sum::<usize>() as u64);
         counted.or_else(|| self.tpch.rows())
     }
 
-    fn batches(&self, columns: &[usize], control: &Control) -> Result<Vec<Batch>> {
+    pub fn batches(&self, columns: &[usize], control: &Control) -> Result<Vec<Batch>> {
         let is_missing = |column: &usize| self.columns[*column].get().is_none();
         let missing = columns.iter().copied().filter(is_missing).unique().collect_vec();
         if !missing.is_empty() || self.batch_rows.get().is_none() {

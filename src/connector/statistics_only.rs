@@ -1,0 +1,17 @@
+//! A table that stands for one on a real cluster: it can be planned with, but has no rows.
+
+use crate::control::Control;
+use crate::error::Result;
+use crate::plan::{TableHandle, TableReader};
+
+pub struct StatisticsOnly;
+
+impl TableHandle for StatisticsOnly {
+    fn actual_rows(&self) -> Option<u64> {
+        None
+    }
+
+    fn reader(&self, _: &[usize], _: &Control) -> Result<Option<Box<dyn TableReader>>> {
+        Ok(None)
+    }
+}

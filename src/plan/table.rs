@@ -1,0 +1,239 @@
+//! The table that a scan holds, and what its connector answers about it.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::ops::Deref;
+use std::sync::Arc;
+
+use super::{AbsorbedFilter, Column, TableStatistics, Value};
+use crate::batch::Batch;
+use crate::control::Control;
+use crate::error::{Error, ErrorKind, Result};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TableName {
+    pub catalog: String,
+    pub schema: String,
+    pub table: String,
+}
+
+impl fmt::Display for TableName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}.{}", self.catalog, self.schema, self.table)
+    }
+}
+
+/// A table as it is at one moment. Writes make a new one, so a plan keeps what it was made with.
+#[derive(Clone)]
+pub struct Table {
+    pub name: TableName,
+    pub columns: Vec<Column>,
+    /// What ANALYZE, `set_stats` or an import has said.
+    pub recorded_statistics: Option<TableStatistics>,
+    pub handle: Arc<dyn TableHandle>,
+}
+
+/// A connector's side of one table. Columns are named by their positions. The defaults are those
+/// of plain files, of which the connector knows nothing.
+pub trait TableHandle: Send + Sync {
+    /// Columns that Trino gives symbols before the visible ones, though `*` leaves them out.
+    fn hidden_columns(&self) -> &[&'static str] {
+        &[]
+    }
+
+    fn is_nullable(&self, _column: usize) -> bool {
+        true
+    }
+
+    /// The statistics of the rows that pass the absorbed filters, if there are any.
+    fn estimate(
+        &self,
+        recorded: Option<&TableStatistics>,
+        _absorbed: &[AbsorbedFilter],
+    ) -> Option<TableStatistics> {
+        recorded.cloned()
+    }
+
+    /// The true row count, where that is known without reading the table.
+    fn actual_rows(&self) -> Option<u64>;
+
+    /// The true row count or a close guess at it. The optimizer never sees either.
+    fn approximate_rows(&self) -> Option<u64> {
+        self.actual_rows()
+    }
+
+    /// Whether the scan applies comparisons and IN lists on this column itself.
+    fn absorbs(&self, _column: usize) -> bool {
+        false
+    }
+
+    /// Whether the rest of a filter over this table is rebuilt from per-column ranges.
+    fn rebuilds_filters(&self) -> bool {
+        false
+    }
+
+    /// Each column whose values the connector can list, with those that pass the absorbed filters.
+    fn surviving_values(&self, _absorbed: &[AbsorbedFilter]) -> Vec<(usize, Vec<Value>)> {
+        Vec::new()
+    }
+
+    /// The columns that decide which worker reads a row, and how they decide it.
+    fn buckets(&self) -> Option<(Vec<usize>, Arc<dyn BucketFunction>)> {
+        None
+    }
+
+    /// The columns that each worker's rows are sorted on, ascending with nulls first.
+    fn sorted_by(&self) -> &[usize] {
+        &[]
+    }
+
+    /// Whether reading the table once for each DISTINCT aggregate is cheap enough to be planned.
+    fn may_be_read_again(&self) -> bool {
+        true
+    }
+
+    /// Readies these columns for reading. Nothing, for a table that has only statistics.
+    fn reader(&self, columns: &[usize], control: &Control) -> Result<Option<Box<dyn TableReader>>>;
+
+    /// The table with these rows added. Nothing, if it takes none.
+    fn appended(&self, _rows: Vec<Batch>) -> Result<Option<Arc<dyn TableHandle>>> {
+        Ok(None)
+    }
+}
+
+/// The rows of one split, in batches of at most `BATCH_ROWS`.
+pub type Split = Box<dyn Iterator<Item = Result<Batch>> + Send>;
+
+pub trait TableReader: Send + Sync {
+    /// One of `count` parts of the table. With buckets, the part that belongs to worker `index`.
+    fn split(&self, index: usize, count: usize) -> Split;
+}
+
+/// Tells which worker holds the rows of a key. Functions that print alike route alike.
+pub trait BucketFunction: fmt::Display + Send + Sync {
+    fn workers_of(&self, keys: &Batch, workers: usize) -> Result<Vec<u16>>;
+}
+
+/// A connector's own way to spread rows. Tables with equal handles are joined where they lie.
+#[derive(Clone)]
+pub struct PartitioningHandle {
+    name: Arc<str>,
+    function: Arc<dyn BucketFunction>,
+}
+
+pub struct TablePartitioning {
+    pub handle: PartitioningHandle,
+    pub columns: Vec<usize>,
+}
+
+impl Table {
+    pub fn new(name: TableName, columns: Vec<Column>, handle: Arc<dyn TableHandle>) -> Self {
+        Self { name, columns, recorded_statistics: None, handle }
+    }
+
+    /// The statistics of the rows that pass the absorbed filters.
+    pub fn statistics(&self, absorbed: &[AbsorbedFilter]) -> TableStatistics {
+        self.estimate(self.recorded_statistics.as_ref(), absorbed)
+            .unwrap_or_else(|| TableStatistics::unknown(self.columns.len()))
+    }
+
+    /// Whether the absorbed filters admit no value that the table has, so that no scan is needed.
+    pub fn rules_out(&self, absorbed: &[AbsorbedFilter]) -> bool {
+        self.surviving_values(absorbed).iter().any(|(_, values)| values.is_empty())
+    }
+
+    pub fn partitioning(&self) -> Option<TablePartitioning> {
+        let (columns, function) = self.buckets()?;
+        let name = format!("{}:{function}", self.name.catalog).into();
+        Some(TablePartitioning { handle: PartitioningHandle { name, function }, columns })
+    }
+
+    /// Fails for a table that has only statistics.
+    pub fn open(&self, columns: &[usize], control: &Control) -> Result<Box<dyn TableReader>> {
+        self.reader(columns, control)?.ok_or_else(|| self.has_no_rows())
+    }
+
+    /// The same table with more rows. Its recorded statistics stay as they are, and so go stale.
+    pub fn with_rows(&self, rows: Vec<Batch>) -> Result<Self> {
+        Ok(Self { handle: self.appended(rows)?.ok_or_else(|| self.has_no_rows())?, ..self.clone() })
+    }
+
+    /// The position of a column that a statement names; `kind` is the error if there is none.
+    pub(crate) fn position_of(&self, column: &str, kind: ErrorKind) -> Result<usize> {
+        let names = self.columns.iter().map(|column| &column.name);
+        names.clone().position(|name| *name == column.to_lowercase()).ok_or_else(|| {
+            let message = format!("Column '{column}' does not exist in table '{}'", self.name);
+            kind.because(message).suggest(column, names)
+        })
+    }
+
+    fn has_no_rows(&self) -> Error {
+        ErrorKind::NotSupported.because(format!(
+            "Table '{}' was imported with statistics and no rows, so it cannot be read or \
+             written. EXPLAIN, EXPLAIN WHY, SHOW STATS and set_stats work on it",
+            self.name
+        ))
+    }
+}
+
+impl Deref for Table {
+    type Target = dyn TableHandle;
+
+    fn deref(&self) -> &Self::Target {
+        &*self.handle
+    }
+}
+
+/// Within one query, a name stands for one table.
+impl PartialEq for Table {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Table {}
+
+impl Hash for Table {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
+}
+
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.name.fmt(f)
+    }
+}
+
+impl fmt::Debug for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{self}")
+    }
+}
+
+impl PartitioningHandle {
+    /// The worker that holds each of these keys.
+    pub fn workers_of(&self, keys: &Batch, workers: usize) -> Result<Vec<u16>> {
+        self.function.workers_of(keys, workers)
+    }
+}
+
+impl PartialEq for PartitioningHandle {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for PartitioningHandle {}
+
+impl fmt::Display for PartitioningHandle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)
+    }
+}
+
+impl fmt::Debug for PartitioningHandle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)
+    }
+}
