@@ -2,11 +2,10 @@
 
 use hashbrown::HashSet;
 
-use super::{Detail, MemoryFailure, MemoryScope, Metrics, NodeMetrics};
+use super::{Cluster, Detail, MemoryFailure, MemoryScope, Metrics, NodeMetrics, StopWhen};
 use crate::control::Control;
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::plan::{NodeId, Plan};
-use crate::properties::Properties;
 
 pub enum Failure {
     Memory(MemoryFailure),
@@ -25,6 +24,8 @@ pub struct Ledger<'a> {
     pub metrics: Metrics,
     pub control: &'a Control,
     pub detail: Detail,
+    pub was_stopped: bool,
+    stop_when: Option<StopWhen<'a>>,
     per_node_limit: u64,
     cluster_limit: u64,
     held: Vec<u64>,
@@ -33,7 +34,8 @@ pub struct Ledger<'a> {
 }
 
 impl<'a> Ledger<'a> {
-    pub fn new(plan: &Plan, properties: &Properties, control: &'a Control, detail: Detail) -> Self {
+    pub fn new(plan: &Plan, cluster: Cluster<'a>) -> Self {
+        let Cluster { properties, control, detail, stop_when } = cluster;
         let workers = properties.worker_count;
         let blank = NodeMetrics {
             rows: vec![0; workers],
@@ -50,6 +52,8 @@ impl<'a> Ledger<'a> {
             },
             control,
             detail,
+            was_stopped: false,
+            stop_when,
             per_node_limit: properties.query_max_memory_per_node,
             cluster_limit: properties.query_max_memory,
             held: vec![0; workers],
@@ -97,6 +101,9 @@ impl<'a> Ledger<'a> {
             (MemoryScope::Worker(fullest), self.per_node_limit, self.held[fullest])
         } else if total > self.cluster_limit {
             (MemoryScope::Cluster, self.cluster_limit, total)
+        } else if self.stop_when.is_some_and(|is_enough| is_enough(&self.metrics)) {
+            self.was_stopped = true;
+            return Err(ErrorKind::UserCanceled.because("The run was stopped").into());
         } else {
             return Ok(());
         };

@@ -45,7 +45,11 @@ pub struct Cluster<'a> {
     pub properties: &'a Properties,
     pub control: &'a Control,
     pub detail: Detail,
+    pub stop_when: Option<StopWhen<'a>>,
 }
+
+/// Asked between waves. Once it says true, the run ends without a failure.
+pub type StopWhen<'a> = &'a (dyn Fn(&Metrics) -> bool + Sync);
 
 pub struct Run {
     /// Every node has an entry. A query that stopped early has what it had reached.
@@ -57,8 +61,8 @@ impl Cluster<'_> {
     /// Runs an optimized plan, handing its rows to `sink` on the calling thread until that breaks.
     pub fn run(self, plan: &Plan, sink: &mut dyn FnMut(Batch) -> Result<ControlFlow<()>>) -> Run {
         let start = Instant::now();
-        let mut ledger = Ledger::new(plan, self.properties, self.control, self.detail);
-        let failure = self.drive(plan, &mut ledger, sink).err();
+        let mut ledger = Ledger::new(plan, self);
+        let failure = self.drive(plan, &mut ledger, sink).err().filter(|_| !ledger.was_stopped);
         Run { metrics: Metrics { wall: start.elapsed(), ..ledger.metrics }, failure }
     }
 

@@ -165,7 +165,7 @@ impl Session {
         detail: Detail,
         sink: BatchSink<'_>,
     ) -> (Metrics, Option<Error>) {
-        let cluster = Cluster { properties, control: &self.control, detail };
+        let cluster = Cluster { properties, control: &self.control, detail, stop_when: None };
         let run = cluster.run(plan, sink);
         let failure = run.failure.map(|failure| match failure {
             Failure::Memory(failure) => {
