@@ -192,7 +192,8 @@ impl Binder<'_> {
             plan = plan.then(Operator::Offset(tail.offset));
         }
         if let Some(count) = tail.limit {
-            plan = plan.then(Operator::Limit { count, ties, partial: false });
+            plan =
+                plan.then(Operator::Limit { count, ties, partial: false, pre_sorted: Vec::new() });
         }
         Ok(Relation { plan, fields }.trimmed().qualified([]))
     }

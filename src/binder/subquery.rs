@@ -251,6 +251,7 @@ impl Binder<'_> {
             let keys = lifted.keys();
             let once = if keys.is_empty() {
                 lifted.plan.select(&keys).then(Operator::Limit {
+                    pre_sorted: Vec::new(),
                     count: 1,
                     ties: Vec::new(),
                     partial: false,

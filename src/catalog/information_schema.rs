@@ -35,10 +35,6 @@ const TABLES: [(&str, &str); 8] = [
 pub struct InformationSchema(pub Catalog);
 
 impl Connector for InformationSchema {
-    fn default_schema(&self) -> &str {
-        INFORMATION_SCHEMA
-    }
-
     fn schemas(&self) -> Vec<String> {
         vec![INFORMATION_SCHEMA.to_owned()]
     }

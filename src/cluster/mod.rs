@@ -16,12 +16,9 @@ mod slivers;
 mod task;
 
 use std::ops::ControlFlow;
-use std::sync::LazyLock;
-use std::time::Instant;
 
 pub use ledger::Failure;
 pub use metrics::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::batch::Batch;
 use crate::control::Control;
@@ -31,13 +28,6 @@ use crate::properties::Properties;
 use crate::stages::StageGraph;
 use ledger::Ledger;
 use scheduler::Scheduler;
-
-/// Plans and expressions are walked recursively. Only the part of a stack in use takes memory.
-const STACK_BYTES: usize = 256 << 20;
-
-static POOL: LazyLock<ThreadPool> = LazyLock::new(|| {
-    ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().expect("the host can start threads")
-});
 
 /// What a query runs with.
 #[derive(Clone, Copy)]
@@ -60,10 +50,10 @@ pub struct Run {
 impl Cluster<'_> {
     /// Runs an optimized plan, handing its rows to `sink` on the calling thread until that breaks.
     pub fn run(self, plan: &Plan, sink: &mut dyn FnMut(Batch) -> Result<ControlFlow<()>>) -> Run {
-        let start = Instant::now();
+        let start = self.control.clock();
         let mut ledger = Ledger::new(plan, self);
         let failure = self.drive(plan, &mut ledger, sink).err().filter(|_| !ledger.was_stopped);
-        Run { metrics: Metrics { wall: start.elapsed(), ..ledger.metrics }, failure }
+        Run { metrics: Metrics { wall: self.control.clock() - start, ..ledger.metrics }, failure }
     }
 
     fn drive(
@@ -73,8 +63,8 @@ impl Cluster<'_> {
         sink: &mut dyn FnMut(Batch) -> Result<ControlFlow<()>>,
     ) -> Result<(), Failure> {
         let graph = StageGraph::of(plan)?;
-        let mut root = POOL.install(|| Scheduler::new(&graph, ledger).open(plan))?;
-        while let Some(outputs) = POOL.install(|| root.next_outputs(ledger))? {
+        let mut root = Scheduler::new(&graph, ledger).open(plan)?;
+        while let Some(outputs) = root.next_outputs(ledger)? {
             for (_, batch) in outputs {
                 if sink(batch)?.is_break() {
                     return Ok(());

@@ -335,6 +335,9 @@ fn add_operator(pipeline: &mut Pipeline, plan: &Plan) -> Result<()> {
         Operator::TopN { count, order, .. } => {
             add_copies(pipeline, plan, TopN::new(Order::new(order, &layout)?, *count))
         }
+        Operator::Limit { count, pre_sorted, .. } if !pre_sorted.is_empty() => {
+            add_copies(pipeline, plan, TopN::new(Order::new(pre_sorted, &layout)?, *count))
+        }
         Operator::Limit { count, ties, .. } => {
             let ties = (!ties.is_empty()).then(|| Order::new(ties, &layout)).transpose()?;
             add_copies(pipeline, plan, Limit::new(*count, ties))

@@ -1,6 +1,6 @@
 //! One worker's share of a fragment: a chain of operators, run a budget at a time.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::Detail;
 use crate::batch::{BATCH_ROWS, Batch};
@@ -68,12 +68,13 @@ impl Link {
     /// Runs one call of the operator and keeps its output. False if there was none.
     fn step(
         &mut self,
+        control: &Control,
         detail: Detail,
         call: impl FnOnce(Option<&mut Box<dyn Processor>>) -> Result<Option<Batch>>,
     ) -> Result<bool> {
-        let start = (detail == Detail::Full).then(Instant::now);
+        let start = (detail == Detail::Full).then(|| control.clock());
         let Some(batch) = call(self.processor.as_mut()).inspect(|_| {
-            self.tally.cpu += start.map_or(Duration::ZERO, |start| start.elapsed());
+            self.tally.cpu += start.map_or(Duration::ZERO, |start| control.clock() - start);
         })?
         else {
             return Ok(false);
@@ -135,14 +136,14 @@ impl Task {
                     output(batch)?;
                     continue;
                 };
-                next.step(detail, |processor| match processor {
+                next.step(control, detail, |processor| match processor {
                     Some(processor) => processor.push(batch, control),
                     None => Ok(Some(batch)),
                 })?;
                 level += 1;
                 continue;
             }
-            let has_more = link.step(detail, |processor| match processor {
+            let has_more = link.step(control, detail, |processor| match processor {
                 Some(processor) => processor.more(control),
                 None if level == 0 => self.feed.next().transpose(),
                 None => Ok(None),
@@ -157,7 +158,7 @@ impl Task {
                 }
             } else if let Some(next) = later.first_mut() {
                 next.has_finished = true;
-                next.step(detail, |processor| {
+                next.step(control, detail, |processor| {
                     processor.map_or(Ok(None), |processor| processor.finish(control))
                 })?;
                 level += 1;

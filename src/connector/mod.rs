@@ -21,9 +21,6 @@ use crate::plan::{Table, TableHandle, TableName};
 /// The schemas, tables and views that users make are kept by the catalog, as Trino keeps them in a
 /// metastore. A connector lists only those that it has of itself.
 pub trait Connector: Send + Sync {
-    /// Where a session starts if it names the catalog alone.
-    fn default_schema(&self) -> &str;
-
     fn schemas(&self) -> Vec<String> {
         Vec::new()
     }

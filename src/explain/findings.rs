@@ -32,7 +32,6 @@ pub struct Finding {
 pub type Findings = Vec<(NodeId, Finding)>;
 
 struct Inspector<'a> {
-    explainer: Explainer<'a>,
     estimator: Estimator<'a>,
     metrics: &'a Metrics,
     spelling: &'a Spelling,
@@ -42,8 +41,7 @@ struct Inspector<'a> {
 impl Explainer<'_> {
     pub(super) fn findings(self, metrics: &Metrics, spelling: &Spelling) -> Findings {
         let estimator = Estimator::for_final_plan(self.properties);
-        let mut inspector =
-            Inspector { explainer: self, estimator, metrics, spelling, findings: Vec::new() };
+        let mut inspector = Inspector { estimator, metrics, spelling, findings: Vec::new() };
         inspector.check_estimates(self.plan, false);
         for join in JoinView::all(self.plan) {
             let skew = inspector.skew(&join);

@@ -96,9 +96,10 @@ impl Heading {
             Operator::TopN { count, order, partial } => {
                 staged("TopN", *partial).field("count", count).field("orderBy", ordering(order))
             }
-            Operator::Limit { count, ties, partial } => {
-                staged("Limit", *partial).field("count", count).field("withTies", ordering(ties))
-            }
+            Operator::Limit { count, ties, partial, pre_sorted } => staged("Limit", *partial)
+                .field("count", count)
+                .field("withTies", ordering(ties))
+                .field("inputPreSortedBy", list(pre_sorted.iter().map(|key| &key.symbol))),
             Operator::Offset(count) => Self::new("Offset").field("count", count),
             Operator::DistinctLimit { count, partial, .. } => {
                 staged("DistinctLimit", *partial).field("limit", count)

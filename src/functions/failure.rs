@@ -10,6 +10,7 @@ use crate::plan::{Arithmetic, Expr, Type, Value};
 ///
 /// A predicate that may fail must not move below a join, where it would meet rows that the join
 /// drops. The judgement is cautious: adding two doubles cannot fail, yet it counts.
+#[allow(dead_code, reason = "for rules that move expressions across joins")]
 pub fn may_fail(expr: &Expr) -> bool {
     let fails_itself = match expr {
         // Trino does not look inside the row that a field is taken from.

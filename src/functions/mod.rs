@@ -28,12 +28,13 @@ pub use aggregate::{Accumulator, GroupIds};
 pub use arithmetic::resolve_arithmetic;
 pub use coercion::{can_cast, common_type};
 pub use evaluator::{Evaluator, evaluate_constant, evaluate_constant_under};
-pub use failure::may_fail;
 pub use parse::parse_value;
 pub use predicates::differs_from_previous;
 pub use registry::{
     Kind, Signature, accumulator, evaluate_window, is_deterministic, kind_of, listings,
-    may_return_null, propagates_null, resolve, state_type,
+    propagates_null, resolve, state_type,
 };
 pub use scalar::{ARRAY, FAIL, FIELD, FIT, FRAME_OFFSET, LIKE, MULTIPLE_ROWS, ROW, SUBSCRIPT};
 pub use window::WindowInput;
+#[allow(unused_imports, reason = "for rules that move expressions across joins")]
+pub use {failure::may_fail, registry::may_return_null};

@@ -32,7 +32,7 @@ impl Cardinality {
                 let most = if most == u64::MAX { most } else { most.saturating_sub(*count) };
                 Self { least: least.saturating_sub(*count), most }
             }
-            Operator::Limit { count, ties, partial: false } if ties.is_empty() => {
+            Operator::Limit { count, ties, partial: false, .. } if ties.is_empty() => {
                 input().at_most(*count)
             }
             Operator::TopN { count, partial: false, .. } => input().at_most(*count),

@@ -91,8 +91,13 @@ impl Placer<'_> {
             Operator::AssignUniqueId(id) if input.spread == Spread::Arbitrary => {
                 Stream { spread: Spread::Partitioned(Keyed::on(Scheme::RowId, [id])), ..input }
             }
-            Operator::Limit { count, ties, partial: false } if ties.is_empty() => input
-                .gathered_after(Operator::Limit { count: *count, ties: Vec::new(), partial: true }),
+            Operator::Limit { count, ties, partial: false, .. } if ties.is_empty() => input
+                .gathered_after(Operator::Limit {
+                    count: *count,
+                    ties: Vec::new(),
+                    partial: true,
+                    pre_sorted: Vec::new(),
+                }),
             Operator::DistinctLimit { count, keys, .. } => {
                 input.gathered_after(Operator::DistinctLimit {
                     count: *count,

@@ -14,7 +14,7 @@ pub fn check_fragments_early(plan: &Plan) -> Result<()> {
             return (true, bucket_key(scan).is_some(), 0);
         }
         let is_join = matches!(plan.operator, Operator::Join(_) | Operator::SemiJoin(_));
-        let inputs = plan.inputs.iter().map(|input| survey(input));
+        let inputs = plan.inputs.iter().map(survey);
         let merged = inputs.reduce(|left, right| {
             let needs_exchange = is_join && left.0 && right.0 && !(left.1 && right.1);
             (left.0 || right.0, left.1 || right.1, left.2 + right.2 + usize::from(needs_exchange))

@@ -7,13 +7,18 @@ use super::projections::assigned;
 use crate::plan::{JoinKind, Operator, Plan, SortKey, Symbol};
 
 pub fn push_down_limit(plan: &Plan) -> Option<Plan> {
-    let Operator::Limit { count, ties, partial } = &plan.operator else { return None };
+    let Operator::Limit { count, ties, partial, .. } = &plan.operator else { return None };
     if !ties.is_empty() {
         return None;
     }
     let (count, partial, input) = (*count, *partial, plan.input());
     let limit = |plan: &Plan, count, partial| {
-        plan.clone().then(Operator::Limit { count, ties: Vec::new(), partial })
+        plan.clone().then(Operator::Limit {
+            count,
+            ties: Vec::new(),
+            partial,
+            pre_sorted: Vec::new(),
+        })
     };
     let limit_inputs = |sides: &[usize], count, partial| {
         let mut inputs = input.inputs.clone();
@@ -33,7 +38,7 @@ pub fn push_down_limit(plan: &Plan) -> Option<Plan> {
         Operator::Offset(skipped) => {
             Some(limit_inputs(&[0], count.saturating_add(*skipped), partial))
         }
-        Operator::Limit { count: inner, ties, partial: inner_partial }
+        Operator::Limit { count: inner, ties, partial: inner_partial, .. }
             if ties.is_empty() && (partial || !inner_partial) =>
         {
             Some(limit(input.input(), count.min(*inner), *inner_partial))

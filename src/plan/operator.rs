@@ -39,6 +39,8 @@ pub enum Operator {
         count: u64,
         ties: Vec<SortKey>,
         partial: bool,
+        /// The order that Trino counts on the input to have. Ours may not, so such a limit sorts.
+        pre_sorted: Vec<SortKey>,
     },
     Offset(u64),
     /// The first `count` distinct rows of `keys`.

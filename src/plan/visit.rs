@@ -57,9 +57,10 @@ impl Operator {
                     }
                 }
             }
-            Self::Sort { order, .. }
-            | Self::TopN { order, .. }
-            | Self::Limit { ties: order, .. } => named.extend(sorted(order)),
+            Self::Sort { order, .. } | Self::TopN { order, .. } => named.extend(sorted(order)),
+            Self::Limit { ties, pre_sorted, .. } => {
+                named.extend(sorted(ties).chain(sorted(pre_sorted)))
+            }
             Self::DistinctLimit { keys, .. }
             | Self::MarkDistinct { keys, .. }
             | Self::Output { symbols: keys, .. } => named.extend(keys),

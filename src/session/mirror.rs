@@ -76,7 +76,7 @@ impl Mirror {
         self.0.on_threads(query, |session| {
             let plan = session.optimize_for_why(Bound::parse(query, session.binder())?)?;
             let explainer = session.explainer(&plan, &session.properties);
-            Ok((explainer.why(), planned_joins(&explainer.distributed(Format::Json))?))
+            Ok((explainer.why(), planned_joins(&explainer.distributed(Format::Json)?)?))
         })
     }
 }

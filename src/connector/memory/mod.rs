@@ -17,10 +17,6 @@ use crate::plan::{Table, TableHandle, TableName};
 pub struct Memory;
 
 impl Connector for Memory {
-    fn default_schema(&self) -> &str {
-        "default"
-    }
-
     fn new_table(&self) -> Option<Arc<dyn TableHandle>> {
         Some(Arc::new(MemoryTable::default()))
     }

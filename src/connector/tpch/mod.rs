@@ -20,10 +20,6 @@ const LISTED_SCHEMAS: [&str; 9] =
 pub struct Tpch;
 
 impl Connector for Tpch {
-    fn default_schema(&self) -> &str {
-        "tiny"
-    }
-
     fn schemas(&self) -> Vec<String> {
         LISTED_SCHEMAS.map(str::to_owned).to_vec()
     }

@@ -125,7 +125,7 @@ impl Explainer<'_> {
             if self.progress(input, metrics) == Some(1.0) {
                 return None;
             }
-            let largest_table = kept.tables().filter_map(|it| table_rows(it)).fold(1.0, f64::max);
+            let largest_table = kept.tables().filter_map(table_rows).fold(1.0, f64::max);
             let is_trusted = kept.tables().all(|table| !Freshness::of(table).needs_analyze());
             let estimate = if is_trusted { estimator.estimate(kept).rows } else { f64::NAN };
             let rows = largest_table.min(ESTIMATE_ERROR * estimate);
