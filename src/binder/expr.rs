@@ -87,8 +87,8 @@ impl Binder<'_> {
             Ast::IsNotNull(value) => Ok(!Expr::IsNull(Box::new(self.expr(value, site)?))),
             Ast::IsDistinctFrom(left, right) | Ast::IsNotDistinctFrom(left, right) => {
                 let (left, right) = (self.expr(left, site)?, self.expr(right, site)?);
-                let distinct = compare(left, Comparison::Distinct, right)?;
-                Ok(negated_if(matches!(expr, Ast::IsNotDistinctFrom(..)), distinct))
+                let identical = compare(left, Comparison::Identical, right)?;
+                Ok(negated_if(matches!(expr, Ast::IsDistinctFrom(..)), identical))
             }
             Ast::Between { expr, negated, low, high } => {
                 Ok(negated_if(*negated, self.between([expr, low, high], site)?))

@@ -25,7 +25,7 @@ pub fn with_constant(
         Comparison::Equal | Comparison::NotEqual => Range::point(constant),
         Comparison::Less | Comparison::LessOrEqual => Range::between(f64::NEG_INFINITY, high),
         Comparison::Greater | Comparison::GreaterOrEqual => Range::between(low, f64::INFINITY),
-        Comparison::Distinct => return None,
+        Comparison::Identical => return None,
     };
     let common = column.range.meet(accepted);
     let share = column.range.share(common);
@@ -57,7 +57,7 @@ pub fn of_columns(
             let (rows, right, left) = less(rows, right, left)?;
             (rows, left, right)
         }
-        Comparison::Distinct => return None,
+        Comparison::Identical => return None,
     };
     Some(Passed { rows, left, right: Some(right) })
 }

@@ -1,8 +1,8 @@
-//! Which expressions Trino's planner takes to be able to fail.
+//! Which expressions Trino's planner takes to be able to fail, or to make a NULL of their own.
 
 use super::coercion::coerces;
-use super::registry::never_fails;
-use super::scalar::FIELD;
+use super::registry::{is_nullable, never_fails};
+use super::scalar::{ARRAY, FIELD, ROW};
 use crate::plan::{Arithmetic, Expr, Type, Value};
 
 /// Whether some row might make the expression raise an error, as Trino's `IrExpressions.mayFail`
@@ -47,6 +47,29 @@ fn is_safe_divisor(divisor: &Expr) -> bool {
         .is_some_and(|value| !matches!(value, Value::Integer(0) | Value::Decimal(0)))
 }
 
+/// Whether the expression may be NULL although none of its symbols is, as Trino's
+/// `NullabilityAnalyzer` judges it. The planner infers nothing from an equality with such a side.
+///
+/// Trino goes by a function's declaration alone and does not look at its arguments. Arithmetic and
+/// NOT are functions there, so `nullif(x, 0) + 1` does not count.
+#[allow(dead_code, reason = "for rules that move expressions across joins")]
+pub fn may_return_null(expr: &Expr) -> bool {
+    match expr {
+        Expr::Literal(value, _) => value.is_null(),
+        Expr::Cast { safe: true, .. } | Expr::In { .. } | Expr::Case { .. } | Expr::Try(_) => true,
+        Expr::Call { function: ARRAY | ROW, .. }
+        | Expr::Cast { safe: false, .. }
+        | Expr::Compare { .. }
+        | Expr::Between { .. }
+        | Expr::IsNull(_)
+        | Expr::And(_)
+        | Expr::Or(_)
+        | Expr::Coalesce(_) => expr.children().into_iter().any(may_return_null),
+        Expr::Call { function, .. } => is_nullable(function),
+        Expr::Symbol(_) | Expr::Arithmetic { .. } | Expr::Negate(_) | Expr::Not(_) => false,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -75,6 +98,14 @@ mod tests {
         let cast_may_fail = |ty| may_fail(&Expr::bigint(7).cast(&ty));
         assert!(!cast_may_fail(Type::Double) && !cast_may_fail(Type::VARCHAR));
         assert!(cast_may_fail(Type::Integer) && cast_may_fail(Type::Varchar(Some(30))));
+    }
+
+    #[test]
+    fn a_null_is_seen_through_a_cast_but_not_through_a_function() {
+        let null = || Expr::null(Type::BigInt);
+        assert!(may_return_null(&null().cast(&Type::Double)));
+        assert!(!may_return_null(&call("abs", vec![null()])));
+        assert!(may_return_null(&call("greatest", vec![Expr::bigint(1), Expr::bigint(2)])));
     }
 
     #[test]

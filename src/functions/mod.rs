@@ -28,6 +28,8 @@ pub use aggregate::{Accumulator, GroupIds};
 pub use arithmetic::resolve_arithmetic;
 pub use coercion::{can_cast, common_type};
 pub use evaluator::{Evaluator, evaluate_constant, evaluate_constant_under};
+#[allow(unused_imports, reason = "for rules that move expressions across joins")]
+pub use failure::{may_fail, may_return_null};
 pub use parse::parse_value;
 pub use predicates::differs_from_previous;
 pub use registry::{
@@ -36,5 +38,3 @@ pub use registry::{
 };
 pub use scalar::{ARRAY, FAIL, FIELD, FIT, FRAME_OFFSET, LIKE, MULTIPLE_ROWS, ROW, SUBSCRIPT};
 pub use window::WindowInput;
-#[allow(unused_imports, reason = "for rules that move expressions across joins")]
-pub use {failure::may_fail, registry::may_return_null};

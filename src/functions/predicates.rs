@@ -57,7 +57,7 @@ pub fn between(call: &KernelCall) -> Result<ArrayRef> {
 pub fn differs_from_previous(array: &ArrayRef) -> Result<BooleanBuffer> {
     let rows = array.len() - 1;
     let [earlier, later] = [0, 1].map(|start| Operand::column(array.slice(start, rows)));
-    Ok(compare(Comparison::Distinct, &earlier, &later)?.values().clone())
+    Ok(!compare(Comparison::Identical, &earlier, &later)?.values())
 }
 
 /// NULL where an operand is, except for the comparison that treats NULL as a value.
@@ -77,7 +77,7 @@ pub fn compare(op: Comparison, left: &Operand, right: &Operand) -> Result<Boolea
         Comparison::LessOrEqual => test(BasicTest::LessOrEqual, left, right)?,
         Comparison::Greater => test(BasicTest::Less, right, left)?,
         Comparison::GreaterOrEqual => test(BasicTest::LessOrEqual, right, left)?,
-        Comparison::Distinct => {
+        Comparison::Identical => {
             let mut differs = !&test(BasicTest::Same, left, right)?;
             if let Some(nulls) = nulls {
                 let valid = |nulls: Option<NullBuffer>| {
@@ -85,7 +85,7 @@ pub fn compare(op: Comparison, left: &Operand, right: &Operand) -> Result<Boolea
                 };
                 differs = &(&differs & nulls.inner()) | &(&valid(left_nulls) ^ &valid(right_nulls));
             }
-            return Ok(BooleanArray::new(differs, None));
+            return Ok(BooleanArray::new(!&differs, None));
         }
     };
     Ok(BooleanArray::new(holds, nulls))
@@ -163,7 +163,7 @@ fn equals_text(texts: &StringViewArray, constant: &StringViewArray) -> Vec<bool>
 fn compare_values(op: Comparison, left: &Value, right: &Value) -> Result<Option<bool>> {
     let ordered = |holds: fn(Ordering) -> bool| order(left, right, Nan::Last).map(holds).map(Some);
     match op {
-        Comparison::Distinct => Ok(Some(!is_same(left, right))),
+        Comparison::Identical => Ok(Some(is_same(left, right))),
         _ if left.is_null() || right.is_null() => Ok(None),
         Comparison::Equal => Ok(is_equal(left, right)),
         Comparison::NotEqual => Ok(is_equal(left, right).map(|equal| !equal)),

@@ -280,8 +280,7 @@ pub fn propagates_null(function: &str) -> bool {
 }
 
 /// Whether the result can be NULL although no argument is.
-#[allow(dead_code, reason = "for rules that move expressions across joins")]
-pub fn may_return_null(function: &str) -> bool {
+pub fn is_nullable(function: &str) -> bool {
     REGISTRY.get(function).is_some_and(|function| function.nullable)
 }
 

@@ -123,7 +123,7 @@ impl Test {
             op @ (Comparison::Greater | Comparison::GreaterOrEqual) => {
                 probe.compare(op, literal(low))
             }
-            Comparison::NotEqual | Comparison::Distinct => return Ok(nothing),
+            Comparison::NotEqual | Comparison::Identical => return Ok(nothing),
         };
         Self::new(&predicate, layout, Check::Predicate)
     }

@@ -84,8 +84,9 @@ pub enum Comparison {
     Greater,
     #[strum(to_string = ">=")]
     GreaterOrEqual,
-    #[strum(to_string = "IS DISTINCT FROM")]
-    Distinct,
+    /// Equality under which NULL equals NULL and NaN equals NaN. IS DISTINCT FROM is its negation.
+    #[strum(to_string = "IS NOT DISTINCT FROM")]
+    Identical,
 }
 
 impl Comparison {

@@ -46,16 +46,14 @@ impl Domain {
         let value = ordered(value)?;
         let (before, after) = (Cut::At(value.clone(), Side::Before), Cut::At(value, Side::After));
         let cuts = match op {
-            Comparison::Equal => vec![before, after],
-            Comparison::NotEqual | Comparison::Distinct => {
-                vec![Cut::Start, before, after, Cut::End]
-            }
+            Comparison::Equal | Comparison::Identical => vec![before, after],
+            Comparison::NotEqual => vec![Cut::Start, before, after, Cut::End],
             Comparison::Less => vec![Cut::Start, before],
             Comparison::LessOrEqual => vec![Cut::Start, after],
             Comparison::Greater => vec![after, Cut::End],
             Comparison::GreaterOrEqual => vec![before, Cut::End],
         };
-        Some(Self { cuts, has_null: op == Comparison::Distinct })
+        Some(Self { cuts, has_null: false })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -245,8 +243,8 @@ impl Domains {
 fn exact_domain(predicate: &Expr) -> Option<(&Symbol, Domain)> {
     let (x, domain) = match predicate {
         Expr::Compare { op, left, right } => {
-            let passes_nan = matches!(op, Comparison::NotEqual | Comparison::Distinct);
-            if passes_nan && left.ty().is_floating() {
+            // NaN passes, and no range holds it.
+            if *op == Comparison::NotEqual && left.ty().is_floating() {
                 return None;
             }
             (left, Domain::of_comparison(*op, right.as_literal()?)?)
@@ -264,7 +262,9 @@ fn exact_domain(predicate: &Expr) -> Option<(&Symbol, Domain)> {
         Expr::Not(operand) => {
             let (symbol, domain) = exact_domain(operand)?;
             let passes_nan = symbol.ty().is_floating() && !matches!(**operand, Expr::IsNull(_));
-            return (!passes_nan).then(|| (symbol, domain.complement()));
+            let mut others = domain.complement();
+            others.has_null |= matches!(**operand, Expr::Compare { op: Comparison::Identical, .. });
+            return (!passes_nan).then_some((symbol, others));
         }
         _ => return None,
     };

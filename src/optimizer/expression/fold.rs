@@ -56,7 +56,7 @@ fn fold_node(expr: Expr) -> Expr {
 fn is_null_by_operand(expr: &Expr) -> bool {
     let any_null = || expr.children().into_iter().any(Expr::is_null_literal);
     match expr {
-        Expr::Compare { op: Comparison::Distinct, .. } => false,
+        Expr::Compare { op: Comparison::Identical, .. } => false,
         Expr::Between { value, .. } | Expr::In { value, .. } => value.is_null_literal(),
         Expr::Call { function, .. } => {
             any_null() && (*function == DYNAMIC_FILTER || propagates_null(function))
@@ -84,8 +84,8 @@ fn comparison(op: Comparison, left: Expr, right: Expr) -> Expr {
     if left.as_literal().is_some() && right.as_literal().is_none() {
         return comparison(op.flip(), right, left);
     }
-    if op == Comparison::Distinct && right.is_null_literal() {
-        return !Expr::IsNull(Box::new(left));
+    if op == Comparison::Identical && right.is_null_literal() {
+        return Expr::IsNull(Box::new(left));
     }
     unwrap_comparison(op, &left, &right).map_or_else(|| left.compare(op, right), fold)
 }

@@ -60,7 +60,7 @@ fn unwrap_cast(op: Comparison, x: &Expr, target: &Type, literal: &Expr) -> Optio
 fn compare_rounded(op: Comparison, x: &Expr, nearest: Expr, order: Ordering) -> Expr {
     let op = match (order, op) {
         (Ordering::Equal, op) => op,
-        (_, Comparison::Equal | Comparison::NotEqual | Comparison::Distinct) => {
+        (_, Comparison::Equal | Comparison::NotEqual | Comparison::Identical) => {
             return never_equal(op, x);
         }
         (Ordering::Greater, Comparison::Less | Comparison::LessOrEqual) => Comparison::LessOrEqual,
@@ -112,7 +112,7 @@ fn out_of_range(op: Comparison, x: &Expr, is_above: bool) -> Expr {
 
 fn never_equal(op: Comparison, x: &Expr) -> Expr {
     match op {
-        Comparison::Distinct => Expr::TRUE,
+        Comparison::Identical => Expr::FALSE,
         _ => unless_null(x, op == Comparison::NotEqual),
     }
 }
@@ -180,8 +180,8 @@ impl<'a> Period<'a> {
         Some(match (op, is_aligned) {
             (Comparison::Equal, true) => within(x, first, last),
             (Comparison::NotEqual, true) => !within(x, first, last),
-            (Comparison::Distinct, true) => {
-                Expr::Or(vec![Expr::IsNull(Box::new(x.clone())), !within(x, first, last)])
+            (Comparison::Identical, true) => {
+                Expr::And(vec![!Expr::IsNull(Box::new(x.clone())), within(x, first, last)])
             }
             (Comparison::Less | Comparison::GreaterOrEqual, true) => x.compare(op, first),
             (Comparison::Less | Comparison::LessOrEqual, _) => {
