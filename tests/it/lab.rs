@@ -1,9 +1,12 @@
 //! What the tests drive: a session in this process, or the built binary.
 
 use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use itertools::Itertools;
 use joinlab::{Error, Output, Session};
+use regex::Regex;
 
 /// The lesson's join.
 pub const Q: &str = "SELECT count(*), sum(o.orderkey), max(c.name) \
@@ -130,4 +133,40 @@ pub fn joinlab(args: &[&str], input: impl AsRef<[u8]>) -> Ran {
         stdout: String::from_utf8(output.stdout).expect("the output is UTF-8"),
         stderr: String::from_utf8(output.stderr).expect("the messages are UTF-8"),
     }
+}
+
+pub fn project_path(relative: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)
+}
+
+/// The files with this extension at or under the path, in order of name.
+pub fn files_under(path: &Path, extension: &str) -> Vec<PathBuf> {
+    if path.is_file() {
+        let is_wanted = path.extension().is_some_and(|found| found == extension);
+        return Vec::from_iter(is_wanted.then(|| path.to_owned()));
+    }
+    let entries = path.read_dir().unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+    let entries = entries.map(|entry| entry.expect("the directory is readable").path());
+    entries.sorted().flat_map(|entry| files_under(&entry, extension)).collect()
+}
+
+/// The text without what differs from run to run, and without spaces at the ends of lines.
+pub fn without_times(text: &str) -> String {
+    let masks = [
+        (r"(?m)^((?:.*\|){8}) +\d+ $", "$1      ms"),
+        (r"\b\d+\.\d\d(ns|µs|us|ms|s|m)\b( \([\d.]+%\))?", "TIME"),
+        // The width of a plan, and so its heading, depends on how long the times are.
+        (r"(?m)^ +Query Plan +\n-+$", " Query Plan\n------------"),
+        (r"(?m) +$", ""),
+    ];
+    masks.iter().fold(text.to_owned(), |text, (pattern, mask)| {
+        Regex::new(pattern).unwrap().replace_all(&text, *mask).into_owned()
+    })
+}
+
+/// The lines that differ between two texts of these names, if any do.
+pub fn diff(names: [&str; 2], expected: &str, actual: &str) -> Option<String> {
+    let [expected, actual] = [expected, actual].map(|text| format!("{}\n", text.trim_end()));
+    let diff = similar::TextDiff::from_lines(&expected, &actual);
+    (expected != actual).then(|| diff.unified_diff().header(names[0], names[1]).to_string())
 }

@@ -6,7 +6,7 @@ use std::process::Stdio;
 
 use regex::Regex;
 
-use crate::lab::{Ran, binary, joinlab};
+use crate::lab::{Ran, binary, joinlab, without_times};
 
 /// Both streams of a piped replay in the order written, without the times.
 fn transcript(args: &[&str]) -> String {
@@ -17,16 +17,7 @@ fn transcript(args: &[&str]) -> String {
     let mut text = String::new();
     reader.read_to_string(&mut text).unwrap();
     assert!(child.wait().unwrap().success(), "{text}");
-    let masks = [
-        (r"(?m)^((?:.*\|){8}) +\d+ $", "$1      ms"),
-        (r"\b\d+\.\d\d(ns|µs|us|ms|s|m)\b( \([\d.]+%\))?", "TIME"),
-        // The width of a plan, and so its heading, depends on how long the times are.
-        (r"(?m)^ +Query Plan +\n-+$", " Query Plan\n------------"),
-        (r"(?m) +$", ""),
-    ];
-    masks.iter().fold(text, |text, (pattern, mask)| {
-        Regex::new(pattern).unwrap().replace_all(&text, *mask).into_owned()
-    })
+    without_times(&text)
 }
 
 /// The figures in the text, without the marks between their thousands.

@@ -9,6 +9,7 @@ mod explain;
 mod flip_points;
 mod formats;
 mod functions;
+mod golden;
 mod import;
 mod lab;
 mod language;
