@@ -100,11 +100,13 @@ def join_queries() -> dict[str, str]:
 
 def tpch_queries() -> dict[str, str]:
     def recorded(name: str) -> dict[str, str]:
-        cases = map(json.loads, (ROOT / f"tests/conformance/{name}.jsonl").read_text().splitlines())
-        return {c["id"]: c["sql"].replace("sf1.", "") for c in cases if c["group"] == "tpch"}
+        cases = map(
+            json.loads, (ROOT / f"tests/conformance/{name}/tpch.jsonl").read_text().splitlines()
+        )
+        return {c["id"]: c["sql"].replace("sf1.", "") for c in cases}
 
     # This Q15 sums decimals. With doubles, its test for equal sums depends on their order.
-    return recorded("plans") | {"tpch-q15": recorded("results")["tpch-q15"]}
+    return recorded("plan") | {"tpch-q15": recorded("result")["tpch-q15"]}
 
 
 def simulation(runs: int) -> None:

@@ -1,163 +1,112 @@
 #!/usr/bin/env python3
-"""Record a real Trino's answers into a file of conformance cases.
+"""Record a real Trino's answers into files of conformance cases.
 
-The file holds one JSON object a line, with "id", "group", "kind" ("plan" or "result") and "sql",
-and optionally "setup" (statements to run first) and "ordered" (whether row order matters). Each
-case that has no "expect" gets one. The tests assume Trino 434 with four workers, a `tpch` catalog
-and a `memory` catalog.
+A file holds one JSON object a line, with "id", "group", "kind" and "sql", and optionally "setup"
+(statements to run first) and "ordered" (whether row order matters). Each case that has no "expect"
+gets one, and the "release" that gave it. What is kept depends on the kind:
+
+  result   the columns' names and types and the rows, or the error's name
+  plan     each join with its estimates, and the outline of the whole plan
+  explain  the text of EXPLAIN
+
+The tests assume the cluster that run_trino.py starts by default.
 """
 
 import argparse
 import json
 import re
 import sys
-import urllib.request
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
-Json = dict[str, Any]
+from ask_trino import SERVER, Json, QueryError, Session
+from plan_summary import JsonPlan, outline
 
-
-class QueryError(Exception):
-    """A statement failed on the server."""
-
-    def __init__(self, error: Json) -> None:
-        super().__init__(error["message"])
-        self.name: str = error["errorName"]
-        self.is_users_fault: bool = error["errorType"] not in ("INTERNAL_ERROR", "EXTERNAL")
+# A statement spends much of its time waiting to be polled, so a few are kept in flight.
+STATEMENTS_AT_ONCE = 4
 
 
-@dataclass
-class Session:
-    """One case's session, which starts in tpch.tiny."""
-
-    server: str
-    catalog: str = "tpch"
-    schema: str = "tiny"
-    properties: dict[str, str] = field(default_factory=dict)
-
-    def execute(self, sql: str) -> Json:
-        """The statement's column names and rows."""
-        headers = {
-            "X-Trino-User": "joinlab",
-            "X-Trino-Catalog": self.catalog,
-            "X-Trino-Schema": self.schema,
-            "X-Trino-Time-Zone": "UTC",
-            "X-Trino-Client-Capabilities": "PARAMETRIC_DATETIME",
-            "X-Trino-Session": ",".join(map("=".join, self.properties.items())),
-        }
-        answer: Json = {"columns": [], "rows": []}
-        page = self.fetch(f"{self.server}/v1/statement", sql.encode(), headers)
-        while True:
-            if "error" in page:
-                raise QueryError(page["error"])
-            if "columns" in page:
-                answer["columns"] = [column["name"] for column in page["columns"]]
-            answer["rows"] += page.get("data", [])
-            if "nextUri" not in page:
-                return answer
-            page = self.fetch(page["nextUri"], None, headers)
-
-    def fetch(self, url: str, body: bytes | None, headers: dict[str, str]) -> Json:
-        with urllib.request.urlopen(
-            urllib.request.Request(url, body, headers), timeout=120
-        ) as reply:
-            self.catalog = reply.headers.get("X-Trino-Set-Catalog", self.catalog)
-            self.schema = reply.headers.get("X-Trino-Set-Schema", self.schema)
-            for assignment in reply.headers.get_all("X-Trino-Set-Session", []):
-                name, _, value = assignment.partition("=")
-                self.properties[name] = value
-            for name in reply.headers.get_all("X-Trino-Clear-Session", []):
-                self.properties.pop(name, None)
-            page: Json = json.load(reply)
-            return page
-
-
-@dataclass
-class Plan:
-    """The output of EXPLAIN (FORMAT JSON): each fragment's root, by number."""
-
-    fragments: Json
-
-    def inputs(self, node: Json) -> list[Json]:
-        remote = re.findall(r"\d+", node["descriptor"].get("sourceFragmentIds", ""))
-        return [*node["children"], *(self.fragments[number] for number in remote)]
-
-    def walk(self, node: Json) -> Iterator[Json]:
-        yield node
-        for source in self.inputs(node):
-            yield from self.walk(source)
-
-    def tables(self, side: Json) -> list[str]:
-        handles = [node["descriptor"].get("table", "") for node in self.walk(side)]
-        return sorted(".".join(handle.split(":")[:3]) for handle in handles if handle)
-
-    def rows(self, node: Json) -> float | None:
-        """The estimate of the node, or of the first node under it that prints one."""
-        while not node["estimates"]:
-            if not self.inputs(node):
-                return None
-            node = self.inputs(node)[0]
-        count = node["estimates"][-1]["outputRowCount"]
-        return None if count == "NaN" else float(count)
-
-    def describe(self, join: Json) -> Json:
-        probe, build = join["children"]
-        details = dict(line.split(": ", 1) for line in join["details"] if ": " in line)
-        return {
-            "kind": join["name"],
-            "distribution": details["Distribution"],
-            "probe": self.tables(probe),
-            "build": self.tables(build),
-            "build_rows": self.rows(build),
-            "rows": self.rows(join),
-        }
-
-    def joins(self) -> list[Json]:
-        nodes = self.walk(self.fragments["0"])
-        joins = [self.describe(node) for node in nodes if node["name"].endswith("Join")]
-        return sorted(joins, key=lambda join: list(join.values())[:4])
-
-
-def answer(case: Json, server: str) -> Json:
-    session = Session(server)
-    for sql in case.get("setup", []):
-        session.execute(sql)
-    if case["kind"] == "plan":
-        [[text]] = session.execute(f"EXPLAIN (FORMAT JSON) {case['sql']}")["rows"]
-        return {"joins": Plan(json.loads(text)).joins()}
+def result(session: Session, sql: str) -> Json:
     try:
-        return session.execute(case["sql"])
+        return session.execute(sql)
     except QueryError as error:
         if not error.is_users_fault:
             raise
         return {"error": error.name}
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("file", type=Path)
-    parser.add_argument("--server", default="http://localhost:8080")
-    parser.add_argument("--all", action="store_true", help="record every case again")
-    arguments = parser.parse_args()
+def drop_leftovers(session: Session, script: str) -> None:
+    """Drops what the script made in `memory`, so that the case can be recorded again."""
+    if "CREATE" not in script.upper():
+        return
+    words = set(re.findall(r"\w+", script.lower())) - {"default", "information_schema"}
+    for [schema] in session.execute("SHOW SCHEMAS FROM memory")["rows"]:
+        if schema in words:
+            session.execute(f"DROP SCHEMA memory.{schema} CASCADE")
+    listing = "SELECT table_name, table_type FROM memory.information_schema.tables"
+    for name, kind in session.execute(f"{listing} WHERE table_schema = 'default'")["rows"]:
+        if name in words:
+            session.execute(f"DROP {kind.split()[-1]} memory.default.{name}")
 
-    lines = arguments.file.read_text(encoding="utf-8-sig").splitlines()
-    cases = [json.loads(line) for line in lines if line.strip()]
-    status = 0
-    for case in cases:
-        if "expect" in case and not arguments.all:
-            continue
+
+def answer(case: Json, server: str, plans: Path | None) -> Json:
+    session = Session(server)
+    for sql in case.get("setup", []):
+        session.execute(sql)
+    if case["kind"] == "result":
+        return result(session, case["sql"])
+    text = session.value(f"EXPLAIN {case['sql']}")
+    if plans:
+        (plans / f"{case['id']}.txt").write_text(text, encoding="utf-8")
+    if case["kind"] == "explain":
+        return {"text": text}
+    plan = JsonPlan(json.loads(session.value(f"EXPLAIN (FORMAT JSON) {case['sql']}")))
+    return {"joins": plan.joins(), "outline": outline(text)}
+
+
+def record(file: Path, server: str, again: bool, plans: Path | None) -> bool:
+    """Fills in the file's cases, and says whether Trino answered them all."""
+    release = int(Session(server).value("SELECT version()"))
+
+    def fill_in(case: Json) -> bool:
         try:
-            case["expect"] = answer(case, arguments.server)
+            case.update(release=release, expect=answer(case, server, plans))
         except (QueryError, OSError) as error:
             print(f"{case['id']}: not recorded: {error}", file=sys.stderr)
-            status = 1
+            return False
+        finally:
+            drop_leftovers(Session(server), " ".join([*case.get("setup", []), case["sql"]]))
+        return True
+
+    lines = file.read_text(encoding="utf-8-sig").splitlines()
+    cases = [json.loads(line) for line in lines if line.strip()]
+    with ThreadPoolExecutor(STATEMENTS_AT_ONCE) as pool:
+        answered = list(pool.map(fill_in, [c for c in cases if again or "expect" not in c]))
     text = "".join(json.dumps(case, ensure_ascii=False) + "\n" for case in cases)
-    arguments.file.write_text(text, encoding="utf-8")
-    return status
+    file.write_text(text, encoding="utf-8")
+    return all(answered)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("files", type=Path, nargs="+", metavar="FILE")
+    parser.add_argument("--server", default=SERVER, help="default: $JOINLAB_TRINO, or port 8080")
+    parser.add_argument("--all", action="store_true", help="record every case again")
+    parser.add_argument("--plans", type=Path, metavar="DIR", help="also save each EXPLAIN there")
+    arguments = parser.parse_args()
+    if arguments.plans:
+        arguments.plans.mkdir(parents=True, exist_ok=True)
+    try:
+        complete = [
+            record(file, arguments.server, arguments.all, arguments.plans)
+            for file in arguments.files
+        ]
+    except OSError as error:
+        sys.exit(str(error))
+    sys.exit(not all(complete))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

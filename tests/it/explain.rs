@@ -177,8 +177,9 @@ fn why_tells_each_rule() {
 #[test]
 fn why_fits_a_terminal_for_every_tpch_query() {
     let mut lab = Lab::tiny().with("USE tpch.sf1");
-    let cases =
-        include_str!("../conformance/results.jsonl").lines().map(|it| it.parse::<Value>().unwrap());
+    let cases = include_str!("../conformance/result/tpch.jsonl")
+        .lines()
+        .map(|it| it.parse::<Value>().unwrap());
     let queries = cases.filter(|case| case["group"] == "tpch").collect_vec();
     assert_eq!(queries.len(), 22);
     for query in queries {

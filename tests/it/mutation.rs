@@ -5,14 +5,9 @@ use std::env;
 use fastrand::Rng;
 use itertools::Itertools;
 use regex::Regex;
-use serde_json::Value;
 
+use crate::conformance::cases;
 use crate::lab::Lab;
-
-const CASES: [&str; 2] = [
-    include_str!("../conformance/results.jsonl"),
-    include_str!("../conformance/more-results.jsonl"),
-];
 
 #[rustfmt::skip]
 const ODD_TOKENS: [&str; 18] = [
@@ -48,12 +43,9 @@ fn statements() -> Vec<Vec<String>> {
     let token =
         Regex::new(r"'[^']*'|\d+\.\d+|\w+|=>|<>|<=|>=|\|\||\S").expect("the pattern is valid");
     let large = Regex::new("lineitem|orders|part|customer|memory").expect("the pattern is valid");
-    (CASES.iter().flat_map(|file| file.lines()))
-        .map(|line| serde_json::from_str::<Value>(line).expect("a case is JSON"))
-        .filter(|case| case["expect"]["error"].is_null())
-        .filter_map(|case| {
-            case["sql"].as_str().filter(|sql| !large.is_match(sql)).map(str::to_owned)
-        })
+    (cases("result").into_iter())
+        .filter(|case| case.expect["error"].is_null() && !large.is_match(&case.sql))
+        .map(|case| case.sql)
         .chain(OTHER_STATEMENTS.repeat(3).into_iter().map(str::to_owned))
         .map(|sql| token.find_iter(&sql).map(|found| found.as_str().to_owned()).collect())
         .collect()

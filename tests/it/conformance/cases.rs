@@ -1,14 +1,19 @@
 //! The recorded cases, and the list of those on which joinlab is known to differ.
+//!
+//! Two environment variables narrow a run. `CASES` names a file or a directory to read in place of
+//! `tests/conformance`, and `CASE` keeps the cases with that id or in that group. With `CASE`, every
+//! difference is printed in full, known or not.
 
-use std::collections::BTreeMap;
-use std::fs;
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use itertools::Itertools;
+use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::lab::Lab;
+use crate::lab::{Lab, diff, files_under, project_path};
 
 #[derive(Deserialize)]
 pub struct Case {
@@ -30,54 +35,124 @@ impl Case {
     }
 }
 
-fn directory() -> PathBuf {
-    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/conformance")
+fn own_directory() -> PathBuf {
+    project_path("tests/conformance")
 }
 
-/// The cases of one kind, `plan` or `result`, from every file.
+fn read(path: &Path) -> Vec<Case> {
+    let text =
+        files_under(path, "jsonl").iter().map(|file| fs::read_to_string(file).unwrap()).join("");
+    // A case has no "expect" until it is recorded.
+    let recorded = text.lines().map(|line| line.parse::<Value>().expect(line)).filter(|case| {
+        let is_recorded = case.get("expect").is_some();
+        assert!(is_recorded || path != own_directory(), "{} is not recorded", case["id"]);
+        is_recorded
+    });
+    let cases = recorded.map(|case| Case::deserialize(&case).unwrap()).collect_vec();
+    assert!(cases.iter().map(|case| (&case.kind, &case.id)).all_unique(), "two cases have one id");
+    cases
+}
+
+/// The project's cases of one kind: `plan`, `explain` or `result`.
 pub fn cases(kind: &str) -> Vec<Case> {
-    let files = fs::read_dir(directory()).unwrap().map(|entry| entry.unwrap().path());
-    let files = files.filter(|path| path.extension().is_some_and(|extension| extension == "jsonl"));
-    let text = files.sorted().map(|path| fs::read_to_string(path).unwrap()).join("");
-    let cases = text.lines().map(|line| serde_json::from_str::<Case>(line).expect(line));
-    let cases = cases.filter(|case| case.kind == kind).collect_vec();
-    assert!(cases.iter().map(|case| &case.id).all_unique(), "two cases have one id");
+    let cases = read(&own_directory()).into_iter().filter(|case| case.kind == kind).collect_vec();
     assert!(!cases.is_empty(), "there is no case of the kind {kind}");
     cases
 }
 
-/// How an answer differs from Trino's.
+/// One way in which an answer differs from Trino's.
 pub struct Difference {
-    /// `decisions`, `estimates` or `result`.
     pub aspect: &'static str,
     pub detail: String,
 }
 
-/// Fails unless the cases that differ are just those that `known-differences.tsv` lists.
-pub fn assert_only_known_differences(outcomes: &[(&Case, Option<Difference>)]) {
-    let list = fs::read_to_string(directory().join("known-differences.tsv")).unwrap();
+impl Difference {
+    /// The lines that differ, if any do.
+    pub fn of_text(aspect: &'static str, expected: &str, actual: &str) -> Option<Self> {
+        let lines = diff(["Trino", "joinlab"], expected, actual)?;
+        Some(Self { aspect, detail: format!("\n{lines}") })
+    }
+}
+
+/// The id and the aspect of each row of the `known-differences.tsv` beside the cases of this kind.
+fn known_differences(kind: &str) -> BTreeSet<(String, String)> {
+    let list = fs::read_to_string(own_directory().join(kind).join("known-differences.tsv"));
+    let list = list.unwrap_or_default();
     let rows = list.lines().skip(1).map(|line| line.split('\t').collect_tuple().expect(line));
-    let known: BTreeMap<_, _> = rows.map(|(id, aspect, _cause)| (id, aspect)).collect();
-    let surprises = outcomes.iter().filter_map(|(case, difference)| {
-        match (known.get(case.id.as_str()), difference) {
-            (None, None) => None,
-            (Some(_), None) => Some(format!("{}: agrees now, so take it off the list", case.id)),
-            (Some(aspect), Some(difference)) if *aspect == difference.aspect => None,
-            (_, Some(Difference { aspect, detail })) => {
-                Some(format!("{}: {aspect}: {detail:.600}\n    {:.600}", case.id, case.sql))
+    rows.map(|(id, aspect, _cause)| (id.to_owned(), aspect.to_owned())).collect()
+}
+
+/// Compares the cases of one kind, and prints how many agree in each aspect.
+///
+/// Fails unless the differences are just those that `known-differences.tsv` lists.
+pub fn check(
+    kind: &str,
+    aspects: &[&'static str],
+    compare: impl Fn(&Case) -> Vec<Difference> + Sync,
+) {
+    let path = env::var_os("CASES").map_or_else(own_directory, PathBuf::from);
+    let wanted = env::var("CASE").ok();
+    let mut cases = read(&path);
+    cases.retain(|case| wanted.iter().all(|name| *name == case.id || *name == case.group));
+    assert!(!cases.is_empty(), "no case is selected in {}", path.display());
+    cases.retain(|case| case.kind == kind);
+
+    // One case that is refused should not hide how the others fare.
+    let compare = |case: &Case| {
+        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| compare(case)));
+        outcome.unwrap_or_else(|panic| {
+            let detail = panic.downcast_ref::<String>().cloned().unwrap_or_default();
+            vec![Difference { aspect: FAILURE, detail }]
+        })
+    };
+    let outcomes: Vec<_> = cases.par_iter().map(compare).collect();
+
+    let known = if wanted.is_some() { BTreeSet::new() } else { known_differences(kind) };
+    let lines_shown = if wanted.is_some() { usize::MAX } else { 12 };
+    let mut surprises = Vec::new();
+    for (case, differences) in cases.iter().zip(&outcomes) {
+        for &aspect in aspects.iter().filter(|&&aspect| aspect != SUFFIXES).chain(&[FAILURE]) {
+            let Case { id, setup, sql, .. } = case;
+            let is_known = known.contains(&(id.clone(), aspect.to_owned()));
+            match differences.iter().find(|difference| difference.aspect == aspect) {
+                None if is_known => {
+                    surprises.push(format!("{id}: {aspect}: agrees now, so take it off the list"))
+                }
+                Some(Difference { detail, .. }) if !is_known => {
+                    let script = setup.iter().chain([sql]).join("; ");
+                    let detail = detail.lines().take(lines_shown).join("\n");
+                    surprises.push(format!("{id}: {aspect}: {detail}\n    {script}"));
+                }
+                None | Some(_) => {}
             }
         }
-    });
-    let surprises = surprises.collect_vec();
-    assert!(
-        surprises.is_empty(),
-        "{} of {} cases:\n{}",
-        surprises.len(),
-        outcomes.len(),
-        surprises.join("\n")
-    );
+    }
+    println!("{}", surprises.join("\n\n"));
+    for aspect in aspects.iter().filter(|_| !cases.is_empty()) {
+        let differs = |found: &Difference| [FAILURE, aspect].contains(&found.aspect);
+        let agreeing = outcomes.iter().filter(|found| !found.iter().any(differs)).count();
+        let percent = 100.0 * agreeing as f64 / cases.len() as f64;
+        println!("{aspect}: {agreeing} of {} {kind} cases agree ({percent:.1}%)", cases.len());
+    }
+    assert!(surprises.is_empty(), "{} differences are not as listed", surprises.len());
 }
+
+/// The aspect of a case whose setup or EXPLAIN fails here.
+const FAILURE: &str = "failure";
+
+/// An aspect that is counted but not required: a plan's text with its symbols' numbers as printed.
+pub const SUFFIXES: &str = "text and suffixes";
 
 pub fn is_close(expected: f64, actual: f64, tolerance: f64) -> bool {
     (expected - actual).abs() <= (tolerance * expected.abs().max(actual.abs())).max(1e-12)
+}
+
+#[test]
+fn every_known_difference_is_a_case() {
+    for (kind, cases) in read(&own_directory()).into_iter().into_group_map_by(|it| it.kind.clone())
+    {
+        for (id, _) in known_differences(&kind) {
+            assert!(cases.iter().any(|case| case.id == id), "no {kind} case is called {id}");
+        }
+    }
 }

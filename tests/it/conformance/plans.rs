@@ -1,11 +1,12 @@
 //! Every join must have Trino's kind, sides and distribution, and its estimates within 1%.
+//! The whole plan must have Trino's outline.
 
 use itertools::Itertools;
-
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::cases::{Case, Difference, assert_only_known_differences, cases, is_close};
+use super::cases::{Case, Difference, check, is_close};
+use super::outline::outline;
 use crate::lab::Lab;
 
 const TOLERANCE: f64 = 0.01;
@@ -74,34 +75,36 @@ impl Fragments {
     }
 }
 
-fn difference(case: &Case) -> Option<Difference> {
+fn differences(case: &Case) -> Vec<Difference> {
+    let mut lab = case.lab();
     let expected = Vec::<PlannedJoin>::deserialize(&case.expect["joins"]).expect(&case.id);
-    let mut actual = planned_joins(&mut case.lab(), &case.sql);
+    let mut actual = planned_joins(&mut lab, &case.sql);
     actual.sort_by(|a, b| a.decision().cmp(&b.decision()));
 
-    let [want, got] =
-        [&expected, &actual].map(|joins| joins.iter().map(PlannedJoin::decision).collect_vec());
-    if want != got {
-        return Some(Difference {
-            aspect: "decisions",
-            detail: format!("expected {want:?}, got {got:?}"),
-        });
-    }
+    let [want, got] = [&expected, &actual]
+        .map(|joins| joins.iter().map(|join| format!("{:?}", join.decision())).join("\n"));
+    let decisions = Difference::of_text("decisions", &want, &got);
+
     let [want, got] = [&expected, &actual]
         .map(|joins| joins.iter().flat_map(|join| [join.build_rows, join.rows]).collect_vec());
     let agrees = want.iter().zip(&got).all(|pair| match pair {
         (Some(want), Some(got)) => is_close(*want, *got, TOLERANCE),
         (want, got) => want == got,
     });
-    (!agrees).then(|| Difference {
+    // The estimates of different joins cannot be set against each other.
+    let estimates = (decisions.is_none() && !agrees).then(|| Difference {
         aspect: "estimates",
-        detail: format!("expected {want:?}, got {got:?}"),
-    })
+        detail: format!("each join's build and output rows are {want:?} in Trino, {got:?} here"),
+    });
+
+    let outlines = case.expect["outline"].as_str().and_then(|expected| {
+        let actual = outline(&lab.row(&format!("EXPLAIN {}", case.sql)));
+        Difference::of_text("outline", expected, &actual)
+    });
+    [decisions, estimates, outlines].into_iter().flatten().collect()
 }
 
 #[test]
-fn joins_are_planned_as_in_trino() {
-    let cases = cases("plan");
-    let outcomes: Vec<_> = cases.iter().map(|case| (case, difference(case))).collect();
-    assert_only_known_differences(&outcomes);
+fn plans_are_trinos() {
+    check("plan", &["decisions", "estimates", "outline"], differences);
 }

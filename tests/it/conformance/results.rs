@@ -1,28 +1,29 @@
-//! Every statement must give Trino's rows or Trino's error, however it is distributed.
+//! Every statement must give Trino's columns and rows or Trino's error, however it is distributed.
 
 use std::fmt;
 
-use itertools::Itertools;
+use itertools::{Itertools, iproduct};
 use serde::Deserializer;
 use serde::de::{MapAccess, Visitor};
 use serde_json::Value;
 
-use super::cases::{Case, Difference, assert_only_known_differences, cases, is_close};
+use super::cases::{Case, Difference, check, is_close};
 
 const TOLERANCE: f64 = 1e-9;
 
-/// Reads a JSON object as its pairs, since two columns may share a name.
-struct Pairs;
+/// Reads a JSON object as the array of its values, since two columns may share a name.
+struct Cells;
 
-impl<'de> Visitor<'de> for Pairs {
-    type Value = Vec<(String, Value)>;
+impl<'de> Visitor<'de> for Cells {
+    type Value = Value;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a row")
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut row: A) -> Result<Self::Value, A::Error> {
-        std::iter::from_fn(|| row.next_entry().transpose()).collect()
+        let entries = std::iter::from_fn(|| row.next_entry::<String, Value>().transpose());
+        entries.map_ok(|(_, cell)| cell).collect()
     }
 }
 
@@ -57,16 +58,19 @@ fn mismatch(case: &Case, workers: usize, distribution: &str) -> Option<String> {
             return (name != Some(error.name())).then(|| format!("expected {name:?}, got {error}"));
         }
     };
-    let mut actual = Vec::new();
-    for line in output.to_json_lines().lines() {
-        let pairs = serde_json::Deserializer::from_str(line).deserialize_map(Pairs).expect(line);
-        let (names, cells): (Vec<_>, Vec<_>) = pairs.into_iter().unzip();
-        let names = Value::from(names);
-        if names != case.expect["columns"] {
-            return Some(format!("expected the columns {}, got {names}", case.expect["columns"]));
-        }
-        actual.push(Value::from(cells));
+    let (mut names, mut types): (Vec<_>, Vec<_>) = output.columns().unzip();
+    if names.is_empty() && !output.to_json_lines().is_empty() {
+        // A client sees the count of the rows that a statement wrote as a result of its own.
+        (names, types) = (vec!["rows"], vec!["bigint".to_owned()]);
     }
+    for (part, actual) in [("columns", Value::from(names)), ("types", Value::from(types))] {
+        if case.expect.get(part).is_some_and(|expected| *expected != actual) {
+            return Some(format!("expected the {part} {}, got {actual}", case.expect[part]));
+        }
+    }
+    let cells = |line| serde_json::Deserializer::from_str(line).deserialize_map(Cells).expect(line);
+    let json = output.to_json_lines();
+    let mut actual = json.lines().map(cells).collect_vec();
     let mut expected = case.expect["rows"].as_array().expect(&case.id).clone();
     if !case.ordered {
         expected.sort_by_cached_key(sort_key);
@@ -79,31 +83,14 @@ fn mismatch(case: &Case, workers: usize, distribution: &str) -> Option<String> {
     Some(format!("expected the row {expected}, got {actual}"))
 }
 
-fn assert_results_agree(workers: usize) {
-    let cases = cases("result");
-    let outcomes = cases.iter().map(|case| {
-        let difference =
-            ["AUTOMATIC", "BROADCAST", "PARTITIONED"].into_iter().find_map(|distribution| {
-                let detail =
-                    format!("under {distribution}, {}", mismatch(case, workers, distribution)?);
-                Some(Difference { aspect: "result", detail })
-            });
-        (case, difference)
+#[test]
+fn results_are_trinos_on_any_cluster() {
+    check("result", &["result"], |case| {
+        let mut clusters = iproduct!([4, 1, 7], ["AUTOMATIC", "BROADCAST", "PARTITIONED"]);
+        Vec::from_iter(clusters.find_map(|(workers, distribution)| {
+            let mismatch = mismatch(case, workers, distribution)?;
+            let detail = format!("on {workers} workers under {distribution}, {mismatch}");
+            Some(Difference { aspect: "result", detail })
+        }))
     });
-    assert_only_known_differences(&outcomes.collect_vec());
-}
-
-#[test]
-fn results_agree_on_one_worker() {
-    assert_results_agree(1);
-}
-
-#[test]
-fn results_agree_on_four_workers() {
-    assert_results_agree(4);
-}
-
-#[test]
-fn results_agree_on_seven_workers() {
-    assert_results_agree(7);
 }
