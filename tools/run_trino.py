@@ -115,7 +115,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--workers", type=int, default=4, help="with 0, one node does everything")
     parser.add_argument("--port", type=int, default=8080, help="workers take the ports after it")
-    parser.add_argument("--heap", default="4G", help="of each node")
+    parser.add_argument("--heap", default="2G", help="of each node")
     parser.add_argument(
         "--catalogs", nargs="+", choices=CONNECTORS, default=list(CONNECTORS), help="to load"
     )

@@ -11,6 +11,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -153,23 +154,22 @@ class Assembly:
         service = own / "META-INF/services/io.trino.spi.Plugin"
         service.parent.mkdir(parents=True)
         service.write_text(f"io.trino.plugin.{name}.{name.title()}Plugin")
-        if edited := self.edit(name, own):
+        if connector.edits:
             spi = self.with_libraries("main", RELEASE) / f"trino-spi-{RELEASE}.jar"
-            self.compile(edited, own, [spi, directory / "*", spi.parent / "*"])
+            self.compile(list(self.edit(name, own)), own, [spi, directory / "*", spi.parent / "*"])
 
-    def edit(self, name: str, directory: Path) -> list[Path]:
-        """Writes out the connector's source files that its edits change."""
+    def edit(self, name: str, directory: Path) -> Iterator[Path]:
+        """Writes out the source files that the connector's edits change."""
         connector = CONNECTORS[name]
-        if not connector.edits:
-            return []
-        edited = []
-        release = connector.modules.get(name, connector.release)
-        with zipfile.ZipFile(self.alone(name, release, sources=True)) as jar:
-            for path in (path for path in jar.namelist() if path.endswith(".java")):
-                text = published = jar.read(path).decode()
-                for pattern, replacement in connector.edits.items():
-                    text = re.sub(pattern, replacement, text)
-                if text != published:
-                    edited.append(directory / Path(path).name)
-                    edited[-1].write_text(text, encoding="utf-8")
-        return edited
+        # Iceberg's connector is built on parts of Hive's.
+        for module in sorted({name, *connector.modules} & CONNECTORS.keys()):
+            release = connector.modules.get(module, connector.release)
+            with zipfile.ZipFile(self.alone(module, release, sources=True)) as jar:
+                for path in (path for path in jar.namelist() if path.endswith(".java")):
+                    text = published = jar.read(path).decode()
+                    for pattern, replacement in connector.edits.items():
+                        text = re.sub(pattern, replacement, text)
+                    if text != published:
+                        edited = directory / Path(path).name
+                        edited.write_text(text, encoding="utf-8")
+                        yield edited
