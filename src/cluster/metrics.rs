@@ -88,10 +88,6 @@ pub struct HotKey {
 }
 
 impl Traffic {
-    pub fn rows(&self) -> u64 {
-        self.inputs.iter().map(|sent| sent.rows).sum()
-    }
-
     pub fn bytes(&self) -> u64 {
         self.flows.iter().flatten().sum()
     }

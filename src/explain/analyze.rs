@@ -4,39 +4,38 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
+use super::Explainer;
 use super::bars::{Series, chart};
 use super::findings::{Finding, Findings};
-use super::fragments::{Fragment, Printed};
+use super::fragments::{Fragment, PrintedNode};
 use super::heading::filter_name;
 use super::joins::JoinView;
-use super::sheet::{Sheet, align, clip};
-use super::spelling::Spelling;
+use super::layout::{LabelledText, align, clip};
+use super::sql_text::{SqlWriter, sql_literal};
 use super::tables::{brief_names, count_rows};
-use super::text::whole;
-use super::{Explainer, text};
+use super::text::{self, VERSION, whole};
 use crate::cluster::{DynamicFilterForm, DynamicFilterMetrics, Metrics, NodeMetrics};
 use crate::error::Result;
 use crate::plan::{Aggregate, DynamicFilter, Operator, Partitioning, Plan, Step};
+use crate::stages::StagePartitioning;
 use crate::units::{count_workers, format_bytes, format_count};
 
-pub struct Measured<'a> {
+/// The lines that a run adds to the text of its plan.
+pub struct RunAnnotations<'a> {
     metrics: &'a Metrics,
     findings: Findings,
     total_cpu: Duration,
-    spelling: Spelling,
 }
 
 impl Explainer<'_> {
     pub fn analyzed(self, metrics: &Metrics) -> Result<String> {
         let fragments = self.fragments()?;
-        let spelling = Spelling::plain(self.plan);
-        let measured = Measured {
+        let measured = RunAnnotations {
             metrics,
-            findings: self.findings(metrics, &spelling),
+            findings: self.findings(metrics, &SqlWriter::new(self.plan)),
             total_cpu: metrics.nodes.values().map(|node| node.cpu).sum(),
-            spelling,
         };
-        let mut summary = Sheet::default();
+        let mut summary = LabelledText::default();
         summary.line("Summary");
         measured.sum_up_network(&fragments, &mut summary);
         self.sum_up_memory(metrics, &mut summary);
@@ -44,15 +43,15 @@ impl Explainer<'_> {
             summary.field(finding.0, &finding.1);
         }
         Ok(format!(
-            "Execution: {:.2?}, Workers: {}\n{}\n\n{}",
-            metrics.wall,
+            "{VERSION}\nExecution: {}, Workers: {}\n{}\n\n{}",
+            duration(metrics.wall),
             metrics.workers,
             text::fragments(&fragments, Some(&measured)),
             summary.finish()
         ))
     }
 
-    fn sum_up_memory(self, metrics: &Metrics, sheet: &mut Sheet) {
+    fn sum_up_memory(self, metrics: &Metrics, text: &mut LabelledText) {
         let size = |bytes: u64| format_bytes(bytes as f64);
         let most = metrics.peak_worker_memory();
         let peaks = format!(
@@ -62,10 +61,10 @@ impl Explainer<'_> {
             size(metrics.peak_total_memory),
             size(self.properties.query_max_memory),
         );
-        sheet.field("Memory", [peaks]);
+        text.field("Memory", [peaks]);
         if most > 0 {
             let values = &metrics.peak_memory;
-            sheet.verbatim(
+            text.verbatim(
                 "",
                 chart(&[Series { title: "peak memory", values, format: format_bytes }]),
             );
@@ -73,12 +72,12 @@ impl Explainer<'_> {
     }
 }
 
-impl Measured<'_> {
+impl RunAnnotations<'_> {
     fn of(&self, node: &Plan) -> &NodeMetrics {
         &self.metrics.nodes[&node.id]
     }
 
-    fn cpu(&self, node: &Printed) -> Duration {
+    fn cpu(&self, node: &PrintedNode) -> Duration {
         node.parts.iter().map(|part| self.of(part).cpu).sum()
     }
 
@@ -91,18 +90,39 @@ impl Measured<'_> {
             input.rows.iter_mut().zip(&leaf.rows).for_each(|(sum, rows)| *sum += rows);
             input.bytes += leaf.bytes;
         }
-        let (mean, deviation) = spread(&input.rows, fragment.root.top());
-        vec![format!(
-            "CPU: {cpu:.2?}, Input: {}; per task: avg.: {mean:.2} std.dev.: {deviation:.2}, Output: {}",
-            amount(&input),
-            amount(self.of(fragment.root.top())),
-        )]
+        let root = fragment.stage.root;
+        let (mean, deviation) = mean_and_deviation(&input.rows, root);
+        let held_by = |worker: usize| -> u64 {
+            let parts = nodes.iter().flat_map(|node| &node.parts);
+            parts.map(|part| self.of(part).memory[worker]).sum()
+        };
+        let held = (0..self.metrics.workers).map(held_by).collect_vec();
+        vec![
+            format!(
+                "CPU: {}, Input: {}; per task: avg.: {mean:.2} std.dev.: {deviation:.2}, Output: {}",
+                duration(cpu),
+                amount(&input),
+                amount(self.of(root)),
+            ),
+            format!(
+                "Peak Memory: {}, Tasks count: {}; per task: max: {}",
+                format_bytes(held.iter().sum::<u64>() as f64),
+                self.tasks(fragment),
+                format_bytes(held.iter().copied().max().unwrap_or(0) as f64),
+            ),
+        ]
     }
 
-    pub fn lines_before_details(&self, node: &Printed) -> Vec<String> {
+    fn tasks(&self, fragment: &Fragment) -> usize {
+        let is_single = fragment.stage.partitioning == StagePartitioning::Single;
+        if is_single { 1 } else { self.metrics.workers }
+    }
+
+    pub fn lines_before_details(&self, node: &PrintedNode) -> Vec<String> {
         let (top, cpu) = (node.top(), self.cpu(node));
         let share = percent(cpu.as_secs_f64(), self.total_cpu.as_secs_f64());
-        let mut work = format!("CPU: {cpu:.2?} ({share}), Output: {}", amount(self.of(top)));
+        let mut work =
+            format!("CPU: {} ({share}), Output: {}", duration(cpu), amount(self.of(top)));
         // An exchange's estimate is that of its input, which leaves out the copies it makes.
         if !matches!(top.operator, Operator::Exchange(_)) {
             let estimate = node.estimates.last().map_or(f64::NAN, |it| it.rows);
@@ -110,7 +130,7 @@ impl Measured<'_> {
         }
         let mut lines = vec![work];
         let input_line = |side: &str, input: &Plan| {
-            let (mean, deviation) = spread(&self.of(input).rows, top);
+            let (mean, deviation) = mean_and_deviation(&self.of(input).rows, top);
             format!(
                 "{side}Input avg.: {mean:.2} rows, Input std.dev.: {}",
                 percent(deviation, mean)
@@ -121,26 +141,33 @@ impl Measured<'_> {
                 input_line("Left (probe) ", join.probe),
                 input_line("Right (build) ", join.build),
             ]),
-            None if node.children.is_empty() => lines.push(input_line("", node.parts[0])),
-            None => {}
+            None => {
+                // A scan and an exchange are measured where they give their rows out.
+                let lowest = node.parts[0];
+                let is_source = node.children.len() != 1;
+                lines.push(input_line("", if is_source { lowest } else { lowest.input() }));
+            }
         }
         lines
     }
 
-    pub fn lines_after_details(&self, node: &Printed) -> Vec<String> {
+    pub fn lines_after_details(&self, node: &PrintedNode) -> Vec<String> {
         let (lowest, top) = (node.parts[0], node.top());
         let mut lines = Vec::new();
         if let Operator::Scan(_) | Operator::Filter { .. } = lowest.operator {
             let input = self.of(lowest.inputs.first().unwrap_or(lowest));
             let dropped = total_rows(input).saturating_sub(total_rows(self.of(top)));
-            let filtered = percent(dropped as f64, total_rows(input) as f64);
-            let filtered = format!(", Filtered: {filtered}");
-            let is_bare_scan = node.parts.len() == 1 && lowest.inputs.is_empty();
-            lines.push(format!(
-                "Input: {}{}",
-                amount(input),
-                if is_bare_scan { "" } else { &filtered }
-            ));
+            let is_scan = matches!(lowest.operator, Operator::Scan(_));
+            let mut line = format!("Input: {}", amount(input));
+            if node.parts.len() > 1 || !is_scan {
+                line +=
+                    &format!(", Filtered: {}", percent(dropped as f64, total_rows(input) as f64));
+            }
+            // Each worker reads its part of a table as one split.
+            if is_scan {
+                line += &format!(", Splits: {}", self.metrics.workers);
+            }
+            lines.push(line);
         }
         lines.extend(node.parts.iter().flat_map(|part| self.dynamic_filter_lines(part)));
         lines.extend(self.network_line(top));
@@ -167,7 +194,7 @@ impl Measured<'_> {
     }
 
     fn dynamic_filter(&self, filter: &DynamicFilter, outcome: &DynamicFilterMetrics) -> String {
-        let value = |value| clip(&self.spelling.literal(value, &filter.probe.ty()), 24);
+        let value = |value| clip(&sql_literal(value, &filter.probe.ty()), 24);
         let form = match &outcome.form {
             DynamicFilterForm::Exact(1) => "exact set of 1 key".to_owned(),
             DynamicFilterForm::Exact(keys) => {
@@ -230,27 +257,28 @@ impl Measured<'_> {
         }
     }
 
-    fn sum_up_network(&self, fragments: &[Fragment], sheet: &mut Sheet) {
+    fn sum_up_network(&self, fragments: &[Fragment], text: &mut LabelledText) {
         let total = format_bytes(self.metrics.network_bytes() as f64);
-        sheet.field("Network", [format!("{total} in all")]);
+        text.field("Network", [format!("{total} in all")]);
         let rows = fragments.iter().filter_map(|fragment| {
-            let exchange = fragment.exchange?;
+            let (number, exchange) = (fragment.stage.number, fragment.stage.exchange?);
+            let input = exchange.inputs.iter().position(|it| it.id == fragment.stage.root.id)?;
             let verb = match exchange.remote_partitioning()? {
                 Partitioning::Single | Partitioning::Merge(_) => "gathered",
                 Partitioning::Broadcast => "broadcast",
-                Partitioning::RoundRobin => "dealt out",
+                Partitioning::RoundRobin => "round robin",
                 Partitioning::Hash { .. } | Partitioning::Connector { .. } => "partitioned",
             };
-            let sent = self.of(exchange).traffic.as_ref()?.inputs[fragment.input];
+            let sent = self.of(exchange).traffic.as_ref()?.inputs[input];
             Some(vec![
-                format!("fragment {}", fragment.number),
+                format!("fragment {number}"),
                 verb.to_owned(),
                 format_bytes(sent.bytes as f64),
                 count_rows(sent.rows as f64),
                 clip(&contents(fragment.root.top()), 28),
             ])
         });
-        sheet.verbatim("", align(&rows.collect_vec(), "<<>><"));
+        text.verbatim("", align(&rows.collect_vec(), "<<>><"));
     }
 }
 
@@ -273,12 +301,20 @@ fn amount(node: &NodeMetrics) -> String {
     format!("{rows} row{} ({})", if rows == 1 { "" } else { "s" }, format_bytes(node.bytes as f64))
 }
 
+/// In the largest unit of which there is at least one, as Trino prints it: `1.93s`.
+fn duration(time: Duration) -> String {
+    let units = [("h", 3.6e12), ("m", 6e10), ("s", 1e9), ("ms", 1e6), ("us", 1e3)];
+    let nanos = time.as_nanos() as f64;
+    let (unit, size) = units.into_iter().find(|(_, size)| nanos >= *size).unwrap_or(("ns", 1.0));
+    format!("{:.2}{unit}", nanos / size)
+}
+
 fn percent(part: f64, whole: f64) -> String {
     format!("{:.2}%", if whole == 0.0 { 0.0 } else { 100.0 * part / whole })
 }
 
-/// The mean and standard deviation over the workers that run `node`.
-fn spread(rows: &[u64], node: &Plan) -> (f64, f64) {
+/// Over the workers that run `node`.
+fn mean_and_deviation(rows: &[u64], node: &Plan) -> (f64, f64) {
     let total = rows.iter().sum::<u64>() as f64;
     if node.is_single_node() {
         return (total, 0.0);

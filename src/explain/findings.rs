@@ -6,9 +6,9 @@ use itertools::Itertools;
 use super::Explainer;
 use super::analyze::total_rows;
 use super::joins::{JoinView, imbalance};
-use super::sheet::{align, clip, times};
-use super::spelling::Spelling;
-use super::tables::{Freshness, brief_names, count_rows, sql_name};
+use super::layout::{align, clip, times};
+use super::sql_text::{SqlWriter, sql_literal};
+use super::tables::{StatisticsState, brief_names, count_rows, sql_name};
 use crate::cluster::{HotKey, Metrics};
 use crate::cost::Estimator;
 use crate::plan::{Expr, NodeId, Operator, Plan, Step, Symbol};
@@ -17,7 +17,7 @@ use crate::units::format_count;
 /// An estimate is flagged when it is this many times too high or too low.
 const FAR_OFF: f64 = 10.0;
 /// A join is skewed when its busiest worker takes this many times the mean,
-const SKEWED: f64 = 1.5;
+pub const SKEWED: f64 = 1.5;
 /// and this many rows more, since a few rows never spread evenly.
 const SKEWED_ROWS: f64 = 100.0;
 const HOT_KEYS_SHOWN: usize = 3;
@@ -34,14 +34,14 @@ pub type Findings = Vec<(NodeId, Finding)>;
 struct Inspector<'a> {
     estimator: Estimator<'a>,
     metrics: &'a Metrics,
-    spelling: &'a Spelling,
+    sql: &'a SqlWriter,
     findings: Findings,
 }
 
 impl Explainer<'_> {
-    pub(super) fn findings(self, metrics: &Metrics, spelling: &Spelling) -> Findings {
+    pub(super) fn findings(self, metrics: &Metrics, sql: &SqlWriter) -> Findings {
         let estimator = Estimator::for_final_plan(self.properties);
-        let mut inspector = Inspector { estimator, metrics, spelling, findings: Vec::new() };
+        let mut inspector = Inspector { estimator, metrics, sql, findings: Vec::new() };
         inspector.check_estimates(self.plan, false);
         for join in JoinView::all(self.plan) {
             let skew = inspector.skew(&join);
@@ -101,7 +101,7 @@ impl Inspector<'_> {
         Some(match &node.operator {
             Operator::Scan(scan) => scan.table.name.table.clone(),
             Operator::Filter { predicate, .. } if *predicate != Expr::TRUE => {
-                format!("the filter {}", clip(&self.spelling.expr(predicate), 120))
+                format!("the filter {}", clip(&self.sql.expr(predicate), 120))
             }
             Operator::Join(_) => format!("the join {}", JoinView::of(node)?.sides()),
             Operator::Aggregate(it) if it.step != Step::Partial => {
@@ -125,7 +125,7 @@ impl Inspector<'_> {
 
     fn stale_tables(&self, node: &Plan) -> Vec<String> {
         let stale = node.tables().unique().filter_map(|table| {
-            let is_stale = matches!(Freshness::of(table), Freshness::Stale { .. });
+            let is_stale = matches!(StatisticsState::of(table), StatisticsState::Stale { .. });
             is_stale.then(|| {
                 format!(
                     "The statistics of {} are stale. Run ANALYZE {};",
@@ -166,11 +166,7 @@ impl Inspector<'_> {
         let row = |hot: &HotKey| {
             let mut equalities = keys.iter().zip(&hot.key).map(|(key, value)| {
                 let verb = if value.is_null() { "IS" } else { "=" };
-                format!(
-                    "{} {verb} {}",
-                    self.spelling.symbol(key),
-                    self.spelling.literal(value, key.ty())
-                )
+                format!("{} {verb} {}", self.sql.symbol(key), sql_literal(value, key.ty()))
             });
             let share = format!("{:.1}%", 100.0 * hot.rows as f64 / total);
             vec![clip(&equalities.join(", "), 52), count_rows(hot.rows as f64), share]

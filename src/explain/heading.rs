@@ -4,13 +4,13 @@ use std::fmt::{self, Display};
 
 use itertools::Itertools;
 
-use super::spelling::Spelling::Trino;
-use super::spelling::on_one_line;
+use super::expression::{arguments, comparison_sign, format_expression};
+use super::layout::on_one_line;
 use crate::cost::row_number;
 use crate::plan::{
-    Aggregate, AggregateCall, Distribution, DynamicFilterId, ExchangeScope, Expr, FrameBound, Join,
-    JoinKind, Operator, Partitioning, Plan, Scan, SemiJoin, SortKey, Step, Symbol, TableName, Type,
-    Value, Window,
+    Aggregate, AggregateCall, Distribution, DynamicFilterId, ExchangeScope, Expr, FrameBound,
+    GroupId, Join, JoinKind, Operator, Partitioning, Plan, Ranking, Scan, SemiJoin,
+    SetOperationKind, SortKey, Step, Symbol, Type, Value, Window,
 };
 
 /// Prints as the node's title: `InnerJoin[criteria = (a = b), distribution = REPLICATED]`.
@@ -29,11 +29,11 @@ impl Display for Heading {
 }
 
 impl Heading {
-    pub(super) fn new(name: impl Into<String>) -> Self {
+    fn new(name: impl Into<String>) -> Self {
         Self { name: name.into(), descriptor: Vec::new(), details: Vec::new() }
     }
 
-    pub(super) fn field(mut self, name: &'static str, value: impl Display) -> Self {
+    fn field(mut self, name: &'static str, value: impl Display) -> Self {
         self.descriptor.push((name, on_one_line(&value.to_string())));
         self
     }
@@ -43,10 +43,35 @@ impl Heading {
         self
     }
 
-    /// Each field that is not empty, as `name = value`.
+    /// The fields that the title shows.
+    pub fn filled_fields(&self) -> impl Iterator<Item = &(&'static str, String)> {
+        self.descriptor.iter().filter(|(_, value)| !matches!(&**value, "" | "[]"))
+    }
+
+    /// Each field that the title shows, as `name = value`.
     pub fn fields(&self) -> impl Iterator<Item = String> {
-        let filled = self.descriptor.iter().filter(|(_, value)| !matches!(&**value, "" | "[]"));
-        filled.map(|(name, value)| format!("{name} = {value}"))
+        self.filled_fields().map(|(name, value)| format!("{name} = {value}"))
+    }
+
+    /// One heading, such as `ScanFilterProject`, for several nodes. The lowest comes first.
+    pub(super) fn merged(parts: &[&Plan]) -> Self {
+        let mut merged = Self::of(parts[0]);
+        if parts.len() > 1 && matches!(parts[0].operator, Operator::Scan(_)) {
+            merged.name = "Scan".to_owned();
+        }
+        for upper in parts[1..].iter().map(|part| Self::of(part)) {
+            merged.name += &upper.name;
+            merged.descriptor.extend(upper.descriptor);
+            merged.details.splice(..0, upper.details);
+        }
+        merged
+    }
+
+    /// What stands for a remote exchange in the fragment that receives its rows.
+    pub(super) fn remote_source(partitioning: &Partitioning, fragments: &[usize]) -> Self {
+        let merges = matches!(partitioning, Partitioning::Merge(_));
+        Self::new(if merges { "RemoteMerge" } else { "RemoteSource" })
+            .field("sourceFragmentIds", list(fragments))
     }
 
     pub fn of(plan: &Plan) -> Self {
@@ -55,19 +80,16 @@ impl Heading {
         };
         match &plan.operator {
             Operator::Scan(scan) => Self::scan(scan),
-            Operator::Values { rows, .. } => Self::new("Values").details(
-                rows.iter()
-                    .map(|row| format!("({})", row.iter().map(|it| Trino.expr(it)).join(", "))),
-            ),
+            Operator::Values { rows, .. } => Self::new("Values").details(values(rows)),
             Operator::Filter { predicate, dynamic_filters } => {
-                let predicate = (*predicate != Expr::TRUE).then(|| Trino.expr(predicate));
+                let predicate = (*predicate != Expr::TRUE).then(|| format_expression(predicate));
                 let heading =
                     Self::new("Filter").field("filterPredicate", predicate.unwrap_or_default());
                 let mut dynamic = dynamic_filters.iter().map(|filter| {
                     format!(
                         "{} {} #{}",
-                        Trino.expr(&filter.probe),
-                        filter.comparison,
+                        format_expression(&filter.probe),
+                        comparison_sign(filter.comparison),
                         filter_name(filter.id)
                     )
                 });
@@ -80,13 +102,13 @@ impl Heading {
                 assignments
                     .iter()
                     .filter(|(symbol, expr)| expr.as_symbol() != Some(symbol))
-                    .map(|(symbol, expr)| format!("{symbol} := {}", Trino.expr(expr))),
+                    .map(|(symbol, expr)| format!("{symbol} := {}", format_expression(expr))),
             ),
             Operator::Join(join) => Self::join(join),
             Operator::SemiJoin(join) => Self::semi_join(join),
             Operator::Aggregate(aggregate) => Self::aggregate(aggregate),
             Operator::GroupId(group) => Self::new("GroupId")
-                .field("symbols", list(group.sets.iter().map(list)))
+                .field("symbols", grouping_sets(group))
                 .details(group.keys.iter().map(|(key, source)| format!("{key} := {source}"))),
             Operator::Window(window) => Self::window(window),
             Operator::Sort { order, partial } => {
@@ -98,7 +120,7 @@ impl Heading {
             }
             Operator::Limit { count, ties, partial, pre_sorted } => staged("Limit", *partial)
                 .field("count", count)
-                .field("withTies", ordering(ties))
+                .field("withTies", flag(!ties.is_empty()))
                 .field("inputPreSortedBy", list(pre_sorted.iter().map(|key| &key.symbol))),
             Operator::Offset(count) => Self::new("Offset").field("count", count),
             Operator::DistinctLimit { count, partial, .. } => {
@@ -107,7 +129,7 @@ impl Heading {
             Operator::Union { .. } => Self::new("Union"),
             Operator::Unnest(unnest) => {
                 let name = match unnest.outer {
-                    true => "LeftJoin Unnest",
+                    true => "LeftJoin Unnest on true",
                     false if unnest.passed.is_empty() => "Unnest",
                     false => "CrossJoin Unnest",
                 };
@@ -131,11 +153,19 @@ impl Heading {
             Operator::TopNRanking(top) => Self::new("TopNRanking")
                 .field("partitionBy", list(&top.partition))
                 .field("orderBy", ordering(&top.order))
-                .field("limit", top.max_rank),
+                .field("limit", top.max_rank)
+                .details([match top.ranking {
+                    Ranking::RowNumber => format!("{} := ROW_NUMBER", top.symbol),
+                    Ranking::Rank => format!("{} := RANK", top.symbol),
+                }]),
             // The stage graph refuses these before anything is printed.
             Operator::Apply(_) => Self::new("Apply"),
             Operator::CorrelatedJoin(_) => Self::new("CorrelatedJoin"),
-            Operator::SetOperation(operation) => Self::new(format!("{:?}", operation.kind)),
+            Operator::SetOperation(operation) => Self::new(match operation.kind {
+                SetOperationKind::Intersect => "Intersect",
+                SetOperationKind::Except => "Except",
+            })
+            .field("isDistinct", flag(operation.distinct)),
             Operator::Output { names, symbols } => {
                 let renamed = names.iter().zip(symbols).filter(|(name, it)| *name != it.name());
                 Self::new("Output")
@@ -146,9 +176,10 @@ impl Heading {
     }
 
     fn scan(scan: &Scan) -> Self {
-        let TableName { catalog, schema, table } = &scan.table.name;
-        let heading = Self::new("TableScan").field("table", format!("{catalog}:{schema}:{table}"));
-        let column = |position: usize| format!("{catalog}:{}", scan.table.columns[position].name);
+        let table = &scan.table;
+        let name = format!("{}:{}", table.name.catalog, table.printed_name(&table.name));
+        let heading = Self::new("TableScan").field("table", name);
+        let column = |position: usize| table.printed_column(&table.columns[position]);
         let mut constraints = scan.table.surviving_values(&scan.absorbed);
         let mut lines = Vec::new();
         for (symbol, position) in &scan.columns {
@@ -170,7 +201,7 @@ impl Heading {
                 join.criteria.iter().map(|(probe, build)| format!("({probe} = {build})"));
             heading = heading.field("criteria", criteria.join(" AND "));
             if let Some(filter) = &join.filter {
-                heading = heading.field("filter", Trino.expr(filter));
+                heading = heading.field("filter", format_expression(filter));
             }
             heading = heading.field("distribution", join.distribution.iter().format(""));
         }
@@ -178,7 +209,9 @@ impl Heading {
             join.dynamic_filters.iter().map(|(id, key)| format!("{key} -> #{}", filter_name(*id)));
         let published = (!join.dynamic_filters.is_empty())
             .then(|| format!("dynamicFilterAssignments = {{{}}}", published.join(", ")));
-        heading.distribution(join.distribution).details(published)
+        let skips =
+            join.may_skip_output_duplicates.then(|| "maySkipOutputDuplicates = true".into());
+        heading.distribution(join.distribution).details(skips).details(published)
     }
 
     fn semi_join(join: &SemiJoin) -> Self {
@@ -194,9 +227,10 @@ impl Heading {
 
     fn aggregate(aggregate: &Aggregate) -> Self {
         let step = (aggregate.step != Step::Single).then_some(aggregate.step);
+        let streaming = if is_streaming(aggregate) { " (STREAMING)" } else { "" };
         let calls = aggregate.calls.iter();
         Self::new("Aggregate")
-            .field("type", step.iter().format(""))
+            .field("type", step.iter().join("") + streaming)
             .field("keys", list(&aggregate.keys))
             .details(calls.map(|(symbol, call)| format!("{symbol} := {}", aggregate_call(call))))
     }
@@ -210,11 +244,7 @@ impl Heading {
         let calls = window.calls.iter().map(|(symbol, call)| {
             let (start, end) = (frame_bound(&call.frame.start), frame_bound(&call.frame.end));
             let args = call.args.iter().format(", ");
-            let nulls = if call.ignore_nulls { " IGNORE NULLS" } else { "" };
-            format!(
-                "{symbol} := {}({args}){nulls} {} {start} {end}",
-                call.function, call.frame.unit
-            )
+            format!("{symbol} := {}({args}) {} {start} {end}", call.function, call.frame.unit)
         });
         Self::new("Window")
             .field("partitionBy", list(&window.partition))
@@ -233,10 +263,9 @@ impl Heading {
             | Partitioning::Hash { .. }
             | Partitioning::Connector { .. } => "REPARTITION",
         };
-        let replicates = partitioning.replicates_nulls_and_any();
         Self::new("RemoteExchange")
             .field("type", kind)
-            .field("isReplicateNullsAndAny", if replicates { "true" } else { "" })
+            .field("isReplicateNullsAndAny", flag(partitioning.replicates_nulls_and_any()))
     }
 
     fn local_exchange(partitioning: &Partitioning) -> Self {
@@ -274,6 +303,37 @@ fn constraint(values: &[Value], ty: &Type) -> String {
     format!("    :: [{ranges}]")
 }
 
+/// Past this many rows, the last line of a VALUES counts the rest.
+const MOST_LISTED_ROWS: usize = 11;
+
+fn values(rows: &[Vec<Expr>]) -> Vec<String> {
+    let lines = rows.iter().take(MOST_LISTED_ROWS).map(|row| format!("({})", arguments(row)));
+    let mut lines = lines.collect_vec();
+    if rows.len() > MOST_LISTED_ROWS {
+        let listed = MOST_LISTED_ROWS - 1;
+        lines[listed] = format!("(... {} more rows ...)", rows.len() - listed);
+    }
+    lines
+}
+
+/// Whether each group's rows arrive together, so that only one group is held at a time.
+pub fn is_streaming(aggregate: &Aggregate) -> bool {
+    !aggregate.keys.is_empty()
+        && aggregate.empty_sets.is_none()
+        && aggregate.keys.iter().all(|key| aggregate.pre_grouped.contains(key))
+}
+
+/// Each set, in the symbols of the node's input.
+fn grouping_sets(group: &GroupId) -> String {
+    let source = |key| group.keys.iter().find(|(it, _)| it == key).map(|(_, source)| source);
+    list(group.sets.iter().map(|set| list(set.iter().filter_map(source))))
+}
+
+/// A field that is left out of the title unless it is true.
+fn flag(value: bool) -> &'static str {
+    if value { "true" } else { "" }
+}
+
 pub fn join_name(join: &Join) -> String {
     if join.kind == JoinKind::Inner && join.criteria.is_empty() && join.filter.is_none() {
         return "CrossJoin".to_owned();
@@ -308,7 +368,8 @@ fn aggregate_call(call: &AggregateCall) -> String {
     }
     let distinct = if call.distinct { "DISTINCT " } else { "" };
     let args = if call.args.is_empty() { "*".to_owned() } else { call.args.iter().join(", ") };
-    let order = call.order.iter().map(|key| format!(" {}", sort_key(key))).join(",");
+    let order =
+        if call.order.is_empty() { String::new() } else { format!(" {}", ordering(&call.order)) };
     let mask = call.mask.iter().map(|mask| format!(" (mask = {mask})")).join("");
     format!("{}({distinct}{args}{order}){mask}", call.function)
 }

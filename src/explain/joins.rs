@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::Explainer;
 use super::heading::join_name;
-use super::spelling::Spelling;
+use super::sql_text::SqlWriter;
 use super::tables::short_names;
 use crate::cluster::Metrics;
 use crate::plan::{Decision, Distribution, Expr, Operator, Partitioning, Plan, Symbol};
@@ -55,10 +55,10 @@ impl<'a> JoinView<'a> {
         format!("{} x {}", side(self.probe), side(self.build))
     }
 
-    pub(super) fn condition(&self, spelling: &Spelling) -> Option<String> {
+    pub(super) fn condition(&self, sql: &SqlWriter) -> Option<String> {
         let keys = self.keys.iter().map(|(probe, build)| Expr::from(probe).equals(build.into()));
         let condition = Expr::all(keys.chain(self.filter.cloned()));
-        (condition != Expr::TRUE).then(|| spelling.expr(&condition))
+        (condition != Expr::TRUE).then(|| sql.expr(&condition))
     }
 
     /// The rows that each worker took in, from both sides.

@@ -1,21 +1,31 @@
-//! Plans, decisions and metrics, as text and pictures.
+//! What users read about a plan.
+//!
+//! | Statement | Written by |
+//! |---|---|
+//! | EXPLAIN | `fragments` prepares the nodes; `text`, `json` and `graphviz` print them |
+//! | EXPLAIN ANALYZE | `analyze` adds a run's figures to the text, and `findings` its warnings |
+//! | EXPLAIN WHY | `why`, from the optimizer's record of each join |
+//! | SHOW STATS | `statistics` |
+//! | A query that breaks a memory limit | `diagnose` |
 
 mod analyze;
 mod bars;
 mod diagnose;
+mod expression;
 mod findings;
 mod fragments;
 mod graphviz;
 mod heading;
 mod joins;
 mod json;
-mod sheet;
-mod spelling;
+mod layout;
+mod sql_text;
 mod statistics;
 mod tables;
 mod text;
 mod why;
 
+pub use diagnose::{Change, memory_error};
 pub use heading::Heading;
 pub use joins::JoinView;
 
@@ -41,7 +51,7 @@ impl Explainer<'_> {
     pub fn distributed(self, format: Format) -> Result<String> {
         let fragments = self.fragments()?;
         Ok(match format {
-            Format::Text => text::fragments(&fragments, None),
+            Format::Text => format!("{}\n{}", text::VERSION, text::fragments(&fragments, None)),
             Format::Json => json::fragments(&fragments),
             Format::Graphviz => graphviz::fragments(&fragments),
         })

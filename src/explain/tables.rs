@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::sheet::times;
+use super::layout::times;
 use crate::plan::{Plan, Table, TableName};
 use crate::units::format_count;
 
@@ -34,13 +34,13 @@ pub fn sql_name(name: &TableName) -> String {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Freshness {
+pub enum StatisticsState {
     Missing,
     Known { rows: f64 },
     Stale { rows: f64, actual: f64 },
 }
 
-impl Freshness {
+impl StatisticsState {
     /// Whether ANALYZE would change the row count.
     pub fn needs_analyze(self) -> bool {
         !matches!(self, Self::Known { .. })
@@ -71,13 +71,13 @@ pub fn count_rows(rows: f64) -> String {
     format!("{} row{}", format_count(rows), if rows.round() == 1.0 { "" } else { "s" })
 }
 
-impl Freshness {
+impl StatisticsState {
     pub fn of(table: &Table) -> Self {
         let rows = table.statistics(&[]).rows;
         match table.actual_rows().map(|actual| actual as f64) {
-            _ if rows.is_nan() => Freshness::Missing,
-            Some(actual) if actual != rows => Freshness::Stale { rows, actual },
-            _ => Freshness::Known { rows },
+            _ if rows.is_nan() => StatisticsState::Missing,
+            Some(actual) if actual != rows => StatisticsState::Stale { rows, actual },
+            _ => StatisticsState::Known { rows },
         }
     }
 }

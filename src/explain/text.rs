@@ -2,29 +2,40 @@
 
 use itertools::Itertools;
 
-use super::analyze::Measured;
-use super::fragments::{Fragment, PartEstimate, Printed};
-use super::heading::{layout, list};
-use super::spelling::on_one_line;
+use super::analyze::RunAnnotations;
+use super::fragments::{Fragment, PartEstimate, PrintedNode};
+use super::heading::{layout, list, partitioning_name};
+use super::layout::on_one_line;
 use crate::units::format_bytes;
+
+/// The first line, which names the release whose plans these are.
+pub const VERSION: &str = "Trino version: 481";
 
 const INDENT: &str = "    ";
 
-pub fn fragments(fragments: &[Fragment], measured: Option<&Measured>) -> String {
+pub fn fragments(fragments: &[Fragment], measured: Option<&RunAnnotations>) -> String {
     let mut lines = Vec::new();
-    for fragment in fragments {
-        lines.push(format!("Fragment {} [{}]", fragment.number, fragment.kind));
-        let mut header = measured.map_or_else(Vec::new, |it| it.fragment_lines(fragment));
-        header.push(format!("Output layout: {}", list(fragment.output_layout)));
-        header.push(format!("Output partitioning: {}", fragment.output_partitioning));
-        lines.extend(header.iter().map(|line| format!("{INDENT}{line}")));
-        draw(&fragment.root, INDENT, INDENT, measured, &mut lines);
+    for fragment @ Fragment { stage, root } in fragments {
+        lines.push(format!("Fragment {} [{}]", stage.number, stage.partitioning));
+        let figures = measured.into_iter().flat_map(|it| it.fragment_lines(fragment));
+        lines.extend(figures.map(|line| format!("{INDENT}{line}")));
+        lines.push(format!("{INDENT}Output layout: {}", list(stage.output_layout)));
+        let to = &stage.output_partitioning;
+        let (name, keys) = (partitioning_name(to), list(to.keys()));
+        let lead = if to.replicates_nulls_and_any() {
+            // Trino leaves out the line break here, so the first node follows on this line.
+            format!("{INDENT}Output partitioning: {name} (replicate nulls and any) {keys}{INDENT}")
+        } else {
+            lines.push(format!("{INDENT}Output partitioning: {name} {keys}"));
+            INDENT.to_owned()
+        };
+        draw(root, &lead, INDENT, measured, &mut lines);
         lines.push(String::new());
     }
     finish(&lines)
 }
 
-pub fn tree(root: &Printed) -> String {
+pub fn tree(root: &PrintedNode) -> String {
     let mut lines = Vec::new();
     draw(root, "", "", None, &mut lines);
     finish(&lines)
@@ -36,10 +47,10 @@ fn finish(lines: &[String]) -> String {
 
 /// `lead` comes before the node's title, and `margin` before every line below it.
 fn draw(
-    node: &Printed,
+    node: &PrintedNode,
     lead: &str,
     margin: &str,
-    measured: Option<&Measured>,
+    measured: Option<&RunAnnotations>,
     lines: &mut Vec<String>,
 ) {
     lines.push(format!("{lead}{}", node.heading));

@@ -36,5 +36,8 @@ pub use registry::{
     Kind, Signature, accumulator, evaluate_window, is_deterministic, kind_of, listings,
     propagates_null, resolve, state_type,
 };
-pub use scalar::{ARRAY, FAIL, FIELD, FIT, FRAME_OFFSET, LIKE, MULTIPLE_ROWS, ROW, SUBSCRIPT};
+pub use scalar::{
+    ARRAY, FAIL, FIELD, FIT, FORMAT, FRAME_OFFSET, LIKE, MULTIPLE_ROWS, MULTIPLE_ROWS_MESSAGE, ROW,
+    SUBSCRIPT, takes_regular_expression,
+};
 pub use window::WindowInput;

@@ -18,7 +18,6 @@ pub use expand::{GroupingSets, Unnesting};
 pub use filter::{Filter, Selectivity};
 pub use join::{
     BuildMeter, BuildTable, JoinShape, Matching, Probe, PublishedKeys, SemiProbe, SetMeter,
-    build_bytes, set_bytes,
 };
 pub use keys::{Groups, map_hashes};
 pub use limit::{Limit, Offset, SingleRow};

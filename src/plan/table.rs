@@ -92,6 +92,16 @@ pub trait TableHandle: Send + Sync {
         true
     }
 
+    /// The table as EXPLAIN prints it, after the catalog's name and a colon.
+    fn printed_name(&self, name: &TableName) -> String {
+        format!("{}.{}", name.schema, name.table)
+    }
+
+    /// A column as EXPLAIN prints it under a scan.
+    fn printed_column(&self, column: &Column) -> String {
+        format!("{}:{}", column.name, column.ty)
+    }
+
     /// Readies these columns for reading. Nothing, for a table that has only statistics.
     fn reader(&self, columns: &[usize], control: &Control) -> Result<Option<Box<dyn TableReader>>>;
 

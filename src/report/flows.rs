@@ -6,7 +6,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::markup::{Element, label, legend, rect, svg, tag};
-use super::run::Run;
+use super::run::ReportedRun;
 use crate::cluster::Traffic;
 use crate::explain::JoinView;
 use crate::plan::{Operator, Plan};
@@ -28,13 +28,13 @@ const GAP: f64 = 7.0;
 /// What an exchange's rows are to the join above it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
 #[strum(serialize_all = "lowercase")]
-pub enum Role {
+pub enum ExchangeRole {
     Build,
     Probe,
     Other,
 }
 
-impl Role {
+impl ExchangeRole {
     /// The role of an input of `node`, which itself has this role.
     pub fn of_input(self, node: &Plan, input: usize) -> Self {
         match &node.operator {
@@ -57,13 +57,13 @@ impl Role {
 pub struct Flows {
     bands: Vec<Range<usize>>,
     /// By sending band, receiving band and role. None is zero.
-    bytes: BTreeMap<([usize; 2], Role), u64>,
+    bytes: BTreeMap<([usize; 2], ExchangeRole), u64>,
 }
 
 impl Flows {
-    pub fn of(run: &Run) -> Self {
+    pub fn of(run: &ReportedRun) -> Self {
         let mut exchanges = Vec::new();
-        let mut pending = vec![(run.explainer.plan, Role::Other)];
+        let mut pending = vec![(run.explainer.plan, ExchangeRole::Other)];
         while let Some((node, role)) = pending.pop() {
             let traffic = run.metrics.nodes[&node.id].traffic.as_ref();
             exchanges.extend(traffic.map(|traffic| (traffic, role)));
@@ -79,7 +79,7 @@ impl Flows {
         flows
     }
 
-    fn add(&mut self, traffic: &Traffic, role: Role) {
+    fn add(&mut self, traffic: &Traffic, role: ExchangeRole) {
         let band = |worker| self.bands.partition_point(|band| band.end <= worker);
         for (senders, delivered) in traffic.senders.iter().zip(&traffic.flows) {
             for (worker, bytes) in delivered.iter().enumerate().filter(|(_, bytes)| **bytes > 0) {
@@ -164,7 +164,7 @@ impl Flows {
     }
 }
 
-fn ribbon(role: Role, [start, end]: [f64; 2], height: f64) -> Element {
+fn ribbon(role: ExchangeRole, [start, end]: [f64; 2], height: f64) -> Element {
     let ([left, right], middle) = (SIDES, WIDTH / 2.0);
     let (start_below, end_below) = (start + height, end + height);
     tag("path").class(format!("ribbon {role}")).set(

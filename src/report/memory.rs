@@ -2,14 +2,14 @@
 
 use super::chart::Chart;
 use super::markup::{Element, label};
-use super::run::Run;
+use super::run::ReportedRun;
 use crate::units::{format_bytes, format_count};
 
 const SIZE: [f64; 2] = [520.0, 150.0];
 const MOST_NAMED_WORKERS: usize = 16;
 
 /// `tallest` is the highest peak of the runs that are shown together, which share one scale.
-pub fn picture(run: &Run, tallest: u64) -> Element {
+pub fn picture(run: &ReportedRun, tallest: u64) -> Element {
     let (peaks, limit) = (&run.metrics.peak_memory, run.worker_limit());
     let chart = Chart::new(SIZE, peaks.len(), tallest, Some(limit));
     let gap = if chart.slot_width() < 3.0 { 0.0 } else { 0.12 };

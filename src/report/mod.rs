@@ -10,4 +10,4 @@ mod sweep;
 mod tree;
 
 pub use page::page;
-pub use run::Run;
+pub use run::ReportedRun;

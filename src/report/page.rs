@@ -5,9 +5,9 @@ use itertools::Itertools;
 use super::flows::Flows;
 use super::markup::{Element, tag};
 use super::memory;
-use super::run::Run;
-use super::sweep::{self, Setting};
-use super::tree::Tree;
+use super::run::ReportedRun;
+use super::sweep::{self, SweptValue};
+use super::tree::PlanTable;
 use crate::properties::JoinDistributionType;
 use crate::units::format_bytes;
 
@@ -22,15 +22,15 @@ const HEAD: &str = concat!(
 );
 
 /// `runs` has a run for each distribution, and that again for each value of the swept property.
-pub fn page(sql: &str, swept: Option<&(&str, Vec<String>)>, runs: &[Run]) -> String {
+pub fn page(sql: &str, swept: Option<&(&str, Vec<String>)>, runs: &[ReportedRun]) -> String {
     let body =
         tag("main").child(tag("h1").text("joinlab report")).child(tag("pre").text(sql.trim()));
     let body = match swept {
         None => body.child(comparison(runs)),
         Some((property, values)) => {
             let settings = values.iter().zip(runs.chunks(JoinDistributionType::COMPARED.len()));
-            let settings = settings.map(|(value, runs)| Setting { value, runs }).collect_vec();
-            let folded = settings.iter().enumerate().map(|(index, Setting { value, runs })| {
+            let settings = settings.map(|(value, runs)| SweptValue { value, runs }).collect_vec();
+            let folded = settings.iter().enumerate().map(|(index, SweptValue { value, runs })| {
                 let summary = tag("summary").text(format!("{property} = {value}"));
                 let details =
                     if index == 0 { tag("details").set("open", "") } else { tag("details") };
@@ -43,18 +43,18 @@ pub fn page(sql: &str, swept: Option<&(&str, Vec<String>)>, runs: &[Run]) -> Str
 }
 
 /// A column for each forced distribution, and one for AUTOMATIC if it planned something else.
-fn comparison(runs: &[Run]) -> Element {
-    let is_automatic = |run: &&Run| run.setting() == JoinDistributionType::Automatic;
+fn comparison(runs: &[ReportedRun]) -> Element {
+    let is_automatic = |run: &&ReportedRun| run.setting() == JoinDistributionType::Automatic;
     let (automatic, mut shown): (Vec<_>, Vec<_>) = runs.iter().partition(is_automatic);
-    let is_chosen = |run: &Run| automatic.iter().any(|it| is_same_plan(it, run));
+    let is_chosen = |run: &ReportedRun| automatic.iter().any(|it| is_same_plan(it, run));
     if !shown.iter().any(|run| is_chosen(run)) {
         shown.extend(&automatic);
     }
     let flows = shown.iter().map(|run| Flows::of(run)).collect_vec();
-    let trees = shown.iter().map(|run| Tree::of(run)).collect_vec();
+    let trees = shown.iter().map(|run| PlanTable::of(run)).collect_vec();
     let extent = flows.iter().map(Flows::extent).max().unwrap_or(0);
     let tallest = shown.iter().map(|run| run.peak_worker_bytes()).max().unwrap_or(0);
-    let most_rows = trees.iter().map(Tree::most_rows).fold(1.0, f64::max);
+    let most_rows = trees.iter().map(PlanTable::most_rows).fold(1.0, f64::max);
 
     let columns = itertools::izip!(&shown, flows, trees).map(|(run, flows, tree)| {
         let part = |name, content| tag("div").child(tag("h3").text(name)).child(content);
@@ -78,15 +78,15 @@ fn comparison(runs: &[Run]) -> Element {
         .child(tag("div").class("runs").children(columns))
 }
 
-fn is_same_plan(a: &Run, b: &Run) -> bool {
+fn is_same_plan(a: &ReportedRun, b: &ReportedRun) -> bool {
     a.explainer.joins() == b.explainer.joins()
 }
 
-fn heading(run: &Run, is_chosen: bool) -> Element {
+fn heading(run: &ReportedRun, is_chosen: bool) -> Element {
     let chosen = is_chosen.then(|| tag("span").class("badge").text("what AUTOMATIC plans"));
     let joins = run.explainer.joins();
     let joins = if joins.is_empty() { vec!["The query has no join.".to_owned()] } else { joins };
-    let failure = run.failure.map(|error| {
+    let failure = run.failure.as_ref().map(|error| {
         let name = tag("summary").text(format!("Failed: {}", error.name()));
         tag("details").class("failure").child(name).child(tag("pre").text(error.message()))
     });
@@ -96,7 +96,7 @@ fn heading(run: &Run, is_chosen: bool) -> Element {
         .children(failure)
 }
 
-fn figures(run: &Run) -> Element {
+fn figures(run: &ReportedRun) -> Element {
     let size = |bytes: u64| format_bytes(bytes as f64);
     let skew = run.explainer.skew(run.metrics).filter(|_| run.failure.is_none());
     let figures = [

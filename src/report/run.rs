@@ -6,13 +6,13 @@ use crate::explain::Explainer;
 use crate::properties::JoinDistributionType;
 
 /// The query, run under one `join_distribution_type`.
-pub struct Run<'a> {
+pub struct ReportedRun<'a> {
     pub explainer: Explainer<'a>,
     pub metrics: &'a Metrics,
-    pub failure: Option<&'a Error>,
+    pub failure: Option<Error>,
 }
 
-impl Run<'_> {
+impl ReportedRun<'_> {
     pub(super) fn setting(&self) -> JoinDistributionType {
         self.explainer.properties.join_distribution_type
     }

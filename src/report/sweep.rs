@@ -2,7 +2,7 @@
 
 use super::chart::Chart;
 use super::markup::{Element, label, legend, tag};
-use super::run::Run;
+use super::run::ReportedRun;
 use crate::units::format_bytes;
 
 const SIZE: [f64; 2] = [350.0, 200.0];
@@ -10,33 +10,33 @@ const SIZE: [f64; 2] = [350.0, 200.0];
 const CHARACTER_WIDTH: f64 = 7.0;
 
 /// One value of the property, and its runs.
-pub struct Setting<'a> {
+pub struct SweptValue<'a> {
     pub value: &'a str,
-    pub runs: &'a [Run<'a>],
+    pub runs: &'a [ReportedRun<'a>],
 }
 
-struct Measure {
+struct SweptFigure {
     name: &'static str,
-    bytes: fn(&Run) -> u64,
-    limit: fn(&Run) -> Option<u64>,
+    bytes: fn(&ReportedRun) -> u64,
+    limit: fn(&ReportedRun) -> Option<u64>,
 }
 
-const MEASURES: [Measure; 3] = [
-    Measure { name: "Network", bytes: |run| run.metrics.network_bytes(), limit: |_| None },
-    Measure {
+const FIGURES: [SweptFigure; 3] = [
+    SweptFigure { name: "Network", bytes: |run| run.metrics.network_bytes(), limit: |_| None },
+    SweptFigure {
         name: "Memory of the fullest worker",
         bytes: |run| run.peak_worker_bytes(),
         limit: |run| Some(run.worker_limit()),
     },
-    Measure {
+    SweptFigure {
         name: "Memory of all workers",
         bytes: |run| run.metrics.peak_total_memory,
         limit: |run| Some(run.explainer.properties.query_max_memory),
     },
 ];
 
-pub fn section(property: &str, settings: &[Setting]) -> Element {
-    let charts = MEASURES.iter().map(|measure| {
+pub fn section(property: &str, settings: &[SweptValue]) -> Element {
+    let charts = FIGURES.iter().map(|measure| {
         tag("div").child(tag("h3").text(measure.name)).child(picture(measure, property, settings))
     });
     tag("section")
@@ -48,14 +48,14 @@ pub fn section(property: &str, settings: &[Setting]) -> Element {
         ))
 }
 
-fn picture(measure: &Measure, property: &str, settings: &[Setting]) -> Element {
+fn picture(measure: &SweptFigure, property: &str, settings: &[SweptValue]) -> Element {
     let runs = || settings.iter().flat_map(|setting| setting.runs);
     let tallest = runs().map(measure.bytes).max().unwrap_or(0);
     let chart = Chart::new(SIZE, settings.len(), tallest, runs().filter_map(measure.limit).min());
     let longest = settings.iter().map(|setting| setting.value.len() + 1).max().unwrap_or(1);
     let name_every = (longest as f64 * CHARACTER_WIDTH / chart.slot_width()).ceil() as usize;
     let mut parts = Vec::new();
-    for (slot, Setting { value, runs }) in settings.iter().enumerate() {
+    for (slot, SweptValue { value, runs }) in settings.iter().enumerate() {
         let (start, width) = (slot as f64, 0.8 / runs.len() as f64);
         for (index, run) in runs.iter().enumerate() {
             let (left, bytes) = (start + 0.1 + index as f64 * width, (measure.bytes)(run));
@@ -64,7 +64,9 @@ fn picture(measure: &Measure, property: &str, settings: &[Setting]) -> Element {
             parts.push(chart.bar(&run.class(), left..left + 0.92 * width, bytes).tooltip(tooltip));
             let above = [chart.x(left + 0.46 * width), chart.y(bytes as f64) - 4.0];
             parts.extend(
-                run.failure.map(|error| label("failed middle", above, "×").tooltip(error.name())),
+                run.failure
+                    .as_ref()
+                    .map(|error| label("failed middle", above, "×").tooltip(error.name())),
             );
         }
         let limit = (measure.limit)(&runs[0]).filter(|limit| chart.reaches(*limit));

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::flows::Role;
+use super::flows::ExchangeRole;
 use super::markup::{Element, rect, svg, tag};
-use super::run::Run;
+use super::run::ReportedRun;
 use crate::cluster::NodeMetrics;
 use crate::cost::Estimator;
 use crate::explain::{Heading, JoinView};
@@ -13,41 +13,42 @@ use crate::units::{format_bytes, format_count};
 
 const BARS: [f64; 2] = [70.0, 13.0];
 
-pub struct Tree(Vec<Line>);
+pub struct PlanTable(Vec<PlanRow>);
 
-struct Line {
+struct PlanRow {
     /// The branches that lead to the node.
     indent: String,
     name: String,
     detail: String,
     /// As EXPLAIN prints it.
     title: String,
-    role: Option<Role>,
+    role: Option<ExchangeRole>,
     estimated: f64,
     actual: f64,
 }
 
 /// A node that is yet to be listed, with the branches before its own line and before those below.
-struct Branch<'a> {
+struct PendingNode<'a> {
     node: &'a Plan,
-    role: Role,
+    role: ExchangeRole,
     first: String,
     rest: String,
 }
 
-impl Tree {
+impl PlanTable {
     /// Leaves out projections and local exchanges, which change no row count.
-    pub fn of(run: &Run) -> Self {
+    pub fn of(run: &ReportedRun) -> Self {
         let estimator = Estimator::for_final_plan(run.explainer.properties);
         let (first, rest) = Default::default();
-        let mut pending = vec![Branch { node: run.explainer.plan, role: Role::Other, first, rest }];
+        let mut pending =
+            vec![PendingNode { node: run.explainer.plan, role: ExchangeRole::Other, first, rest }];
         let mut lines = Vec::new();
-        while let Some(Branch { node, role, mut first, rest }) = pending.pop() {
+        while let Some(PendingNode { node, role, mut first, rest }) = pending.pop() {
             if !matches!(node.operator, Operator::Project(_))
                 && (node.local_partitioning().is_none() || node.inputs.len() > 1)
             {
                 let indent = std::mem::replace(&mut first, rest.clone());
-                lines.push(Line::new(run, node, role, indent, estimator.estimate(node).rows));
+                lines.push(PlanRow::new(run, node, role, indent, estimator.estimate(node).rows));
             }
             for (index, input) in node.inputs.iter().enumerate().rev() {
                 let (first, rest) = match node.inputs.len() {
@@ -55,7 +56,12 @@ impl Tree {
                     count if index + 1 == count => (format!("{rest}└ "), format!("{rest}  ")),
                     _ => (format!("{rest}├ "), format!("{rest}│ ")),
                 };
-                pending.push(Branch { node: input, role: role.of_input(node, index), first, rest });
+                pending.push(PendingNode {
+                    node: input,
+                    role: role.of_input(node, index),
+                    first,
+                    rest,
+                });
             }
         }
         Self(lines)
@@ -75,8 +81,14 @@ impl Tree {
     }
 }
 
-impl Line {
-    fn new(run: &Run, node: &Plan, role: Role, indent: String, estimated: f64) -> Self {
+impl PlanRow {
+    fn new(
+        run: &ReportedRun,
+        node: &Plan,
+        role: ExchangeRole,
+        indent: String,
+        estimated: f64,
+    ) -> Self {
         let heading = Heading::of(node);
         let measured = &run.metrics.nodes[&node.id];
         // Each worker gets a broadcast whole, and the estimate is for one copy.
@@ -88,7 +100,11 @@ impl Line {
             indent,
             detail: detail(node, &heading, measured),
             title: heading.to_string(),
-            name: heading.name.trim_start_matches("Remote").to_owned(),
+            name: match node.remote_partitioning() {
+                Some(Partitioning::Merge(_)) => "Merge".to_owned(),
+                Some(_) => "Exchange".to_owned(),
+                None => heading.name,
+            },
             role: node.remote_partitioning().map(|_| role),
             estimated,
             actual: rows as f64,
@@ -120,8 +136,7 @@ fn detail(node: &Plan, heading: &Heading, measured: &NodeMetrics) -> String {
         return format!("{}, {}", join.distribution, join.sides());
     }
     let removed: u64 = measured.dynamic_filters.iter().map(|filter| filter.removed).sum();
-    let fields = heading.descriptor.iter().map(|(_, value)| value.clone());
-    let mut fields = fields.filter(|value| !matches!(value.as_str(), "" | "[]"));
+    let mut fields = heading.filled_fields().map(|(_, value)| value.clone());
     match (&node.operator, &measured.traffic) {
         (Operator::Scan(scan), _) => scan.table.to_string(),
         (_, Some(traffic)) => fields.chain([format_bytes(traffic.bytes() as f64)]).join(", "),

@@ -1,6 +1,7 @@
 //! Statement dispatch: the library's front door.
 
 mod compare;
+mod diagnosis;
 mod dispatch;
 mod library;
 mod listings;

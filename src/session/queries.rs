@@ -9,8 +9,8 @@ use crate::backend::{Figures, Sink};
 use crate::batch::Batch;
 use crate::binder::{self, bind_query};
 use crate::catalog::Namespace;
-use crate::cluster::{Cluster, Detail, Failure, Metrics};
-use crate::error::{Error, Result};
+use crate::cluster::{Cluster, Detail, Metrics, Run};
+use crate::error::Result;
 use crate::explain::{Explainer, Format};
 use crate::optimizer::Optimizer;
 use crate::plan::{Column, Operator, Plan, SymbolAllocator, Type, Value};
@@ -95,10 +95,8 @@ impl Session {
                 self.explainer(&plan, properties).logical(format.into())
             }
             ExplainForm::Analyze => {
-                let plan = self.optimize(bound, properties)?;
                 let discard = &mut |_| Ok(ControlFlow::Continue(()));
-                let (metrics, failure) = self.run_plan(&plan, properties, Detail::Full, discard);
-                failure.map_or(Ok(()), Err)?;
+                let (plan, metrics) = self.run_in_detail(bound, Detail::Full, discard)?;
                 sink.figures(Figures::of(&metrics));
                 self.explainer(&plan, properties).analyzed(&metrics)?
             }
@@ -152,28 +150,29 @@ impl Session {
 
     /// Optimizes and runs under the session's own properties.
     pub(super) fn run_bound(&self, bound: Bound, sink: BatchSink<'_>) -> Result<Metrics> {
-        let plan = self.optimize(bound, &self.properties)?;
-        let (metrics, failure) = self.run_plan(&plan, &self.properties, Detail::Ledgers, sink);
-        failure.map_or(Ok(metrics), Err)
+        self.run_in_detail(bound, Detail::Ledgers, sink).map(|(_, metrics)| metrics)
     }
 
-    /// What the run measured, and the error that ended it early, if one did.
+    fn run_in_detail(
+        &self,
+        bound: Bound,
+        detail: Detail,
+        sink: BatchSink<'_>,
+    ) -> Result<(Plan, Metrics)> {
+        let plan = self.optimize(bound.clone(), &self.properties)?;
+        let Run { metrics, failure } = self.run_plan(&plan, &self.properties, detail, sink);
+        let Some(failure) = failure else { return Ok((plan, metrics)) };
+        Err(self.error_of(&failure, &bound, self.explainer(&plan, &self.properties), &metrics))
+    }
+
     pub(super) fn run_plan(
         &self,
         plan: &Plan,
         properties: &Properties,
         detail: Detail,
         sink: BatchSink<'_>,
-    ) -> (Metrics, Option<Error>) {
-        let cluster = Cluster { properties, control: &self.control, detail, stop_when: None };
-        let run = cluster.run(plan, sink);
-        let failure = run.failure.map(|failure| match failure {
-            Failure::Memory(failure) => {
-                self.explainer(plan, properties).diagnose(&failure, &run.metrics)
-            }
-            Failure::Other(error) => error,
-        });
-        (run.metrics, failure)
+    ) -> Run {
+        Cluster { properties, control: &self.control, detail, stop_when: None }.run(plan, sink)
     }
 }
 

@@ -12,7 +12,7 @@ fn analyzed() -> Lab {
 fn planned(lab: &mut Lab, query: &str) -> (bool, bool) {
     let plan = lab.row(&format!("EXPLAIN (TYPE LOGICAL) {query}"));
     let customer_builds =
-        plan.find("default:orders").unwrap() < plan.find("default:customer").unwrap();
+        plan.find("default.orders").unwrap() < plan.find("default.customer").unwrap();
     (plan.contains("distribution = REPLICATED"), customer_builds)
 }
 

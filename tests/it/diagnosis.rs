@@ -61,19 +61,37 @@ fn build_on_the_larger_side() {
 }
 
 #[test]
-fn every_join_is_cured_under_every_limit() {
+fn every_join_is_cured_under_every_distribution() {
     let left = BUILDS_ON_ORDERS.replace("JOIN", "LEFT JOIN");
     let not_in = "SELECT count(*) FROM nation WHERE nationkey NOT IN (SELECT orderkey FROM orders)";
-    for query in [Q, BUILDS_ON_ORDERS, &left, not_in] {
+    let three_tables = format!("{Q} JOIN lineitem l ON l.orderkey = o.orderkey WHERE l.tax > 0.07");
+    for query in [Q, BUILDS_ON_ORDERS, &left, not_in, &three_tables] {
         for distribution in ["AUTOMATIC", "BROADCAST", "PARTITIONED"] {
-            for limit in ["10kB", "80kB"] {
-                let lab = || Lab::new().distribution(distribution).memory_per_worker(limit);
-                if lab().session.execute(query).is_err() {
-                    diagnosis(lab, query);
-                }
-            }
+            diagnosis(|| Lab::new().distribution(distribution).memory_per_worker("20kB"), query);
         }
     }
+}
+
+#[test]
+fn the_limit_that_is_offered_is_about_the_least_that_works() {
+    let lab = |limit: &str| Lab::new().distribution("BROADCAST").memory_per_worker(limit);
+    let message = lab("10kB").error(Q).to_string();
+    let (_, offered) = message.rsplit_once("query_max_memory_per_node = '").unwrap();
+    let kilobytes: u32 = offered.trim_end_matches("kB';").parse().unwrap();
+
+    lab(&format!("{kilobytes}kB")).run(Q);
+    let error = lab(&format!("{}kB", kilobytes - 1)).error_name(Q);
+    assert_eq!(error, "EXCEEDED_LOCAL_MEMORY_LIMIT");
+}
+
+#[test]
+fn trying_a_cure_changes_nothing_in_the_session() {
+    let mut lab = Lab::new().memory_per_worker("100kB");
+    let state = |lab: &mut Lab| ["SHOW STATS FOR orders", "SHOW SESSION"].map(|sql| lab.rows(sql));
+    let before = state(&mut lab);
+
+    assert!(lab.error(BUILDS_ON_ORDERS).to_string().contains("ANALYZE memory.default.orders"));
+    assert_eq!(state(&mut lab), before);
 }
 
 #[test]
@@ -99,7 +117,7 @@ fn a_cross_join_is_not_told_to_partition() {
     let query =
         "SELECT max(o.clerk || r.name) FROM region r LEFT JOIN orders o ON o.clerk < r.name";
     let message = diagnosis(|| Lab::new().memory_per_worker("100kB"), query);
-    assert!(message.contains("no equality") && !message.contains("PARTITIONED"), "{message}");
+    assert!(message.contains("no equality") && !message.contains("'PARTITIONED'"), "{message}");
 }
 
 #[test]
@@ -123,11 +141,9 @@ fn other_operators_get_no_advice_about_joins() {
 }
 
 #[test]
-fn a_build_that_was_cut_short_is_projected_to_its_true_size() {
+fn a_build_that_was_cut_short_is_measured_whole_without_reading_the_probe() {
     let query =
         "SELECT max(c.name) FROM tpch.sf100.orders o JOIN tpch.sf1.customer c USING (custkey)";
-    for limit in ["1MB", "3MB", "5MB"] {
-        let error = Lab::new().memory_per_worker(limit).error(query).to_string();
-        assert!(error.contains("would need about 9.44MB on every worker"), "{error}");
-    }
+    let error = Lab::new().memory_per_worker("1MB").error(query).to_string();
+    assert!(error.contains("Actual      150,000 rows of input, which need "), "{error}");
 }

@@ -20,7 +20,7 @@ const SKEWED: &str = "CREATE TABLE skewed AS \
 
 /// Each statement with its answer, the times of a run left out.
 fn transcript(mut lab: Lab, statements: &[&str]) -> String {
-    let times = Regex::new(r"(CPU|Execution): [\d.]+[nµm]?s( \([\d.]+%\))?").unwrap();
+    let times = Regex::new(r"(CPU|Execution): [\d.]+[num]?s( \([\d.]+%\))?").unwrap();
     let mut answers = statements.iter().map(|sql| {
         let answer = if sql.starts_with("EXPLAIN") { lab.row(sql) } else { lab.rows(sql).concat() };
         format!("> {sql}\n{}", times.replace_all(&answer, "$1: _")).trim_end().to_owned()
@@ -70,10 +70,10 @@ fn text_in_a_query_cannot_break_a_plan() {
     let mut lab = Lab::tiny();
 
     let text = lab.row(&format!("EXPLAIN {query}"));
-    assert!(text.contains(r#"'x"}|\\n''<y>&amp;'"#) && text.contains(r"[a\nb]"), "{text}");
+    assert!(text.contains(r#"'x"}|\\n'<y>&amp;'"#) && text.contains(r"[a\nb]"), "{text}");
 
     let graph = lab.row(&format!("EXPLAIN (FORMAT GRAPHVIZ) {query}"));
-    assert!(graph.contains(r#"'x\"\}\|\\\\n''\<y\>&amp;amp;'"#), "{graph}");
+    assert!(graph.contains(r#"'x\"\}\|\\\\n'\<y\>&amp;amp;'"#), "{graph}");
 
     let json: Value = lab.row(&format!("EXPLAIN (FORMAT JSON) {query}")).parse().unwrap();
     assert_eq!(json["0"]["children"][0]["name"], "ScanFilterProject");

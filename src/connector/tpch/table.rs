@@ -14,7 +14,8 @@ use crate::connector::part_of;
 use crate::control::Control;
 use crate::error::{ErrorKind, Result};
 use crate::plan::{
-    AbsorbedFilter, BucketFunction, Split, TableHandle, TableReader, TableStatistics, Value,
+    AbsorbedFilter, BucketFunction, Column, Split, TableHandle, TableName, TableReader,
+    TableStatistics, Value,
 };
 
 const ORDER_KEY: usize = 0;
@@ -23,6 +24,14 @@ const LINE_NUMBER: usize = 3;
 impl TableHandle for Generator {
     fn hidden_columns(&self) -> &[&'static str] {
         &["row_number"]
+    }
+
+    fn printed_name(&self, name: &TableName) -> String {
+        format!("{}:{}", name.schema, name.table)
+    }
+
+    fn printed_column(&self, column: &Column) -> String {
+        format!("tpch:{}", column.name)
     }
 
     fn is_nullable(&self, _: usize) -> bool {

@@ -1,198 +1,213 @@
-//! The statements that would get a query under its memory limit.
+//! The statements that would get a query under its memory limits.
+//!
+//! Nothing here predicts what the optimizer would do. Each candidate is planned by it, and then run.
 
-use std::iter::successors;
+use std::fmt;
 
-use itertools::{Itertools, izip};
+use itertools::Itertools;
 
-use super::Culprit;
-use super::demand::{assumed_table_bytes, table_rows};
-use crate::cluster::MemoryScope;
-use crate::cost::{Estimator, Unknown};
-use crate::explain::joins::JoinView;
+use super::Diagnosis;
+use super::trial::{Demand, MOST_TRIED_ROWS};
+use crate::error::{ErrorKind, Result};
+use crate::explain::Explainer;
+use crate::explain::layout::clip;
 use crate::explain::tables::sql_name;
-use crate::plan::{Distribution, JoinKind, Operator, Plan};
-use crate::properties::JoinDistributionType;
+use crate::plan::{Plan, TableName};
+use crate::properties::{JoinDistributionType, MAX_WORKERS, Properties};
 use crate::units::format_bytes;
 
-/// Room to spare, since what a run will need is only projected.
-const HEADROOM: f64 = 1.15;
-/// Rows with one key travel together, which tells once each worker has only a few keys.
-const ROWS_PER_KEY: f64 = 16.0;
-const MOST_WORKERS: usize = 1000;
-const PARTITION: &str = "SET SESSION join_distribution_type = 'PARTITIONED'";
+const DISTRIBUTION: &str = "join_distribution_type";
 
-/// Steps to take together, each some advice and its statements.
-type Cure = Vec<(String, Vec<String>)>;
+/// Each count is scaled from what the last one needed, so further ones help only a hot key's
+/// neighbours, and never the key.
+const WORKER_COUNTS_TRIED: usize = 3;
 
-impl Culprit<'_> {
-    /// The best cure that changes the plan or the cluster, if one fits, and then a higher limit.
-    pub(super) fn cures(&self) -> Vec<Cure> {
-        let remedy = self.partition().or_else(|| self.swap_sides()).or_else(|| self.add_workers());
-        remedy.into_iter().chain([self.raise_limit()]).collect()
-    }
+/// A statement that a user could run before the query.
+#[derive(Clone)]
+pub enum Change {
+    /// A session property, and its value as a literal.
+    Set(&'static str, String),
+    Reset(&'static str),
+    Analyze(TableName),
+}
 
-    /// Whether the operator would stay within the limit that broke, at this many bytes on each worker.
-    fn fits(&self, per_worker: f64) -> bool {
-        let others = (self.failure.held - self.failure.node_held) as f64;
-        let counted = match self.failure.scope {
-            MemoryScope::Worker(_) => per_worker,
-            MemoryScope::Cluster => per_worker * self.metrics.workers as f64,
-        };
-        counted * HEADROOM + others <= self.failure.limit as f64
-    }
+/// Plans the failed query as it would be planned after these statements, and changes nothing.
+pub type Replan<'a> = &'a dyn Fn(&[Change]) -> Result<(Plan, Properties)>;
 
-    /// A broadcast join that `join_distribution_type` can turn into a partitioned one.
-    pub(super) fn needless_broadcast(&self) -> Option<&JoinView<'_>> {
-        let join = self.join.as_ref()?;
-        (join.distribution == Distribution::Replicated && !join.keys.is_empty()).then_some(join)
-    }
-
-    /// What the joins that had not been built yet would add on each worker.
-    fn pending_builds(&self, workers: usize, partitioned: bool) -> f64 {
-        self.pending.iter().filter(|it| it.is_join).map(|it| it.share(workers, partitioned)).sum()
-    }
-
-    fn analyze_statements(&self) -> Vec<String> {
-        self.unanalyzed()
-            .into_iter()
-            .map(|table| format!("ANALYZE {}", sql_name(&table.name)))
-            .collect()
-    }
-
-    fn partition(&self) -> Option<Cure> {
-        self.needless_broadcast()?;
-        let workers = self.metrics.workers;
-        if !self.fits(self.demand.largest_share(workers, 1.0) + self.pending_builds(workers, true))
-        {
-            return None;
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Set(name, value) => write!(f, "SET SESSION {name} = {value}"),
+            Self::Reset(name) => write!(f, "RESET SESSION {name}"),
+            Self::Analyze(table) => write!(f, "ANALYZE {}", sql_name(table)),
         }
-        let share = self.demand.share(workers);
-        let advice = match self.demand.progress {
-            Some(_) => format!(
-                "Partition the join, so that each worker holds about {}:",
-                format_bytes(share)
-            ),
-            None => "Partition the join, so that each worker holds only its share:".to_owned(),
-        };
-        let analyze = self.analyze_statements();
-        let then = "Then give the optimizer true statistics to choose by:".to_owned();
-        let then = (!analyze.is_empty()).then_some((then, analyze));
-        Some([(advice, vec![PARTITION.to_owned()])].into_iter().chain(then).collect())
-    }
-
-    /// The most rows that the probe side can have, if that is under half of the build's.
-    pub(super) fn smaller_probe(&self) -> Option<f64> {
-        let join =
-            self.join.as_ref().filter(|_| matches!(self.node.operator, Operator::Join(_)))?;
-        let table = join.probe.tables().exactly_one().ok()?;
-        let can_grow = |it: &Plan| {
-            it.inputs.len() > 1 || matches!(it.operator, Operator::Unnest(_) | Operator::GroupId(_))
-        };
-        let rows = table_rows(table).filter(|_| !join.probe.nodes().any(can_grow))?;
-        (2.0 * rows < self.demand.rows / self.demand.progress.unwrap_or(1.0)).then_some(rows)
-    }
-
-    /// Lets the optimizer build on the smaller side, which it does once it knows both sizes.
-    fn swap_sides(&self) -> Option<Cure> {
-        let (rows, decision) = (self.smaller_probe()?, self.join.as_ref()?.decision?);
-        let Operator::Join(join) = &self.node.operator else { return None };
-        let properties = self.explainer.properties;
-        let estimator = Estimator::new(properties);
-        let causes =
-            [&decision.probe, &decision.build].map(|side| estimator.unknown_rows(&side.plan));
-        if causes.iter().flatten().any(|cause| !matches!(cause, Unknown::Table(_))) {
-            return None;
-        }
-        let keys = join.criteria.iter().map(|(key, _)| key.clone()).collect_vec();
-        let table = |rows| assumed_table_bytes(self.node.probe(), &keys, rows);
-        let is_forced = properties.join_distribution_type != JoinDistributionType::Automatic;
-        let automatic = is_forced.then(|| "RESET SESSION join_distribution_type".to_owned());
-        let fits_split =
-            !join.criteria.is_empty() && self.fits(table(rows / self.metrics.workers as f64));
-        let setting = match join.kind {
-            _ if self.fits(table(rows)) => automatic,
-            JoinKind::Inner if fits_split => Some(PARTITION.to_owned()),
-            // Swapped, these keep unmatched build rows, and so are partitioned.
-            JoinKind::Left | JoinKind::Full if fits_split => automatic,
-            _ => return None,
-        };
-        // AUTOMATIC builds on a side that it knows to be small, whatever the other may be.
-        let is_known_small = decision.probe.source_bytes
-            <= properties.join_max_broadcast_table_size as f64
-            && decision.build.source_bytes.is_nan()
-            && setting.as_deref() != Some(PARTITION);
-        let analyze = if is_known_small { Vec::new() } else { self.analyze_statements() };
-        let statements = analyze.into_iter().chain(setting).collect_vec();
-        let advice = "Let the optimizer build on the smaller side:".to_owned();
-        (!statements.is_empty()).then(|| vec![(advice, statements)])
-    }
-
-    fn add_workers(&self) -> Option<Cure> {
-        let is_sort =
-            matches!(self.node.operator, Operator::Sort { .. }) && !self.node.is_single_node();
-        let partition = self.needless_broadcast().map(|_| PARTITION.to_owned());
-        let helps = (is_sort || partition.is_some() || self.is_placed_by_key())
-            && self.failure.scope != MemoryScope::Cluster
-            && self.lopsidedness().is_none()
-            && self.demand.share(1) * HEADROOM <= self.explainer.properties.query_max_memory as f64;
-        if !helps {
-            return None;
-        }
-        // What the other operators hold need not shrink with more workers.
-        let others = (self.failure.held - self.failure.node_held) as f64 * self.demand.growth();
-        let doubled = successors(Some(self.metrics.workers), |&workers| {
-            (workers < MOST_WORKERS).then(|| (2 * workers).min(MOST_WORKERS))
-        });
-        let workers = doubled.skip(1).find(|&workers| {
-            let pending = self.pending_builds(workers, partition.is_some());
-            (self.demand.largest_share(workers, ROWS_PER_KEY) + pending + others) * HEADROOM
-                <= self.failure.limit as f64
-        })?;
-        let advice = format!("Spread the rows over {workers} workers:");
-        let statements =
-            partition.into_iter().chain([format!("SET SESSION worker_count = {workers}")]);
-        Some(vec![(advice, statements.collect())])
-    }
-
-    fn raise_limit(&self) -> Cure {
-        let properties = self.explainer.properties;
-        let metrics = &self.metrics.nodes;
-        let (rows, held) = (&metrics[&self.input.id].rows, &metrics[&self.node.id].memory);
-        let growth = self.demand.growth();
-        let pending: f64 =
-            self.pending.iter().map(|it| it.share(self.metrics.workers, false)).sum();
-        let needs = izip!(rows, held, &self.metrics.peak_memory).map(|(&rows, &held, &peak)| {
-            let own = self.demand.memory_for(rows as f64 * growth).max(held as f64 * growth);
-            (own + peak.saturating_sub(held) as f64 * growth + pending) * HEADROOM
-        });
-        let needs = needs.collect_vec();
-        let limits = [
-            (
-                "query_max_memory_per_node",
-                properties.query_max_memory_per_node,
-                needs.iter().copied().fold(0.0, f64::max),
-            ),
-            ("query_max_memory", properties.query_max_memory, needs.iter().sum()),
-        ];
-        let too_low = limits.into_iter().filter(|(_, limit, needed)| *needed > *limit as f64);
-        let statements = too_low
-            .map(|(name, _, needed)| format!("SET SESSION {name} = '{}'", round_size(needed)));
-        let advice = match self.demand.progress {
-            Some(_) if self.pending.is_empty() => "Allow the query more memory:",
-            _ => "Allow the query more memory (a guess, as it was stopped part way):",
-        };
-        vec![(advice.to_owned(), statements.collect())]
     }
 }
 
-/// The next of 1, 2, 5, 10, 20 and so on.
-fn round_up(figure: f64) -> f64 {
-    let unit = 10f64.powi(figure.max(1.0).log10().floor() as i32);
-    [1.0, 2.0, 5.0].map(|it| it * unit).into_iter().find(|it| *it >= figure).unwrap_or(10.0 * unit)
+pub struct Cure {
+    pub advice: String,
+    pub changes: Vec<Change>,
 }
 
-fn round_size(bytes: f64) -> String {
-    let unit = 1024f64.powi(bytes.max(1.0).log(1024.0).floor() as i32);
-    let round = round_up(bytes / unit);
-    format_bytes(unit * if round >= 1000.0 { 1024.0 } else { round })
+/// What came of trying some changes.
+enum Verdict {
+    /// With what the query then does, as a sentence.
+    Fits(String),
+    /// With what the fullest worker held, if the query was run.
+    Fails(Option<u64>),
+    /// The query is too long to try, and nothing that was seen speaks against the changes.
+    Unknown,
+}
+
+/// The candidates that were not seen to fail.
+#[derive(Default)]
+struct Survivors {
+    working: Vec<Cure>,
+    untried: Vec<Cure>,
+}
+
+impl Survivors {
+    fn add(&mut self, advice: &str, changes: &[Change], verdict: &Verdict) {
+        let (list, advice) = match verdict {
+            Verdict::Fits(outcome) => (&mut self.working, format!("{advice}. {outcome}:")),
+            Verdict::Unknown => {
+                (&mut self.untried, format!("{advice}. It may help, but takes too long to try:"))
+            }
+            Verdict::Fails(_) => return,
+        };
+        list.push(Cure { advice, changes: changes.to_vec() });
+    }
+}
+
+impl Diagnosis<'_> {
+    /// Those that change the plan or the cluster, and then a higher limit.
+    pub(super) fn cures(&self) -> Result<Vec<Cure>> {
+        let mut found = Survivors::default();
+        let mut peak = self.demand.metrics.peak_worker_memory();
+        let partitioned = || Change::Set(DISTRIBUTION, "'PARTITIONED'".to_owned());
+        let partition = Vec::from_iter(self.could_be_partitioned().then(partitioned));
+        let analyze = self.unanalyzed().into_iter().map(|it| Change::Analyze(it.name.clone()));
+        let analyze = analyze.collect_vec();
+        let is_forced = self.join.is_some()
+            && self.explainer.properties.join_distribution_type != JoinDistributionType::Automatic;
+
+        let try_automatic = |found: &mut Survivors| -> Result<()> {
+            let reset = is_forced.then_some(Change::Reset(DISTRIBUTION));
+            let changes = analyze.iter().cloned().chain(reset).collect_vec();
+            let advice = match (analyze.is_empty(), is_forced) {
+                (true, false) => return Ok(()),
+                (true, true) => "Leave the choice to the optimizer",
+                (false, _) => "Let the optimizer choose by true statistics",
+            };
+            found.add(advice, &changes, &self.try_out(&changes)?);
+            Ok(())
+        };
+        if !is_forced {
+            try_automatic(&mut found)?;
+        }
+        if !partition.is_empty() {
+            let verdict = self.try_out(&partition)?;
+            found.add("Partition the join", &partition, &verdict);
+            if let Verdict::Fails(Some(held)) = verdict {
+                peak = held;
+            }
+        }
+        if is_forced && found.working.is_empty() {
+            try_automatic(&mut found)?;
+        }
+        // With statistics the smaller side builds, and it may fit only when it is also split.
+        if found.working.is_empty() && !analyze.is_empty() && self.has_keys() {
+            let changes = analyze.iter().cloned().chain([partitioned()]).collect_vec();
+            let advice = "Partition the join, and let true statistics choose its sides";
+            found.add(advice, &changes, &self.try_out(&changes)?);
+        }
+        if found.working.is_empty() && (self.is_spread() || !partition.is_empty()) {
+            self.try_more_workers(&partition, peak, &mut found)?;
+        }
+        let possible = found.untried.into_iter().take(usize::from(found.working.is_empty()));
+        Ok(found.working.into_iter().chain(possible).chain([self.higher_limits()]).collect())
+    }
+
+    /// `peak` is what the fullest of today's workers holds after the `other` changes.
+    fn try_more_workers(
+        &self,
+        other: &[Change],
+        mut peak: u64,
+        found: &mut Survivors,
+    ) -> Result<()> {
+        let limit = self.explainer.properties.query_max_memory_per_node;
+        let mut workers = self.explainer.properties.worker_count;
+        for _ in 0..WORKER_COUNTS_TRIED {
+            if peak <= limit || workers == MAX_WORKERS {
+                break;
+            }
+            let enough = (workers as f64 * peak as f64 / limit as f64).ceil() as usize;
+            workers = enough.min(MAX_WORKERS).next_power_of_two().min(MAX_WORKERS);
+            let changes = [other, &[Change::Set("worker_count", workers.to_string())]].concat();
+            let verdict = self.try_out(&changes)?;
+            found.add(&format!("Spread the rows over {workers} workers"), &changes, &verdict);
+            match verdict {
+                Verdict::Fails(Some(held)) if held < peak => peak = held,
+                Verdict::Fails(_) | Verdict::Fits(_) | Verdict::Unknown => break,
+            }
+        }
+        Ok(())
+    }
+
+    fn try_out(&self, changes: &[Change]) -> Result<Verdict> {
+        let mut analyzed = self.unanalyzed();
+        analyzed.retain(|table| {
+            changes.iter().any(|it| matches!(it, Change::Analyze(name) if *name == table.name))
+        });
+        if analyzed.iter().any(|table| table.approximate_rows() > Some(MOST_TRIED_ROWS)) {
+            return Ok(Verdict::Unknown);
+        }
+        let (plan, properties) = match (self.replan)(changes) {
+            Ok(planned) => planned,
+            Err(error) if error.kind == ErrorKind::UserCanceled => return Err(error),
+            Err(_) => return Ok(Verdict::Fails(None)),
+        };
+        let joins = Explainer { plan: &plan, properties: &properties }.joins();
+        let before = self.explainer.joins();
+        if joins == before && properties.worker_count == self.explainer.properties.worker_count {
+            return Ok(Verdict::Fails(None));
+        }
+        if self.is_too_long_to_try {
+            return Ok(Verdict::Unknown);
+        }
+        let demand = Demand::measure(&plan, &properties, self.control)?;
+        let peak = demand.metrics.peak_worker_memory();
+        if !demand.broken_limits(&properties).is_empty() {
+            return Ok(Verdict::Fails(Some(peak)));
+        }
+        if !demand.is_exact {
+            return Ok(Verdict::Unknown);
+        }
+        let held = format!("the fullest worker holds {}", format_bytes(peak as f64));
+        Ok(Verdict::Fits(match joins.iter().find(|join| !before.contains(join)) {
+            Some(join) => format!("Tried: it runs as {}, and {held}", clip(join, 80)),
+            None => format!("Tried: {held}"),
+        }))
+    }
+
+    /// The limits change no plan, so what the failed plan needs without them is enough.
+    fn higher_limits(&self) -> Cure {
+        if !self.demand.is_exact {
+            let advice = "Allow the query more memory. It was not run far enough to tell how much.";
+            return Cure { advice: advice.to_owned(), changes: Vec::new() };
+        }
+        let limits = self.demand.broken_limits(self.explainer.properties).into_iter();
+        Cure {
+            advice: "Allow the query the memory that it needs:".to_owned(),
+            changes: limits.map(|(name, bytes)| Change::Set(name, size_literal(bytes))).collect(),
+        }
+    }
+}
+
+/// Rounded up to a whole number of its unit, or below 10 to a tenth: `'9.5MB'`, `'109kB'`.
+fn size_literal(bytes: u64) -> String {
+    let power = bytes.max(1).ilog(1024).min(4);
+    let amount = bytes as f64 / 1024f64.powi(power as i32);
+    let amount = if amount < 10.0 { (amount * 10.0).ceil() / 10.0 } else { amount.ceil() };
+    format!("'{amount}{}'", ["B", "kB", "MB", "GB", "TB"][power as usize])
 }

@@ -1,79 +1,112 @@
 //! A broken memory limit, explained: where it broke, why, and what would cure it.
+//!
+//! The figures are measured. The plan is run again without its limits (`trial`), and each cure is
+//! planned and run before it is offered (`cures`).
 
+mod causes;
 mod cures;
-mod demand;
+mod trial;
 
+pub use cures::{Change, Replan};
 use itertools::Itertools;
+use trial::Demand;
 
-use super::joins::{JoinView, imbalance};
-use super::sheet::{Sheet, clip, times};
-use super::tables::{Freshness, brief_names, count_rows};
+use super::joins::JoinView;
+use super::layout::{LabelledText, clip};
+use super::tables::{StatisticsState, brief_names, count_rows};
 use super::{Explainer, Heading};
 use crate::cluster::{MemoryFailure, MemoryScope, Metrics};
+use crate::control::Control;
 use crate::cost::Estimator;
-use crate::error::{Error, ErrorKind};
-use crate::plan::{Distribution, Operator, Plan, Step, Table};
-use crate::properties::JoinDistributionType;
+use crate::error::{Error, ErrorKind, Result};
+use crate::plan::{Distribution, Plan, Table};
 use crate::units::{count_workers, format_bytes, format_count};
-use demand::{Demand, Pending};
 
-/// An operator is lopsided when one worker holds this many times the mean.
-const LOPSIDED: f64 = 1.5;
-
-/// The operator that held the most when a limit broke.
-struct Culprit<'a> {
+struct Diagnosis<'a> {
     explainer: Explainer<'a>,
     failure: &'a MemoryFailure,
-    metrics: &'a Metrics,
+    control: &'a Control,
+    replan: Replan<'a>,
+    /// The operator that held the most when the limit broke.
     node: &'a Plan,
     join: Option<JoinView<'a>>,
     /// The input that it keeps in memory: for a join, the build side.
     input: &'a Plan,
+    /// What the failed plan needs.
     demand: Demand,
-    pending: Vec<Pending>,
+    /// Whether the query had already run for longer than a trial may.
+    is_too_long_to_try: bool,
+}
+
+/// The error as Trino gives it, with no diagnosis.
+pub fn memory_error(failure: &MemoryFailure) -> Error {
+    let (kind, limit) = match failure.scope {
+        MemoryScope::Worker(_) => (ErrorKind::ExceededLocalMemoryLimit, "per-node"),
+        MemoryScope::Cluster => (ErrorKind::ExceededGlobalMemoryLimit, "distributed user"),
+    };
+    kind.because(format!("Query exceeded {limit} memory limit of {}", size(failure.limit)))
 }
 
 impl Explainer<'_> {
-    /// The error for a broken memory limit, with its likely cause and cure.
-    pub fn diagnose(self, failure: &MemoryFailure, metrics: &Metrics) -> Error {
-        let (kind, limit) = match failure.scope {
-            MemoryScope::Worker(_) => (ErrorKind::ExceededLocalMemoryLimit, "per-node"),
-            MemoryScope::Cluster => (ErrorKind::ExceededGlobalMemoryLimit, "distributed user"),
+    /// The error for a broken memory limit, with its cause and cures. `metrics` are the failed run's.
+    pub fn diagnose(
+        self,
+        failure: &MemoryFailure,
+        metrics: &Metrics,
+        control: &Control,
+        replan: Replan<'_>,
+    ) -> Error {
+        let error = memory_error(failure);
+        let node = self.plan.nodes().find(|node| node.id == failure.node);
+        let Some((node, input)) = node.and_then(|node| Some((node, node.inputs.last()?))) else {
+            return error;
         };
-        let mut sheet = Sheet::default();
-        sheet.line(&format!("Query exceeded {limit} memory limit of {}", size(failure.limit)));
-        if let Some(node) = self.plan.nodes().find(|node| node.id == failure.node)
-            && let Some(input) = node.inputs.last()
-        {
-            let (join, demand) = (JoinView::of(node), self.demand(node, input, metrics));
-            let pending = self.pending(node, metrics);
-            Culprit { explainer: self, failure, metrics, node, join, input, demand, pending }
-                .explain(&mut sheet);
+        let message = || -> Result<String> {
+            let is_too_long_to_try = trial::is_long(self.plan, metrics);
+            let mut demand = Demand { metrics: metrics.clone(), is_exact: false };
+            if !is_too_long_to_try {
+                let measured = Demand::measure(self.plan, self.properties, control)?;
+                // The host's own guard may stop the second run sooner than the limit did the first.
+                if !measured.broken_limits(self.properties).is_empty() {
+                    demand = measured;
+                }
+            }
+            let (explainer, join) = (self, JoinView::of(node));
+            Diagnosis {
+                explainer,
+                failure,
+                control,
+                replan,
+                node,
+                join,
+                input,
+                demand,
+                is_too_long_to_try,
+            }
+            .text(error.message())
+        };
+        // Ctrl-C ends the trials, and leaves the error as it was.
+        match message() {
+            Ok(message) => error.kind.because(message),
+            Err(_) => error,
         }
-        kind.because(sheet.finish())
     }
 }
 
-impl Culprit<'_> {
-    fn explain(&self, sheet: &mut Sheet) {
-        sheet.field("Limit", [self.limit()]);
-        sheet.field("Operator", [self.operator()]);
-        sheet.field("Estimated", [self.estimated()]);
-        sheet.field("Actual", [self.actual()]);
-        sheet.field("Cause", self.causes());
-        for (index, cure) in self.cures().into_iter().enumerate() {
-            for (step, (advice, statements)) in cure.into_iter().enumerate() {
-                let label = if step > 0 {
-                    ""
-                } else if index == 0 {
-                    "Cure"
-                } else {
-                    "Or"
-                };
-                sheet.field(label, [advice]);
-                sheet.verbatim("", statements.iter().map(|statement| format!("  {statement};")));
-            }
+impl Diagnosis<'_> {
+    fn text(&self, headline: &str) -> Result<String> {
+        let mut text = LabelledText::default();
+        text.line(headline);
+        text.field("Limit", [self.limit()]);
+        text.field("Operator", [self.operator()]);
+        text.field("Estimated", [self.estimated()]);
+        text.field("Actual", [self.actual()]);
+        text.field("Cause", self.causes());
+        for (index, cure) in self.cures()?.into_iter().enumerate() {
+            text.field(if index == 0 { "Cure" } else { "Or" }, [cure.advice]);
+            text.verbatim("", cure.changes.iter().map(|statement| format!("  {statement};")));
         }
+        Ok(text.finish())
     }
 
     fn limit(&self) -> String {
@@ -84,10 +117,8 @@ impl Culprit<'_> {
                 format!("query_max_memory_per_node: worker {} held {held}", worker + 1)
             }
             MemoryScope::Cluster => {
-                format!(
-                    "query_max_memory: {} held {held} in all",
-                    count_workers(self.metrics.workers)
-                )
+                let workers = count_workers(self.explainer.properties.worker_count);
+                format!("query_max_memory: {workers} held {held} in all")
             }
         }
     }
@@ -101,10 +132,7 @@ impl Culprit<'_> {
                 clip(&join.sides(), 60),
                 join.distribution
             ),
-            None => {
-                let name = Heading::of(self.node).name;
-                format!("{name} over {tables}: {held}")
-            }
+            None => format!("{} over {tables}: {held}", Heading::of(self.node).name),
         }
     }
 
@@ -124,144 +152,45 @@ impl Culprit<'_> {
     }
 
     fn actual(&self) -> String {
-        let Demand { rows, progress, .. } = self.demand;
-        let is_copied =
-            self.join.as_ref().is_some_and(|it| it.distribution == Distribution::Replicated);
-        let place = if is_copied { "on every worker" } else { "in all" };
-        let (arrived, need) = (count_rows(rows), format_bytes(self.demand.share(1)));
-        // New groups and keys grow rarer as the input goes on.
-        let need = match self.node.operator {
-            Operator::Aggregate(_) | Operator::SemiJoin(_) => format!("up to {need}"),
-            _ => format!("about {need}"),
-        };
-        match progress {
-            Some(1.0) => format!("{arrived} of input, which need {need} {place}"),
-            Some(progress) => format!(
-                "{arrived} so far, of some {} that would need {need} {place}",
-                format_count(roughly(rows / progress)),
-            ),
-            None => format!("{arrived} of input when the query was stopped"),
-        }
-    }
-
-    fn causes(&self) -> Vec<String> {
-        let workers = self.metrics.workers;
-        let nature = match (&self.join, &self.node.operator) {
-            (Some(join), _) if join.distribution == Distribution::Replicated => {
-                self.broadcast_cause(join)
-            }
-            (Some(_), _) => format!(
-                "The build side is too large even when split among {}.",
-                count_workers(workers)
-            ),
-            (_, Operator::Aggregate(it)) if it.keys.is_empty() => {
-                "An aggregate such as array_agg, or one with DISTINCT, keeps the values it is given.".to_owned()
-            }
-            (_, Operator::Aggregate(it)) if it.step == Step::Partial => {
-                "Each worker first groups its own rows, and keeps the groups that it meets.".to_owned()
-            }
-            (_, Operator::Aggregate(_)) => {
-                "An aggregation keeps every group until its input ends.".to_owned()
-            }
-            (_, Operator::Sort { .. }) => {
-                "A sort keeps every row. With a LIMIT it keeps only that many.".to_owned()
-            }
-            (_, Operator::TopN { .. }) => {
-                "ORDER BY with LIMIT keeps that many rows on each worker.".to_owned()
-            }
-            (_, Operator::Window(it)) if it.partition.is_empty() => {
-                "A window without PARTITION BY keeps every row on one worker.".to_owned()
-            }
-            (_, Operator::Window(_)) => "A window keeps every row until its input ends.".to_owned(),
-            (_, Operator::MarkDistinct { .. } | Operator::DistinctLimit { .. }) => {
-                "DISTINCT keeps every value that it has met.".to_owned()
-            }
-            _ => "This step keeps its input in memory.".to_owned(),
-        };
-        let nature = match self.lopsidedness() {
-            Some(ratio) => format!(
-                "The keys are skewed: one worker holds {} the mean. All rows with one key go to \
-                 one worker, so more workers would not help.",
-                times(ratio)
-            ),
-            None => nature,
-        };
-        let wrong_side = self.smaller_probe().map(|rows| {
-            format!(
-                "The join builds on its larger side: the other has at most {}.",
-                count_rows(rows)
-            )
-        });
-        let is_misjudged = wrong_side.is_some() || self.needless_broadcast().is_some();
-        let statistics = if is_misjudged { self.statistics_causes() } else { Vec::new() };
-        [nature].into_iter().chain(wrong_side).chain(statistics).collect()
-    }
-
-    fn broadcast_cause(&self, join: &JoinView) -> String {
-        let copied = "every worker holds the whole build side";
-        let properties = self.explainer.properties;
-        if join.keys.is_empty() {
-            format!("A join with no equality is always broadcast, so {copied}.")
-        } else if properties.join_distribution_type == JoinDistributionType::Broadcast {
-            format!("join_distribution_type is BROADCAST, so {copied}, whatever its size.")
+        let nodes = &self.demand.metrics.nodes;
+        let figures = [&nodes[&self.input.id].rows, &nodes[&self.node.id].memory];
+        let ([rows, bytes], place) = if self.is_broadcast() {
+            (figures.map(|each| each.iter().copied().max().unwrap_or(0)), "on every worker")
         } else {
-            format!(
-                "The optimizer took the build side to be within join_max_broadcast_table_size ({}) \
-                 and broadcast it, so {copied}. It never looks at the memory limits.",
-                size(properties.join_max_broadcast_table_size)
-            )
-        }
-    }
-
-    fn statistics_causes(&self) -> Vec<String> {
-        let cause = |table| match Freshness::of(table) {
-            stale @ Freshness::Stale { .. } => {
-                Some(format!("The statistics of {table} are {}.", stale.describe()))
-            }
-            _ => None,
+            (figures.map(|each| each.iter().sum()), "in all")
         };
-        let mut causes = self.unanalyzed().into_iter().filter_map(cause).collect_vec();
-        let mut missing = self.unanalyzed();
-        missing.retain(|table| Freshness::of(table) == Freshness::Missing);
-        if !missing.is_empty() {
-            causes.push(format!(
-                "There are no statistics for {}.",
-                missing.iter().map(|it| &it.name.table).join(", ")
-            ));
+        let (rows, bytes) = (count_rows(rows as f64), size(bytes));
+        if self.demand.is_exact {
+            format!("{rows} of input, which need {bytes} {place}")
+        } else {
+            format!("at least {rows} of input, which need at least {bytes} {place}")
         }
-        causes
     }
 
-    /// The join's tables whose statistics are missing or stale. No other operator is chosen by them.
+    fn is_broadcast(&self) -> bool {
+        self.join.as_ref().is_some_and(|join| join.distribution == Distribution::Replicated)
+    }
+
+    fn has_keys(&self) -> bool {
+        self.join.as_ref().is_some_and(|join| !join.keys.is_empty())
+    }
+
+    fn could_be_partitioned(&self) -> bool {
+        self.is_broadcast() && self.has_keys()
+    }
+
+    /// Whether each worker holds only a share of the operator's input.
+    fn is_spread(&self) -> bool {
+        !self.is_broadcast() && !self.node.is_single_node()
+    }
+
+    /// The join's tables whose statistics are missing or stale. Other operators have none to blame.
     fn unanalyzed(&self) -> Vec<&Table> {
         let tables = self.join.iter().flat_map(|join| join.node.tables()).unique();
-        tables.filter(|table| Freshness::of(table).needs_analyze()).collect()
-    }
-
-    /// How far one worker is above the mean, where rows are placed by key and that is far.
-    fn lopsidedness(&self) -> Option<f64> {
-        let ratio = imbalance(&self.metrics.nodes[&self.node.id].memory);
-        (self.is_placed_by_key() && ratio >= LOPSIDED).then_some(ratio)
-    }
-
-    fn is_placed_by_key(&self) -> bool {
-        !self.node.is_single_node()
-            && match (&self.join, &self.node.operator) {
-                (Some(join), _) => join.distribution == Distribution::Partitioned,
-                (_, Operator::Aggregate(it)) => it.step != Step::Partial,
-                (_, operator) => {
-                    matches!(operator, Operator::Window(_) | Operator::MarkDistinct { .. })
-                }
-            }
+        tables.filter(|table| StatisticsState::of(table).needs_analyze()).collect()
     }
 }
 
 fn size(bytes: u64) -> String {
     format_bytes(bytes as f64)
-}
-
-/// Rounds to three significant digits.
-fn roughly(figure: f64) -> f64 {
-    let unit = 10f64.powf((figure.log10().floor() - 2.0).max(0.0));
-    (figure / unit).round() * unit
 }

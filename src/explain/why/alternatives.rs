@@ -2,13 +2,13 @@
 
 use itertools::Itertools;
 
-use super::Story;
-use crate::explain::sheet::{align, times};
+use super::JoinExplanation;
+use crate::explain::layout::{align, times};
 use crate::explain::text::format_work;
 use crate::plan::{Bar, Candidate, FlipPoint, Outcome, Setting, Side};
 use crate::units::format_bytes;
 
-impl Story<'_> {
+impl JoinExplanation<'_> {
     pub(super) fn shows_costs(&self) -> bool {
         self.decision.candidates.iter().any(is_costed)
     }

@@ -8,18 +8,18 @@ use itertools::Itertools;
 
 use super::Explainer;
 use super::joins::JoinView;
-use super::sheet::{Sheet, clip};
-use super::spelling::Spelling;
+use super::layout::{LabelledText, clip};
+use super::sql_text::SqlWriter;
 use crate::cost::{Cost, Estimator};
 use crate::plan::{Decision, Plan};
 use sides::SideName;
 
-/// One join, with all that is needed to speak of it.
-struct Story<'a> {
+/// What EXPLAIN WHY says of one join.
+struct JoinExplanation<'a> {
     explainer: Explainer<'a>,
     /// Estimates plans as they stood before their exchanges were added.
     estimator: &'a Estimator<'a>,
-    spelling: &'a Spelling,
+    sql: &'a SqlWriter,
     join: &'a JoinView<'a>,
     decision: &'a Decision,
     probe: SideName,
@@ -35,22 +35,23 @@ impl Explainer<'_> {
                 .to_owned();
         }
         let estimator = &Estimator::new(self.properties);
-        let spelling = &Spelling::plain(self.plan);
-        let stories = joins.iter().filter_map(|join| {
+        let sql = &SqlWriter::new(self.plan);
+        let explanations = joins.iter().filter_map(|join| {
             let decision = join.decision?;
             let [probe, build] = SideName::both(join, decision, &joins);
-            Some(Story { explainer: self, estimator, spelling, join, decision, probe, build })
+            Some(JoinExplanation { explainer: self, estimator, sql, join, decision, probe, build })
         });
-        let stories = stories.collect_vec();
-        let told = stories.iter().enumerate().map(|(index, it)| it.tell(index + 1, joins.len()));
+        let explanations = explanations.collect_vec();
+        let texts =
+            explanations.iter().enumerate().map(|(index, it)| it.text(index + 1, joins.len()));
         let Cost { cpu, memory, network } = Cost::WEIGHTS;
-        let legend = stories.iter().any(Story::shows_costs).then(|| {
+        let legend = explanations.iter().any(JoinExplanation::shows_costs).then(|| {
             format!(
                 "Rows and sizes are estimates. \
                  Cost = {cpu} × cpu + {memory} × memory + {network} × network, all in bytes."
             )
         });
-        told.chain(legend).join("\n\n")
+        texts.chain(legend).join("\n\n")
     }
 }
 
@@ -58,26 +59,26 @@ fn joins_from_below(plan: &Plan) -> Vec<JoinView<'_>> {
     plan.inputs.iter().flat_map(joins_from_below).chain(JoinView::of(plan)).collect()
 }
 
-impl Story<'_> {
-    fn tell(&self, number: usize, count: usize) -> String {
-        let (join, mut sheet) = (self.join, Sheet::default());
-        sheet.line(&format!("Join {number} of {count}: {}, {}", join.name, join.distribution));
-        let condition = join.condition(self.spelling).map(|condition| clip(&condition, 240));
-        sheet.field(
+impl JoinExplanation<'_> {
+    fn text(&self, number: usize, count: usize) -> String {
+        let (join, mut text) = (self.join, LabelledText::default());
+        text.line(&format!("Join {number} of {count}: {}, {}", join.name, join.distribution));
+        let condition = join.condition(self.sql).map(|condition| clip(&condition, 240));
+        text.field(
             "On",
             [condition.as_deref().unwrap_or("no condition: every row meets every row")],
         );
         let [probe, build] = self.side_lines();
-        sheet.verbatim("Probe", [probe]);
-        sheet.verbatim("Build", [build]);
-        sheet.field("Network", [self.network()]);
-        sheet.field("Statistics", self.statistics());
-        sheet.field("Unknown", self.unknowns());
-        sheet.field("Rule", self.rule());
-        sheet.field("Notice", self.notice());
-        sheet.field("Order", self.order());
-        sheet.verbatim("Candidates", self.candidates());
-        sheet.field("Flips", self.flips());
-        sheet.finish()
+        text.verbatim("Probe", [probe]);
+        text.verbatim("Build", [build]);
+        text.field("Network", [self.network()]);
+        text.field("Statistics", self.statistics());
+        text.field("Unknown", self.unknowns());
+        text.field("Rule", self.rule());
+        text.field("Notice", self.notice());
+        text.field("Order", self.order());
+        text.verbatim("Candidates", self.candidates());
+        text.field("Flips", self.flips());
+        text.finish()
     }
 }

@@ -1,14 +1,14 @@
 //! The rule that decided a join, and what overrode it.
 
-use super::Story;
+use super::JoinExplanation;
 use crate::cost::Cost;
 use crate::explain::joins::JoinView;
-use crate::explain::sheet::times;
+use crate::explain::layout::times;
 use crate::plan::{Distribution, Override, Reordering, Rule};
 use crate::properties::JoinDistributionType;
 use crate::units::{count_workers, format_bytes};
 
-impl Story<'_> {
+impl JoinExplanation<'_> {
     /// The value of `join_distribution_type`, unless it leaves the choice to the optimizer.
     pub(super) fn forced_type(&self) -> Option<&'static str> {
         match self.explainer.properties.join_distribution_type {

@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 
-use super::Story;
+use super::JoinExplanation;
 use crate::cost::{Estimator, Unknown};
 use crate::explain::joins::{JoinView, arrival};
-use crate::explain::sheet::{align, clip};
-use crate::explain::spelling::Spelling;
-use crate::explain::tables::{Freshness, brief_names, count_rows};
+use crate::explain::layout::{align, clip};
+use crate::explain::sql_text::SqlWriter;
+use crate::explain::tables::{StatisticsState, brief_names, count_rows};
 use crate::plan::{Decision, Expr, Operator, Partitioning, Plan, Reordering, Scan, Side};
 use crate::units::{count_workers, format_bytes};
 
@@ -76,7 +76,7 @@ fn own_scans(side: &Plan) -> impl Iterator<Item = &Scan> {
     })
 }
 
-impl Story<'_> {
+impl JoinExplanation<'_> {
     /// Each side's name, its record, and its input in the final plan.
     fn sides(&self) -> [(&SideName, &Side, &Plan); 2] {
         [
@@ -93,7 +93,7 @@ impl Story<'_> {
                 Some(Partitioning::Hash { .. } | Partitioning::Connector { .. }) => {
                     "is split by key"
                 }
-                Some(Partitioning::RoundRobin) => "is dealt out",
+                Some(Partitioning::RoundRobin) => "is spread evenly",
                 Some(Partitioning::Single | Partitioning::Merge(_)) => "is gathered",
             };
             vec![name.long(), count_rows(side.rows), format_bytes(side.bytes), movement.to_owned()]
@@ -129,7 +129,7 @@ impl Story<'_> {
 
     pub(super) fn statistics(&self) -> Vec<String> {
         let row = |scan: &Scan| {
-            let mut state = Freshness::of(&scan.table).describe();
+            let mut state = StatisticsState::of(&scan.table).describe();
             if let columns @ [_, ..] = &self.undescribed_columns(scan)[..] {
                 state += &format!("; none for {}", clip(&columns.join(", "), 40));
             }
@@ -150,8 +150,7 @@ impl Story<'_> {
     }
 
     pub(super) fn unknowns(&self) -> Vec<String> {
-        let because =
-            |causes: &[Unknown]| causes.iter().map(|it| cause(it, self.spelling)).join("; ");
+        let because = |causes: &[Unknown]| causes.iter().map(|it| cause(it, self.sql)).join("; ");
         let printed = Estimator::for_final_plan(self.explainer.properties);
         let (mut told, mut lines) = (Vec::new(), Vec::new());
         for (name, side, input) in self.sides() {
@@ -180,8 +179,8 @@ impl Story<'_> {
     }
 }
 
-fn cause(unknown: &Unknown, spelling: &Spelling) -> String {
-    let sql = |expr| clip(&spelling.expr(expr), 120);
+fn cause(unknown: &Unknown, writer: &SqlWriter) -> String {
+    let sql = |expr| clip(&writer.expr(expr), 120);
     match unknown {
         Unknown::Table(table) => format!("{table} has no statistics"),
         Unknown::Column { table, column } => format!("{table} has no statistics for {column}"),

@@ -37,7 +37,7 @@ impl GroupIds<'_> {
     }
 }
 
-/// One aggregate's states, for all the groups of one worker. GroupIds are numbered from 0; `count`
+/// One aggregate's states, for all the groups of one worker. Groups are numbered from 0; `count`
 /// is how many exist, and some may have had no rows.
 pub trait Accumulator: Send {
     fn update(&mut self, groups: GroupIds<'_>, count: usize, args: &[ArrayRef]) -> Result<()>;

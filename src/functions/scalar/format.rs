@@ -17,9 +17,11 @@ use crate::functions::shape::Shape::{Any, Text};
 use crate::functions::shape::VARCHAR;
 use crate::plan::{Type, Value};
 
+pub const FORMAT: &str = "format";
+
 pub fn register(registry: &mut Registry) {
     registry
-        .define(&["format"], "Prints values by a Java format string such as '%s: %,.2f'")
+        .define(&[FORMAT], "Prints values by a Java format string such as '%s: %,.2f'")
         .scalar(&[Text, Any], VARCHAR, format)
         .variadic()
         .accepting_nulls()

@@ -12,8 +12,10 @@ mod special;
 mod strings;
 
 pub use arrays::{ARRAY, SUBSCRIPT};
+pub use format::FORMAT;
 pub use like::LIKE;
-pub use special::{FAIL, FIELD, FIT, FRAME_OFFSET, MULTIPLE_ROWS, ROW};
+pub use regexp::takes_regular_expression;
+pub use special::{FAIL, FIELD, FIT, FRAME_OFFSET, MULTIPLE_ROWS, MULTIPLE_ROWS_MESSAGE, ROW};
 
 use super::registry::Registry;
 

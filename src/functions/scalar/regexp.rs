@@ -33,6 +33,11 @@ pub fn register(registry: &mut Registry) {
         .optional(1);
 }
 
+/// Whether the function's second argument is a regular expression.
+pub fn takes_regular_expression(function: &str) -> bool {
+    matches!(function, "regexp_like" | "regexp_extract" | "regexp_replace")
+}
+
 fn pattern<'a>(call: &KernelCall<'a>) -> Pattern<'a, Regex, impl Fn(usize) -> Result<Regex>> {
     let patterns = call.text(1);
     call.pattern(1..2, move |row| compile(patterns.at(row)))

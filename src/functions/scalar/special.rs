@@ -19,6 +19,7 @@ pub const FIELD: &str = "$field";
 pub const FIT: &str = "$fit";
 /// `$multiple_rows()`: a boolean that fails with SUBQUERY_MULTIPLE_ROWS on any row that reaches it.
 pub const MULTIPLE_ROWS: &str = "$multiple_rows";
+pub const MULTIPLE_ROWS_MESSAGE: &str = "Scalar sub-query has returned multiple rows";
 /// `$fail(message)`: a boolean that fails with NOT_SUPPORTED on any row that reaches it.
 pub const FAIL: &str = "$fail";
 /// `$frame_offset(x)`: x, failing with INVALID_WINDOW_FRAME if it is null or negative.
@@ -64,7 +65,7 @@ pub fn register(registry: &mut Registry) {
     registry.define(&[FIT], "").scalar(&[Text], Text, fit);
     registry.define(&[FRAME_OFFSET], "").scalar(&[Any], Any, frame_offset).accepting_nulls();
     registry.define(&[MULTIPLE_ROWS], "").scalar(&[], BOOLEAN, |_| {
-        Err(ErrorKind::SubqueryMultipleRows.because("Scalar sub-query has returned multiple rows"))
+        Err(ErrorKind::SubqueryMultipleRows.because(MULTIPLE_ROWS_MESSAGE))
     });
     registry
         .define(&[FAIL], "")

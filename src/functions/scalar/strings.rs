@@ -14,7 +14,7 @@ use crate::plan::{Type, Value};
 pub fn register(registry: &mut Registry) {
     registry
         .define(&["concat"], "Joins strings, or arrays and elements")
-        .scalar(&[Text], VARCHAR, concat)
+        .scalar(&[VARCHAR], VARCHAR, concat)
         .variadic()
         .scalar(&[SharedArray], SharedArray, arrays::concat)
         .variadic()
@@ -23,9 +23,9 @@ pub fn register(registry: &mut Registry) {
         .checked_by(two_or_more);
     registry
         .define(&["concat_ws"], "Joins the strings that are not NULL with a separator")
-        .scalar(&[Text], VARCHAR, concat_with_separator)
+        .scalar(&[VARCHAR], VARCHAR, concat_with_separator)
         .variadic()
-        .scalar(&[Text, Shape::array_of(Type::VARCHAR)], VARCHAR, concat_with_separator)
+        .scalar(&[VARCHAR, Shape::array_of(Type::VARCHAR)], VARCHAR, concat_with_separator)
         .accepting_nulls()
         .checked_by(two_or_more);
     registry

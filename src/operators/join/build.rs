@@ -183,11 +183,6 @@ impl BuildMeter {
     }
 }
 
-/// What a finished table of this many rows and bytes of data is charged.
-pub fn build_bytes(keys: &[Symbol], rows: u64, data_bytes: u64) -> u64 {
-    BuildMeter { rows, data_bytes, is_complete: true, ..BuildMeter::new(keys) }.peak_bytes()
-}
-
 impl Processor for BuildMeter {
     fn push(&mut self, batch: Batch, _: &Control) -> Result<Option<Batch>> {
         self.rows += batch.rows as u64;

@@ -5,7 +5,7 @@ mod probe;
 mod published;
 mod semi;
 
-pub use build::{BuildMeter, BuildTable, Matching, build_bytes};
+pub use build::{BuildMeter, BuildTable, Matching};
 pub use probe::{JoinShape, Probe};
 pub use published::PublishedKeys;
-pub use semi::{SemiProbe, SetMeter, set_bytes};
+pub use semi::{SemiProbe, SetMeter};

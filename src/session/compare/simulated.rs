@@ -5,8 +5,9 @@ use std::ops::ControlFlow;
 use super::{Measurement, Variants};
 use crate::backend::Sink;
 use crate::batch::Batch;
-use crate::cluster::{Detail, Metrics};
-use crate::error::{Error, ErrorKind, Result};
+use crate::cluster::{Detail, Failure, Metrics, Run};
+use crate::error::{ErrorKind, Result};
+use crate::explain::memory_error;
 use crate::plan::Plan;
 use crate::properties::{Declaration, JoinDistributionType, Properties};
 use crate::report;
@@ -20,7 +21,7 @@ struct Trial {
     plan: Plan,
     metrics: Metrics,
     rows: u64,
-    failure: Option<Error>,
+    failure: Option<Failure>,
 }
 
 impl Session {
@@ -67,10 +68,12 @@ impl Session {
                 trials.push(self.trial(&bound, properties, distribution)?);
             }
         }
-        let runs = trials.iter().map(|trial| report::Run {
-            explainer: self.explainer(&trial.plan, &trial.properties),
-            metrics: &trial.metrics,
-            failure: trial.failure.as_ref(),
+        let runs = trials.iter().map(|trial| {
+            let (explainer, metrics) =
+                (self.explainer(&trial.plan, &trial.properties), &trial.metrics);
+            let failure =
+                trial.failure.as_ref().map(|it| self.error_of(it, &bound, explainer, metrics));
+            report::ReportedRun { explainer, metrics, failure }
         });
         Ok(report::page(&last.text, last.sweep.as_ref(), &runs.collect::<Vec<_>>()))
     }
@@ -100,8 +103,12 @@ impl Session {
         };
         self.control.set_progress(0, 0);
         match self.run_plan(&plan, &properties, Detail::Ledgers, &mut count) {
-            (_, Some(error)) if error.kind == ErrorKind::UserCanceled => Err(error),
-            (metrics, failure) => Ok(Trial { properties, plan, metrics, rows, failure }),
+            Run { failure: Some(Failure::Other(error)), .. }
+                if error.kind == ErrorKind::UserCanceled =>
+            {
+                Err(error)
+            }
+            Run { metrics, failure } => Ok(Trial { properties, plan, metrics, rows, failure }),
         }
     }
 
@@ -110,7 +117,10 @@ impl Session {
         let explainer = self.explainer(plan, properties);
         Measurement {
             joins: explainer.joins(),
-            failure: failure.as_ref().map(|error| error.name().to_owned()),
+            failure: failure.as_ref().map(|failure| match failure {
+                Failure::Memory(failure) => memory_error(failure).name().to_owned(),
+                Failure::Other(error) => error.name().to_owned(),
+            }),
             rows: failure.is_none().then_some(*rows),
             network_bytes: Some(metrics.network_bytes()),
             peak_worker_bytes: Some(metrics.peak_worker_memory()),

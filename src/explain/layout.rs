@@ -3,7 +3,6 @@
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
-use super::spelling::on_one_line;
 use crate::units::format_count;
 
 /// With the shell's margins, a line stays within 100 columns.
@@ -12,17 +11,17 @@ const LABEL_WIDTH: usize = 12;
 
 /// Lines of text, most of them with a label in a column of its own.
 #[derive(Default)]
-pub struct Sheet {
+pub struct LabelledText {
     lines: Vec<String>,
 }
 
-impl Sheet {
+impl LabelledText {
     /// Text from the left edge.
     pub fn line(&mut self, text: &str) {
         self.wrap("", "    ", text);
     }
 
-    /// The label, with each paragraph on a line of its own beside it. None gives no label either.
+    /// The label, with each paragraph on a line of its own beside it. Without paragraphs it adds nothing.
     pub fn field(&mut self, label: &str, paragraphs: impl IntoIterator<Item: AsRef<str>>) {
         for (index, paragraph) in paragraphs.into_iter().enumerate() {
             self.wrap(
@@ -89,6 +88,12 @@ pub fn times(ratio: f64) -> String {
         ..100.0 => format!("{}×", (ratio * 10.0).round() / 10.0),
         _ => format!("{}×", format_count(ratio)),
     }
+}
+
+/// Escapes the characters that would break a line or act on a terminal.
+pub fn on_one_line(text: &str) -> String {
+    let escape = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
+    text.chars().map(escape).collect()
 }
 
 /// Cuts text that a user wrote down to this many characters.

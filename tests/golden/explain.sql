@@ -1,0 +1,122 @@
+-- Operators print as the functions that Trino turns them into, and constants with their types.
+EXPLAIN SELECT -nationkey % 2, try_cast(name AS bigint), ARRAY[nationkey, 2][regionkey], (name, 1),
+  name || 'x', name IS DISTINCT FROM 'it''s', ARRAY['a', NULL], ROW(1, 'a', NULL), format('%s', name)
+FROM tpch.tiny.nation;
+--> Trino version: 481
+--> Fragment 0 [SOURCE]
+-->     Output layout: [expr, expr_0, expr_1, expr_2, concat, expr_3, expr_4, expr_5, format]
+-->     Output partitioning: SINGLE []
+-->     Output[columnNames = [_col0, _col1, _col2, _col3, _col4, _col5, _col6, _col7, _col8]]
+-->     │   Layout: [expr:bigint, expr_0:bigint, expr_1:bigint, expr_2:row(varchar(25), integer), concat:varchar, expr_3:boolean, expr_4:array(varchar(1)), expr_5:row(integer, varchar(1), unknown), format:varchar]
+-->     │   Estimates: {rows: 25 (7.42kB), cpu: 0, memory: 0B, network: 0B}
+-->     │   _col0 := expr
+-->     │   _col1 := expr_0
+-->     │   _col2 := expr_1
+-->     │   _col3 := expr_2
+-->     │   _col4 := concat
+-->     │   _col5 := expr_3
+-->     │   _col6 := expr_4
+-->     │   _col7 := expr_5
+-->     │   _col8 := format
+-->     └─ ScanProject[table = tpch:tiny:nation]
+-->            Layout: [expr:bigint, expr_0:bigint, expr_1:bigint, expr_2:row(varchar(25), integer), concat:varchar, expr_3:boolean, expr_4:array(varchar(1)), expr_5:row(integer, varchar(1), unknown), format:varchar]
+-->            Estimates: {rows: 25 (7.42kB), cpu: 752, memory: 0B, network: 0B}/{rows: 25 (7.42kB), cpu: 7.42k, memory: 0B, network: 0B}
+-->            expr := $operator$modulo($operator$negation(nationkey), bigint '2')
+-->            expr_0 := $try_cast(name)
+-->            expr_1 := $operator$subscript(ARRAY[nationkey, bigint '2'], regionkey)
+-->            expr_2 := ROW (name, integer '1')
+-->            concat := concat(CAST(name AS varchar), varchar 'x')
+-->            expr_3 := $not((name ≡ varchar(25) 'it's'))
+-->            expr_4 := array(varchar(1)) '[a, null]'
+-->            expr_5 := row(integer, varchar(1), unknown) '[1, a, null]'
+-->            format := $format(varchar '%s', ROW (name))
+-->            nationkey := tpch:nationkey
+-->            name := tpch:name
+-->            regionkey := tpch:regionkey
+
+-- A constant pattern is compiled while the query is planned, and a computed one for each row.
+EXPLAIN SELECT name LIKE 'a#%_' ESCAPE '#', name LIKE comment ESCAPE '#', regexp_like(name, 'a+'),
+  regexp_replace(name, comment)
+FROM tpch.tiny.nation;
+--> Trino version: 481
+--> Fragment 0 [SOURCE]
+-->     Output layout: [expr, expr_0, regexp_like, regexp_replace]
+-->     Output partitioning: SINGLE []
+-->     Output[columnNames = [_col0, _col1, _col2, _col3]]
+-->     │   Layout: [expr:boolean, expr_0:boolean, regexp_like:boolean, regexp_replace:varchar(25)]
+-->     │   Estimates: {rows: 25 (1.49kB), cpu: 0, memory: 0B, network: 0B}
+-->     │   _col0 := expr
+-->     │   _col1 := expr_0
+-->     │   _col2 := regexp_like
+-->     │   _col3 := regexp_replace
+-->     └─ ScanProject[table = tpch:tiny:nation]
+-->            Layout: [expr:boolean, expr_0:boolean, regexp_like:boolean, regexp_replace:varchar(25)]
+-->            Estimates: {rows: 25 (1.49kB), cpu: 2.23k, memory: 0B, network: 0B}/{rows: 25 (1.49kB), cpu: 1.49k, memory: 0B, network: 0B}
+-->            expr := $like(name, LikePattern '[a#%_][#]')
+-->            expr_0 := $like(name, $like_pattern(CAST(comment AS varchar), varchar '#'))
+-->            regexp_like := regexp_like(name, JoniRegExp 'a+')
+-->            regexp_replace := regexp_replace(name, CAST(comment AS JoniRegExp))
+-->            name := tpch:name
+-->            comment := tpch:comment
+
+-- A memory table and its columns print by name.
+EXPLAIN SELECT name FROM region;
+--> Trino version: 481
+--> Fragment 0 [SOURCE]
+-->     Output layout: [name]
+-->     Output partitioning: SINGLE []
+-->     Output[columnNames = [name]]
+-->     │   Layout: [name:varchar(25)]
+-->     │   Estimates: {rows: ? (?), cpu: 0, memory: 0B, network: 0B}
+-->     └─ TableScan[table = memory:default.region]
+-->            Layout: [name:varchar(25)]
+-->            Estimates: {rows: ? (?), cpu: ?, memory: 0B, network: 0B}
+-->            name := name:varchar(25)
+
+-- Eleven rows of VALUES are listed whole, and of more only ten.
+EXPLAIN VALUES 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11;
+--> Trino version: 481
+--> Fragment 0 [SINGLE]
+-->     Output layout: [field]
+-->     Output partitioning: SINGLE []
+-->     Output[columnNames = [_col0]]
+-->     │   Layout: [field:integer]
+-->     │   Estimates: {rows: 11 (55B), cpu: 0, memory: 0B, network: 0B}
+-->     │   _col0 := field
+-->     └─ Values[]
+-->            Layout: [field:integer]
+-->            Estimates: {rows: 11 (55B), cpu: 0, memory: 0B, network: 0B}
+-->            (integer '1')
+-->            (integer '2')
+-->            (integer '3')
+-->            (integer '4')
+-->            (integer '5')
+-->            (integer '6')
+-->            (integer '7')
+-->            (integer '8')
+-->            (integer '9')
+-->            (integer '10')
+-->            (integer '11')
+EXPLAIN VALUES 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12;
+--> Trino version: 481
+--> Fragment 0 [SINGLE]
+-->     Output layout: [field]
+-->     Output partitioning: SINGLE []
+-->     Output[columnNames = [_col0]]
+-->     │   Layout: [field:integer]
+-->     │   Estimates: {rows: 12 (60B), cpu: 0, memory: 0B, network: 0B}
+-->     │   _col0 := field
+-->     └─ Values[]
+-->            Layout: [field:integer]
+-->            Estimates: {rows: 12 (60B), cpu: 0, memory: 0B, network: 0B}
+-->            (integer '1')
+-->            (integer '2')
+-->            (integer '3')
+-->            (integer '4')
+-->            (integer '5')
+-->            (integer '6')
+-->            (integer '7')
+-->            (integer '8')
+-->            (integer '9')
+-->            (integer '10')
+-->            (... 2 more rows ...)
