@@ -31,7 +31,7 @@ pub use evaluator::{Evaluator, evaluate_constant, evaluate_constant_under};
 #[allow(unused_imports, reason = "for rules that move expressions across joins")]
 pub use failure::{may_fail, may_return_null};
 pub use parse::parse_value;
-pub use predicates::differs_from_previous;
+pub use predicates::{differs_from_previous, rows_that_are};
 pub use registry::{
     Kind, Signature, accumulator, evaluate_window, is_deterministic, kind_of, listings,
     propagates_null, resolve, state_type,

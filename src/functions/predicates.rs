@@ -3,9 +3,9 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, Datum, StringViewArray};
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, StringViewArray};
 use arrow::buffer::{BooleanBuffer, NullBuffer};
-use arrow::compute::kernels::{boolean, cmp};
+use arrow::compute::kernels::boolean;
 use arrow::datatypes::DataType;
 
 use super::call::{KernelCall, Operand};
@@ -13,12 +13,6 @@ use super::columns::{FromColumn, filled, pack};
 use crate::error::{ErrorKind, Result};
 use crate::plan::{Comparison, Value};
 use crate::wide::bits;
-
-impl Datum for Operand {
-    fn get(&self) -> (&dyn Array, bool) {
-        (&self.array, self.constant)
-    }
-}
 
 pub fn apply(op: Comparison, call: &KernelCall) -> Result<ArrayRef> {
     Ok(Arc::new(compare(op, &call.args[0], &call.args[1])?))
@@ -60,6 +54,13 @@ pub fn differs_from_previous(array: &ArrayRef) -> Result<BooleanBuffer> {
     Ok(!compare(Comparison::Identical, &earlier, &later)?.values())
 }
 
+/// For each row, whether it compares so with the one value in `constant`. A NULL does not.
+pub fn rows_that_are(op: Comparison, rows: ArrayRef, constant: ArrayRef) -> Result<BooleanBuffer> {
+    let constant = Operand { array: constant, constant: true };
+    let (holds, nulls) = compare(op, &Operand::column(rows), &constant)?.into_parts();
+    Ok(nulls.map_or_else(|| holds.clone(), |nulls| &holds & nulls.inner()))
+}
+
 /// NULL where an operand is, except for the comparison that treats NULL as a value.
 pub fn compare(op: Comparison, left: &Operand, right: &Operand) -> Result<BooleanArray> {
     let rows = if left.constant { right.array.len() } else { left.array.len() };
@@ -71,14 +72,14 @@ pub fn compare(op: Comparison, left: &Operand, right: &Operand) -> Result<Boolea
     let (left_nulls, right_nulls) = (left.nulls(rows), right.nulls(rows));
     let nulls = NullBuffer::union(left_nulls.as_ref(), right_nulls.as_ref());
     let holds = match op {
-        Comparison::Equal => test(BasicTest::Equal, left, right)?,
-        Comparison::NotEqual => !&test(BasicTest::Equal, left, right)?,
-        Comparison::Less => test(BasicTest::Less, left, right)?,
-        Comparison::LessOrEqual => test(BasicTest::LessOrEqual, left, right)?,
-        Comparison::Greater => test(BasicTest::Less, right, left)?,
-        Comparison::GreaterOrEqual => test(BasicTest::LessOrEqual, right, left)?,
+        Comparison::Equal => test(BasicTest::Equal, left, right),
+        Comparison::NotEqual => !&test(BasicTest::Equal, left, right),
+        Comparison::Less => test(BasicTest::Less, left, right),
+        Comparison::LessOrEqual => test(BasicTest::LessOrEqual, left, right),
+        Comparison::Greater => test(BasicTest::Less, right, left),
+        Comparison::GreaterOrEqual => test(BasicTest::LessOrEqual, right, left),
         Comparison::Identical => {
-            let mut differs = !&test(BasicTest::Same, left, right)?;
+            let mut differs = !&test(BasicTest::Same, left, right);
             if let Some(nulls) = nulls {
                 let valid = |nulls: Option<NullBuffer>| {
                     nulls.map_or_else(|| filled(true, rows), NullBuffer::into_inner)
@@ -102,7 +103,7 @@ enum BasicTest {
 }
 
 /// The answer is arbitrary where an operand is null.
-fn test(test: BasicTest, left: &Operand, right: &Operand) -> Result<BooleanBuffer> {
+fn test(test: BasicTest, left: &Operand, right: &Operand) -> BooleanBuffer {
     fn numbers<N: FromColumn + PartialOrd>(
         test: BasicTest,
         left: &Operand,
@@ -115,18 +116,15 @@ fn test(test: BasicTest, left: &Operand, right: &Operand) -> Result<BooleanBuffe
             BasicTest::LessOrEqual => left.test(&right, |a, b| a <= b),
         }
     }
-    Ok(match (left.array.data_type(), test) {
+    match (left.array.data_type(), test) {
         (DataType::Utf8View, BasicTest::Equal | BasicTest::Same) if right.constant => {
             pack(&equals_text(left.array.as_string_view(), right.array.as_string_view()))
         }
-        (DataType::Utf8View, _) => {
-            let kernel = match test {
-                BasicTest::Equal | BasicTest::Same => cmp::eq,
-                BasicTest::Less => cmp::lt,
-                BasicTest::LessOrEqual => cmp::lt_eq,
-            };
-            kernel(left, right)?.values().clone()
+        (DataType::Utf8View, BasicTest::Equal | BasicTest::Same) => {
+            test_texts(left, right, Ordering::is_eq)
         }
+        (DataType::Utf8View, BasicTest::Less) => test_texts(left, right, Ordering::is_lt),
+        (DataType::Utf8View, BasicTest::LessOrEqual) => test_texts(left, right, Ordering::is_le),
         (DataType::Float32 | DataType::Float64, BasicTest::Same) => {
             left.read().test(&right.read(), |a: f64, b| a == b || (a.is_nan() && b.is_nan()))
         }
@@ -144,11 +142,25 @@ fn test(test: BasicTest, left: &Operand, right: &Operand) -> Result<BooleanBuffe
             _,
         ) => numbers::<i64>(test, left, right),
         (other, _) => unreachable!("no flat type is held as {other}"),
-    })
+    }
 }
 
 /// A view holds a string of up to this many bytes whole, and a longer one's first four.
 pub const INLINE_BYTES: usize = 12;
+
+fn test_texts(left: &Operand, right: &Operand, holds: impl Fn(Ordering) -> bool) -> BooleanBuffer {
+    let (lefts, rights) = (left.array.as_string_view(), right.array.as_string_view());
+    BooleanBuffer::collect_bool(if left.constant { rights.len() } else { lefts.len() }, |row| {
+        let (i, j) = (left.index(row), right.index(row));
+        let (a, b) = (lefts.views()[i], rights.views()[j]);
+        holds(match (a as u32).max(b as u32) as usize {
+            ..=INLINE_BYTES => {
+                StringViewArray::inline_key_fast(a).cmp(&StringViewArray::inline_key_fast(b))
+            }
+            _ => lefts.value(i).cmp(rights.value(j)),
+        })
+    })
+}
 
 fn equals_text(texts: &StringViewArray, constant: &StringViewArray) -> Vec<bool> {
     let (wanted, text) = (constant.views()[0], constant.value(0));

@@ -3,9 +3,8 @@
 use std::mem;
 use std::sync::Arc;
 
-use arrow::array::{Array, BooleanArray, Scalar, UInt32Array};
+use arrow::array::{Array, BooleanArray, UInt32Array};
 use arrow::compute::SortOptions;
-use arrow::compute::kernels::cmp::{gt_eq, lt_eq};
 use arrow::row::{RowConverter, Rows, SortField};
 use itertools::Itertools;
 
@@ -15,7 +14,8 @@ use super::{Processor, positions};
 use crate::batch::{BATCH_ROWS, Batch};
 use crate::control::Control;
 use crate::error::Result;
-use crate::plan::{SortKey, Symbol, Window};
+use crate::functions::rows_that_are;
+use crate::plan::{Comparison, SortKey, Symbol, Window};
 
 /// What Trino spends on a sorted row beyond its data.
 const ROW_OVERHEAD: u64 = 8;
@@ -103,13 +103,8 @@ impl Order {
         if bar.is_null(0) || bar.data_type().is_nested() {
             return Ok(batch);
         }
-        let compare = if self.first_descends { gt_eq } else { lt_eq };
-        let (within, nulls) = compare(&values, &Scalar::new(bar))?.into_parts();
-        let kept = match nulls {
-            Some(nulls) => &within | &!nulls.inner(),
-            None => within,
-        };
-        batch.filter(&BooleanArray::from(kept))
+        let after = if self.first_descends { Comparison::Less } else { Comparison::Greater };
+        batch.filter(&BooleanArray::from(!&rows_that_are(after, values, bar)?))
     }
 }
 

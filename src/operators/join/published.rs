@@ -1,7 +1,8 @@
 //! What a join tells the scans on its probe side about its build keys: a dynamic filter.
 
 use arrow::array::{Array, ArrayRef};
-use arrow::compute::{SortOptions, sort_limit};
+use arrow::row::{RowConverter, SortField};
+use itertools::Itertools;
 
 use super::Matching;
 use crate::batch::Batch;
@@ -71,10 +72,10 @@ fn few_distinct(parts: &[Batch]) -> Result<Option<Batch>> {
 }
 
 fn bounds(values: &ArrayRef) -> Result<(Value, Value)> {
-    let first = |descending| -> Result<Value> {
-        let sorted =
-            sort_limit(values, Some(SortOptions { descending, nulls_first: false }), Some(1))?;
-        Ok(if sorted.is_empty() { Value::Null } else { Value::from_array(&sorted, 0) })
-    };
-    Ok((first(false)?, first(true)?))
+    let converter = RowConverter::new(vec![SortField::new(values.data_type().clone())])?;
+    let rows = converter.convert_columns(std::slice::from_ref(values))?;
+    Ok(match (0..values.len()).minmax_by_key(|row| rows.row(*row)).into_option() {
+        Some((low, high)) => (Value::from_array(values, low), Value::from_array(values, high)),
+        None => (Value::Null, Value::Null),
+    })
 }
