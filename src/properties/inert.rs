@@ -1,6 +1,6 @@
 //! Trino's other properties, which are accepted and have no effect here, and those it has removed.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use itertools::Itertools;
 
@@ -9,7 +9,8 @@ use super::{Assign, BOOLEANS, DECLARATIONS, Declaration};
 use crate::plan::Type;
 use crate::units::parse_bytes;
 
-const TRINOS: &str = include_str!("trino.tsv");
+const SYSTEM: &str = include_str!("system.tsv");
+const CONNECTORS: &str = include_str!("connectors.tsv");
 
 /// What Trino 434 had and 481 lacks. Advice on joins still names some of them.
 pub const REMOVED: &[&str] = &[
@@ -25,14 +26,20 @@ pub const REMOVED: &[&str] = &[
     "statistics_cpu_timer_enabled",
 ];
 
-/// Whatever is in Trino's list and not in ours, in order of name.
+/// Whatever is in Trino's lists and not in ours.
 pub static INERT: LazyLock<Vec<Declaration>> = LazyLock::new(|| {
     let acts = |name| DECLARATIONS.iter().any(|declared| declared.name == name);
     trinos().filter(|declared| !acts(declared.name)).collect()
 });
 
 fn trinos() -> impl Iterator<Item = Declaration> {
-    TRINOS.lines().filter(|line| !line.starts_with('#')).map(|line| {
+    // Trino lists a catalog's properties only if it has that catalog.
+    let of_catalogs = read(CONNECTORS).map(|it| Declaration { is_listed: false, ..it });
+    read(SYSTEM).chain(of_catalogs)
+}
+
+fn read(list: &'static str) -> impl Iterator<Item = Declaration> {
+    list.lines().filter(|line| !line.starts_with('#')).map(|line| {
         let (name, kind, default, listing) =
             line.split('\t').collect_tuple().expect("a row has four fields");
         let (ty, choices, assign) = of_kind(kind);
@@ -53,6 +60,7 @@ fn of_kind(kind: &'static str) -> (Type, &'static [&'static str], Assign) {
         "size" => (Type::VARCHAR, &[], |_, _, text| parse_bytes(text).map(drop)),
         "duration" => (Type::VARCHAR, &[], |_, _, text| duration(text)),
         "text" => (Type::VARCHAR, &[], |_, _, _| Ok(())),
+        "texts" => (Type::Array(Arc::new(Type::VARCHAR)), &[], |_, _, _| Ok(())),
         choices => (Type::VARCHAR, choices.split(',').collect_vec().leak(), |declared, _, text| {
             let is_choice = declared.choices.iter().any(|choice| choice.eq_ignore_ascii_case(text));
             if is_choice { Ok(()) } else { Err(not_one_of(declared.choices, text)) }

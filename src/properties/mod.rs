@@ -200,6 +200,11 @@ impl Declaration {
         })
     }
 
+    /// Whether a catalog of this name would have properties in Trino, as `hive` would.
+    pub fn any_in(catalog: &str) -> bool {
+        Self::all().any(|it| it.name.split_once('.').is_some_and(|(owner, _)| owner == catalog))
+    }
+
     /// Those that act come first.
     fn all() -> impl Iterator<Item = &'static Self> {
         DECLARATIONS.iter().chain(&*INERT)

@@ -43,7 +43,9 @@ impl Session {
     }
 
     pub(super) fn declaration(&self, name: &Name) -> Result<&'static Declaration> {
-        if let [catalog, _] = name.parts.as_slice() {
+        if let [catalog, _] = name.parts.as_slice()
+            && !Declaration::any_in(catalog)
+        {
             self.catalog.schemas(catalog).map_err(|error| error.at(name.position))?;
         }
         Declaration::named(&name.dotted()).map_err(|error| error.at(name.position))

@@ -51,3 +51,26 @@ SET SESSION max_reordered_joins = 1;
 --> Query failed (INVALID_SESSION_PROPERTY): line 1:35: max_reordered_joins is invalid: expected a number from 2 to 2147483647, found '1'
 SET SESSION filter_conjunction_independence_factor = nan();
 --> Query failed (INVALID_SESSION_PROPERTY): line 1:54: filter_conjunction_independence_factor is invalid: expected a number from 0 to 1, found 'NaN'
+
+-- The properties of Trino's usual catalogs are known, though there is no such catalog here.
+SET SESSION hive.bucket_execution_enabled = false;
+--> Trino's session property 'hive.bucket_execution_enabled' has no effect in joinlab.
+SET SESSION iceberg.query_partition_filter_required_schemas = ARRAY['sales'];
+--> Trino's session property 'iceberg.query_partition_filter_required_schemas' has no effect in joinlab.
+SET SESSION tpcds.splits_per_node = 4;
+--> Trino's session property 'tpcds.splits_per_node' has no effect in joinlab.
+RESET SESSION tpcds.splits_per_node;
+SHOW SESSION LIKE '%.%';
+-->                       Name                       |  Value  | Default |      Type      |     Description
+--> -------------------------------------------------+---------+---------+----------------+----------------------
+-->  hive.bucket_execution_enabled                   | false   | true    | boolean        | No effect in joinlab
+-->  iceberg.query_partition_filter_required_schemas | [sales] |         | array(varchar) | No effect in joinlab
+--> (2 rows)
+SET SESSION hive.statistics_enabled = 'no';
+--> Query failed (INVALID_SESSION_PROPERTY): line 1:39: Unable to set session property 'hive.statistics_enabled': Cannot cast type varchar(2) to boolean
+SET SESSION hive.statistic_enabled = false;
+--> Query failed (INVALID_SESSION_PROPERTY): line 1:13: Session property 'hive.statistic_enabled' does not exist. Did you mean 'hive.statistics_enabled'?
+SET SESSION tpch.statistics_enabled = false;
+--> Query failed (INVALID_SESSION_PROPERTY): line 1:13: Session property 'tpch.statistics_enabled' does not exist. Did you mean 'hive.statistics_enabled'?
+SET SESSION lake.statistics_enabled = false;
+--> Query failed (CATALOG_NOT_FOUND): line 1:13: Catalog 'lake' does not exist
