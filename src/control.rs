@@ -7,7 +7,7 @@ use std::time::Duration;
 use chrono::{DateTime, Utc};
 
 use crate::error::{ErrorKind, Result};
-use crate::host::{Host, NoHost, Threads};
+use crate::host::{Host, NoHost, ThreadPools};
 use crate::units::format_bytes;
 
 const UNLIMITED: u64 = u64::MAX;
@@ -22,8 +22,8 @@ pub struct HostGuard {
 
 /// Shared by the statement's threads and whoever watches it.
 pub struct Control {
-    threads: Arc<Threads>,
-    guard: Option<HostGuard>,
+    threads: Arc<ThreadPools>,
+    guard: Option<(HostGuard, &'static str)>,
     /// What one statement may add to the host's memory in use, and what that was when it began.
     statement_limit: AtomicU64,
     memory_at_start: AtomicU64,
@@ -41,18 +41,18 @@ impl Default for Control {
 
 impl Control {
     pub fn new(host: impl Host) -> Self {
-        Self::sharing(Arc::new(Threads::new(host)))
+        Self::sharing(Arc::new(ThreadPools::new(host)))
     }
 
     /// On the operating system. All such handles share their idle threads.
     #[cfg(not(target_family = "wasm"))]
     pub fn native() -> Self {
-        static THREADS: std::sync::OnceLock<Arc<Threads>> = std::sync::OnceLock::new();
-        let start = || Arc::new(Threads::new(crate::host::NativeHost::new()));
+        static THREADS: std::sync::OnceLock<Arc<ThreadPools>> = std::sync::OnceLock::new();
+        let start = || Arc::new(ThreadPools::new(crate::host::NativeHost::new()));
         Self::sharing(Arc::clone(THREADS.get_or_init(start)))
     }
 
-    fn sharing(threads: Arc<Threads>) -> Self {
+    fn sharing(threads: Arc<ThreadPools>) -> Self {
         Self {
             threads,
             guard: None,
@@ -64,19 +64,20 @@ impl Control {
         }
     }
 
-    pub fn with_guard(self, guard: HostGuard) -> Self {
-        Self { guard: Some(guard), ..self }
+    /// `name` tells the user what has set the guard's limit.
+    pub fn with_guard(self, guard: HostGuard, name: &'static str) -> Self {
+        Self { guard: Some((guard, name)), ..self }
     }
 
     pub(crate) fn guarded(guard: HostGuard) -> Self {
-        Self::default().with_guard(guard)
+        Self::default().with_guard(guard, "limit on one value")
     }
 
     pub(crate) fn set_statement_limit(&self, bytes: Option<u64>) {
         self.statement_limit.store(bytes.unwrap_or(UNLIMITED), Relaxed);
     }
 
-    pub(crate) fn host(&self) -> &dyn Host {
+    pub fn host(&self) -> &dyn Host {
         self.threads.host.as_ref()
     }
 
@@ -123,21 +124,21 @@ impl Control {
         }
         let exceeded = |limit: u64, name: &str| {
             Err(ErrorKind::ExceededHostMemoryLimit.because(format!(
-                "Query needs more than {} of this computer's real memory. That is the {name} \
-                 limit, not one of the simulated cluster's",
+                "Query needs more than {} of this computer's real memory. That is the {name}, not \
+                 one of the simulated cluster's",
                 format_bytes(limit as f64)
             )))
         };
-        if let Some(HostGuard { limit, allocated }) = self.guard
+        if let Some((HostGuard { limit, allocated }, name)) = self.guard
             && (allocated() as u64).saturating_add(bytes) > limit
         {
-            return exceeded(limit, "--max-memory");
+            return exceeded(limit, name);
         }
         let limit = self.statement_limit.load(Relaxed);
         let added =
             || self.host().memory_bytes().saturating_sub(self.memory_at_start.load(Relaxed));
         if limit != UNLIMITED && added().saturating_add(bytes) > limit {
-            return exceeded(limit, "session's memory");
+            return exceeded(limit, "session's memory limit");
         }
         Ok(())
     }

@@ -177,6 +177,11 @@ impl fmt::Display for Error {
 
 impl From<ArrowError> for Error {
     fn from(error: ArrowError) -> Self {
-        ErrorKind::GenericInternalError.because(error.to_string())
+        let is_memory = matches!(error, ArrowError::MemoryError(_));
+        let kind = match is_memory {
+            true => ErrorKind::ExceededHostMemoryLimit,
+            false => ErrorKind::GenericInternalError,
+        };
+        kind.because(error.to_string())
     }
 }

@@ -19,7 +19,7 @@ pub use crate::units::{count_workers, format_bytes, format_count, parse_bytes};
 // Reading scripts, and completing what is typed.
 pub use crate::properties::{Declaration, MAX_WORKERS};
 pub use crate::sql::{
-    Decoder, Lexeme, Splitter, Step, decode_file, directive, leading_words, lexemes,
+    Decoder, Lexeme, ScriptStep, Splitter, decode_file, directive, leading_words, lexemes,
 };
 
 // COMPARE and EXPLAIN WHY for a real server.

@@ -73,4 +73,4 @@ mod shell;
 
 #[cfg(all(feature = "shell", not(test)))]
 #[doc(hidden)]
-pub use shell::run_shell;
+pub use shell::{note_refused_allocation, run_shell};

@@ -20,25 +20,39 @@ static LIVE_BYTES: AtomicIsize = AtomicIsize::new(0);
 /// a fifth of the time of a join on 1000 workers.
 const STEP_BYTES: usize = 1 << 20;
 
-fn count(bytes: isize) {
-    thread_local!(static UNREPORTED: Cell<isize> = const { Cell::new(0) });
-    let mut unreported = UNREPORTED.get() + bytes;
-    if unreported.unsigned_abs() >= STEP_BYTES {
-        LIVE_BYTES.fetch_add(std::mem::take(&mut unreported), Relaxed);
+/// What a thread has allocated, less what it has freed, since it last reported.
+struct Unreported(Cell<isize>);
+
+/// Or else every thread that ends would leave the count a little further from the truth.
+impl Drop for Unreported {
+    fn drop(&mut self) {
+        LIVE_BYTES.fetch_add(self.0.get(), Relaxed);
     }
-    UNREPORTED.set(unreported);
+}
+
+fn count(bytes: isize) {
+    thread_local!(static UNREPORTED: Unreported = const { Unreported(Cell::new(0)) });
+    let due = UNREPORTED.try_with(|Unreported(unreported)| {
+        unreported.set(unreported.get() + bytes);
+        (unreported.get().unsigned_abs() >= STEP_BYTES).then(|| unreported.take())
+    });
+    if let Some(bytes) = due.unwrap_or(Some(bytes)) {
+        LIVE_BYTES.fetch_add(bytes, Relaxed);
+    }
 }
 
 /// An allocation that the system refused takes nothing, and will never be freed.
 fn counted(pointer: *mut u8, bytes: isize) -> *mut u8 {
-    if !pointer.is_null() {
+    if pointer.is_null() {
+        joinlab::note_refused_allocation();
+    } else {
         count(bytes);
     }
     pointer
 }
 
-// SAFETY: every call goes to `MiMalloc` with the caller's own arguments, and `count` neither
-// allocates nor unwinds.
+// SAFETY: every call goes to `MiMalloc` with the caller's own arguments, and `counted` neither
+// calls this allocator nor unwinds.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         counted(unsafe { MiMalloc.alloc(layout) }, layout.size() as isize)

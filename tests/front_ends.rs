@@ -6,4 +6,4 @@ mod remote;
 #[path = "../src/shell/mod.rs"]
 mod shell;
 
-pub use shell::run_shell;
+pub use shell::{note_refused_allocation, run_shell};

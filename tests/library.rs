@@ -192,6 +192,27 @@ fn a_deep_statement_is_refused_where_it_can_have_no_thread() {
 }
 
 #[test]
+fn only_the_views_that_a_statement_reads_make_it_deep() {
+    let _turn = alone();
+    let host = Stingy { threads: usize::MAX, ..Stingy::default() };
+    let mut session = Session::with_host(0.01, host.clone()).unwrap();
+    for sql in [
+        "CREATE VIEW inner_view AS SELECT 0 AS x",
+        "CREATE VIEW outer_view AS SELECT x FROM \"Inner_View\"",
+        &format!("CREATE OR REPLACE VIEW inner_view AS SELECT 0{} AS x", " + 1".repeat(3_000)),
+        "ALTER VIEW outer_view RENAME TO renamed",
+    ] {
+        session.execute(sql).unwrap();
+    }
+    let mut new_stacks = |sql| {
+        host.stacks.lock().unwrap().clear();
+        (first_value(&mut session, sql), host.stacks.lock().unwrap().len())
+    };
+    assert!(matches!(new_stacks("TABLE renamed"), (sum, 1..) if sum == "3000"));
+    assert_eq!(new_stacks(JOIN), ("15000".to_owned(), 0));
+}
+
+#[test]
 fn files_come_from_the_host() {
     let _turn = alone();
     let mut hosted = Session::with_host(0.01, Stingy { threads: 1, ..Stingy::default() }).unwrap();

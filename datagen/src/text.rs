@@ -5,8 +5,8 @@
 //! that the stretches between them can be written at once.
 
 use std::ops::Range;
-use std::sync::{LazyLock, OnceLock};
-use std::thread;
+use std::sync::{LazyLock, Mutex, OnceLock};
+use std::{iter, thread};
 
 use arrow::buffer::Buffer;
 use tpchgen::distribution::{Distribution, Distributions};
@@ -20,6 +20,9 @@ const LEADING_SPACE: usize = 1;
 
 /// Each draw waits for the one before it, so a thread writes several stretches in turn.
 const INTERLEAVED: usize = 4;
+
+const MOST_THREADS: usize = 32;
+const STACK_BYTES: usize = 256 << 10;
 
 static POOL: OnceLock<Buffer> = OnceLock::new();
 static GRAMMAR: LazyLock<Grammar> = LazyLock::new(Grammar::new);
@@ -58,13 +61,16 @@ fn fill_pool() -> Buffer {
         writers.push(Writer::new(state, stretch));
         rest = before;
     }
-    // Threads of its own, because the caller's pool may be waiting for this very text.
-    let threads = thread::available_parallelism().map_or(1, usize::from);
-    let share = writers.len().div_ceil(threads);
+    let unwritten = Mutex::new(writers.chunks_mut(INTERLEAVED));
+    let next = || unwritten.lock().expect("taking a stretch does not panic").next();
+    let write = || iter::from_fn(next).for_each(write_stretches);
+    // Threads of its own, because the caller's pool may be waiting for this very text. The caller
+    // writes too, so it is done even where no thread can be started.
     thread::scope(|scope| {
-        for writers in writers.chunks_mut(share) {
-            scope.spawn(|| writers.chunks_mut(INTERLEAVED).for_each(write_stretches));
+        for _ in 1..thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS) {
+            _ = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, write);
         }
+        write();
     });
     Buffer::from_vec(text).slice(LEADING_SPACE)
 }

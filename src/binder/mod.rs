@@ -31,5 +31,5 @@ mod window;
 mod with;
 
 pub use state::Context;
-pub use statement::{bind_constant, bind_insert, bind_query};
+pub use statement::{bind_constant, bind_insert, bind_named_query, bind_query};
 pub use types::bind_type;

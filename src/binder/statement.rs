@@ -19,11 +19,28 @@ pub fn bind_query(
     cx: Context<'_>,
     symbols: &mut SymbolAllocator,
 ) -> Result<Plan> {
-    let Relation { plan, fields } = bind_outermost(query, cx, symbols)?;
+    bind_outermost(query, cx, symbols).map(output)
+}
+
+/// Like [`bind_query`], for a table or a view, every column of which needs a name of its own.
+pub fn bind_named_query(
+    query: &ast::Query,
+    cx: Context<'_>,
+    symbols: &mut SymbolAllocator,
+) -> Result<Plan> {
+    let relation = bind_outermost(query, cx, symbols)?;
+    if let Some(index) = relation.fields.iter().position(|field| field.label.is_none()) {
+        let message = format!("Column name not specified at position {}", index + 1);
+        return Err(ErrorKind::MissingColumnName.because(message));
+    }
+    Ok(output(relation))
+}
+
+fn output(Relation { plan, fields }: Relation) -> Plan {
     let (names, symbols) = (fields.into_iter().enumerate())
         .map(|(index, field)| (field.label.unwrap_or_else(|| format!("_col{index}")), field.symbol))
         .unzip();
-    Ok(plan.then(Operator::Output { names, symbols }))
+    plan.then(Operator::Output { names, symbols })
 }
 
 fn bind_outermost(

@@ -39,6 +39,11 @@ pub trait Connector: Send + Sync {
         Ok(None)
     }
 
+    /// Whether ANALYZE would change a table's statistics in Trino, as it always does here.
+    fn keeps_statistics(&self) -> bool {
+        true
+    }
+
     /// A table without rows, for CREATE TABLE. A read-only connector has none.
     fn new_table(&self) -> Option<Arc<dyn TableHandle>> {
         None

@@ -12,7 +12,7 @@ use std::time::{Duration, SystemTime};
 
 #[cfg(not(target_family = "wasm"))]
 pub use native::NativeHost;
-pub use threads::Threads;
+pub use threads::ThreadPools;
 
 /// A session's clock, files and threads. Only the clock is required.
 ///
@@ -69,6 +69,12 @@ pub trait Host: Send + Sync + 'static {
     /// The statement makes do with the threads that were started before.
     fn spawn(&self, _stack_bytes: usize, _work: Box<dyn FnOnce() + Send>) -> io::Result<()> {
         Err(io::ErrorKind::Unsupported.into())
+    }
+
+    /// The most memory that the process may reserve, used or not, if it has such a limit, as under
+    /// `ulimit -v`. The threads' stacks then take no more than an eighth of it.
+    fn address_space(&self) -> Option<u64> {
+        None
     }
 
     /// The real memory in use, which a memory limit is checked against. With a limit set, it is

@@ -1,10 +1,16 @@
 //! The host that an operating system gives.
 
+use std::fs::File;
+use std::io::Read;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant, SystemTime};
-use std::{env, fs, io, thread};
+use std::{env, io, thread};
 
 use super::Host;
+use crate::units::format_bytes;
+
+/// A file is read whole, so a wrong one, such as a table's export, must not fill the memory.
+const LARGEST_FILE: u64 = 16 << 20;
 
 /// The system's clock, files and threads.
 pub struct NativeHost {
@@ -31,7 +37,12 @@ impl Host for NativeHost {
     }
 
     fn read_file(&self, path: &str) -> io::Result<Vec<u8>> {
-        fs::read(path)
+        let mut bytes = Vec::new();
+        if File::open(path)?.take(LARGEST_FILE + 1).read_to_end(&mut bytes)? as u64 > LARGEST_FILE {
+            let size = format_bytes(LARGEST_FILE as f64);
+            return Err(io::Error::new(io::ErrorKind::FileTooLarge, format!("it is over {size}")));
+        }
+        Ok(bytes)
     }
 
     /// One for each core, unless rayon's usual variable says otherwise.
@@ -44,6 +55,12 @@ impl Host for NativeHost {
     fn spawn(&self, stack_bytes: usize, work: Box<dyn FnOnce() + Send>) -> io::Result<()> {
         let builder = thread::Builder::new().name("joinlab".to_owned());
         builder.stack_size(stack_bytes).spawn(work).map(drop)
+    }
+
+    #[cfg(unix)]
+    fn address_space(&self) -> Option<u64> {
+        let limits = [rlimit::Resource::AS, rlimit::Resource::DATA].map(|it| it.get_soft());
+        limits.into_iter().flatten().filter(|&limit| limit != rlimit::INFINITY).min()
     }
 
     /// Asking the system takes longer than a small batch does, so it is asked once a millisecond.

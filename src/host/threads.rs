@@ -19,21 +19,22 @@ const ORDINARY_STACK: usize = 8 << 20;
 const BASE_STACK: usize = 2 << 20;
 
 /// For each unit of `sql::depth_of`: about twice the most that deeply nested statements were seen
-/// to use. An unoptimized build has far larger frames.
-const STACK_PER_DEPTH: usize = if cfg!(debug_assertions) { 8 << 10 } else { 3 << 10 };
+/// to use. The parser's frames are the largest, since no build optimizes it.
+const STACK_PER_DEPTH: usize = 8 << 10;
 
-/// The address space that all of a statement's stacks may take. A deep statement gets fewer
-/// threads, so that `ulimit -v` leaves room for its rows.
+/// The address space that all of a statement's stacks may take, so a deep one gets fewer threads.
 const ALL_STACKS: usize = 512 << 20;
+/// The most that the limits on a statement's text and on its plan let it need.
+const LARGEST_STACK: usize = 1 << 30;
 
 /// A host, and the threads that it has started.
-pub struct Threads {
+pub struct ThreadPools {
     pub host: Box<dyn Host>,
     /// The pool that the last ordinary statement left. Statements that run at once make their own.
     idle: Mutex<Option<ThreadPool>>,
 }
 
-impl Threads {
+impl ThreadPools {
     pub fn new(host: impl Host) -> Self {
         Self { host: Box::new(host), idle: Mutex::new(None) }
     }
@@ -42,7 +43,7 @@ impl Threads {
     pub fn run<T: Send>(&self, depth: usize, work: impl FnOnce() -> T + Send) -> Result<T> {
         let needed = depth.saturating_mul(STACK_PER_DEPTH).saturating_add(BASE_STACK);
         if needed > ORDINARY_STACK {
-            let stack = needed.min(2 * ALL_STACKS);
+            let stack = needed.min(LARGEST_STACK);
             let pool = self.start(stack).ok_or_else(|| {
                 ErrorKind::ExceededHostMemoryLimit.because(format!(
                     "The statement nests so deep that it needs a thread with a stack of {}, and \
@@ -73,7 +74,9 @@ impl Threads {
             let work = move || receiver.recv().map_or((), ThreadBuilder::run);
             self.host.spawn(stack, Box::new(work)).ok().map(|()| sender)
         };
-        let wanted = self.host.threads().min((ALL_STACKS / stack).max(1));
+        let allowed = self.host.address_space().map_or(u64::MAX, |bytes| bytes / 8);
+        let all_stacks = allowed.min(ALL_STACKS as u64) as usize;
+        let wanted = self.host.threads().min((all_stacks / stack).max(1));
         let waiting: Vec<_> = (0..wanted).map_while(start_one).collect();
         if waiting.is_empty() {
             return None;

@@ -1,5 +1,7 @@
 //! A table's columns and statistics from the rows of DESCRIBE and SHOW STATS.
 
+use std::collections::HashMap;
+
 use crate::binder::bind_type;
 use crate::catalog::{ColumnStatistics, TableStatistics, has_range};
 use crate::error::{ErrorKind, Result};
@@ -97,11 +99,12 @@ impl TableDescription {
         let row_count = rows.iter().find_map(|row| row.rows).unwrap_or(f64::NAN);
         let statistics = TableStatistics { rows: row_count, columns: Vec::new() };
         let mut table = Self { columns: Vec::new(), statistics, notes: Vec::new() };
+        let rows: HashMap<_, _> = rows.iter().map(|row| (row.column.as_ref(), row)).collect();
         for (name, type_name) in described {
             let ty = parse_type(type_name).or_else(|| nearest_type(type_name));
             let column =
                 Column { name: name.to_lowercase(), ty: ty.clone().unwrap_or(Type::VARCHAR) };
-            let row = rows.iter().find(|row| row.column.as_ref() == Some(&column.name));
+            let row = rows.get(&Some(&column.name));
             let mut figures =
                 row.map_or(Ok(ColumnStatistics::UNKNOWN), |row| row.figures(&column))?;
             if ty.is_none() {

@@ -3,6 +3,8 @@
 //! Prompts, rules, footers and notes are passed over. That could hide a damaged row, so in the end
 //! both outputs must name the same columns.
 
+use std::collections::{BTreeMap, HashMap};
+
 use itertools::Itertools;
 use regex::Regex;
 
@@ -35,8 +37,11 @@ pub fn parse_saved_table(text: &str) -> Result<TableDescription> {
 #[derive(Default)]
 struct Reader {
     section: Section,
-    columns: Vec<(String, String)>,
-    statistics: Vec<StatisticsRow>,
+    /// The columns of DESCRIBE in their order, and the type of each.
+    columns: Vec<String>,
+    types: HashMap<String, String>,
+    /// By column, with `None` for the row that has the row count.
+    statistics: BTreeMap<Option<String>, StatisticsRow>,
 }
 
 /// The last header, with where it puts the cells that we need.
@@ -83,7 +88,7 @@ impl Reader {
         let is_words =
             |cell: &String| cell.parse::<f64>().is_err() && cell.starts_with(char::is_alphabetic);
         let is_known =
-            row[0].as_ref().is_some_and(|name| self.type_of(&name.to_lowercase()).is_some());
+            row[0].as_ref().is_some_and(|name| self.types.contains_key(&name.to_lowercase()));
         let is_title = row[1..].iter().all(Option::is_none)
             && row[0]
                 .as_ref()
@@ -97,15 +102,11 @@ impl Reader {
         self.add_statistics(StatisticsRow::new(row)?)
     }
 
-    fn type_of(&self, column: &str) -> Option<&String> {
-        self.columns.iter().find(|(name, _)| name == column).map(|(_, ty)| ty)
-    }
-
     fn add_column(&mut self, name: String, ty: String) -> Result<()> {
-        match self.type_of(&name) {
-            Some(earlier) if *earlier != ty => return one_table_only(&format!("column '{name}'")),
+        match self.types.insert(name.clone(), ty.clone()) {
+            Some(earlier) if earlier != ty => return one_table_only(&format!("column '{name}'")),
             Some(_) => {}
-            None => self.columns.push((name, ty)),
+            None => self.columns.push(name),
         }
         Ok(())
     }
@@ -113,15 +114,13 @@ impl Reader {
     fn add_statistics(&mut self, row: StatisticsRow) -> Result<()> {
         // An empty line of a spreadsheet reads as a row count that is unknown.
         let says_something = |row: &StatisticsRow| row.column.is_some() || row.rows.is_some();
-        let is_rival = |other: &StatisticsRow| {
-            other.column == row.column && *other != row && says_something(other)
-        };
-        if says_something(&row) && self.statistics.iter().any(is_rival) {
-            return one_table_only(
-                &row.column.map_or("the row count".into(), |name| format!("column '{name}'")),
-            );
+        let kept = self.statistics.entry(row.column.clone()).or_insert_with(|| row.clone());
+        if !says_something(kept) {
+            *kept = row;
+        } else if says_something(&row) && *kept != row {
+            let subject = row.column.map(|name| format!("column '{name}'"));
+            return one_table_only(subject.as_deref().unwrap_or("the row count"));
         }
-        self.statistics.push(row);
         Ok(())
     }
 
@@ -132,7 +131,6 @@ impl Reader {
                  the ALIGNED or a CSV format"
             ))
         };
-        let counted = self.statistics.iter().filter_map(|row| row.column.as_ref()).collect_vec();
         if self.columns.is_empty() {
             return missing("DESCRIBE");
         }
@@ -145,18 +143,23 @@ impl Reader {
                  are they of different tables?"
             ))
         };
-        if let Some((name, _)) = self.columns.iter().find(|(name, _)| !counted.contains(&name)) {
+        let is_counted = |name: &String| self.statistics.contains_key(&Some(name.clone()));
+        if let Some(name) = self.columns.iter().find(|name| !is_counted(name)) {
             return mismatch(name, "DESCRIBE", "SHOW STATS");
         }
-        if let Some(name) = counted.iter().find(|name| self.type_of(name).is_none()) {
+        if let Some(name) =
+            self.statistics.keys().flatten().find(|it| !self.types.contains_key(*it))
+        {
             return mismatch(name, "SHOW STATS", "DESCRIBE");
         }
-        if counted.len() == self.statistics.len() {
+        if !self.statistics.contains_key(&None) {
             return invalid(
                 "The last row of SHOW STATS, which has the row count, is missing".into(),
             );
         }
-        let mut table = TableDescription::new(&self.columns, &self.statistics)?;
+        let typed = self.columns.iter().map(|name| (name.clone(), self.types[name].clone()));
+        let rows = self.statistics.into_values().collect_vec();
+        let mut table = TableDescription::new(&typed.collect_vec(), &rows)?;
         if table.statistics.rows.is_nan() {
             table
                 .notes

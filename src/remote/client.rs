@@ -24,20 +24,20 @@ pub struct Client {
 pub struct Running<'a> {
     client: &'a mut Client,
     /// The latest page, whose rows and warnings are gone once they have been handed out.
-    pub page: Page,
+    pub page: QueryResults,
     is_page_read: bool,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Page {
+pub struct QueryResults {
     pub id: String,
     next_uri: Option<String>,
     pub columns: Option<Vec<RemoteColumn>>,
     data: Option<Vec<Vec<Json>>>,
     #[serde(default)]
-    pub stats: Stats,
-    error: Option<Failure>,
+    pub stats: StatementStats,
+    error: Option<QueryError>,
     #[serde(default)]
     pub warnings: Vec<Warning>,
     pub update_type: Option<String>,
@@ -46,7 +46,7 @@ pub struct Page {
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-pub struct Stats {
+pub struct StatementStats {
     pub state: String,
     pub nodes: u64,
     pub total_splits: u64,
@@ -63,20 +63,20 @@ pub struct Warning {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Failure {
+struct QueryError {
     error_name: String,
     message: Option<String>,
-    error_location: Option<Location>,
+    error_location: Option<ErrorLocation>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Location {
+struct ErrorLocation {
     line_number: u64,
     column_number: u64,
 }
 
-impl Page {
+impl QueryResults {
     pub fn is_last(&self) -> bool {
         self.next_uri.is_none() && self.error.is_none()
     }
@@ -97,7 +97,8 @@ impl Client {
 
     fn post(&mut self, sql: &str, headers: &Headers) -> Result<Running<'_>> {
         let reply = self.http.fetch(Method::POST, &self.http.url("/v1/statement"), headers, sql)?;
-        let mut running = Running { client: self, page: Page::default(), is_page_read: false };
+        let mut running =
+            Running { client: self, page: QueryResults::default(), is_page_read: false };
         running.accept(&reply)?;
         Ok(running)
     }
@@ -161,13 +162,13 @@ impl Running<'_> {
     }
 
     fn accept(&mut self, reply: &Reply) -> Result<()> {
-        let page: Page = self.client.parse(reply)?;
+        let page: QueryResults = self.client.parse(reply)?;
         if !self.page.id.is_empty() && page.id != self.page.id {
             return Err(self.client.http.nonsense("a page belongs to another query"));
         }
         self.client.session.follow(reply.headers());
         self.client.http.control.set_progress(page.stats.completed_splits, page.stats.total_splits);
-        self.page = Page {
+        self.page = QueryResults {
             columns: self.page.columns.take().or(page.columns),
             update_type: page.update_type.or(self.page.update_type.take()),
             update_count: page.update_count.or(self.page.update_count),
@@ -177,7 +178,7 @@ impl Running<'_> {
     }
 
     fn check_ending(&self) -> Result<()> {
-        let Page { columns, update_type, stats, .. } = &self.page;
+        let QueryResults { columns, update_type, stats, .. } = &self.page;
         if stats.state == "FAILED" || columns.is_none() && update_type.is_none() {
             return Err(self
                 .client
@@ -196,8 +197,8 @@ impl Drop for Running<'_> {
     }
 }
 
-impl From<Failure> for Error {
-    fn from(Failure { error_name, message, error_location }: Failure) -> Self {
+impl From<QueryError> for Error {
+    fn from(QueryError { error_name, message, error_location }: QueryError) -> Self {
         let position =
             error_location.map(|at| Position { line: at.line_number, column: at.column_number });
         let message = message.unwrap_or_default();

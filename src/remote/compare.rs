@@ -27,12 +27,23 @@ pub fn compare(
         let text = client.session.properties.get(&name).map_or("", String::as_str);
         Ok((parse_value(text, &ty)?, ty))
     })?;
+    let mut lacks_record = false;
     variants.compare(sink, |client, distribution| {
         let mut client = client.clone();
         let properties = &mut client.session.properties;
         properties.insert("join_distribution_type".to_owned(), distribution.to_string());
-        measure(&mut client, query)
-    })
+        let measurement = measure(&mut client, query)?;
+        lacks_record |= measurement.failure.is_none() && measurement.peak_worker_bytes.is_none();
+        Ok(measurement)
+    })?;
+    if lacks_record {
+        sink.notice(
+            "The server's record of a run (/v1/query) is closed to you, or in a form that joinlab \
+             cannot read. Where peak_worker_bytes is NULL, total_memory_bytes is only a sample, \
+             which misses a short peak.",
+        );
+    }
+    Ok(())
 }
 
 /// A query that the server cannot plan is an error. One that fails as it runs is a result.

@@ -174,7 +174,10 @@ impl Http {
             Ok(Response::from_parts(head, body))
         };
         let (sender, receiver) = mpsc::channel();
-        thread::spawn(move || drop(sender.send(exchange())));
+        if let Err(cause) = thread::Builder::new().spawn(move || drop(sender.send(exchange()))) {
+            let message = format!("Cannot start a thread to wait for the server: {cause}");
+            return Err(ErrorKind::ExceededHostMemoryLimit.because(message));
+        }
         loop {
             match receiver.recv_timeout(CANCEL_CHECK) {
                 Ok(outcome) => return Ok(outcome),

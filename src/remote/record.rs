@@ -3,7 +3,7 @@
 //! That record is no part of the client protocol. It may be closed to the user or have another
 //! shape, and then a figure is unknown.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::thread;
 use std::time::Duration;
 
@@ -31,19 +31,32 @@ const JOIN_INPUTS: [&str; 6] = [
 pub struct QueryInfo {
     final_query_info: bool,
     query_stats: Summaries,
-    output_stage: Option<Stage>,
+    /// Since Trino 477, the stages are one list.
+    stages: Option<StagesInfo>,
+    /// Before that, each stage held those that feed it.
+    output_stage: Option<NestedStageInfo>,
+}
+
+#[derive(Deserialize)]
+struct StagesInfo {
+    stages: Vec<StageInfo>,
+}
+
+#[derive(Deserialize)]
+struct StageInfo {
+    tasks: Vec<TaskInfo>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Stage {
-    tasks: Vec<Task>,
-    sub_stages: Vec<Stage>,
+struct NestedStageInfo {
+    tasks: Vec<TaskInfo>,
+    sub_stages: Vec<NestedStageInfo>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Task {
+struct TaskInfo {
     task_status: TaskStatus,
     stats: TaskStats,
 }
@@ -64,12 +77,12 @@ struct TaskStats {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Summaries {
-    operator_summaries: Vec<Operator>,
+    operator_summaries: Vec<OperatorStats>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Operator {
+struct OperatorStats {
     operator_type: String,
     input_positions: u64,
     output_data_size: String,
@@ -111,13 +124,13 @@ impl QueryInfo {
 
     /// For each node the sum of its tasks' peaks, since a query's stages run at once.
     fn node_peaks(&self) -> Option<Vec<u64>> {
-        let peak = |task: &&Task| parse_bytes(&task.stats.peak_user_memory_reservation).ok();
+        let peak = |task: &&TaskInfo| parse_bytes(&task.stats.peak_user_memory_reservation).ok();
         self.tasks_by_node().into_values().map(|tasks| tasks.iter().map(peak).sum()).collect()
     }
 
     /// The busiest node's join input over the mean of the nodes that join.
     pub fn skew(&self) -> Option<f64> {
-        let input = |tasks: Vec<&Task>| {
+        let input = |tasks: Vec<&TaskInfo>| {
             let pipelines = tasks.into_iter().flat_map(|task| &task.stats.pipelines);
             let operators = pipelines.flat_map(|pipeline| &pipeline.operator_summaries);
             let joins = operators.filter(|it| JOIN_INPUTS.contains(&it.operator_type.as_str()));
@@ -132,15 +145,14 @@ impl QueryInfo {
         })
     }
 
-    fn tasks_by_node(&self) -> BTreeMap<&str, Vec<&Task>> {
-        let mut by_node = BTreeMap::<_, Vec<_>>::new();
-        let mut stages = Vec::from_iter(&self.output_stage);
-        while let Some(stage) = stages.pop() {
-            stages.extend(&stage.sub_stages);
-            for task in &stage.tasks {
-                by_node.entry(task.task_status.node_id.as_str()).or_default().push(task);
-            }
+    fn tasks_by_node(&self) -> HashMap<&str, Vec<&TaskInfo>> {
+        let listed = self.stages.iter().flat_map(|all| &all.stages);
+        let mut tasks: Vec<_> = listed.flat_map(|stage| &stage.tasks).collect();
+        let mut nested = Vec::from_iter(&self.output_stage);
+        while let Some(stage) = nested.pop() {
+            nested.extend(&stage.sub_stages);
+            tasks.extend(&stage.tasks);
         }
-        by_node
+        tasks.into_iter().into_group_map_by(|task| task.task_status.node_id.as_str())
     }
 }

@@ -11,7 +11,7 @@ use joinlab::frontend::{
 };
 use ureq::http::Uri;
 
-use super::client::{Client, Page};
+use super::client::{Client, QueryResults};
 use super::compare::compare;
 use super::headers::ClientSession;
 use super::http::{Credentials, Http, excerpt};
@@ -171,7 +171,7 @@ fn with_plain_spaces(sql: &str) -> String {
     lexemes(sql).map(plain).collect()
 }
 
-fn summary(Page { id, stats, .. }: &Page) -> String {
+fn summary(QueryResults { id, stats, .. }: &QueryResults) -> String {
     format!(
         "Query {id}, {}, {} node{}, {:.2}s [{} splits] [{} rows read] [memory {}]",
         stats.state,

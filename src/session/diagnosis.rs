@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::Session;
-use super::queries::Bound;
+use super::queries::BoundQuery;
 use crate::cluster::{Failure, Metrics};
 use crate::error::{Error, Result};
 use crate::explain::{Change, Explainer};
@@ -15,7 +15,7 @@ impl Session {
     pub(super) fn error_of(
         &self,
         failure: &Failure,
-        bound: &Bound,
+        bound: &BoundQuery,
         failed: Explainer<'_>,
         metrics: &Metrics,
     ) -> Error {
@@ -32,7 +32,7 @@ impl Session {
     fn plan_after(
         &self,
         changes: &[Change],
-        mut bound: Bound,
+        mut bound: BoundQuery,
         failed: Explainer<'_>,
     ) -> Result<(Plan, Properties)> {
         let (mut properties, mut catalog) = (failed.properties.clone(), self.catalog.clone());

@@ -6,11 +6,14 @@ use std::sync::Arc;
 use super::Session;
 use crate::backend::{Backend, Sink, Status};
 use crate::error::{ErrorKind, Result};
-use crate::sql::{Statement, depth_of, parse_statement};
+use crate::sql::{Statement, parse_statement};
 
 impl Backend for Session {
     fn run(&mut self, sql: &str, sink: &mut dyn Sink) -> Result<Option<Status>> {
-        self.on_threads(sql, |session| session.dispatch(parse_statement(sql)?, sql, sink))
+        // To tell that the last query's plan has changed, a statement plans that query too.
+        let last_depth = if self.notices_new_plans { self.last_query_depth() } else { 0 };
+        let depth = self.view_depths.depth_of(sql).max(last_depth);
+        self.on_threads(depth, |session| session.dispatch(parse_statement(sql)?, sink))
     }
 
     fn schema(&self) -> Option<&str> {
@@ -18,29 +21,26 @@ impl Backend for Session {
     }
 
     fn report(&mut self) -> Result<String> {
-        self.on_threads("", |session| session.report_last_query())
+        self.on_threads(self.last_query_depth(), |session| session.report_last_query())
     }
 }
 
 impl Session {
-    /// Runs `work` with room for this text, and for the views and the last query that it may bind.
+    fn last_query_depth(&self) -> usize {
+        self.last_query.as_ref().map_or(0, |last| self.view_depths.depth_of(&last.text))
+    }
+
+    /// Runs `work` with stacks for a statement of this depth.
     pub(super) fn on_threads<T: Send>(
         &mut self,
-        sql: &str,
+        depth: usize,
         work: impl FnOnce(&mut Self) -> Result<T> + Send,
     ) -> Result<T> {
-        let last_depth = self.last_query.as_ref().map_or(0, |last| last.depth);
-        let depth = depth_of(sql).max(last_depth) + self.view_depth;
         // A statement changes the session only in its last step, so a panic leaves it sound.
         Arc::clone(&self.control).run(depth, || surviving_panics(|| work(self)))
     }
 
-    fn dispatch(
-        &mut self,
-        statement: Statement,
-        sql: &str,
-        sink: &mut dyn Sink,
-    ) -> Result<Option<Status>> {
+    fn dispatch(&mut self, statement: Statement, sink: &mut dyn Sink) -> Result<Option<Status>> {
         let answered = |()| None;
         let done = |action: &str| Some(Status { action: action.to_owned(), rows: None });
         let counted =
@@ -71,13 +71,11 @@ impl Session {
                 self.create_schema(&name, if_not_exists).map(|()| done("CREATE SCHEMA"))
             }
             Statement::CreateTable { name, on_conflict, contents } => {
-                let rows = self.create_table(&name, on_conflict, contents, sql)?;
+                let rows = self.create_table(&name, on_conflict, contents)?;
                 Ok(Some(Status { action: "CREATE TABLE".to_owned(), rows }))
             }
             Statement::CreateView { name, or_replace, query } => {
-                self.create_view(&name, or_replace, &query)?;
-                self.view_depth += depth_of(&query.text);
-                Ok(done("CREATE VIEW"))
+                self.create_view(&name, or_replace, &query).map(|()| done("CREATE VIEW"))
             }
             Statement::Drop { object, name, if_exists, cascade } => {
                 self.drop_object(object, &name, if_exists, cascade)?;

@@ -59,7 +59,7 @@ impl Session {
     }
 
     fn stream_to(&mut self, sql: &str, on_batch: OnBatch<'_>) -> Result<Output> {
-        let mut stream = Stream { on_batch, rest: Collected::default(), rows: 0, panic: None };
+        let mut stream = BatchStream { on_batch, rest: Collected::default(), rows: 0, panic: None };
         self.control.reset();
         let status = self.run(sql, &mut stream);
         if let Some(panic) = stream.panic {
@@ -105,7 +105,7 @@ impl fmt::Debug for Canceller {
 
 type OnBatch<'a> = &'a mut (dyn FnMut(RecordBatch) -> ControlFlow<()> + Send);
 
-struct Stream<'a> {
+struct BatchStream<'a> {
     on_batch: OnBatch<'a>,
     /// All of the result but its rows.
     rest: Collected,
@@ -114,7 +114,7 @@ struct Stream<'a> {
     panic: Option<Box<dyn Any + Send>>,
 }
 
-impl Sink for Stream<'_> {
+impl Sink for BatchStream<'_> {
     fn begin(&mut self, header: Header) {
         self.rest.begin(header);
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use sqlparser::ast::{self, visit_relations};
 
 use super::Session;
-use super::queries::Bound;
+use super::queries::BoundQuery;
 use crate::catalog::{Catalog, Namespace, View};
 use crate::control::Control;
 use crate::error::Result;
@@ -62,19 +62,19 @@ impl Mirror {
         sql: String,
     ) -> Result<Vec<TableName>> {
         let namespace = Namespace::of(name);
-        let read = self.0.on_threads(&sql, |_| {
+        let read = self.0.on_threads(depth_of(&sql), |_| {
             Ok(relations_in(&*parse_query(&mut parser_for(&sql)?)?, &namespace))
         })?;
         let columns = TableDescription::new(columns, &[])?.columns;
-        self.0.view_depth += depth_of(&sql);
+        self.0.view_depths.add(name, &sql);
         self.0.catalog.mirror_view(name, View { sql, namespace, columns });
         Ok(read)
     }
 
     /// The text of EXPLAIN WHY for this query, and the joins that it explains.
     pub fn explain_why(&mut self, query: &str) -> Result<(String, Vec<PlannedJoin>)> {
-        self.0.on_threads(query, |session| {
-            let plan = session.optimize_for_why(Bound::parse(query, session.binder())?)?;
+        self.0.on_threads(self.0.view_depths.depth_of(query), |session| {
+            let plan = session.optimize_for_why(BoundQuery::parse(query, session.binder())?)?;
             let explainer = session.explainer(&plan, &session.properties);
             Ok((explainer.why(), planned_joins(&explainer.distributed(Format::Json)?)?))
         })

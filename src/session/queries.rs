@@ -7,7 +7,7 @@ use sqlparser::ast;
 use super::Session;
 use crate::backend::{Figures, Sink};
 use crate::batch::Batch;
-use crate::binder::{self, bind_query};
+use crate::binder::{self, bind_named_query, bind_query};
 use crate::catalog::Namespace;
 use crate::cluster::{Cluster, Detail, Metrics, Run};
 use crate::error::Result;
@@ -15,7 +15,7 @@ use crate::explain::{Explainer, Format};
 use crate::optimizer::Optimizer;
 use crate::plan::{Column, Operator, Plan, SymbolAllocator, Type, Value};
 use crate::properties::Properties;
-use crate::sql::{ExplainForm, ExplainFormat, Query, depth_of, parse_query, parser_for};
+use crate::sql::{ExplainForm, ExplainFormat, Query, parse_query, parser_for};
 use crate::units::{count_workers, format_bytes};
 
 /// The query that a report, and the notice of a changed plan, are about.
@@ -23,7 +23,6 @@ use crate::units::{count_workers, format_bytes};
 pub(super) struct LastQuery {
     /// Kept as text: a deep syntax tree could not be dropped on an ordinary stack.
     pub text: String,
-    pub depth: usize,
     pub namespace: Namespace,
     /// The property and the values that COMPARE swept.
     pub sweep: Option<(&'static str, Vec<String>)>,
@@ -31,15 +30,21 @@ pub(super) struct LastQuery {
 
 /// A plan that has names and types, and is not optimized yet.
 #[derive(Clone)]
-pub(super) struct Bound {
+pub(super) struct BoundQuery {
     pub plan: Plan,
     pub symbols: SymbolAllocator,
 }
 
-impl Bound {
+impl BoundQuery {
     pub fn new(query: &ast::Query, cx: binder::Context<'_>) -> Result<Self> {
         let mut symbols = SymbolAllocator::default();
         Ok(Self { plan: bind_query(query, cx, &mut symbols)?, symbols })
+    }
+
+    /// For a table or a view, whose columns must all have names.
+    pub fn named(query: &ast::Query, cx: binder::Context<'_>) -> Result<Self> {
+        let mut symbols = SymbolAllocator::default();
+        Ok(Self { plan: bind_named_query(query, cx, &mut symbols)?, symbols })
     }
 
     pub fn parse(text: &str, cx: binder::Context<'_>) -> Result<Self> {
@@ -109,26 +114,28 @@ impl Session {
     }
 
     /// Binds a query, and takes it for the last one if it reads a table.
-    pub(super) fn bind_and_remember(&mut self, query: &Query) -> Result<Bound> {
-        let bound = Bound::new(query.tree()?, self.binder())?;
+    pub(super) fn bind_and_remember(&mut self, query: &Query) -> Result<BoundQuery> {
+        let bound = BoundQuery::new(query.tree()?, self.binder())?;
         if bound.plan.tables().next().is_some() {
             let (text, namespace) = (query.text.clone(), self.namespace.clone());
-            self.last_query =
-                Some(LastQuery { depth: depth_of(&text), text, namespace, sweep: None });
+            self.last_query = Some(LastQuery { text, namespace, sweep: None });
         }
         Ok(bound)
     }
 
-    pub(super) fn bind_again(&self, last: &LastQuery) -> Result<Bound> {
-        Bound::parse(&last.text, binder::Context { namespace: &last.namespace, ..self.binder() })
+    pub(super) fn bind_again(&self, last: &LastQuery) -> Result<BoundQuery> {
+        BoundQuery::parse(
+            &last.text,
+            binder::Context { namespace: &last.namespace, ..self.binder() },
+        )
     }
 
-    pub(super) fn optimize(&self, mut bound: Bound, properties: &Properties) -> Result<Plan> {
+    pub(super) fn optimize(&self, mut bound: BoundQuery, properties: &Properties) -> Result<Plan> {
         self.optimizer(properties, &mut bound.symbols).optimize(&bound.plan)
     }
 
     /// Also finds the settings at which each join would be planned otherwise.
-    pub(super) fn optimize_for_why(&self, mut bound: Bound) -> Result<Plan> {
+    pub(super) fn optimize_for_why(&self, mut bound: BoundQuery) -> Result<Plan> {
         self.optimizer(&self.properties, &mut bound.symbols).optimize_with_flip_points(&bound.plan)
     }
 
@@ -149,13 +156,13 @@ impl Session {
     }
 
     /// Optimizes and runs under the session's own properties.
-    pub(super) fn run_bound(&self, bound: Bound, sink: BatchSink<'_>) -> Result<Metrics> {
+    pub(super) fn run_bound(&self, bound: BoundQuery, sink: BatchSink<'_>) -> Result<Metrics> {
         self.run_in_detail(bound, Detail::Ledgers, sink).map(|(_, metrics)| metrics)
     }
 
     fn run_in_detail(
         &self,
-        bound: Bound,
+        bound: BoundQuery,
         detail: Detail,
         sink: BatchSink<'_>,
     ) -> Result<(Plan, Metrics)> {

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::queries::LastQuery;
+use super::view_depths::ViewDepths;
 use crate::binder;
 use crate::catalog::{Catalog, Namespace};
 use crate::control::Control;
@@ -33,8 +34,7 @@ pub struct Session {
     /// Whether ANALYZE says that the last query would now be planned in another way.
     pub(super) notices_new_plans: bool,
     pub(super) last_query: Option<LastQuery>,
-    /// The depths of all the views made so far, any of which a statement may expand.
-    pub(super) view_depth: usize,
+    pub(super) view_depths: ViewDepths,
 }
 
 #[cfg(not(target_family = "wasm"))]
@@ -72,7 +72,7 @@ impl Session {
             control,
             notices_new_plans: false,
             last_query: None,
-            view_depth: 0,
+            view_depths: ViewDepths::default(),
         }
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::Session;
-use super::queries::Bound;
+use super::queries::BoundQuery;
 use crate::backend::Sink;
 use crate::error::{ErrorKind, Result};
 use crate::plan::{Type, Value};
@@ -15,13 +15,13 @@ use crate::sql::{Argument, Name, StatsSubject, decode_file};
 impl Session {
     pub(super) fn show_stats(&self, subject: StatsSubject, sink: &mut dyn Sink) -> Result<()> {
         let bound = match subject {
-            StatsSubject::Query(query) => Bound::new(&query, self.binder())?,
+            StatsSubject::Query(query) => BoundQuery::new(&query, self.binder())?,
             StatsSubject::Table(name) => {
                 let table = self.table_name(&name)?;
                 self.catalog.relation(&table).map_err(|error| error.at(name.position))?;
                 let parts = [table.catalog, table.schema, table.table];
                 let quoted = parts.map(|part| format!("\"{}\"", part.replace('"', "\"\"")));
-                Bound::parse(&format!("SELECT * FROM {}", quoted.join(".")), self.binder())?
+                BoundQuery::parse(&format!("SELECT * FROM {}", quoted.join(".")), self.binder())?
             }
         };
         let plan = self.optimize(bound, &self.properties)?;
@@ -38,9 +38,17 @@ impl Session {
         let table = self.table_name(name)?;
         self.catalog.relation(&table).map_err(|error| error.at(name.position))?;
         let columns = self.analyzed_columns(properties)?;
-        self.noticing_new_plan(sink, |session| {
+        let rows = self.noticing_new_plan(sink, |session| {
             session.catalog.analyze(&table, columns.as_deref(), &session.control)
-        })
+        })?;
+        if !self.catalog.connector(&table.catalog)?.keeps_statistics() {
+            sink.notice(&format!(
+                "In Trino, ANALYZE changes nothing in the catalog '{}', which keeps no new \
+                 statistics. joinlab keeps them, so its plans may now differ from Trino's.",
+                table.catalog
+            ));
+        }
+        Ok(rows)
     }
 
     /// The columns named by `WITH (columns = ARRAY[...])`.

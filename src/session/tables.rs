@@ -1,9 +1,10 @@
 //! Statements that make, fill, rename and drop schemas, tables and views.
 
+use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
 
 use super::Session;
-use super::queries::Bound;
+use super::queries::BoundQuery;
 use crate::binder::{Context, bind_insert, bind_type};
 use crate::catalog::{NewRows, View};
 use crate::error::{ErrorKind, Result};
@@ -22,7 +23,6 @@ impl Session {
         name: &Name,
         on_conflict: OnConflict,
         contents: TableContents,
-        sql: &str,
     ) -> Result<Option<u64>> {
         let table = self.table_name(name)?;
         let has_query = matches!(contents, TableContents::Query { .. });
@@ -38,10 +38,15 @@ impl Session {
                 (columns.iter().map(column).collect::<Result<_>>()?, None)
             }
             TableContents::Query { aliases, query, with_data } => {
-                let bound = Bound::new(&query, self.binder())?;
+                let bound = match aliases {
+                    Some(_) => BoundQuery::new(&query, self.binder())?,
+                    None => {
+                        BoundQuery::named(&query, self.binder()).map_err(|e| e.at(name.position))?
+                    }
+                };
                 let columns = match aliases {
                     Some(aliases) => aliased_columns(&bound, &aliases)?,
-                    None => named_columns(&bound, sql).map_err(|error| error.at(name.position))?,
+                    None => stored_columns(&bound),
                 };
                 (columns, with_data.then_some(bound))
             }
@@ -55,18 +60,23 @@ impl Session {
     }
 
     pub(super) fn create_view(&mut self, name: &Name, replace: bool, query: &Query) -> Result<()> {
-        let (table, bound) = (self.table_name(name)?, Bound::new(query.tree()?, self.binder())?);
-        let columns = named_columns(&bound, &query.text).map_err(|e| e.at(name.position))?;
-        let view = View { sql: query.text.clone(), namespace: self.namespace.clone(), columns };
-        let mut catalog = self.catalog.clone();
-        catalog.create_view(&table, view, replace).map_err(|error| error.at(name.position))?;
-        // The query was sound over the old view, so only reading itself can break it now.
-        let with_new_view = Context { catalog: &catalog, ..self.binder() };
-        if replace && Bound::new(query.tree()?, with_new_view).is_err() {
-            let message = "Statement would create a recursive view";
-            return Err(ErrorKind::ViewIsRecursive.because(message).at(name.position));
+        let (table, tree) = (self.table_name(name)?, query.tree()?);
+        let bound =
+            BoundQuery::named(tree, self.binder()).map_err(|error| error.at(name.position))?;
+        let (sql, columns) = (query.text.clone(), stored_columns(&bound));
+        let view = View { sql, namespace: self.namespace.clone(), columns };
+        if replace && self.catalog.exists(&table) {
+            let mut catalog = self.catalog.clone();
+            catalog.create_view(&table, view.clone(), replace).map_err(|e| e.at(name.position))?;
+            // The query was sound over the old view, so only reading itself can break it now.
+            if BoundQuery::new(tree, Context { catalog: &catalog, ..self.binder() }).is_err() {
+                self.control.check()?;
+                let message = "Statement would create a recursive view";
+                return Err(ErrorKind::ViewIsRecursive.because(message).at(name.position));
+            }
         }
-        self.catalog = catalog;
+        self.catalog.create_view(&table, view, replace).map_err(|error| error.at(name.position))?;
+        self.view_depths.add(&table, &query.text);
         Ok(())
     }
 
@@ -84,7 +94,7 @@ impl Session {
         };
         let mut symbols = SymbolAllocator::default();
         let plan = bind_insert(query, &table.columns, &targets, self.binder(), &mut symbols)?;
-        let rows = self.collect(Bound { plan, symbols })?;
+        let rows = self.collect(BoundQuery { plan, symbols })?;
         let count = rows.count();
         self.catalog.insert(&table_name, rows)?;
         Ok(count)
@@ -124,14 +134,17 @@ impl Session {
             }
         }
         let renamed = match object {
-            Object::View => self.catalog.rename_view(&from, &target),
-            _ => self.catalog.rename_table(&from, &target, if_exists),
+            Object::View => {
+                self.view_depths.copy(&from, &target);
+                self.catalog.rename_view(&from, &target)
+            }
+            Object::Table | Object::Schema => self.catalog.rename_table(&from, &target, if_exists),
         };
         renamed.map_err(|error| error.at(name.position))
     }
 
     /// All of a query's rows. No table sees any of them until the query has succeeded.
-    fn collect(&self, bound: Bound) -> Result<NewRows> {
+    fn collect(&self, bound: BoundQuery) -> Result<NewRows> {
         let mut rows = NewRows::default();
         let mut keep = |batch| rows.push(batch, &self.control).map(ControlFlow::Continue);
         self.run_bound(bound, &mut keep)?;
@@ -139,19 +152,12 @@ impl Session {
     }
 }
 
-/// The query's columns, each of which must have a name that the binder did not make up.
-fn named_columns(bound: &Bound, sql: &str) -> Result<Vec<Column>> {
-    let named = |(index, column): (usize, Column)| {
-        if column.name == format!("_col{index}") && !sql.contains(&column.name) {
-            let message = format!("Column name not specified at position {}", index + 1);
-            return Err(ErrorKind::MissingColumnName.because(message));
-        }
-        Ok(Column { name: column.name.to_lowercase(), ..column })
-    };
-    bound.columns().into_iter().enumerate().map(named).collect()
+fn stored_columns(bound: &BoundQuery) -> Vec<Column> {
+    let in_lower_case = |column: Column| Column { name: column.name.to_lowercase(), ..column };
+    bound.columns().into_iter().map(in_lower_case).collect()
 }
 
-fn aliased_columns(bound: &Bound, aliases: &[Name]) -> Result<Vec<Column>> {
+fn aliased_columns(bound: &BoundQuery, aliases: &[Name]) -> Result<Vec<Column>> {
     let columns = bound.columns();
     if aliases.len() != columns.len() {
         let message = format!(
@@ -167,11 +173,12 @@ fn aliased_columns(bound: &Bound, aliases: &[Name]) -> Result<Vec<Column>> {
 
 /// Where each of INSERT's columns stands in its table.
 fn positions(names: &[Name], columns: &[Column]) -> Result<Vec<usize>> {
-    let mut positions = Vec::new();
+    let position_of: HashMap<_, _> = columns.iter().map(|column| &column.name).zip(0..).collect();
+    let (mut positions, mut taken) = (Vec::new(), HashSet::new());
     for name in names {
         let text = name.dotted();
-        let error = match columns.iter().position(|column| column.name == text) {
-            Some(position) if !positions.contains(&position) => {
+        let error = match position_of.get(&text) {
+            Some(&position) if taken.insert(position) => {
                 positions.push(position);
                 continue;
             }

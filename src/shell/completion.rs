@@ -11,11 +11,11 @@ const BEFORE_TABLE: &[&str] =
 
 /// Gives the first column of a SHOW statement's result, or nothing if it fails. Asking in SQL
 /// serves a real server as well as the simulation.
-pub type Names<'a> = &'a dyn Fn(&str) -> Vec<String>;
+pub type NameLookup<'a> = &'a dyn Fn(&str) -> Vec<String>;
 
 /// The length of the unfinished word that ends `before`, and what may stand in its place.
 /// `before` and `after` are the statement's text on each side of the cursor.
-pub fn complete(before: &str, after: &str, names: Names<'_>) -> (usize, Vec<String>) {
+pub fn complete(before: &str, after: &str, names: NameLookup<'_>) -> (usize, Vec<String>) {
     let mut words = words_of(before);
     let unfinished = match lexemes(before).last() {
         Some((Lexeme::Word | Lexeme::Unclosed, piece)) => piece,
@@ -91,7 +91,7 @@ fn values_of(property: &str) -> Vec<String> {
 }
 
 /// The catalogs and schemas that may follow the qualifier.
-fn containers(qualifier: Option<&str>, names: Names<'_>) -> Vec<String> {
+fn containers(qualifier: Option<&str>, names: NameLookup<'_>) -> Vec<String> {
     match qualifier {
         Some(catalog) => names(&format!("SHOW SCHEMAS FROM {catalog}")),
         None => [names("SHOW CATALOGS"), names("SHOW SCHEMAS")].concat(),
@@ -99,7 +99,7 @@ fn containers(qualifier: Option<&str>, names: Names<'_>) -> Vec<String> {
 }
 
 /// The columns of the tables that the statement names, or of the one that `qualifier` stands for.
-fn columns(words: &[String], qualifier: Option<&str>, names: Names<'_>) -> Vec<String> {
+fn columns(words: &[String], qualifier: Option<&str>, names: NameLookup<'_>) -> Vec<String> {
     let mut in_from = false;
     let mut tables = Vec::new();
     for (index, (previous, table)) in words.iter().tuple_windows().enumerate() {

@@ -3,17 +3,13 @@
 use std::env;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use joinlab::frontend::{Backend, Collected, Control, ErrorKind, SessionOptions};
 use joinlab::{Error, Session};
-use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 use super::flags::{Flags, SessionFlags};
 use super::screen::say;
 use crate::remote::{Server, ServerOptions};
-
-/// The guard is checked between allocations, and other programs need memory too.
-const SHARE_OF_HOST_MEMORY: f64 = 0.7;
 
 pub fn open_backend(
     flags: &Flags,
@@ -37,23 +33,6 @@ pub fn open_backend(
         properties: flags.session.properties.clone(),
     };
     Ok(Box::new(Server::new(options, control).map_err(refused("--server"))?))
-}
-
-pub fn default_max_memory() -> Result<u64> {
-    let unknown = "Cannot tell this computer's memory: give --max-memory";
-    let mut system = System::new().context(unknown)?;
-    system.refresh_memory();
-    let host = system.total_memory();
-    let total = own_cgroup_memory(&mut system).map_or(host, |limit| limit.min(host));
-    Ok((total as f64 * SHARE_OF_HOST_MEMORY) as u64)
-}
-
-/// The limit on this process's cgroup, which under systemd or Kubernetes is not the root one.
-fn own_cgroup_memory(system: &mut System) -> Option<u64> {
-    let pid = sysinfo::get_current_pid().ok()?;
-    let (only_ours, no_details) = (ProcessesToUpdate::Some(&[pid]), ProcessRefreshKind::nothing());
-    system.refresh_processes_specifics(only_ours, false, no_details.without_tasks());
-    Some(system.process(pid)?.cgroup_limits()?.total_memory)
 }
 
 fn simulation(

@@ -25,7 +25,8 @@ pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
     let mut file = fs::File::create_new(&draft)?;
     let written = existing
         .map_or(Ok(()), |old| file.set_permissions(old.permissions()))
-        .and_then(|()| io::Write::write_all(&mut file, text.as_bytes()));
+        .and_then(|()| io::Write::write_all(&mut file, text.as_bytes()))
+        .and_then(|()| file.sync_all());
     drop(file);
     written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| _ = fs::remove_file(&draft))
 }

@@ -7,6 +7,7 @@ mod flags;
 mod format;
 mod highlight;
 mod lesson;
+mod memory;
 mod outlet;
 mod pager;
 mod progress;
@@ -15,4 +16,5 @@ mod runner;
 mod screen;
 mod start;
 
+pub use memory::note_refused_allocation;
 pub use start::run_shell;

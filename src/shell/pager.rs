@@ -14,12 +14,12 @@ const LINES_AFTER_RESULT: usize = 4;
 const LESS_PROMPT: &str = "-PsArrow keys scroll, q leaves";
 
 pub struct Pager<'a> {
-    target: Target<'a>,
+    destination: Destination<'a>,
     /// The bar, which must leave the terminal before any text comes to it.
     progress: Option<Progress>,
 }
 
-enum Target<'a> {
+enum Destination<'a> {
     Stdout,
     /// The text so far, which fits the screen.
     Undecided {
@@ -31,17 +31,17 @@ enum Target<'a> {
 
 impl<'a> Pager<'a> {
     pub fn new(command: Option<&'a str>, progress: Option<Progress>) -> Self {
-        let undecided = |command| Target::Undecided { command, held: Vec::new() };
-        Self { target: command.map_or(Target::Stdout, undecided), progress }
+        let undecided = |command| Destination::Undecided { command, held: Vec::new() };
+        Self { destination: command.map_or(Destination::Stdout, undecided), progress }
     }
 
     /// Waits for the user to leave the pager. Leaving it early is no failure to write.
     pub fn close(self, written: io::Result<()>) -> io::Result<()> {
         drop(self.progress);
-        match self.target {
-            Target::Stdout => written,
-            Target::Undecided { held, .. } => io::stdout().write_all(&held),
-            Target::Program(mut program) => program.wait().and(match written {
+        match self.destination {
+            Destination::Stdout => written,
+            Destination::Undecided { held, .. } => io::stdout().write_all(&held),
+            Destination::Program(mut program) => program.wait().and(match written {
                 Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
                 written => written,
             }),
@@ -51,18 +51,20 @@ impl<'a> Pager<'a> {
 
 impl Write for Pager<'_> {
     fn write(&mut self, text: &[u8]) -> io::Result<usize> {
-        match &mut self.target {
-            Target::Stdout => {
+        match &mut self.destination {
+            Destination::Stdout => {
                 self.progress.take_if(|_| io::IsTerminal::is_terminal(&io::stdout()));
                 io::stdout().write(text)
             }
-            Target::Program(program) => program.stdin.as_ref().expect("it is piped").write(text),
-            Target::Undecided { command, held } => {
+            Destination::Program(program) => {
+                program.stdin.as_ref().expect("it is piped").write(text)
+            }
+            Destination::Undecided { command, held } => {
                 held.extend_from_slice(text);
                 if !fits_screen(&String::from_utf8_lossy(held)) {
                     self.progress = None;
                     let held = std::mem::take(held);
-                    self.target = start(command);
+                    self.destination = start(command);
                     self.write_all(&held)?;
                 }
                 Ok(text.len())
@@ -81,16 +83,16 @@ fn fits_screen(text: &str) -> bool {
         && text.lines().all(|line| line.width() <= width)
 }
 
-fn start(command: &str) -> Target<'static> {
+fn start(command: &str) -> Destination<'static> {
     let mut words = command.split_whitespace();
     let program = words.next().unwrap_or_default();
     // A student who has never met `less` needs to be told the way out of it.
     let options = std::env::var_os("LESS").unwrap_or_else(|| LESS_PROMPT.into());
     match Command::new(program).args(words).env("LESS", options).stdin(Stdio::piped()).spawn() {
-        Ok(child) => Target::Program(child),
+        Ok(child) => Destination::Program(child),
         Err(error) => {
             say(format_args!("Cannot start the pager '{program}': {error}. See --pager."));
-            Target::Stdout
+            Destination::Stdout
         }
     }
 }

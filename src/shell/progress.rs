@@ -23,7 +23,7 @@ pub struct Progress {
 impl Progress {
     pub fn watch(control: Arc<Control>) -> Self {
         let (stop, stopped) = mpsc::channel();
-        let thread = thread::spawn(move || {
+        let thread = thread::Builder::new().spawn(move || {
             let style = ProgressStyle::with_template(TEMPLATE).expect("the template is valid");
             let bar = ProgressBar::new(1).with_style(style.progress_chars("=> "));
             let mut wait = QUIET_START;
@@ -41,7 +41,8 @@ impl Progress {
             }
             bar.finish_and_clear();
         });
-        Self { stop, thread: Some(thread) }
+        // Where the system has no thread to spare, the work goes on without a bar.
+        Self { stop, thread: thread.ok() }
     }
 }
 

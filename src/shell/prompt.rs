@@ -185,7 +185,9 @@ impl Completer for Assistant<'_> {
     ) -> rustyline::Result<(usize, Vec<String>)> {
         let names = |sql: &str| {
             let result = self.runner.ask(sql).unwrap_or_default();
-            result.texts().filter_map(|mut row| row.swap_remove(0)).collect()
+            let names = result.texts().filter_map(|mut row| row.swap_remove(0));
+            // The editor would print such a name as it is.
+            names.filter(|name| !name.contains(char::is_control)).collect()
         };
         let (before, after) = line.split_at(cursor);
         let (replaced, candidates) = complete(&format!("{}{before}", self.earlier), after, &names);
@@ -195,7 +197,7 @@ impl Completer for Assistant<'_> {
 
 impl Highlighter for Assistant<'_> {
     fn highlight<'l>(&self, line: &'l str, _cursor: usize) -> Cow<'l, str> {
-        highlight(&self.earlier, line).into()
+        highlight(&self.earlier, &disarm(line)).into()
     }
 
     fn highlight_char(&self, _line: &str, _cursor: usize, kind: CmdKind) -> bool {

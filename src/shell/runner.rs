@@ -5,18 +5,27 @@ use std::io::{self, BufRead, Write};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::thread;
+use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use joinlab::Error;
-use joinlab::frontend::{Backend, Collected, Control, Decoder, ErrorKind, Splitter, Step, disarm};
+use joinlab::frontend::{
+    Backend, Collected, Control, Decoder, ErrorKind, ScriptStep, Splitter, disarm, format_bytes,
+};
 
 use super::files::replace_file;
 use super::format::OutputFormat;
+use super::memory::blaming_refusals;
 use super::progress::Progress;
 use super::screen::{Appearance, Screen, say, show_error};
 
 /// What a Unix shell reports for a program that Ctrl-C ended.
 const INTERRUPTED: i32 = 130;
+/// The time that Ctrl-C gives a script to stop its statement, which may be running on a server.
+const TIME_TO_STOP: Duration = Duration::from_millis(800);
+/// Piped input that goes on for longer without ending a statement is no script.
+const LONGEST_PIPED_STATEMENT: usize = 16 << 20;
 
 pub struct Runner {
     /// Shared with completion, which asks it for names while a line is being typed.
@@ -40,7 +49,7 @@ pub struct ScriptOptions {
     pub echo: bool,
 }
 
-pub struct Outcome {
+pub struct StepOutcome {
     pub failure: Option<Error>,
     /// False for a failure, unless `-- expect-error` named it; then false for anything else.
     pub as_expected: bool,
@@ -48,7 +57,7 @@ pub struct Outcome {
     pub first_rows: Collected,
 }
 
-impl Outcome {
+impl StepOutcome {
     pub fn was_cancelled(&self) -> bool {
         self.failure.as_ref().is_some_and(|error| *error.kind() == ErrorKind::UserCanceled)
     }
@@ -64,12 +73,14 @@ impl Runner {
         let (watched, cancelled) = (Arc::clone(&activity), Arc::clone(&control));
         let interactive = appearance.interactive;
         let on_ctrl_c = move || {
-            // A script gets one chance to stop its statement, which may be running on a server.
-            let is_repeated = watched.is_interrupted.swap(true, SeqCst);
-            if !interactive && (is_repeated || !watched.is_busy.load(SeqCst)) {
+            watched.is_interrupted.store(true, SeqCst);
+            cancelled.cancel();
+            if !interactive {
+                if watched.is_busy.load(SeqCst) {
+                    thread::sleep(TIME_TO_STOP);
+                }
                 std::process::exit(INTERRUPTED);
             }
-            cancelled.cancel();
         };
         ctrlc::set_handler(on_ctrl_c).context("Cannot catch Ctrl-C")?;
         Ok(Self { backend: RefCell::new(backend), control, activity, appearance })
@@ -98,16 +109,23 @@ impl Runner {
         succeeded: &mut bool,
     ) -> Result<()> {
         let (mut decoder, mut splitter) = (Decoder::default(), Splitter::default());
+        let mut unanswered_bytes = 0;
         loop {
+            if unanswered_bytes > LONGEST_PIPED_STATEMENT {
+                let size = format_bytes(LONGEST_PIPED_STATEMENT as f64);
+                bail!("The input has gone on for {size} without a ; to end a statement");
+            }
             let portion = input.fill_buf().context("Cannot read the input")?;
             let length = portion.len();
             let text = decoder.decode(portion);
             splitter.push(&text.map_err(|e| anyhow!("Cannot read the input: {}", e.message()))?);
             input.consume(length);
+            unanswered_bytes += length;
             if length == 0 {
                 splitter.finish();
             }
             for step in splitter.by_ref().filter(|step| !step.sql.is_empty()) {
+                unanswered_bytes = 0;
                 if options.echo {
                     writeln!(io::stdout(), "{}", self.as_typed(&step, str::to_owned))?;
                 }
@@ -124,7 +142,7 @@ impl Runner {
     }
 
     /// The statement as it would look at the prompt.
-    pub fn as_typed(&self, step: &Step, paint: fn(&str) -> String) -> String {
+    pub fn as_typed(&self, step: &ScriptStep, paint: fn(&str) -> String) -> String {
         let prompt = self.prompt();
         let continued = format!("\n{}", continuation(&prompt));
         let terminator = if step.vertical { "\\G" } else { ";" };
@@ -132,11 +150,11 @@ impl Runner {
     }
 
     /// Fails only when the output cannot be written.
-    pub fn run_step(&self, step: &Step) -> io::Result<Outcome> {
+    pub fn run_step(&self, step: &ScriptStep) -> io::Result<StepOutcome> {
         let format = if step.vertical { OutputFormat::Vertical } else { self.appearance.format };
         let mut screen = Screen::new(&self.appearance, format, &self.control, self.progress());
         let (failure, first_rows) = self.while_busy(|backend| {
-            let result = backend.run(&step.sql, &mut screen);
+            let result = blaming_refusals(|| backend.run(&step.sql, &mut screen));
             screen.finish(&result).map(|first_rows| (result.err(), first_rows))
         })?;
         let failure = failure.or_else(|| self.unnoticed_interruption());
@@ -156,7 +174,7 @@ impl Runner {
                 happened
             }
         };
-        Ok(Outcome { failure, as_expected, first_rows })
+        Ok(StepOutcome { failure, as_expected, first_rows })
     }
 
     /// Runs a statement of the shell's own, and shows nothing.
@@ -168,7 +186,7 @@ impl Runner {
 
     pub fn write_report(&self, path: &Path) -> Result<()> {
         let progress = self.progress();
-        let page = self.while_busy(|backend| backend.report());
+        let page = self.while_busy(|backend| blaming_refusals(|| backend.report()));
         drop(progress);
         let cannot = || format!("Cannot write the report {}", path.display());
         let page = page.map_err(|error| anyhow!("{}", error.message())).with_context(cannot)?;

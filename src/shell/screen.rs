@@ -20,6 +20,10 @@ use super::progress::Progress;
 
 /// The characters of a long line that are shown on each side of an error.
 const EXCERPT_REACH: usize = 80;
+/// The copies of a row that exist at once while it is turned to text, escaped, padded and drawn.
+const COPIES_TO_PRINT: u64 = 8;
+/// Rows up to this size are printed even when tables have filled the memory.
+const ALWAYS_PRINTED_BYTES: u64 = 1 << 20;
 
 /// How results are shown, for as long as the shell runs.
 pub struct Appearance {
@@ -107,6 +111,9 @@ impl Sink for Screen<'_> {
     }
 
     fn rows(&mut self, batch: Batch) -> Result<ControlFlow<()>> {
+        if self.format != OutputFormat::Null {
+            check_room_to_print(&batch, self.out.control)?;
+        }
         let printer = self.printer.as_mut().expect("a result begins before its rows");
         self.broken = printer.rows(&batch, &mut self.out).and_then(|()| self.out.flush()).err();
         if self.first_rows.batches.is_empty() {
@@ -126,6 +133,21 @@ impl Sink for Screen<'_> {
         if self.appearance.progress {
             self.notice(text);
         }
+    }
+}
+
+/// Rows are printed one by one, so only the largest has to fit. Halving the batch finds it.
+fn check_room_to_print(batch: &Batch, control: &Control) -> Result<()> {
+    let (bytes, half) = (batch.trino_bytes(), batch.rows / 2);
+    if bytes <= ALWAYS_PRINTED_BYTES {
+        return Ok(());
+    }
+    match control.check_room_for(bytes * COPIES_TO_PRINT) {
+        Err(_) if half > 0 => {
+            check_room_to_print(&batch.slice(0, half), control)?;
+            check_room_to_print(&batch.slice(half, batch.rows - half), control)
+        }
+        outcome => outcome,
     }
 }
 

@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
-use joinlab::frontend::{Control, HostGuard};
+use joinlab::frontend::Control;
 
-use super::engine::{default_max_memory, open_backend};
+use super::engine::open_backend;
 use super::files::read_script;
 use super::flags::{Command, Flags};
 use super::lesson::{Language, Player, list_lessons, load_lesson};
+use super::memory::{guard, silence_panics_over_memory};
 use super::prompt::Prompt;
 use super::runner::{Runner, ScriptOptions, is_closed_pipe};
 use super::screen::{Appearance, say};
@@ -24,6 +25,7 @@ enum Job {
 
 /// Runs the command line. `allocated` gives the process's live bytes to the host memory guard.
 pub fn run_shell(allocated: fn() -> usize) -> ExitCode {
+    silence_panics_over_memory();
     let flags = Flags::parse();
     if flags.command.is_some() && (flags.execute.is_some() || flags.file.is_some()) {
         let message = "a command cannot be used with --execute or --file";
@@ -65,8 +67,7 @@ fn run(flags: &Flags, allocated: fn() -> usize) -> Result<bool> {
             Job::StandardInput => true,
         };
 
-    let limit = flags.session.max_memory.map_or_else(default_max_memory, Ok)?;
-    let control = Arc::new(Control::native().with_guard(HostGuard { limit, allocated }));
+    let control = Arc::new(guard(Control::native(), flags.session.max_memory, allocated)?);
     // In a lesson, the notice of a new plan would give away the answer to the next question.
     let notices_new_plans = interactive && matches!(job, Job::StandardInput);
     let backend = open_backend(flags, Arc::clone(&control), notices_new_plans)?;

@@ -8,12 +8,12 @@ use super::{Name, Query, expect_end, identifier, parse_query, parser_for};
 use crate::error::{Error, ErrorKind, Position, Result};
 
 /// A place in one statement.
-pub(super) struct Cursor<'a> {
+pub(super) struct StatementParser<'a> {
     text: &'a str,
     pub parser: Parser<'static>,
 }
 
-impl<'a> Cursor<'a> {
+impl<'a> StatementParser<'a> {
     pub fn new(text: &'a str) -> Result<Self> {
         Ok(Self { text, parser: parser_for(text)? })
     }

@@ -2,17 +2,17 @@
 
 use sqlparser::tokenizer::Token;
 
-use super::cursor::Cursor;
+use super::cursor::StatementParser;
 use super::{
     Argument, ExplainForm, ExplainFormat, Like, Listing, Name, Object, OnConflict, Statement,
     StatsSubject, Sweep, TableContents,
 };
 use crate::error::{ErrorKind, Result};
 
-type Rule = fn(&mut Cursor<'_>) -> Result<Statement>;
+type Production = fn(&mut StatementParser<'_>) -> Result<Statement>;
 
 /// Each statement other than a query, by the words that begin it.
-const RULES: &[(&str, Rule)] = &[
+const PRODUCTIONS: &[(&str, Production)] = &[
     ("ALTER", alter),
     ("ANALYZE", analyze),
     ("CALL", call),
@@ -57,13 +57,13 @@ const OBJECTS: &[(&str, Object)] =
 
 /// Reads one statement, which has no final `;`.
 pub fn parse_statement(text: &str) -> Result<Statement> {
-    let mut cursor = Cursor::new(text)?;
+    let mut cursor = StatementParser::new(text)?;
     cursor.refuse("", UNSUPPORTED)?;
-    let statement = match RULES.iter().find(|(start, _)| cursor.accept(start)) {
-        Some((_, rule)) => rule(&mut cursor)?,
+    let statement = match PRODUCTIONS.iter().find(|(start, _)| cursor.accept(start)) {
+        Some((_, production)) => production(&mut cursor)?,
         None if starts_query(&cursor) => Statement::Query(cursor.final_query()),
         None => {
-            let starts = RULES.iter().map(|(start, _)| start).chain(QUERY_STARTS);
+            let starts = PRODUCTIONS.iter().map(|(start, _)| start).chain(QUERY_STARTS);
             let typed = cursor.token(0).to_string();
             return Err(cursor.mismatch("a statement").suggest(&typed, starts));
         }
@@ -72,13 +72,13 @@ pub fn parse_statement(text: &str) -> Result<Statement> {
     Ok(statement)
 }
 
-fn starts_query(cursor: &Cursor<'_>) -> bool {
+fn starts_query(cursor: &StatementParser<'_>) -> bool {
     *cursor.token(0) == Token::LParen || QUERY_STARTS.iter().any(|word| cursor.is_keyword(0, word))
 }
 
 /// Fails where `statement`, which takes only a query, is followed by something else.
-fn refuse_other_statements(cursor: &mut Cursor<'_>, statement: &str) -> Result<()> {
-    let starts = RULES.iter().map(|(start, _)| start).chain(UNSUPPORTED);
+fn refuse_other_statements(cursor: &mut StatementParser<'_>, statement: &str) -> Result<()> {
+    let starts = PRODUCTIONS.iter().map(|(start, _)| start).chain(UNSUPPORTED);
     match starts.into_iter().find(|start| cursor.is_keyword(0, start)) {
         Some(start) => Err(ErrorKind::NotSupported
             .because(format!("{statement} takes only a query, not {start}"))
@@ -87,7 +87,7 @@ fn refuse_other_statements(cursor: &mut Cursor<'_>, statement: &str) -> Result<(
     }
 }
 
-fn explain(cursor: &mut Cursor<'_>) -> Result<Statement> {
+fn explain(cursor: &mut StatementParser<'_>) -> Result<Statement> {
     let form = if cursor.accept("ANALYZE") {
         cursor.refuse("EXPLAIN ANALYZE ", &["VERBOSE"])?;
         ExplainForm::Analyze
@@ -104,7 +104,7 @@ fn explain(cursor: &mut Cursor<'_>) -> Result<Statement> {
     Ok(Statement::Explain { form, query: cursor.final_query() })
 }
 
-fn explain_options(cursor: &mut Cursor<'_>) -> Result<ExplainForm> {
+fn explain_options(cursor: &mut StatementParser<'_>) -> Result<ExplainForm> {
     const FORMATS: &[(&str, ExplainFormat)] = &[
         ("GRAPHVIZ", ExplainFormat::Graphviz),
         ("JSON", ExplainFormat::Json),
@@ -132,11 +132,11 @@ fn explain_options(cursor: &mut Cursor<'_>) -> Result<ExplainForm> {
     }
 }
 
-fn compare(cursor: &mut Cursor<'_>) -> Result<Statement> {
-    let sweep = |cursor: &mut Cursor<'_>| {
+fn compare(cursor: &mut StatementParser<'_>) -> Result<Statement> {
+    let sweep = |cursor: &mut StatementParser<'_>| {
         let property = cursor.name()?;
         cursor.expect("IN")?;
-        let values = cursor.parenthesized(|cursor| cursor.list(Cursor::expression))?;
+        let values = cursor.parenthesized(|cursor| cursor.list(StatementParser::expression))?;
         Ok(Sweep { property, values })
     };
     let sweeps = *cursor.token(0) == Token::LParen
@@ -147,7 +147,7 @@ fn compare(cursor: &mut Cursor<'_>) -> Result<Statement> {
     Ok(Statement::Compare { sweep, query: cursor.final_query() })
 }
 
-fn set(cursor: &mut Cursor<'_>) -> Result<Statement> {
+fn set(cursor: &mut StatementParser<'_>) -> Result<Statement> {
     cursor.refuse("SET ", &["PATH", "ROLE", "SESSION AUTHORIZATION", "TIME ZONE"])?;
     cursor.expect("SESSION")?;
     let property = cursor.name()?;
@@ -158,24 +158,24 @@ fn set(cursor: &mut Cursor<'_>) -> Result<Statement> {
     Ok(Statement::SetSession { property, value: Box::new(cursor.expression()?) })
 }
 
-fn reset(cursor: &mut Cursor<'_>) -> Result<Statement> {
+fn reset(cursor: &mut StatementParser<'_>) -> Result<Statement> {
     cursor.refuse("RESET ", &["SESSION AUTHORIZATION"])?;
     cursor.expect("SESSION")?;
     Ok(Statement::ResetSession(cursor.name()?))
 }
 
-fn describe(cursor: &mut Cursor<'_>) -> Result<Statement> {
+fn describe(cursor: &mut StatementParser<'_>) -> Result<Statement> {
     if matches!(cursor.token(1), Token::Word(_)) {
         cursor.refuse("DESCRIBE ", &["INPUT", "OUTPUT"])?;
     }
     Ok(Statement::Show { listing: Listing::Columns(cursor.name()?), like: None })
 }
 
-fn show(cursor: &mut Cursor<'_>) -> Result<Statement> {
-    fn source(cursor: &mut Cursor<'_>) -> Result<Option<Name>> {
+fn show(cursor: &mut StatementParser<'_>) -> Result<Statement> {
+    fn source(cursor: &mut StatementParser<'_>) -> Result<Option<Name>> {
         (cursor.accept("FROM") || cursor.accept("IN")).then(|| cursor.name()).transpose()
     }
-    type Read = fn(&mut Cursor<'_>) -> Result<Listing>;
+    type Read = fn(&mut StatementParser<'_>) -> Result<Listing>;
     const LISTINGS: &[(&str, Option<Read>)] = &[
         ("CATALOGS", Some(|_| Ok(Listing::Catalogs))),
         ("COLUMNS", Some(|c| source(c)?.map(Listing::Columns).ok_or_else(|| c.mismatch("'FROM'")))),
@@ -196,23 +196,23 @@ fn show(cursor: &mut Cursor<'_>) -> Result<Statement> {
     Ok(Statement::Show { listing, like: like.transpose()? })
 }
 
-fn show_stats(cursor: &mut Cursor<'_>) -> Result<Statement> {
+fn show_stats(cursor: &mut StatementParser<'_>) -> Result<Statement> {
     cursor.expect("FOR")?;
     Ok(Statement::ShowStats(match cursor.token(0) {
-        Token::LParen => StatsSubject::Query(cursor.parenthesized(Cursor::query)?),
+        Token::LParen => StatsSubject::Query(cursor.parenthesized(StatementParser::query)?),
         _ => StatsSubject::Table(cursor.name()?),
     }))
 }
 
-fn analyze(cursor: &mut Cursor<'_>) -> Result<Statement> {
+fn analyze(cursor: &mut StatementParser<'_>) -> Result<Statement> {
     if cursor.is_keyword(0, "TABLE") || starts_query(cursor) {
         return Err(cursor.mismatch("the name of a table"));
     }
     Ok(Statement::Analyze { table: cursor.name()?, properties: with_properties(cursor)? })
 }
 
-fn with_properties(cursor: &mut Cursor<'_>) -> Result<Vec<Argument>> {
-    let property = |cursor: &mut Cursor<'_>| {
+fn with_properties(cursor: &mut StatementParser<'_>) -> Result<Vec<Argument>> {
+    let property = |cursor: &mut StatementParser<'_>| {
         let name = Some(cursor.identifier()?);
         cursor.expect_token(&Token::Eq)?;
         Ok(Argument { name, value: cursor.expression()? })
@@ -223,8 +223,8 @@ fn with_properties(cursor: &mut Cursor<'_>) -> Result<Vec<Argument>> {
     cursor.parenthesized(|cursor| cursor.list(property))
 }
 
-fn call(cursor: &mut Cursor<'_>) -> Result<Statement> {
-    let argument = |cursor: &mut Cursor<'_>| {
+fn call(cursor: &mut StatementParser<'_>) -> Result<Statement> {
+    let argument = |cursor: &mut StatementParser<'_>| {
         let name = (*cursor.token(1) == Token::RArrow).then(|| cursor.identifier()).transpose()?;
         if name.is_some() {
             cursor.expect_token(&Token::RArrow)?;
@@ -239,7 +239,7 @@ fn call(cursor: &mut Cursor<'_>) -> Result<Statement> {
     Ok(Statement::Call { procedure, arguments })
 }
 
-fn create(cursor: &mut Cursor<'_>) -> Result<Statement> {
+fn create(cursor: &mut StatementParser<'_>) -> Result<Statement> {
     let or_replace = cursor.accept("OR REPLACE");
     cursor.refuse("CREATE ", UNSUPPORTED_OBJECTS)?;
     let object = cursor.one_of(&OBJECTS[usize::from(or_replace)..])?;
@@ -269,8 +269,8 @@ fn create(cursor: &mut Cursor<'_>) -> Result<Statement> {
     }
 }
 
-fn table_contents(cursor: &mut Cursor<'_>) -> Result<TableContents> {
-    let column = |cursor: &mut Cursor<'_>| {
+fn table_contents(cursor: &mut StatementParser<'_>) -> Result<TableContents> {
+    let column = |cursor: &mut StatementParser<'_>| {
         cursor.refuse("CREATE TABLE ... ", &["LIKE"])?;
         let column = (cursor.identifier()?, cursor.parser.parse_data_type()?);
         cursor.refuse("A column with ", &["COMMENT", "NOT NULL", "WITH"])?;
@@ -289,7 +289,7 @@ fn table_contents(cursor: &mut Cursor<'_>) -> Result<TableContents> {
     Ok(TableContents::Query { aliases, query, with_data })
 }
 
-fn refuse_table_options(cursor: &mut Cursor<'_>) -> Result<()> {
+fn refuse_table_options(cursor: &mut StatementParser<'_>) -> Result<()> {
     cursor.refuse("A table with a ", &["COMMENT"])?;
     match with_properties(cursor)?.into_iter().find_map(|property| property.name) {
         Some(name) => Err(ErrorKind::InvalidTableProperty
@@ -300,14 +300,14 @@ fn refuse_table_options(cursor: &mut Cursor<'_>) -> Result<()> {
 }
 
 /// A list of names in parentheses, as against a query or column definitions in them.
-fn column_names(cursor: &mut Cursor<'_>) -> Result<Option<Vec<Name>>> {
+fn column_names(cursor: &mut StatementParser<'_>) -> Result<Option<Vec<Name>>> {
     let tokens = (cursor.token(0), cursor.token(2));
     matches!(tokens, (Token::LParen, Token::Comma | Token::RParen))
-        .then(|| cursor.parenthesized(|cursor| cursor.list(Cursor::identifier)))
+        .then(|| cursor.parenthesized(|cursor| cursor.list(StatementParser::identifier)))
         .transpose()
 }
 
-fn drop(cursor: &mut Cursor<'_>) -> Result<Statement> {
+fn drop(cursor: &mut StatementParser<'_>) -> Result<Statement> {
     cursor.refuse("DROP ", UNSUPPORTED_OBJECTS)?;
     let object = cursor.one_of(OBJECTS)?;
     let if_exists = cursor.accept("IF EXISTS");
@@ -317,7 +317,7 @@ fn drop(cursor: &mut Cursor<'_>) -> Result<Statement> {
     Ok(Statement::Drop { object, name, if_exists, cascade })
 }
 
-fn alter(cursor: &mut Cursor<'_>) -> Result<Statement> {
+fn alter(cursor: &mut StatementParser<'_>) -> Result<Statement> {
     cursor.refuse("ALTER ", &["MATERIALIZED VIEW", "SCHEMA"])?;
     let object = cursor.one_of(&OBJECTS[1..])?;
     let if_exists = object == Object::Table && cursor.accept("IF EXISTS");
@@ -328,15 +328,15 @@ fn alter(cursor: &mut Cursor<'_>) -> Result<Statement> {
     Ok(Statement::Rename { object, name, if_exists, to: cursor.name()? })
 }
 
-fn insert(cursor: &mut Cursor<'_>) -> Result<Statement> {
+fn insert(cursor: &mut StatementParser<'_>) -> Result<Statement> {
     cursor.expect("INTO")?;
     let (table, columns) = (cursor.name()?, column_names(cursor)?);
     Ok(Statement::Insert { table, columns, query: cursor.final_query() })
 }
 
-fn import(cursor: &mut Cursor<'_>) -> Result<Statement> {
+fn import(cursor: &mut StatementParser<'_>) -> Result<Statement> {
     cursor.expect("TABLE")?;
     let table = cursor.name()?;
     cursor.expect("FROM")?;
-    Ok(Statement::Import { table, files: cursor.list(Cursor::string)? })
+    Ok(Statement::Import { table, files: cursor.list(StatementParser::string)? })
 }

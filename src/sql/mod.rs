@@ -14,5 +14,5 @@ pub use encoding::{Decoder, decode_file};
 pub use grammar::parse_statement;
 pub use lexeme::{Lexeme, leading_words, lexemes};
 pub use parser::*;
-pub use script::{Splitter, Step, directive};
+pub use script::{ScriptStep, Splitter, directive};
 pub use statement::*;

@@ -7,7 +7,7 @@ use super::{Lexeme, lexemes};
 
 /// One statement of a script, with the comments that stand before it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Step {
+pub struct ScriptStep {
     /// The text of each `--` line before the statement; a blank line between them is `None`.
     pub comments: Vec<Option<String>>,
     /// Without its terminator, and with plain spaces and line ends outside quotes. It is empty
@@ -17,7 +17,7 @@ pub struct Step {
     pub vertical: bool,
 }
 
-impl Step {
+impl ScriptStep {
     /// What follows `name` in each comment that starts with it.
     pub fn directives(&self, name: &str) -> impl Iterator<Item = &str> {
         self.comments.iter().flatten().filter_map(move |comment| directive(comment, name))
@@ -35,8 +35,8 @@ pub fn directive<'a>(comment: &'a str, name: &str) -> Option<&'a str> {
 pub struct Splitter {
     /// The last lexeme, which the next portion may continue.
     unread: String,
-    current: Step,
-    complete: VecDeque<Step>,
+    current: ScriptStep,
+    complete: VecDeque<ScriptStep>,
 }
 
 impl Splitter {
@@ -65,7 +65,7 @@ impl Splitter {
         for (lexeme, piece) in lexemes(&take(&mut self.unread)) {
             self.read(lexeme, piece);
         }
-        if self.current != Step::default() {
+        if self.current != ScriptStep::default() {
             self.end_statement();
         }
     }
@@ -76,7 +76,7 @@ impl Splitter {
     }
 
     fn read(&mut self, lexeme: Lexeme, piece: &str) {
-        let Step { comments, sql, vertical } = &mut self.current;
+        let ScriptStep { comments, sql, vertical } = &mut self.current;
         match lexeme {
             Lexeme::Terminator if sql.is_empty() => {}
             Lexeme::Terminator => {
@@ -105,9 +105,9 @@ impl Splitter {
 }
 
 impl Iterator for Splitter {
-    type Item = Step;
+    type Item = ScriptStep;
 
-    fn next(&mut self) -> Option<Step> {
+    fn next(&mut self) -> Option<ScriptStep> {
         self.complete.pop_front()
     }
 }

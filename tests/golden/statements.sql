@@ -73,3 +73,10 @@ EXPLAIN (TYPE IO) SELECT 1;
 --> Query failed (NOT_SUPPORTED): line 1:15: EXPLAIN with TYPE IO is not supported
 EXPLAIN ANALYZE INSERT INTO region TABLE region;
 --> Query failed (NOT_SUPPORTED): line 1:17: EXPLAIN takes only a query, not INSERT
+
+-- ANALYZE says where Trino would keep nothing of it.
+ANALYZE tpch.sf100.region WITH (columns = ARRAY['name']);
+--> ANALYZE: 5 rows
+--> In Trino, ANALYZE changes nothing in the catalog 'tpch', which keeps no new statistics. joinlab keeps them, so its plans may now differ from Trino's.
+ANALYZE region WITH (columns = ARRAY['name']);
+--> ANALYZE: 5 rows

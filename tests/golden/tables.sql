@@ -93,3 +93,17 @@ SHOW STATS FOR nation;
 -->  comment     |      NULL |                  NULL |           NULL |      NULL | NULL      | NULL
 -->  NULL        |      NULL |                  NULL |           NULL |      NULL | NULL      | NULL
 --> (5 rows)
+
+-- A stored column needs a name of its own, whatever the statement's text happens to hold.
+CREATE TABLE a (_col0 bigint);
+CREATE TABLE b AS SELECT 1 /* _col0 */ + 1;
+--> Query failed (MISSING_COLUMN_NAME): line 1:14: Column name not specified at position 1
+CREATE VIEW b AS SELECT _col0 + 1 FROM a;
+--> Query failed (MISSING_COLUMN_NAME): line 1:13: Column name not specified at position 1
+CREATE TABLE b AS SELECT * FROM a;
+--> CREATE TABLE: 0 rows
+CREATE VIEW c AS SELECT * FROM b;
+TABLE c;
+-->  _col0
+--> -------
+--> (0 rows)

@@ -1,6 +1,6 @@
 //! The output formats, byte for byte.
 
-use crate::lab::joinlab;
+use crate::lab::{Lab, joinlab};
 
 const AWKWARD: &str = "SELECT * FROM (VALUES (1, 'a\"b,c', 2.5e0, 1.50), \
                        (NULL, 'два\n行|\t*', 15e6, NULL)) t (id, text, x, d)";
@@ -39,8 +39,22 @@ fn a_long_result_has_one_header_and_one_footer() {
 }
 
 #[test]
-fn a_value_cannot_give_orders_to_the_terminal() {
-    assert!(!printed("ALIGNED", "SELECT '\u{1b}[2J'").contains('\u{1b}'));
+fn no_value_name_or_message_gives_orders_to_the_terminal() {
+    let orders = "\u{1b}[2J\u{7}\u{8}\r\u{7f}\u{9b}";
+    let script = format!("SELECT '{orders}' AS \"{orders}\"; SELECT \"{orders}\"");
+    for format in ["ALIGNED", "VERTICAL", "AUTO", "MARKDOWN"] {
+        let ran = joinlab(&["--echo", "--output-format", format], &script);
+        let shown = ran.stdout + &ran.stderr;
+        assert!(shown.contains("␛[2J") && shown.contains("COLUMN_NOT_FOUND"), "{shown}");
+        assert!(!shown.contains(|c: char| c.is_control() && c != '\n'), "{shown:?}");
+    }
+}
+
+#[test]
+fn the_library_displays_a_result_as_the_shell_prints_it() {
+    for sql in [AWKWARD, "SELECT 'a\nbcd' AS \"p\nq\", 1 AS wide", "SELECT 1 AS a WHERE false"] {
+        assert_eq!(Lab::new().run(sql).to_string(), printed("ALIGNED", sql));
+    }
 }
 
 #[test]
@@ -85,6 +99,8 @@ fn markdown_escapes_its_own_signs() {
         "|   NULL | x             |\n",
     ];
     assert_eq!(text, expected.join("\n"));
+    let text = printed("MARKDOWN", "SELECT '&lt;', '~~gone~~', 'cr' || chr(13) || 'here'");
+    assert_eq!(text.lines().last(), Some(r"| \&lt;  | \~\~gone\~\~ | cr<br>here |"));
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod flip_points;
 mod formats;
 mod functions;
 mod golden;
+mod host;
 mod import;
 mod lab;
 mod language;

@@ -34,6 +34,10 @@ impl Connector for Tpch {
         })
     }
 
+    fn keeps_statistics(&self) -> bool {
+        false
+    }
+
     fn tables(&self) -> Vec<String> {
         joinlab_datagen::Table::ALL.map(|table| table.name().to_owned()).to_vec()
     }

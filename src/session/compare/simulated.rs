@@ -12,7 +12,7 @@ use crate::plan::Plan;
 use crate::properties::{Declaration, JoinDistributionType, Properties};
 use crate::report;
 use crate::session::Session;
-use crate::session::queries::Bound;
+use crate::session::queries::BoundQuery;
 use crate::sql::{Query, Sweep};
 
 /// One run of the query.
@@ -90,7 +90,7 @@ impl Session {
     /// A failure of the query is a result. Only the user's Ctrl-C ends the comparison.
     fn trial(
         &self,
-        bound: &Bound,
+        bound: &BoundQuery,
         properties: &Properties,
         distribution: JoinDistributionType,
     ) -> Result<Trial> {

@@ -12,7 +12,8 @@ use super::tables::Page;
 
 /// A table's widths are measured a page at a time, so that no result is held whole.
 const PAGE_ROWS: usize = 10_000;
-const PAGE_BYTES: usize = 16 << 20;
+/// With every cell padded to the width of its column, so that one huge cell widens few rows.
+const PAGE_BYTES: usize = 32 << 20;
 const PAGE_WAIT: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -40,7 +41,8 @@ pub struct Printer {
     /// The width that AUTO, and a table that may be folded, should fit in.
     screen_width: usize,
     page: Vec<Vec<String>>,
-    page_bytes: usize,
+    /// The bytes of the longest cell in each column of the page.
+    longest: Vec<usize>,
     page_started: Instant,
     printed: usize,
 }
@@ -48,7 +50,8 @@ pub struct Printer {
 impl Printer {
     pub fn new(format: OutputFormat, header: Header, screen_width: usize) -> Self {
         let (page, page_started) = (Vec::new(), Instant::now());
-        Self { format, header, screen_width, page, page_bytes: 0, page_started, printed: 0 }
+        let longest = vec![0; header.columns.len()];
+        Self { format, header, screen_width, page, longest, page_started, printed: 0 }
     }
 
     pub fn rows(&mut self, batch: &Batch, out: &mut dyn Write) -> io::Result<()> {
@@ -65,12 +68,14 @@ impl Printer {
             return delimited.write(records, out);
         }
         for row in 0..batch.rows {
-            if self.page.len() == PAGE_ROWS || self.page_bytes > PAGE_BYTES {
-                self.write_page(false, out)?;
-            }
             let mut cells = self.header.cells(batch, row);
             cells.iter_mut().for_each(|cell| make_safe(cell, self.format));
-            self.page_bytes += cells.iter().map(String::len).sum::<usize>();
+            if !self.has_room_for(&cells) {
+                self.write_page(false, out)?;
+            }
+            for (longest, cell) in self.longest.iter_mut().zip(&cells) {
+                *longest = cell.len().max(*longest);
+            }
             self.page.push(cells);
         }
         // One row waits for the end, since a result of one row is laid out in its own way.
@@ -89,6 +94,14 @@ impl Printer {
             (OutputFormat::Vertical, 0) => writeln!(out, "(no rows)"),
             _ => Ok(()),
         }
+    }
+
+    fn has_room_for(&self, cells: &[String]) -> bool {
+        let padded =
+            cells.iter().zip(&self.longest).map(|(cell, longest)| cell.len().max(*longest));
+        let row_bytes = padded.sum::<usize>() + size_of_val(cells);
+        let rows = self.page.len() + 1;
+        rows == 1 || rows <= PAGE_ROWS && rows * row_bytes <= PAGE_BYTES
     }
 
     fn delimited(&self) -> Option<Delimited> {
@@ -139,7 +152,7 @@ impl Printer {
         }
         self.printed += self.page.len();
         self.page.clear();
-        self.page_bytes = 0;
+        self.longest.fill(0);
         self.page_started = Instant::now();
         Ok(())
     }

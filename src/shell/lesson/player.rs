@@ -3,14 +3,14 @@
 use std::io::{self, IsTerminal, Write};
 
 use anyhow::Result;
-use joinlab::frontend::{Splitter, Step, directive, disarm};
+use joinlab::frontend::{ScriptStep, Splitter, directive, disarm};
 
 use super::prediction::{Prediction, Question};
 use super::prose::{Language, paragraphs, wrap};
 use crate::remote::check_runs_on_server;
 use crate::shell::highlight::{Ink, highlight};
 use crate::shell::prompt::{Prompt, Turn};
-use crate::shell::runner::{Outcome, Runner};
+use crate::shell::runner::{Runner, StepOutcome};
 use crate::shell::screen::screen_size;
 
 const PROSE_WIDTH: usize = 96;
@@ -37,9 +37,10 @@ impl<'a> Player<'a> {
 
     /// True unless a step went wrong with nobody there to see it.
     pub fn play(mut self, script: &str) -> Result<bool> {
-        let steps: Vec<Step> = Splitter::split(script).collect();
+        let steps: Vec<ScriptStep> = Splitter::split(script).collect();
         // A slip in the last step should show before the class has sat through the others.
-        let questions = |step: &Step| step.directives("predict").map(Question::parse).collect();
+        let questions =
+            |step: &ScriptStep| step.directives("predict").map(Question::parse).collect();
         let questions: Vec<Vec<_>> = steps.iter().map(questions).collect::<Result<_>>()?;
 
         if self.on_server && steps.first().is_some_and(is_for_simulator_alone) {
@@ -73,7 +74,7 @@ impl<'a> Player<'a> {
     }
 
     /// Prints the step's prose, if it has any.
-    fn tell(&self, step: &Step) -> io::Result<bool> {
+    fn tell(&self, step: &ScriptStep) -> io::Result<bool> {
         let width = screen_size().0.min(PROSE_WIDTH);
         let paragraphs = paragraphs(step, self.language);
         for paragraph in &paragraphs {
@@ -101,7 +102,11 @@ impl<'a> Player<'a> {
     }
 
     /// None for a step that is passed over.
-    fn perform(&mut self, step: &Step, questions: Vec<Question>) -> Result<Option<Outcome>> {
+    fn perform(
+        &mut self,
+        step: &ScriptStep,
+        questions: Vec<Question>,
+    ) -> Result<Option<StepOutcome>> {
         let typed = self.runner.as_typed(step, |sql| match is_coloured() {
             true => highlight("", sql),
             false => sql.to_owned(),
@@ -189,13 +194,13 @@ impl<'a> Player<'a> {
 }
 
 /// `-- simulator-only` beside the title holds for the whole lesson.
-fn is_for_simulator_alone(first: &Step) -> bool {
+fn is_for_simulator_alone(first: &ScriptStep) -> bool {
     let title = first.comments.iter().take_while(|comment| comment.is_some());
     first.comments.contains(&None)
         && title.flatten().any(|line| directive(line, "simulator-only").is_some())
 }
 
-fn needs_simulator(step: &Step) -> bool {
+fn needs_simulator(step: &ScriptStep) -> bool {
     step.directives("simulator-only").next().is_some() || check_runs_on_server(&step.sql).is_err()
 }
 
@@ -204,5 +209,5 @@ fn is_coloured() -> bool {
 }
 
 fn paint(ink: Ink, text: &str) -> String {
-    if is_coloured() { ink.paint(text) } else { text.to_owned() }
+    if is_coloured() { ink.paint(&disarm(text)) } else { disarm(text).into_owned() }
 }

@@ -2,10 +2,12 @@
 
 use anyhow::{Result, bail};
 use itertools::Itertools;
-use joinlab::frontend::{PlannedJoin, Statement, Step, depth_of, parse_statement, planned_joins};
+use joinlab::frontend::{
+    PlannedJoin, ScriptStep, Statement, depth_of, parse_statement, planned_joins,
+};
 
 use super::prose::Language;
-use crate::shell::runner::{Outcome, Runner};
+use crate::shell::runner::{Runner, StepOutcome};
 
 pub enum Question {
     /// The distribution of the plan's top join.
@@ -42,7 +44,7 @@ impl Question {
     }
 
     /// None for a question about a join, if the statement plans none.
-    pub fn about(self, step: &Step, runner: &Runner) -> Option<Prediction> {
+    pub fn about(self, step: &ScriptStep, runner: &Runner) -> Option<Prediction> {
         let fixed = |choices: [&str; 2]| choices.map(str::to_owned).to_vec();
         let (choices, join) = match self {
             Self::Outcome => (fixed(["OK", "FAILS"]), None),
@@ -94,7 +96,7 @@ impl Prediction {
     }
 
     /// What the engine did. None if the step gave nothing to tell it by.
-    pub fn answer(&self, outcome: &Outcome) -> Option<String> {
+    pub fn answer(&self, outcome: &StepOutcome) -> Option<String> {
         match &self.question {
             Question::Distribution => Some(self.join.as_ref()?.distribution.clone()),
             Question::Build => Some(short_names(&self.join.as_ref()?.build)),
@@ -116,7 +118,7 @@ impl Prediction {
 }
 
 /// Asked in SQL, so that a real server answers for itself.
-fn top_join(step: &Step, runner: &Runner) -> Option<PlannedJoin> {
+fn top_join(step: &ScriptStep, runner: &Runner) -> Option<PlannedJoin> {
     let query = runner.control.run(depth_of(&step.sql), || {
         Ok(match parse_statement(&step.sql)? {
             Statement::Query(query) | Statement::Explain { query, .. } => Some(query.text),

@@ -1,7 +1,7 @@
 //! A step's comments as paragraphs in the student's language.
 
 use itertools::Itertools;
-use joinlab::frontend::{Step, directive};
+use joinlab::frontend::{ScriptStep, directive};
 
 /// The comments that tell the player what to do, and are not shown.
 const DIRECTIVES: [&str; 3] = ["expect-error", "predict", "simulator-only"];
@@ -25,7 +25,7 @@ impl Language {
 ///
 /// `en:` or `ru:` marks the lines from there to the next mark or blank line. Unmarked lines are for
 /// everyone, and so is a passage that has only the other language.
-pub fn paragraphs(step: &Step, language: Language) -> Vec<String> {
+pub fn paragraphs(step: &ScriptStep, language: Language) -> Vec<String> {
     let mut paragraphs = Vec::new();
     for passage in step.comments.split(Option::is_none) {
         let lines = marked_lines(passage);

@@ -5,7 +5,7 @@ mod loopback;
 mod protocol;
 mod recorded;
 
-/// The URL of a Trino 434 with four workers and the `tpch` and `memory` catalogs.
+/// The URL of a Trino 481 with four workers and the `tpch` and `memory` catalogs.
 fn real_trino() -> Option<String> {
     std::env::var("JOINLAB_TRINO").ok()
 }

@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 
 use super::loopback::{HERE, Loopback, Reply, Request};
 use super::real_trino;
-use crate::lab::{Ran, joinlab};
+use crate::lab::{Lab, Ran, joinlab};
 
 const JOIN: &str =
     "SELECT count(*), max(c.name) FROM orders o JOIN customer c ON o.custkey = c.custkey";
@@ -16,7 +16,7 @@ const JOIN: &str =
 /// The fields that the client reads. The rest would make a recording fifty times as large.
 const KEPT: &str = "id nextUri columns data stats state elapsedTimeMillis peakMemoryBytes error \
     errorName message errorLocation lineNumber columnNumber updateType updateCount queryStats \
-    operatorSummaries operatorType inputPositions outputDataSize outputStage subStages tasks \
+    operatorSummaries operatorType inputPositions outputDataSize stages outputStage subStages tasks \
     taskStatus finalQueryInfo nodeId peakUserMemoryReservation pipelines";
 
 #[derive(Serialize, Deserialize)]
@@ -30,13 +30,25 @@ fn essence(request: &Request) -> [String; 3] {
     [&request.line, request.header("x-trino-session"), &request.body].map(str::to_owned)
 }
 
+const RELEASE: u32 = 481;
+/// An older release, whose query record and plans the client must still read.
+const OLD_RELEASE: u32 = 434;
+
 fn run(name: &str, format: &str, script: &str) -> Ran {
-    let path = format!("{}/tests/data/replies/{name}.jsonl", env!("CARGO_MANIFEST_DIR"));
+    run_on(RELEASE, name, format, script)
+}
+
+fn run_on_both(name: &str, format: &str, script: &str) -> [Ran; 2] {
+    [RELEASE, OLD_RELEASE].map(|release| run_on(release, name, format, script))
+}
+
+fn run_on(release: u32, name: &str, format: &str, script: &str) -> Ran {
+    let path = format!("{}/tests/data/replies/{release}/{name}.jsonl", env!("CARGO_MANIFEST_DIR"));
     let on = |url: &str| {
         let url = format!("{url}/tpch/tiny");
         joinlab(&["--server", &url, "--user", "lab", "--output-format", format], script)
     };
-    match real_trino() {
+    match real_trino().filter(|_| release == RELEASE) {
         Some(url) if std::env::var_os("REMAKE").is_none() => on(&url),
         Some(url) => {
             let recording = Arc::new(Mutex::new(String::new()));
@@ -119,7 +131,9 @@ fn values_print_as_they_do_in_the_simulation() {
                   SELECT name FROM region WHERE false";
     let simulated = joinlab(&["--catalog", "tpch", "--schema", "tiny"], script);
     assert!(simulated.stdout.contains("ARGENTINA"), "{simulated:?}");
-    assert_eq!(run("values", "ALIGNED", script).stdout, simulated.stdout);
+    for ran in run_on_both("values", "ALIGNED", script) {
+        assert_eq!(ran.stdout, simulated.stdout);
+    }
 }
 
 #[test]
@@ -133,10 +147,11 @@ fn statements_keep_their_status_lines_and_errors() {
     let script = "USE tpch.sf1; SET SESSION join_distribution_type = 'BROADCAST';
                   SELECT current_schema; ANALYZE region;
                   EXPLAIN WHY SELECT nope FROM region";
-    let ran = run("statements", "CSV", script);
-    assert_eq!((ran.status, ran.stdout.as_str()), (1, "\"sf1\"\n"));
-    let messages = "USE\nSET SESSION\nANALYZE: 5 rows\nQuery failed (COLUMN_NOT_FOUND): line 1:20: Column 'nope'";
-    assert!(ran.stderr.starts_with(messages), "{ran:?}");
+    for ran in run_on_both("statements", "CSV", script) {
+        assert_eq!((ran.status, ran.stdout.as_str()), (1, "\"sf1\"\n"));
+        let messages = "USE\nSET SESSION\nANALYZE: 5 rows\nQuery failed (COLUMN_NOT_FOUND): line 1:20: Column 'nope'";
+        assert!(ran.stderr.starts_with(messages), "{ran:?}");
+    }
 }
 
 #[test]
@@ -146,15 +161,16 @@ fn explain_why_plans_with_the_servers_statistics_session_and_workers() {
     let script = format!(
         "EXPLAIN WHY {join}; SET SESSION cost_estimation_worker_count = 8; EXPLAIN WHY {join}"
     );
-    let ran = run("why", "ALIGNED", &script);
-    let answers: Vec<_> = ran.stdout.split_inclusive("own plan agrees").collect();
-    assert_eq!(answers.len(), 3, "{ran:?}");
-    assert!(answers[0].contains("REPLICATED") && answers[0].contains("session and 4 workers"));
-    assert!(
-        answers[0].contains("5 workers") || answers[0].contains("worker_count = 5"),
-        "it says where it flips"
-    );
-    assert!(answers[1].contains("PARTITIONED") && answers[1].contains("session and 8 workers"));
+    for ran in run_on_both("why", "ALIGNED", &script) {
+        let answers: Vec<_> = ran.stdout.split_inclusive("own plan agrees").collect();
+        assert_eq!(answers.len(), 3, "{ran:?}");
+        assert!(answers[0].contains("REPLICATED") && answers[0].contains("session and 4 workers"));
+        assert!(
+            answers[0].contains("5 workers") || answers[0].contains("worker_count = 5"),
+            "it says where it flips"
+        );
+        assert!(answers[1].contains("PARTITIONED") && answers[1].contains("session and 8 workers"));
+    }
 }
 
 #[test]
@@ -186,26 +202,64 @@ fn compare_takes_its_figures_from_the_server_and_leaves_the_session() {
          COMPARE (query_max_memory_per_node IN ('100MB', '1kB')) {JOIN};
          SHOW SESSION LIKE 'join_distribution_type'"
     );
-    let ran = run("compare", "JSON", &script);
-    let rows: Vec<Json> =
-        ran.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    assert_eq!(rows.len(), 7, "{ran:?}");
-    let (broadcast, partitioned) = (&rows[1], &rows[2]);
-    assert_eq!(broadcast["joins"], "orders x customer: REPLICATED");
-    assert_eq!(partitioned["joins"], "orders x customer: PARTITIONED");
-    for (row, bytes) in
-        [(broadcast, 4.0 * 1500.0 * 32.0), (partitioned, 15_000.0 * 9.0 + 1500.0 * 32.0)]
-    {
-        assert_eq!((&row["status"], &row["rows"]), (&"OK".into(), &1.into()));
-        assert!((row["network_bytes"].as_f64().unwrap() / bytes - 1.0).abs() < 0.01, "{row}");
-        assert!(
-            row["peak_worker_bytes"].as_u64() > Some(12_000) && row["skew"].as_f64() >= Some(1.0)
+    for ran in run_on_both("compare", "JSON", &script) {
+        let rows: Vec<Json> =
+            ran.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        assert_eq!(rows.len(), 7, "{ran:?}");
+        let (broadcast, partitioned) = (&rows[1], &rows[2]);
+        assert_eq!(broadcast["joins"], "orders x customer: REPLICATED");
+        assert_eq!(partitioned["joins"], "orders x customer: PARTITIONED");
+        for (row, bytes) in
+            [(broadcast, 4.0 * 1500.0 * 32.0), (partitioned, 15_000.0 * 9.0 + 1500.0 * 32.0)]
+        {
+            assert_eq!((&row["status"], &row["rows"]), (&"OK".into(), &1.into()));
+            assert!((row["network_bytes"].as_f64().unwrap() / bytes - 1.0).abs() < 0.01, "{row}");
+            assert!(
+                row["peak_worker_bytes"].as_u64() > Some(12_000)
+                    && row["skew"].as_f64() >= Some(1.0)
+            );
+        }
+        assert_eq!(rows[4]["query_max_memory_per_node"], "1kB");
+        assert_eq!(
+            (&rows[4]["status"], &rows[4]["rows"]),
+            (&"EXCEEDED_LOCAL_MEMORY_LIMIT".into(), &Json::Null)
         );
+        assert_eq!(rows[6]["Value"], "AUTOMATIC");
     }
-    assert_eq!(rows[4]["query_max_memory_per_node"], "1kB");
-    assert_eq!(
-        (&rows[4]["status"], &rows[4]["rows"]),
-        (&"EXCEEDED_LOCAL_MEMORY_LIMIT".into(), &Json::Null)
-    );
-    assert_eq!(rows[6]["Value"], "AUTOMATIC");
+}
+
+#[test]
+fn a_plan_in_text_is_passed_on_with_its_warning() {
+    let ran = run("text_plans", "ALIGNED", &format!("EXPLAIN (TYPE LOGICAL) {JOIN}"));
+    assert!(ran.stdout.contains("InnerJoin[criteria = (custkey = custkey_1)"), "{ran:?}");
+    assert!(ran.stdout.contains("WARNING: EXPLAIN TYPE LOGICAL is no longer"), "{ran:?}");
+}
+
+#[test]
+fn a_memory_table_is_known_by_its_name_in_a_plan() {
+    let script = "CREATE TABLE memory.default.few AS SELECT * FROM region;
+        COMPARE SELECT count(*) FROM nation JOIN memory.default.few USING (regionkey);
+        DROP TABLE memory.default.few";
+    let ran = run("memory", "TSV", script);
+    assert!(ran.stdout.contains("BROADCAST\tnation x few: REPLICATED\tOK"), "{ran:?}");
+}
+
+#[test]
+fn every_property_that_trino_lists_can_be_set_to_its_default_here() {
+    let listed = run("session", "JSON", "SHOW SESSION").stdout;
+    let mut lab = Lab::new();
+    let mut names = Vec::new();
+    for row in listed.lines().map(|line| serde_json::from_str::<Json>(line).unwrap()) {
+        let [name, default, ty] = ["Name", "Default", "Type"].map(|it| row[it].as_str().unwrap());
+        lab.run(&match default {
+            "" => format!("RESET SESSION {name}"),
+            _ => format!("SET SESSION {name} = CAST('{default}' AS {ty})"),
+        });
+        names.push(name.to_owned());
+    }
+    let is_inert = |row: &Vec<String>| row[4] == "No effect in joinlab";
+    for row in lab.cells("SHOW SESSION").into_iter().filter(is_inert) {
+        assert!(names.contains(&row[0]), "Trino does not list {}", row[0]);
+    }
+    assert!(names.len() > 100, "{listed}");
 }
