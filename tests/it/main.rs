@@ -18,6 +18,7 @@ mod lessons;
 mod limits;
 mod mutation;
 mod nested_loop;
+mod parsers;
 mod planning;
 mod remote;
 mod report;
