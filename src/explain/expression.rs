@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use crate::functions::{
     ARRAY, FAIL, FIELD, FORMAT, LIKE, MULTIPLE_ROWS, MULTIPLE_ROWS_MESSAGE, ROW, SUBSCRIPT,
-    takes_regular_expression,
+    pattern_type,
 };
 use crate::plan::{Arithmetic, Comparison, Expr, Symbol, Type, Value};
 
@@ -123,10 +123,10 @@ fn call(function: &str, args: &[Expr]) -> String {
             };
             format!("$like({}, {pattern})", text(value))
         }
-        (_, [value, pattern, others @ ..]) if takes_regular_expression(function) => {
+        (_, [value, pattern, others @ ..]) if let Some(ty) = pattern_type(function) => {
             let pattern = match constant_text(pattern) {
-                Some(pattern) => format!("JoniRegExp '{pattern}'"),
-                None => format!("CAST({} AS JoniRegExp)", text(pattern)),
+                Some(pattern) => format!("{ty} '{pattern}'"),
+                None => format!("CAST({} AS {ty})", text(pattern)),
             };
             let mut args = [text(value), pattern].into_iter().chain(others.iter().map(text));
             format!("{function}({})", args.join(", "))

@@ -10,9 +10,9 @@ use hashbrown::HashSet;
 use super::call::{KernelCall, Operand};
 use super::coercion::is_nested;
 use super::columns::{FromColumn, filled, pack};
-use super::predicates::{INLINE_BYTES, compare};
+use super::predicates::{INLINE_BYTES, compare, has_null, identity, is_equal};
 use crate::error::Result;
-use crate::plan::{Comparison, Type};
+use crate::plan::{Comparison, Type, Value};
 
 /// Up to this many items, a pass over the rows for each is faster than hashing.
 const FEW_ITEMS: usize = 4;
@@ -34,19 +34,29 @@ pub struct ConstantSet {
     /// Numbers, and the views of the strings that fit in one.
     keys: HashSet<u128>,
     long_texts: HashSet<Box<str>>,
+    /// Arrays and rows with no NULL inside, and those with one, which can only be compared in turn.
+    nested: HashSet<Value>,
+    nested_with_null: Vec<Value>,
     has_null: bool,
 }
 
 impl ConstantSet {
     /// None if [`equals_any`] suits the list better.
     pub fn new(list: &[&Operand], ty: &Type) -> Option<Self> {
-        if list.len() <= FEW_ITEMS || is_nested(ty) {
+        if list.len() <= FEW_ITEMS {
             return None;
         }
         let mut set = Self::default();
         for Operand { array, .. } in list {
             if array.is_null(0) {
                 set.has_null = true;
+            } else if is_nested(ty) {
+                let value = Value::from_array(array, 0);
+                if has_null(&value) {
+                    set.nested_with_null.push(value);
+                } else {
+                    set.nested.insert(identity(&value));
+                }
             } else if ty.is_varchar() && array.as_string_view().value(0).len() > INLINE_BYTES {
                 set.long_texts.insert(array.as_string_view().value(0).into());
             } else if !(ty.is_floating() && f64::read(array)[0].is_nan()) {
@@ -57,6 +67,9 @@ impl ConstantSet {
     }
 
     pub fn contains(&self, call: &KernelCall) -> Result<ArrayRef> {
+        if is_nested(&call.types[0]) {
+            return call.values(&mut |row| Ok(self.contains_nested(&call.args[0].value(row))));
+        }
         let array = &call.args[0].array;
         let found = pack(&match array.as_string_view_opt() {
             Some(texts) => map_keys(array, &call.types[0], |row, view| {
@@ -72,6 +85,19 @@ impl ConstantSet {
         let undecided = self.has_null.then(|| NullBuffer::new(found.clone()));
         let nulls = NullBuffer::union(array.nulls(), undecided.as_ref());
         Ok(Arc::new(BooleanArray::new(found, nulls)))
+    }
+
+    fn contains_nested(&self, value: &Value) -> Value {
+        // A NaN inside is found by its identity, but equals nothing.
+        let found = self.nested.get(&identity(value));
+        if found.is_some_and(|item| is_equal(item, value) == Some(true)) {
+            return Value::Boolean(true);
+        }
+        let might_equal = |item| is_equal(item, value).is_none();
+        let is_undecided = self.has_null
+            || self.nested_with_null.iter().any(might_equal)
+            || (has_null(value) && self.nested.iter().any(might_equal));
+        if is_undecided { Value::Null } else { Value::Boolean(false) }
     }
 }
 
@@ -100,6 +126,6 @@ fn map_keys<R>(array: &dyn Array, ty: &Type, f: impl Fn(usize, u128) -> R) -> Ve
         | Type::TimestampTz(_)
         | Type::IntervalDay
         | Type::IntervalYear => each(&i64::read(array), |value| value as u128, f),
-        Type::Array(_) | Type::Row(_) => unreachable!("arrays and rows are compared one by one"),
+        Type::Array(_) | Type::Row(_) => unreachable!("arrays and rows are looked up as values"),
     }
 }

@@ -12,6 +12,7 @@ mod cast;
 mod coercion;
 mod columns;
 mod decimal;
+mod declared;
 mod digits;
 mod evaluator;
 mod failure;
@@ -34,10 +35,10 @@ pub use parse::parse_value;
 pub use predicates::{differs_from_previous, rows_that_are};
 pub use registry::{
     Kind, Signature, accumulator, evaluate_window, is_deterministic, kind_of, listings,
-    propagates_null, resolve, state_type,
+    pattern_type, propagates_null, resolve, state_type,
 };
 pub use scalar::{
     ARRAY, FAIL, FIELD, FIT, FORMAT, FRAME_OFFSET, LIKE, MULTIPLE_ROWS, MULTIPLE_ROWS_MESSAGE, ROW,
-    SUBSCRIPT, takes_regular_expression,
+    SUBSCRIPT,
 };
 pub use window::WindowInput;

@@ -217,6 +217,25 @@ fn is_same(left: &Value, right: &Value) -> bool {
     }
 }
 
+/// A value that equals another's exactly when the two are not distinct: it has one zero and one NaN.
+pub fn identity(value: &Value) -> Value {
+    match value {
+        Value::Float(number) if number.is_nan() => Value::Float(f64::NAN),
+        Value::Float(number) => Value::Float(number + 0.0),
+        Value::List(values) => Value::List(values.iter().map(identity).collect()),
+        Value::Null
+        | Value::Boolean(_)
+        | Value::Integer(_)
+        | Value::Decimal(_)
+        | Value::Text(_) => value.clone(),
+    }
+}
+
+/// Whether the value, or any inside it, is NULL.
+pub fn has_null(value: &Value) -> bool {
+    value.is_null() || value.as_list().is_some_and(|values| values.iter().any(has_null))
+}
+
 /// Where NaN goes among the numbers.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Nan {

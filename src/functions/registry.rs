@@ -8,9 +8,9 @@ use itertools::Itertools;
 
 use super::aggregate::{self, Accumulator, NewAccumulator};
 use super::call::Kernel;
-use super::scalar;
 use super::shape::{self, Shape};
 use super::window::{self, WindowInput, WindowKernel};
+use super::{declared, scalar};
 use crate::error::{Error, ErrorKind, Result};
 use crate::plan::{Expr, Type};
 
@@ -22,7 +22,15 @@ static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
     registry
 });
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Asked only when `REGISTRY` has no answer, so that few queries pay for reading it.
+static DECLARED: LazyLock<Registry> = LazyLock::new(|| {
+    let mut registry = Registry::default();
+    declared::register(&mut registry);
+    registry
+});
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
 pub enum Kind {
     Scalar,
     Aggregate,
@@ -55,12 +63,14 @@ pub struct Registry {
 }
 
 pub struct Function {
-    /// The name that plans use, then its aliases. A name that starts with `$` is an operator's.
-    names: &'static [&'static str],
+    /// The name that plans use. One that starts with `$` is an operator's.
+    name: &'static str,
     description: &'static str,
     deterministic: bool,
     propagates_null: bool,
     nullable: bool,
+    /// The type that Trino compiles the second argument to, if that is a pattern.
+    pattern_type: Option<&'static str>,
     /// Whether Trino declares that a call with these arguments never fails.
     never_fails: fn(&[Expr]) -> bool,
     check: fn(&[Type]) -> Result<()>,
@@ -83,21 +93,21 @@ enum Body {
     Window(WindowKernel),
     /// The binder turns it into another expression; it is here to be listed and suggested.
     Syntax,
+    /// Trino has it, and joinlab can only plan it.
+    NotRun(Kind),
 }
 
 impl Registry {
-    pub fn define(
-        &mut self,
-        names: &'static [&'static str],
-        description: &'static str,
-    ) -> &mut Function {
+    /// The first name is the one that plans use, and the others are its aliases.
+    pub fn define(&mut self, names: &[&'static str], description: &'static str) -> &mut Function {
         self.by_name.extend(names.iter().map(|name| (*name, self.functions.len())));
         self.functions.push_mut(Function {
-            names,
+            name: names[0],
             description,
             deterministic: true,
             propagates_null: true,
             nullable: false,
+            pattern_type: None,
             never_fails: |_| false,
             check: |_| Ok(()),
             overloads: Vec::new(),
@@ -129,6 +139,16 @@ impl Function {
 
     pub fn syntax(&mut self, params: &[Shape], result: Shape) -> &mut Self {
         self.overload(params, result, Body::Syntax).accepting_nulls()
+    }
+
+    pub fn not_run(&mut self, kind: Kind, params: &[Shape], result: Shape) -> &mut Self {
+        self.overload(params, result, Body::NotRun(kind))
+    }
+
+    /// Names the type that Trino compiles the second argument to, which plans print.
+    pub fn with_pattern(&mut self, ty: &'static str) -> &mut Self {
+        self.pattern_type = Some(ty);
+        self
     }
 
     /// Lets calls leave out this many of the last overload's last parameters.
@@ -193,7 +213,19 @@ impl Function {
             Body::Scalar(_) | Body::Syntax => Kind::Scalar,
             Body::Aggregate(_) => Kind::Aggregate,
             Body::Window(_) => Kind::Window,
+            Body::NotRun(kind) => kind,
         }
+    }
+
+    fn first_fit(&self, args: &[Type]) -> Option<(Signature, &Overload)> {
+        self.overloads.iter().find_map(|overload| {
+            let too_many = args.len() > overload.params.len() && !overload.variadic;
+            if args.len() < overload.required || too_many {
+                return None;
+            }
+            let (args, result) = shape::bind(&overload.params, &overload.result, args)?;
+            Some((Signature { name: self.name, args, result }, overload))
+        })
     }
 
     /// Each way to call the function: its parameters and its result.
@@ -208,36 +240,46 @@ impl Function {
     }
 }
 
+fn find(name: &str) -> Option<&'static Function> {
+    REGISTRY.get(name).or_else(|| DECLARED.get(name))
+}
+
 fn choose(name: &str, args: &[Type]) -> Result<(Signature, Body)> {
-    let Some(function) = REGISTRY.get(name) else {
+    let Some(function) = find(name) else {
         let error =
             ErrorKind::FunctionNotFound.because(format!("Function '{name}' not registered"));
         return Err(error.suggest(name, REGISTRY.by_name.keys().filter(|name| is_listed(name))));
     };
     (function.check)(args)?;
-    let chosen = function.overloads.iter().find_map(|overload| {
-        let too_many = args.len() > overload.params.len() && !overload.variadic;
-        if args.len() < overload.required || too_many {
-            return None;
+    match function.first_fit(args).or_else(|| DECLARED.get(name)?.first_fit(args)) {
+        Some((_, Overload { result: Shape::Lacking(ty), .. })) => Err(ErrorKind::NotSupported
+            .because(format!("Trino has the function {name}, but joinlab lacks its type {ty}"))),
+        Some((signature, overload)) => Ok((signature, overload.body)),
+        None => {
+            let expected = function.forms().map(|(params, _)| format!("{name}({params})"));
+            Err(ErrorKind::FunctionNotFound.because(format!(
+                "Unexpected parameters ({}) for function {name}. Expected: {}",
+                args.iter().format(", "),
+                expected.format(", ")
+            )))
         }
-        let (args, result) = shape::bind(&overload.params, &overload.result, args)?;
-        Some((Signature { name: function.names[0], args, result }, overload.body))
-    });
-    chosen.ok_or_else(|| {
-        let expected = function.forms().map(|(params, _)| format!("{name}({params})")).join(", ");
-        ErrorKind::FunctionNotFound.because(format!(
-            "Unexpected parameters ({}) for function {name}. Expected: {expected}",
-            args.iter().format(", ")
-        ))
-    })
+    }
 }
 
 fn is_listed(name: &str) -> bool {
     !name.starts_with('$')
 }
 
-fn misplaced(name: &str) -> Error {
-    ErrorKind::NotSupported.because(format!("Function {name} cannot be called in this way"))
+fn cannot_run((Signature { name, args, .. }, body): (Signature, Body)) -> Error {
+    ErrorKind::NotSupported.because(match body {
+        Body::NotRun(_) => format!(
+            "Trino has {name}({}), but joinlab does not run it. EXPLAIN and EXPLAIN WHY work",
+            args.iter().format(", ")
+        ),
+        Body::Scalar(_) | Body::Aggregate(_) | Body::Window(_) | Body::Syntax => {
+            format!("Function {name} cannot be called in this way")
+        }
+    })
 }
 
 /// Fails with FUNCTION_NOT_FOUND, offering the nearest name or the expected arguments.
@@ -246,7 +288,7 @@ pub fn resolve(name: &str, args: &[Type]) -> Result<Signature> {
 }
 
 pub fn kind_of(name: &str) -> Option<Kind> {
-    REGISTRY.get(name).map(Function::kind)
+    find(name).map(Function::kind)
 }
 
 /// Sorted by name.
@@ -276,26 +318,31 @@ pub fn is_deterministic(expr: &Expr) -> bool {
 
 /// Whether the result is NULL whenever an argument is.
 pub fn propagates_null(function: &str) -> bool {
-    REGISTRY.get(function).is_some_and(|function| function.propagates_null)
+    find(function).is_some_and(|function| function.propagates_null)
 }
 
 /// Whether the result can be NULL although no argument is.
 pub fn is_nullable(function: &str) -> bool {
-    REGISTRY.get(function).is_some_and(|function| function.nullable)
+    find(function).is_some_and(|function| function.nullable)
+}
+
+/// The type that Trino compiles the function's second argument to, if that is a pattern.
+pub fn pattern_type(function: &str) -> Option<&'static str> {
+    find(function)?.pattern_type
 }
 
 pub fn never_fails(function: &str, args: &[Expr]) -> bool {
-    REGISTRY.get(function).is_none_or(|function| (function.never_fails)(args))
+    find(function).is_none_or(|function| (function.never_fails)(args))
 }
 
 pub fn always_answers_alike(function: &str) -> bool {
-    REGISTRY.get(function).is_none_or(|function| function.deterministic)
+    find(function).is_none_or(|function| function.deterministic)
 }
 
 pub fn scalar_kernel(function: &str, args: &[Type]) -> Result<Kernel> {
     match choose(function, args)? {
         (_, Body::Scalar(kernel)) => Ok(kernel),
-        _ => Err(misplaced(function)),
+        other => Err(cannot_run(other)),
     }
 }
 
@@ -303,13 +350,18 @@ pub fn scalar_kernel(function: &str, args: &[Type]) -> Result<Kernel> {
 pub fn accumulator(function: &str, args: &[Type]) -> Result<Box<dyn Accumulator>> {
     match choose(function, args)? {
         (signature, Body::Aggregate(start)) => Ok(start(signature)),
-        _ => Err(misplaced(function)),
+        other => Err(cannot_run(other)),
     }
 }
 
 /// The type that the partial step outputs, or none if the aggregate runs in a single step.
 pub fn state_type(function: &str, args: &[Type]) -> Option<Type> {
-    accumulator(function, args).ok()?.state_type()
+    match choose(function, args).ok()? {
+        (signature, Body::Aggregate(start)) => start(signature).state_type(),
+        // Trino's states are mostly varbinary, which is estimated as a varchar is.
+        (_, Body::NotRun(_)) => Some(Type::VARCHAR),
+        (_, Body::Scalar(_) | Body::Window(_) | Body::Syntax) => None,
+    }
 }
 
 /// A window function, or an aggregate over each row's frame.
@@ -319,6 +371,6 @@ pub fn evaluate_window(function: &str, args: &[Type], input: &WindowInput) -> Re
         (signature, Body::Aggregate(start)) => {
             start(signature).over_frames(input.args, input.frames, input.control)
         }
-        _ => Err(misplaced(function)),
+        other => Err(cannot_run(other)),
     }
 }

@@ -22,6 +22,8 @@ pub enum Shape {
     SharedArray,
     /// A result that is worked out from the arguments' types, and how it is listed.
     Derived(&'static str, fn(&[Type]) -> Type),
+    /// A type of Trino's that joinlab does not have, such as `json`.
+    Lacking(&'static str),
 }
 
 pub const BOOLEAN: Shape = Shape::Exactly(Type::Boolean);
@@ -33,6 +35,13 @@ pub const VARCHAR: Shape = Shape::Exactly(Type::VARCHAR);
 pub const DATE: Shape = Shape::Exactly(Type::Date);
 pub const INTERVAL_DAY: Shape = Shape::Exactly(Type::IntervalDay);
 pub const INTERVAL_YEAR: Shape = Shape::Exactly(Type::IntervalYear);
+
+/// With the precision of the first argument, if that is a timestamp.
+pub const ZONED_TIMESTAMP: Shape =
+    Shape::Derived("timestamp(p) with time zone", |args| match args {
+        [Type::Timestamp(digits) | Type::TimestampTz(digits), ..] => Type::TimestampTz(*digits),
+        _ => Type::TimestampTz(3),
+    });
 
 impl Shape {
     pub fn array_of(element: Type) -> Self {
@@ -50,7 +59,7 @@ impl Shape {
             (Self::Timestamp, _) => common_type(ty, &Type::Timestamp(0)),
             (Self::Any | Self::Shared, _) | (Self::SharedArray, Type::Unknown) => Some(ty.clone()),
             (Self::SharedArray, Type::Array(element)) => Some(Type::clone(element)),
-            (Self::SharedArray | Self::Derived(..), _) => None,
+            (Self::SharedArray | Self::Derived(..) | Self::Lacking(_), _) => None,
         }
     }
 
@@ -83,8 +92,9 @@ pub fn bind(params: &[Shape], result: &Shape, args: &[Type]) -> Option<(Vec<Type
     let result = match result {
         Shape::Exactly(ty) => ty.clone(),
         Shape::Derived(_, derive) => derive(&types),
-        shape if shape.is_shared() => shared_as(shape),
-        _ => types[0].clone(),
+        Shape::Whole | Shape::Timestamp | Shape::Shared | Shape::SharedArray => shared_as(result),
+        Shape::Decimal | Shape::Text | Shape::Any => types[0].clone(),
+        Shape::Lacking(_) => Type::Unknown,
     };
     Some((types, result))
 }
@@ -100,7 +110,7 @@ impl fmt::Display for Shape {
             Self::Any => "t",
             Self::Shared => "e",
             Self::SharedArray => "array(e)",
-            Self::Derived(listed, _) => listed,
+            Self::Derived(listed, _) | Self::Lacking(listed) => listed,
         })
     }
 }

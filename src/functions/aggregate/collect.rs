@@ -24,7 +24,12 @@ pub fn register(registry: &mut Registry) {
             &["listagg"],
             "LISTAGG(x, separator) WITHIN GROUP (ORDER BY ...): the strings, joined",
         )
-        .aggregate(&[Text, Text], VARCHAR, |signature| StateTable::start(signature, join));
+        .aggregate(&[Text, Text], VARCHAR, |signature| StateTable::start(signature, join))
+        .checked_by(|args| match args.first() {
+            Some(ty) if !ty.is_varchar() => Err(ErrorKind::TypeMismatch
+                .because(format!("Expected expression of varchar, but '{ty}' was found"))),
+            _ => Ok(()),
+        });
 }
 
 #[derive(Clone, Default)]

@@ -7,6 +7,7 @@ mod collect;
 mod distinct;
 mod extremes;
 mod moments;
+mod percentile;
 mod state;
 mod sums;
 mod top;
@@ -21,5 +22,6 @@ pub fn register(registry: &mut Registry) {
     extremes::register(registry);
     top::register(registry);
     moments::register(registry);
+    percentile::register(registry);
     sums::register(registry);
 }

@@ -42,6 +42,12 @@ pub fn register(registry: &mut Registry) {
     of_two(&["corr"], "The correlation coefficient", |signature| {
         StateTable::start(signature, |all, ty| results(all, ty, Deviations::correlation))
     });
+    of_two(&["regr_slope"], "The slope of the line that best fits y to x", |signature| {
+        StateTable::start(signature, |all, ty| results(all, ty, Deviations::slope))
+    });
+    of_two(&["regr_intercept"], "Where the line that best fits y to x has x = 0", |signature| {
+        StateTable::start(signature, |all, ty| results(all, ty, Deviations::intercept))
+    });
 }
 
 /// How far pairs of values lie from their means. A function of one argument pairs it with itself,
@@ -85,6 +91,15 @@ impl Deviations {
     fn correlation(&self) -> Option<f64> {
         let [x, y] = self.squares.map(f64::sqrt);
         Some(self.products / x / y).filter(|correlation| correlation.is_finite())
+    }
+
+    /// The first argument is y, and the second is x.
+    fn slope(&self) -> Option<f64> {
+        Some(self.products / self.squares[1]).filter(|slope| slope.is_finite())
+    }
+
+    fn intercept(&self) -> Option<f64> {
+        Some(self.means[0] - self.slope()? * self.means[1])
     }
 
     fn fields(&self) -> [f64; 6] {

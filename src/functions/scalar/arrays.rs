@@ -12,10 +12,9 @@ use crate::functions::calendar::{self, MICROS_PER_DAY, Moments};
 use crate::functions::call::{KernelCall, Operand, assemble, gather, invalid, reserve};
 use crate::functions::cast::to_varchar;
 use crate::functions::coercion::{is_moment, is_nested};
-use crate::functions::predicates::is_equal;
 use crate::functions::registry::Registry;
 use crate::functions::shape::Shape::{self, Derived, Shared, SharedArray, Text, Timestamp};
-use crate::functions::shape::{BIGINT, BOOLEAN, DATE, INTERVAL_DAY, INTERVAL_YEAR, VARCHAR};
+use crate::functions::shape::{BIGINT, DATE, INTERVAL_DAY, INTERVAL_YEAR, VARCHAR};
 use crate::plan::{Type, Value};
 
 /// `ARRAY[...]`.
@@ -24,6 +23,7 @@ pub const ARRAY: &str = "$array";
 pub const SUBSCRIPT: &str = "$subscript";
 
 const MAX_SEQUENCE: i128 = 10_000;
+const MAX_REPEAT: i64 = 100_000;
 
 pub fn register(registry: &mut Registry) {
     registry
@@ -59,9 +59,27 @@ pub fn register(registry: &mut Registry) {
         })
         .never_fails();
     registry
-        .define(&["contains"], "Whether an array has an element")
-        .scalar(&[SharedArray, Shared], BOOLEAN, contains)
+        .define(&["array_first"], "The first element, or NULL")
+        .scalar(&[SharedArray], Shared, |call| end_element(call, <[_]>::first))
         .nullable();
+    registry
+        .define(&["array_last"], "The last element, or NULL")
+        .scalar(&[SharedArray], Shared, |call| end_element(call, <[_]>::last))
+        .nullable();
+    registry
+        .define(&["slice"], "Some elements from a position on; negative counts from the end")
+        .scalar(&[SharedArray, BIGINT, BIGINT], SharedArray, slice);
+    registry
+        .define(&["flatten"], "Joins the arrays in an array")
+        .scalar(&[SharedArray], Shared, flatten)
+        .checked_by(|args| match args {
+            [Type::Array(element)] if matches!(**element, Type::Array(_)) => Ok(()),
+            _ => Err(ErrorKind::FunctionNotFound.because("flatten takes an array of arrays")),
+        });
+    registry
+        .define(&["repeat"], "An array that has one element several times")
+        .scalar(&[Shared, BIGINT], SharedArray, repeat)
+        .accepting_nulls();
     registry
         .define(&["array_join"], "Joins the elements with a separator, skipping or replacing NULLs")
         .scalar(&[SharedArray, Text, Text], VARCHAR, array_join)
@@ -83,7 +101,7 @@ fn element_type(array: &Type) -> &Type {
     if let Type::Array(element) = array { element } else { array }
 }
 
-fn elements(array: &Operand, row: usize) -> Arc<[Value]> {
+pub fn elements(array: &Operand, row: usize) -> Arc<[Value]> {
     if let Value::List(elements) = array.value(row) { elements } else { Arc::default() }
 }
 
@@ -146,15 +164,48 @@ pub fn reverse(call: &KernelCall) -> Result<ArrayRef> {
     })
 }
 
-fn contains(call: &KernelCall) -> Result<ArrayRef> {
+fn end_element(call: &KernelCall, pick: fn(&[Value]) -> Option<&Value>) -> Result<ArrayRef> {
+    call.values(&mut |row| Ok(pick(&elements(&call.args[0], row)).cloned().unwrap_or(Value::Null)))
+}
+
+fn slice(call: &KernelCall) -> Result<ArrayRef> {
+    let (starts, lengths) = (call.read::<i64>(1), call.read::<i64>(2));
     call.values(&mut |row| {
-        let (elements, wanted) = (elements(&call.args[0], row), call.args[1].value(row));
-        let any = |outcome| elements.iter().any(|element| is_equal(element, &wanted) == outcome);
-        Ok(match any(Some(true)) {
-            false if any(None) => Value::Null,
-            found => Value::Boolean(found),
-        })
+        let all = elements(&call.args[0], row);
+        let skipped = match (starts.at(row), lengths.at(row)) {
+            (_, ..0) => return Err(invalid("length must be greater than or equal to 0")),
+            (0, _) => return Err(invalid("SQL array indices start at 1")),
+            (start @ 1.., _) => start - 1,
+            (start, _) => all.len() as i64 + start,
+        };
+        let rest = all.iter().skip(skipped.try_into().unwrap_or(usize::MAX));
+        Ok(Value::List(
+            rest.take(lengths.at(row).try_into().unwrap_or(usize::MAX)).cloned().collect(),
+        ))
     })
+}
+
+fn flatten(call: &KernelCall) -> Result<ArrayRef> {
+    call.values(&mut |row| {
+        let arrays = elements(&call.args[0], row);
+        Ok(Value::List(arrays.iter().filter_map(Value::as_list).flatten().cloned().collect()))
+    })
+}
+
+fn repeat(call: &KernelCall) -> Result<ArrayRef> {
+    let counts = call.args[1].read::<i64>();
+    let (lengths, nulls) =
+        KernelCall { args: &call.args[1..], ..*call }.each_row(|row| match counts.at(row) {
+            count @ 0..=MAX_REPEAT => Ok(Some(count as usize)),
+            _ => Err(invalid(format!("count argument of repeat must be from 0 to {MAX_REPEAT}"))),
+        })?;
+    reserve_elements(call, lengths.iter().sum())?;
+    let rows = lengths.iter().enumerate();
+    let rows =
+        rows.flat_map(|(row, count)| std::iter::repeat_n(Some(call.args[0].index(row)), *count));
+    let values = gather(&call.args[0].array, rows, call.control)?;
+    let field = Arc::new(Field::new_list_field(call.types[0].arrow(), true));
+    Ok(Arc::new(ListArray::try_new(field, OffsetBuffer::from_lengths(lengths), values, nulls)?))
 }
 
 fn array_join(call: &KernelCall) -> Result<ArrayRef> {

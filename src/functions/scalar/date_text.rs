@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::functions::calendar::{self, Moments};
 use crate::functions::call::{KernelCall, invalid};
 use crate::functions::registry::Registry;
-use crate::functions::shape::Shape::{Exactly, Text, Timestamp};
+use crate::functions::shape::Shape::{Derived, Exactly, Text, Timestamp};
 use crate::functions::shape::{DATE, VARCHAR};
 use crate::plan::Type;
 
@@ -29,6 +29,28 @@ pub fn register(registry: &mut Registry) {
     registry
         .define(&["from_iso8601_date"], "Reads a date such as 2020-05-11, 2020-W10 or 2020-123")
         .scalar(&[Text], DATE, from_iso8601_date);
+    registry
+        .define(&["to_iso8601"], "Prints a date or timestamp as in 2020-05-11T10:00:00")
+        .scalar(&[DATE], Exactly(Type::Varchar(Some(16))), to_iso8601)
+        .scalar(&[Timestamp], Derived("varchar(n)", iso8601_type), to_iso8601);
+}
+
+/// Trino leaves room for a year of six digits with its sign, and for an offset such as `+03:00`.
+fn iso8601_type(args: &[Type]) -> Type {
+    let length = |digits: u8| u32::from(22 + digits.min(1) + digits);
+    Type::Varchar(match args[0] {
+        Type::Timestamp(digits) => Some(length(digits)),
+        Type::TimestampTz(digits) => Some(length(digits) + 6),
+        _ => None,
+    })
+}
+
+fn to_iso8601(call: &KernelCall) -> Result<ArrayRef> {
+    call.strings(&mut |row, out| {
+        let text = call.args[0].value(row).to_text(&call.types[0]);
+        out.push_str(&text.replace(" UTC", "Z").replace(' ', "T"));
+        Ok(())
+    })
 }
 
 fn print(call: &KernelCall, compile: fn(&str) -> Result<Vec<DatePart>>) -> Result<ArrayRef> {

@@ -9,7 +9,7 @@ use crate::functions::call::{Kernel, KernelCall, Pattern, invalid};
 use crate::functions::cast::cast;
 use crate::functions::registry::{Function, Registry};
 use crate::functions::shape::Shape::{Exactly, Text, Timestamp};
-use crate::functions::shape::{BIGINT, DATE, INTERVAL_DAY, INTERVAL_YEAR};
+use crate::functions::shape::{BIGINT, DATE, DOUBLE, INTERVAL_DAY, INTERVAL_YEAR};
 use crate::plan::{Expr, Type};
 
 pub fn register(registry: &mut Registry) {
@@ -28,6 +28,21 @@ pub fn register(registry: &mut Registry) {
         .scalar(&[DATE], DATE, last_day_of_month)
         .scalar(&[Timestamp], DATE, last_day_of_month)
         .never_fails_if(is_plain_timestamp);
+    registry.define(&["from_unixtime"], "The instant some seconds after 1970 began").scalar(
+        &[DOUBLE],
+        Exactly(Type::TimestampTz(3)),
+        from_unixtime,
+    );
+    registry.define(&["to_unixtime"], "The seconds since 1970 began").scalar(
+        &[Timestamp],
+        DOUBLE,
+        |call| call.map(|micros: i64| micros as f64 / MICROS_PER_SECOND as f64),
+    );
+    registry.define(&["to_milliseconds"], "The length of an interval").scalar(
+        &[INTERVAL_DAY],
+        BIGINT,
+        |call| call.map(|millis: i64| millis),
+    );
     registry
         .define(&["date_add"], "Adds a number of units, such as 'day' or 'month'")
         .scalar(&[Text, BIGINT, DATE], DATE, date_add)
@@ -131,6 +146,14 @@ fn last_day_of_month(call: &KernelCall) -> Result<ArrayRef> {
         let date = moments.civil(row)?.date();
         Ok(i64::from(date.to_epoch_days()) + i64::from(date.num_days_in_month())
             - i64::from(date.day()))
+    })
+}
+
+fn from_unixtime(call: &KernelCall) -> Result<ArrayRef> {
+    let seconds = call.read::<f64>(0);
+    call.numbers(|row| {
+        let millis = (seconds.at(row) * 1000.0 + 0.5).floor() as i64;
+        calendar::add_micros(0, millis.saturating_mul(1000))
     })
 }
 

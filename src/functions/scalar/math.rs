@@ -11,7 +11,7 @@ use crate::functions::decimal::{self, MAX_PRECISION, divide_rounding, ten_to};
 use crate::functions::predicates::{Nan, order};
 use crate::functions::registry::Registry;
 use crate::functions::shape::Shape::{Decimal, Derived, Exactly, Shared, Whole};
-use crate::functions::shape::{DOUBLE, INTEGER, REAL};
+use crate::functions::shape::{BIGINT, DOUBLE, INTEGER, REAL};
 use crate::plan::{Arithmetic, Type};
 
 pub fn register(registry: &mut Registry) {
@@ -85,6 +85,17 @@ pub fn register(registry: &mut Registry) {
         .define(&["pi"], "The constant pi")
         .scalar(&[], DOUBLE, |call| call.column(vec![std::f64::consts::PI]))
         .never_fails();
+    registry
+        .define(&["e"], "Euler's number")
+        .scalar(&[], DOUBLE, |call| call.column(vec![std::f64::consts::E]))
+        .never_fails();
+    registry
+        .define(&["is_infinite"], "Whether the argument is infinite")
+        .scalar(&[DOUBLE], Exactly(Type::Boolean), |call| call.map(f64::is_infinite))
+        .never_fails();
+    registry
+        .define(&["width_bucket"], "Which of several equal parts of a range holds a number")
+        .scalar(&[DOUBLE, DOUBLE, DOUBLE, BIGINT], BIGINT, width_bucket);
     registry
         .define(&["nan"], "Not-a-number")
         .scalar(&[], DOUBLE, |call| call.column(vec![f64::NAN]))
@@ -222,6 +233,32 @@ fn round_float(call: &KernelCall) -> Result<ArrayRef> {
         let (value, factor) = (values.at(row), 10f64.powf(places(row) as f64));
         let scaled = (value + 0.0) * factor;
         Ok(if scaled.is_finite() { scaled.round() / factor } else { value })
+    })
+}
+
+/// Bucket 0 lies before the first bound, and the bucket after the last beyond the second.
+fn width_bucket(call: &KernelCall) -> Result<ArrayRef> {
+    let (numbers, counts) = ([0, 1, 2].map(|arg| call.read::<f64>(arg)), call.read::<i64>(3));
+    call.numbers(|row| {
+        let ([value, first, second], count) =
+            (numbers.each_ref().map(|it| it.at(row)), counts.at(row));
+        if count <= 0
+            || value.is_nan()
+            || !first.is_finite()
+            || !second.is_finite()
+            || first == second
+        {
+            return Err(invalid(
+                "width_bucket needs a number, two finite bounds that differ, and a positive count",
+            ));
+        }
+        let (low, high, after_last) = (first.min(second), first.max(second), i128::from(count) + 1);
+        let bucket = match value {
+            _ if value < low => 0,
+            _ if value >= high => after_last,
+            _ => (count as f64 * (value - low) / (high - low) + 1.0) as i128,
+        };
+        fit(if first > second { after_last - bucket } else { bucket }, call.result)
     })
 }
 

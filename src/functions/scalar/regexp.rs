@@ -1,28 +1,49 @@
 //! Regular expressions, written as for Java.
 
 use arrow::array::ArrayRef;
-use regex::Regex;
+use regex::{Captures, Regex};
 
-use super::strings::grown;
+use super::arrays::reserve_elements;
+use super::strings::{PARTS, grown};
 use crate::error::{ErrorKind, Result};
 use crate::functions::call::{KernelCall, Pattern, invalid, reserve};
 use crate::functions::registry::Registry;
 use crate::functions::shape::Shape::{Derived, Text};
 use crate::functions::shape::{BIGINT, BOOLEAN};
+use crate::plan::Value;
+
+/// The type of a compiled pattern in Trino.
+const COMPILED: &str = "JoniRegExp";
 
 pub fn register(registry: &mut Registry) {
-    registry.define(&["regexp_like"], "Whether a pattern occurs in a string").scalar(
-        &[Text, Text],
-        BOOLEAN,
-        |call| {
+    registry
+        .define(&["regexp_like"], "Whether a pattern occurs in a string")
+        .scalar(&[Text, Text], BOOLEAN, |call| {
             let (texts, mut regex) = (call.text(0), pattern(call));
             call.numbers(|row| Ok(regex.at(row)?.is_match(texts.at_reading_ahead(row))))
-        },
-    );
+        })
+        .with_pattern(COMPILED);
+    registry
+        .define(&["regexp_count"], "The number of matches of a pattern")
+        .scalar(&[Text, Text], BIGINT, |call| {
+            let (texts, mut regex) = (call.text(0), pattern(call));
+            call.numbers(|row| Ok(matches(regex.at(row)?, texts.at(row)).count() as i64))
+        })
+        .with_pattern(COMPILED);
+    registry
+        .define(&["regexp_extract_all"], "Every match of a pattern, or one group of each")
+        .scalar(&[Text, Text, BIGINT], PARTS, extract_all)
+        .optional(1)
+        .with_pattern(COMPILED);
+    registry
+        .define(&["regexp_split"], "Splits at every match of a pattern")
+        .scalar(&[Text, Text], PARTS, split)
+        .with_pattern(COMPILED);
     registry
         .define(&["regexp_extract"], "The first match of a pattern, or one of its groups")
         .scalar(&[Text, Text, BIGINT], Text, extract)
         .optional(1)
+        .with_pattern(COMPILED)
         .nullable();
     let replaced = Derived("varchar(z)", |args| {
         grown(args, |text, new| text + (text * new / 2).max(new) * (text + 1))
@@ -30,12 +51,8 @@ pub fn register(registry: &mut Registry) {
     registry
         .define(&["regexp_replace"], "Replaces or removes every match; $1 stands for a group")
         .scalar(&[Text, Text, Text], replaced, replace)
-        .optional(1);
-}
-
-/// Whether the function's second argument is a regular expression.
-pub fn takes_regular_expression(function: &str) -> bool {
-    matches!(function, "regexp_like" | "regexp_extract" | "regexp_replace")
+        .optional(1)
+        .with_pattern(COMPILED);
 }
 
 fn pattern<'a>(call: &KernelCall<'a>) -> Pattern<'a, Regex, impl Fn(usize) -> Result<Regex>> {
@@ -47,11 +64,7 @@ fn compile(pattern: &str) -> Result<Regex> {
     Regex::new(&translate(pattern)?).map_err(|error| {
         let report = error.to_string();
         let cause = report.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        let kind = match cause.contains("not supported") {
-            true => ErrorKind::NotSupported,
-            false => ErrorKind::InvalidFunctionArgument,
-        };
-        kind.because(format!("Regular expression '{pattern}': {cause}"))
+        invalid(format!("Regular expression '{pattern}': {cause}"))
     })
 }
 
@@ -67,6 +80,9 @@ fn translate(pattern: &str) -> Result<String> {
     while let Some(c) = rest.chars().next() {
         rest = &rest[c.len_utf8()..];
         match c {
+            '\\' if class_depth == 0 && rest.starts_with(|c| matches!(c, '1'..='9' | 'k')) => {
+                return unsupported("backreferences");
+            }
             '\\' => rest = translate_escape(rest, class_depth > 0, &mut out),
             '[' | ']' => {
                 class_depth = if c == '[' { class_depth + 1 } else { (class_depth - 1).max(0) };
@@ -77,6 +93,9 @@ fn translate(pattern: &str) -> Result<String> {
                 return unsupported("possessive quantifiers");
             }
             '(' if rest.starts_with("?>") => return unsupported("atomic groups"),
+            '(' if ["?=", "?!", "?<=", "?<!"].iter().any(|start| rest.starts_with(start)) => {
+                return unsupported("lookahead and lookbehind");
+            }
             '{' if !rest.starts_with(|c: char| c.is_ascii_digit()) => out.push_str(r"\{"),
             _ => out.push(c),
         }
@@ -123,45 +142,80 @@ fn translate_escape<'a>(pattern: &'a str, in_class: bool, out: &mut String) -> &
     rest
 }
 
+/// Unlike the crate's own iterators, Java matches the empty string right after a match.
+fn matches<'a>(regex: &Regex, text: &'a str) -> impl Iterator<Item = Captures<'a>> {
+    std::iter::successors(regex.captures(text), move |last| {
+        let last = last.get_match();
+        let skipped =
+            if last.is_empty() { text[last.end()..].chars().next()?.len_utf8() } else { 0 };
+        regex.captures_at(text, last.end() + skipped)
+    })
+}
+
+fn checked_group(regex: &Regex, group: i64) -> Result<usize> {
+    let count = regex.captures_len() as i64 - 1;
+    match group {
+        ..0 => Err(invalid("Group cannot be negative")),
+        _ if group > count => {
+            Err(invalid(format!("Pattern has {count} groups. Cannot access group {group}")))
+        }
+        _ => Ok(group as usize),
+    }
+}
+
 fn extract(call: &KernelCall) -> Result<ArrayRef> {
     let (mut regex, groups) = (pattern(call), call.integer_or(2, 0));
     call.substrings(|row, text| {
         let regex = regex.at(row)?;
-        let count = regex.captures_len() as i64 - 1;
-        let found = match groups(row) {
+        let found = match checked_group(regex, groups(row))? {
             0 => regex.find(text),
-            ..0 => return Err(invalid("Group cannot be negative")),
-            group if group > count => {
-                return Err(invalid(format!(
-                    "Pattern has {count} groups. Cannot access group {group}"
-                )));
-            }
-            group => regex.captures(text).and_then(|groups| groups.get(group as usize)),
+            group => regex.captures(text).and_then(|groups| groups.get(group)),
         };
         Ok(found.map(|found| found.as_str()))
     })
 }
 
-/// Unlike the crate's own `replace_all`, Java matches the empty string right after a match.
+fn extract_all(call: &KernelCall) -> Result<ArrayRef> {
+    let (texts, mut regex, groups) = (call.text(0), pattern(call), call.integer_or(2, 0));
+    call.values(&mut |row| {
+        let (text, regex) = (texts.at(row), regex.at(row)?);
+        let group = checked_group(regex, groups(row))?;
+        reserve_elements(call, regex.find_iter(text).count())?;
+        let found = matches(regex, text).map(|groups| groups.get(group));
+        let values = found.map(|it| it.map_or(Value::Null, |it| Value::Text(it.as_str().into())));
+        Ok(Value::List(values.collect()))
+    })
+}
+
+fn split(call: &KernelCall) -> Result<ArrayRef> {
+    let (texts, mut regex) = (call.text(0), pattern(call));
+    call.values(&mut |row| {
+        let (text, regex) = (texts.at(row), regex.at(row)?);
+        reserve_elements(call, regex.find_iter(text).count())?;
+        let (mut parts, mut start) = (Vec::new(), 0);
+        for found in matches(regex, text).map(|groups| groups.get_match()) {
+            parts.push(Value::Text(text[start..found.start()].into()));
+            start = found.end();
+        }
+        parts.push(Value::Text(text[start..].into()));
+        Ok(Value::List(parts.into()))
+    })
+}
+
 fn replace(call: &KernelCall) -> Result<ArrayRef> {
     let (texts, mut regex) = (call.text(0), pattern(call));
     call.strings(&mut |row, out| {
         let (text, regex) = (texts.at(row), regex.at(row)?);
         let replacement = call.optional_text(2, row).unwrap_or_default();
-        let mut groups = regex.capture_locations();
-        let (mut copied, mut from) = (0, 0);
-        while from <= text.len()
-            && let Some(found) = regex.captures_read_at(&mut groups, text, from)
-        {
-            out.push_str(&text[copied..found.start()]);
-            let group_text = |group| groups.get(group).map_or("", |(start, end)| &text[start..end]);
+        let mut copied = 0;
+        for groups in matches(regex, text) {
+            out.push_str(&text[copied..groups.get_match().start()]);
+            let group_text = |group| groups.get(group).map_or("", |found| found.as_str());
             expand(replacement, regex, group_text, |piece| {
                 out.push_str(piece);
                 reserve(call.control, out.len() as u64)
             })?;
-            copied = found.end();
-            let next = text[copied..].chars().next().map_or(1, char::len_utf8);
-            from = copied + if found.is_empty() { next } else { 0 };
+            copied = groups.get_match().end();
         }
         out.push_str(&text[copied..]);
         Ok(())

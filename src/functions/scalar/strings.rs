@@ -8,8 +8,11 @@ use crate::error::Result;
 use crate::functions::call::{KernelCall, invalid, reserve};
 use crate::functions::registry::Registry;
 use crate::functions::shape::Shape::{self, Derived, Shared, SharedArray, Text};
-use crate::functions::shape::{BIGINT, BOOLEAN, VARCHAR};
+use crate::functions::shape::{BIGINT, BOOLEAN, INTEGER, VARCHAR};
 use crate::plan::{Type, Value};
+
+/// Parts of the first argument.
+pub const PARTS: Shape = Derived("array(varchar(x))", |args| Type::Array(args[0].clone().into()));
 
 pub fn register(registry: &mut Registry) {
     registry
@@ -110,10 +113,9 @@ pub fn register(registry: &mut Registry) {
         .scalar(&[Text, Text], Text, |call| trim(call, &[End::Right]))
         .optional(1)
         .never_fails();
-    let parts = Derived("array(varchar(x))", |args| Type::Array(args[0].clone().into()));
     registry
         .define(&["split"], "Splits at a delimiter, into at most the given number of parts")
-        .scalar(&[Text, Text, BIGINT], parts, split)
+        .scalar(&[Text, Text, BIGINT], PARTS, split)
         .optional(1);
     registry
         .define(&["split_part"], "One of the parts between delimiters, or NULL")
@@ -124,6 +126,22 @@ pub fn register(registry: &mut Registry) {
         Shape::Exactly(Type::Varchar(Some(1))),
         character,
     );
+    registry.define(&["codepoint"], "The code point of a character").scalar(
+        &[Shape::Exactly(Type::Varchar(Some(1)))],
+        INTEGER,
+        |call| {
+            call.numbers(|row| match call.text(0).at(row).chars().next() {
+                Some(character) => Ok(i64::from(u32::from(character))),
+                None => Err(invalid("Input string must be a single character string")),
+            })
+        },
+    );
+    registry
+        .define(&["translate"], "Replaces characters by those at the same places in another string")
+        .scalar(&[Text, Text, Text], VARCHAR, translate);
+    registry
+        .define(&["levenshtein_distance"], "The fewest edits that turn one string into another")
+        .scalar(&[Text, Text], BIGINT, edit_distance);
 }
 
 /// The type of the first argument after replacements by the third, given the greatest length that
@@ -303,5 +321,30 @@ fn character(call: &KernelCall) -> Result<ArrayRef> {
             character.ok_or_else(|| invalid(format!("Not a valid Unicode code point: {code}")))?,
         );
         Ok(())
+    })
+}
+
+fn translate(call: &KernelCall) -> Result<ArrayRef> {
+    call.strings(&mut |row, out| {
+        let [text, from, to] = [0, 1, 2].map(|arg| call.text(arg).at(row));
+        out.extend(text.chars().filter_map(|c| match from.chars().position(|it| it == c) {
+            Some(place) => to.chars().nth(place),
+            None => Some(c),
+        }));
+        Ok(())
+    })
+}
+
+fn edit_distance(call: &KernelCall) -> Result<ArrayRef> {
+    /// Trino's limit, since the time grows with the product of the lengths.
+    const MOST_STEPS: u64 = 1_000_000;
+    call.numbers(|row| {
+        call.control.check()?;
+        let texts = [0, 1].map(|arg| call.text(arg).at(row));
+        let [a, b] = texts.map(|text| text.chars().count() as u64);
+        if a.max(b) * a.min(b).saturating_sub(1) > MOST_STEPS {
+            return Err(invalid("The combined inputs for Levenshtein distance are too large"));
+        }
+        Ok(strsim::levenshtein(texts[0], texts[1]) as i64)
     })
 }
