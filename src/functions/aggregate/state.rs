@@ -74,6 +74,11 @@ pub trait AccumulatorState: Clone + Default + Send + 'static {
     fn save(states: &[Self], ty: &Type) -> ArrayRef;
     fn load(saved: &ArrayRef) -> Vec<Self>;
 
+    /// Fails for a state that the saved type cannot hold.
+    fn check_saveable(&self, _ty: &Type) -> Result<()> {
+        Ok(())
+    }
+
     /// It takes constant time.
     fn heap_bytes(&self) -> u64 {
         0
@@ -191,6 +196,7 @@ impl<S: AccumulatorState> Accumulator for StateTable<S> {
     fn into_states(mut self: Box<Self>, count: usize) -> Result<ArrayRef> {
         self.grow(count);
         let ty = self.state_type().expect("only an aggregate with a state type has a partial step");
+        self.states.iter().try_for_each(|state| state.check_saveable(&ty))?;
         Ok(S::save(&self.states, &ty))
     }
 

@@ -122,19 +122,21 @@ impl Addend for i128 {
     }
 }
 
-/// Only the final total has to fit, so whether a sum overflows does not depend on which worker
-/// had which rows.
+/// A total may overflow on the way, as long as it fits again when it is sent on or finished.
+///
+/// With `COUNTED` the partial step sends the number of values too, as an average needs. A sum of
+/// decimals does so as well, and sends its overflows along.
 #[derive(Clone, Copy, Default)]
-struct Sum<N> {
+struct Sum<N, const COUNTED: bool> {
     total: N,
     /// The number of values, plus [`WRAP`] for each time that the total wrapped upward and minus
-    /// it for each time downward. One field keeps the state at Trino's size.
+    /// it for each time downward. One field keeps the state small.
     tally: i64,
 }
 
 const WRAP: i64 = 1 << 40;
 
-impl<N: Addend> Sum<N> {
+impl<N: Addend, const COUNTED: bool> Sum<N, COUNTED> {
     fn add(&mut self, value: N) {
         self.tally += 1;
         self.add_to_total(value);
@@ -164,8 +166,9 @@ impl<N: Addend> Sum<N> {
     }
 }
 
-impl<N: Addend> AccumulatorState for Sum<N> {
-    const BYTES: u64 = size_of::<N>() as u64 + 8;
+impl<N: Addend, const COUNTED: bool> AccumulatorState for Sum<N, COUNTED> {
+    /// A count takes 8 bytes, and a flag for NULL one.
+    const BYTES: u64 = size_of::<N>() as u64 + if COUNTED { 8 } else { 1 };
 
     fn update(table: &mut StateTable<Self>, groups: GroupIds, args: &[ArrayRef]) -> Result<()> {
         table.fold(groups, &N::read(&args[0]), args[0].nulls(), Self::add)
@@ -178,10 +181,18 @@ impl<N: Addend> AccumulatorState for Sum<N> {
     }
 
     fn saved_type(signature: &Signature) -> Option<Type> {
-        Some(Type::Row([N::sum_type(&signature.args), Type::BigInt].into()))
+        let total = N::sum_type(&signature.args);
+        Some(if COUNTED { Type::Row([total, Type::BigInt].into()) } else { total })
+    }
+
+    fn check_saveable(&self, ty: &Type) -> Result<()> {
+        if COUNTED { Ok(()) } else { self.result(ty).map(drop) }
     }
 
     fn save(states: &[Self], ty: &Type) -> ArrayRef {
+        if !COUNTED {
+            return nullable(states.iter().map(|sum| (sum.tally != 0).then_some(sum.total)), ty);
+        }
         save_row(ty, |field, ty| match field {
             0 => N::column(states.iter().map(|sum| sum.total).collect(), None, ty),
             _ => i64::column(states.iter().map(|sum| sum.tally).collect(), None, ty),
@@ -189,6 +200,9 @@ impl<N: Addend> AccumulatorState for Sum<N> {
     }
 
     fn load(saved: &ArrayRef) -> Vec<Self> {
+        if !COUNTED {
+            return N::read(saved).iter().map(|&total| Self { total, tally: 1 }).collect();
+        }
         let fields = saved.as_struct().columns();
         let (totals, tallies) = (N::read(&fields[0]), i64::read(&fields[1]));
         totals.iter().zip(&*tallies).map(|(&total, &tally)| Self { total, tally }).collect()
@@ -196,8 +210,8 @@ impl<N: Addend> AccumulatorState for Sum<N> {
 }
 
 /// NULL for a group without values.
-fn results<N: Addend, R: IntoColumn>(
-    sums: &[Sum<N>],
+fn results<N: Addend, R: IntoColumn, const COUNTED: bool>(
+    sums: &[Sum<N, COUNTED>],
     ty: &Type,
     result: impl Fn(N, i64) -> Result<R>,
 ) -> Result<ArrayRef> {
@@ -207,19 +221,19 @@ fn results<N: Addend, R: IntoColumn>(
     itertools::process_results(results, |results| nullable(results, ty))
 }
 
-fn integer_sums(sums: &[Sum<i64>], ty: &Type) -> Result<ArrayRef> {
+fn integer_sums(sums: &[Sum<i64, false>], ty: &Type) -> Result<ArrayRef> {
     results(sums, ty, |total, _| fit(total.into(), ty))
 }
 
-fn float_sums(sums: &[Sum<f64>], ty: &Type) -> Result<ArrayRef> {
+fn float_sums(sums: &[Sum<f64, false>], ty: &Type) -> Result<ArrayRef> {
     results(sums, ty, |total, _| Ok(total))
 }
 
-fn decimal_sums(sums: &[Sum<i128>], ty: &Type) -> Result<ArrayRef> {
+fn decimal_sums(sums: &[Sum<i128, true>], ty: &Type) -> Result<ArrayRef> {
     results(sums, ty, |total, _| decimal::checked(Some(total)))
 }
 
-fn float_means(sums: &[Sum<f64>], ty: &Type) -> Result<ArrayRef> {
+fn float_means(sums: &[Sum<f64, true>], ty: &Type) -> Result<ArrayRef> {
     if ty.is_floating() {
         results(sums, ty, |total, count| Ok(total / count as f64))
     } else {
@@ -227,6 +241,6 @@ fn float_means(sums: &[Sum<f64>], ty: &Type) -> Result<ArrayRef> {
     }
 }
 
-fn decimal_means(sums: &[Sum<i128>], ty: &Type) -> Result<ArrayRef> {
+fn decimal_means(sums: &[Sum<i128, true>], ty: &Type) -> Result<ArrayRef> {
     results(sums, ty, |total, count| Ok(decimal::divide_rounding(total, count.into())))
 }

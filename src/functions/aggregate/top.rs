@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use arrow::array::{Array, ArrayRef, AsArray};
+use arrow::array::{Array, ArrayRef};
 
 use super::state::{Accumulator, AccumulatorState, GroupIds, StateTable, value_bytes};
 use crate::error::Result;
@@ -117,20 +117,44 @@ impl<const MAX: bool> AccumulatorState for TopEntries<MAX> {
         later.entries.iter().try_for_each(|[key, value]| self.offer(key.clone(), || value.clone()))
     }
 
+    /// The key and the value. With a count: the count, the keys and the values.
     fn saved_type(signature: &Signature) -> Option<Type> {
-        let fields = [signature.args.last()?.clone(), signature.result.clone()];
-        (!takes_count(signature)).then(|| Type::Row(fields.into()))
+        let (args, result) = (&signature.args, signature.result.clone());
+        Some(Type::Row(if takes_count(signature) {
+            [Type::BigInt, Type::Array(args[args.len() - 2].clone().into()), result].into()
+        } else {
+            [args.last()?.clone(), result].into()
+        }))
     }
 
     fn save(states: &[Self], ty: &Type) -> ArrayRef {
-        column(states, ty, |entries| Value::List(entries[0].clone().into()))
+        let has_count = matches!(ty, Type::Row(fields) if fields.len() == 3);
+        let saved = |state: &Self| {
+            let all = |part: usize| {
+                Value::List(state.entries.iter().map(|it| it[part].clone()).collect())
+            };
+            match state.entries.first() {
+                None => Value::Null,
+                Some(_) if has_count => {
+                    Value::List([Value::Integer(state.room as i64), all(0), all(1)].into())
+                }
+                Some(entry) => Value::List(entry.clone().into()),
+            }
+        };
+        Value::to_array(&states.iter().map(saved).collect::<Vec<_>>(), ty)
     }
 
     fn load(saved: &ArrayRef) -> Vec<Self> {
-        let fields = saved.as_struct().columns();
         let state = |row| {
-            let entry = [0, 1].map(|field| Value::from_array(&fields[field], row));
-            Self { bytes: entry.iter().map(value_bytes).sum(), entries: vec![entry], room: 1 }
+            let (room, entries): (_, Vec<Entry>) = match Value::from_array(saved, row).as_list() {
+                Some([Value::Integer(count), Value::List(keys), Value::List(values)]) => {
+                    let pairs = keys.iter().cloned().zip(values.iter().cloned());
+                    (*count as usize, pairs.map(Entry::from).collect())
+                }
+                Some([key, value]) => (1, vec![[key.clone(), value.clone()]]),
+                _ => (0, Vec::new()),
+            };
+            Self { bytes: entries.iter().flatten().map(value_bytes).sum(), entries, room }
         };
         (0..saved.len()).map(state).collect()
     }
