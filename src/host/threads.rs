@@ -30,13 +30,13 @@ const LARGEST_STACK: usize = 1 << 30;
 /// A host, and the threads that it has started.
 pub struct ThreadPools {
     pub host: Box<dyn Host>,
-    /// The pool that the last ordinary statement left. Statements that run at once make their own.
-    idle: Mutex<Option<ThreadPool>>,
+    /// The pools that ordinary statements have left: as many as have ever run at once.
+    idle: Mutex<Vec<ThreadPool>>,
 }
 
 impl ThreadPools {
     pub fn new(host: impl Host) -> Self {
-        Self { host: Box::new(host), idle: Mutex::new(None) }
+        Self { host: Box::new(host), idle: Mutex::default() }
     }
 
     /// Runs `work` where a statement of this depth has room.
@@ -53,16 +53,16 @@ impl ThreadPools {
             })?;
             return Ok(pool.install(work));
         }
-        let idle = self.idle().take();
+        let idle = self.idle().pop();
         let Some(pool) = idle.or_else(|| self.start(ORDINARY_STACK)) else {
             return Ok(on_this_thread(work));
         };
         let outcome = pool.install(work);
-        *self.idle() = Some(pool);
+        self.idle().push(pool);
         Ok(outcome)
     }
 
-    fn idle(&self) -> MutexGuard<'_, Option<ThreadPool>> {
+    fn idle(&self) -> MutexGuard<'_, Vec<ThreadPool>> {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
