@@ -1,7 +1,12 @@
 //! A SQL shell that plans joins as Trino does and runs them on a simulated cluster.
 //!
 //! The library is a [`Session`] that takes the shell's statements, their [`Output`], and an
-//! [`Error`] with Trino's name.
+//! [`Error`] with Trino's name. A session can also [stream](Session::stream) Arrow record batches,
+//! be [cancelled](Session::canceller) and [limited in memory](Session::set_memory_limit), and a run
+//! has its [`Figures`].
+//!
+//! With `default-features = false` the crate is the engine alone, without the shell and the Trino
+//! client. It then compiles for `wasm32-unknown-unknown` too, where a [`Host`] gives it a clock.
 //!
 //! ```
 //! let mut session = joinlab::Session::with_scale(0.01)?;

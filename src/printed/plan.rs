@@ -137,5 +137,20 @@ impl JsonPlan {
 pub fn table_in(handle: &str) -> Option<String> {
     let name = handle.split([' ', '$', '@']).next()?.split_once(':')?.1;
     let (schema, table) = name.split_once(':').or_else(|| name.split_once('.'))?;
-    Some(format!("{schema}.{table}"))
+    // No table has a dot in its name. `tpcds:item:sf0.01` ends in a scale, and has no schema.
+    (!table.contains('.')).then(|| format!("{schema}.{table}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_handle_gives_its_table_or_nothing() {
+        for handle in ["hive:web:visits", "memory:web.visits", "iceberg:web.visits$data@42"] {
+            assert_eq!(table_in(handle).as_deref(), Some("web.visits"));
+        }
+        assert_eq!(table_in("tpch:sf0.1:orders").as_deref(), Some("sf0.1.orders"));
+        assert_eq!(["memory:7", "tpcds:item:sf0.01"].map(table_in), [None, None]);
+    }
 }
