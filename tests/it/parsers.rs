@@ -23,7 +23,7 @@ const QUICK_ROUNDS: u64 = 1_500;
 #[rustfmt::skip]
 const ODD_PIECES: &[&str] = &[
     "(", ")", "[", "]", "{", "}", "'", "\"", "`", ";", "\\G", "\\", ",", ".", "|", "\t", "\n", "\r",
-    "\r\n", "--", "/*", "*/", "-", "+", "<", ">>", "=>", "U&'", "X'", "$$", "\0", "\u{1b}[0m",
+    "\r\n", "--", "-- '\r", "/*", "*/", "-", "+", "<", ">>", "=>", "U&'", "X'", "$$", "\0", "\u{1b}[0m",
     "\u{feff}", "\u{a0}", "\u{200b}", "\u{2028}", "“", "я", "İ", "😀", "0", "0x", "1e999", "-1.0",
     "99999999999999999999", "NaN", "Infinity", "NULL", " CASE ", " END ", " NOT ", " ARRAY<",
     " ROW(", "(SELECT ", " VALUES ", " TABLE ", " WITH ", " JOIN ", " UNION ", " IN (", "decimal(",
@@ -152,6 +152,11 @@ fn a_statement_is_read_or_refused_at_a_place_in_it() {
             }
         }
     });
+}
+
+#[test]
+fn a_carriage_return_ends_a_comment() {
+    assert_eq!(Lab::new().row("SELECT 1 -- it's one\r+ 2 -- and two\r\n, '--\r'"), "3, --\r");
 }
 
 #[test]

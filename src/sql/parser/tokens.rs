@@ -1,16 +1,20 @@
 //! Text to tokens, refusing those that Trino's grammar lacks.
 
+use std::borrow::Cow;
+
 use sqlparser::keywords::Keyword;
 use sqlparser::tokenizer::{Location, Span, Token, TokenWithSpan, Tokenizer};
 
 use super::dialect::Trino;
 use super::words::{FOREIGN_KEYWORDS, is_name, keyword};
 use crate::error::{Error, ErrorKind, Position, Result};
+use crate::sql::lexemes;
 
 const TYPOGRAPHIC_QUOTES: &str = "‘’‚“”„«»";
 
 /// The tokens without spaces and comments. The last is an EOF that has a position.
 pub(super) fn tokenize(text: &str) -> Result<Vec<TokenWithSpan>> {
+    let text = &*without_line_comments(text);
     let mut tokens = Vec::new();
     let outcome = Tokenizer::new(&Trino, text).tokenize_with_location_into_buf(&mut tokens);
     // A byte order mark and a zero-width space are as invisible as any other space.
@@ -40,6 +44,16 @@ pub(super) fn tokenize(text: &str) -> Result<Vec<TokenWithSpan>> {
         }
     }
     Ok(tokens)
+}
+
+/// A carriage return ends a `--` comment in Trino, but not in `sqlparser`. So where there is one,
+/// such comments become blanks, which leave every token in its place.
+fn without_line_comments(text: &str) -> Cow<'_, str> {
+    let blanked = |(_, piece): (_, &str)| match piece.starts_with("--") {
+        true => " ".repeat(piece.chars().count()),
+        false => piece.to_owned(),
+    };
+    if text.contains('\r') { lexemes(text).map(blanked).collect() } else { text.into() }
 }
 
 /// Whether `sqlparser` would take the first token for the start of a clause, and Trino would not.
