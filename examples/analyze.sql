@@ -59,7 +59,7 @@ FROM customer c JOIN orders o ON o.custkey = c.custkey;
 COMPARE SELECT count(*), sum(o.orderkey), max(c.name)
 FROM customer c JOIN orders o ON o.custkey = c.custkey;
 
--- en: The network falls to 187.66kB, and the query has not changed by a letter. Analyze every table
+-- en: The network falls to 188.14kB, and the query has not changed by a letter. Analyze every table
 -- of a join, not only the large ones.
--- ru: Трафик упал до 187.66kB, а в запросе не изменилось ни буквы. Собирайте статистику по всем
+-- ru: Трафик упал до 188.14kB, а в запросе не изменилось ни буквы. Собирайте статистику по всем
 -- таблицам соединения, а не только по большим.

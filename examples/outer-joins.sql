@@ -23,11 +23,11 @@ FROM customer c LEFT JOIN orders o ON o.custkey = c.custkey;
 COMPARE SELECT count(*), max(c.name), sum(o.totalprice)
 FROM customer c LEFT JOIN orders o ON o.custkey = c.custkey;
 
--- en: Forcing sends 1.03MB instead of 310.71kB, and takes far more memory. Left alone, AUTOMATIC
+-- en: Forcing sends 1.03MB instead of 311.19kB, and takes far more memory. Left alone, AUTOMATIC
 -- turns the join around into a partitioned RIGHT JOIN, so that the small table builds after all.
 --
 -- A FULL JOIN keeps the rows of both sides. BROADCAST is still forced.
--- ru: Из-за настройки по сети уходит 1.03MB вместо 310.71kB, а памяти нужно гораздо больше. Без неё
+-- ru: Из-за настройки по сети уходит 1.03MB вместо 311.19kB, а памяти нужно гораздо больше. Без неё
 -- AUTOMATIC разворачивает соединение в RIGHT JOIN с PARTITIONED, и build-стороной всё-таки
 -- становится маленькая таблица.
 --

@@ -1,7 +1,7 @@
 //! What a front end needs of an engine, be it the simulation or a real Trino server.
 
 use std::fmt;
-use std::ops::{ControlFlow, Range};
+use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -128,7 +128,7 @@ impl Collected {
 pub struct Header {
     pub columns: Vec<Column>,
     /// The columns that count bytes, which the formats meant for reading print as `18.31MB`.
-    pub sizes: Range<usize>,
+    pub sizes: Vec<usize>,
     /// Whether headings and texts may be broken into lines to fit a terminal.
     pub may_fold: bool,
 }
@@ -192,7 +192,9 @@ pub struct Figures {
     pub network_bytes: u64,
     /// The most that the operators of any one worker held at once.
     pub peak_worker_bytes: u64,
-    /// The most that those of all workers held at once.
+    /// The most that a worker of Trino's could hold, were the buffers between its operators full.
+    pub peak_with_buffers_bytes: u64,
+    /// The most that the operators of all workers held at once.
     pub total_memory_bytes: u64,
     /// The time that this computer took, which is not a cluster's.
     pub wall: Duration,
@@ -204,6 +206,7 @@ impl Figures {
             workers: metrics.workers,
             network_bytes: metrics.network_bytes(),
             peak_worker_bytes: metrics.peak_worker_memory(),
+            peak_with_buffers_bytes: metrics.peak_worker_memory_with_buffers(),
             total_memory_bytes: metrics.peak_total_memory,
             wall: metrics.wall,
         }

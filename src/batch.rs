@@ -7,6 +7,7 @@ use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, UInt32Array};
 use arrow::compute::{FilterBuilder, concat, take};
 use arrow::datatypes::DataType;
 
+use crate::control::Control;
 use crate::error::Result;
 
 /// The rows that a source or an operator aims to put in a batch: few enough to stay in cache.
@@ -81,8 +82,7 @@ impl Batch {
 
     /// Roughly what a copy of the batch would take on the host. Copies share long strings.
     pub fn host_bytes(&self) -> u64 {
-        let width = |column: &ArrayRef| column.data_type().primitive_width().unwrap_or(16);
-        (self.rows * self.columns.iter().map(width).sum::<usize>()) as u64
+        self.columns.iter().map(|column| host_bytes_in(column, 0..self.rows)).sum()
     }
 
     /// Copies the strings into buffers of their own, so that a few rows do not keep alive the
@@ -93,6 +93,29 @@ impl Batch {
             _ => column,
         };
         Self::new(self.columns.into_iter().map(compact).collect(), self.rows)
+    }
+}
+
+/// The values at `indices`, which may name one value many times. Each copy of an array has its own
+/// elements, so the memory guard is asked first.
+pub fn repeat(column: &ArrayRef, indices: &UInt32Array, control: &Control) -> Result<ArrayRef> {
+    if column.data_type().is_nested() {
+        let rows = indices.iter().flatten().map(|row| row as usize);
+        control.check_room_for(rows.map(|row| host_bytes_in(column, row..row + 1)).sum())?;
+    }
+    Ok(take(column, indices, None)?)
+}
+
+fn host_bytes_in(array: &dyn Array, rows: Range<usize>) -> u64 {
+    const STRING_VIEW: usize = 16;
+    if let Some(lists) = array.as_list_opt::<i32>() {
+        let offsets = lists.value_offsets();
+        let elements = offsets[rows.start] as usize..offsets[rows.end] as usize;
+        4 * rows.len() as u64 + host_bytes_in(lists.values(), elements)
+    } else if let Some(row_values) = array.as_struct_opt() {
+        row_values.columns().iter().map(|field| host_bytes_in(field, rows.clone())).sum()
+    } else {
+        (rows.len() * array.data_type().primitive_width().unwrap_or(STRING_VIEW)) as u64
     }
 }
 
@@ -127,6 +150,10 @@ pub fn trino_bytes_in(array: &dyn Array, rows: Range<usize>) -> u64 {
             count + fields.map(|field| trino_bytes_in(field, rows.clone())).sum::<u64>()
         }
         DataType::Decimal128(precision, _) if *precision <= 18 => 9 * count,
-        other => (1 + other.primitive_width().unwrap_or(1) as u64) * count,
+        DataType::Boolean => 2 * count,
+        other => {
+            let width = other.primitive_width().expect("every other type has a fixed width");
+            (1 + width as u64) * count
+        }
     }
 }

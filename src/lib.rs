@@ -56,10 +56,10 @@ mod printed;
 mod properties;
 mod report;
 mod session;
+mod simd;
 mod sql;
 mod stages;
 mod units;
-mod wide;
 
 pub use arrow;
 pub use backend::Figures;

@@ -63,7 +63,7 @@ struct Summary {
     values: u64,
     content_bytes: u64,
     range: Option<(f64, f64)>,
-    distinct: Distinct,
+    distinct: DistinctCounter,
 }
 
 impl Summary {
@@ -185,18 +185,18 @@ fn hash_strings(strings: &StringViewArray, hashes: &mut Vec<u64>) {
 }
 
 /// Counts distinct hashes.
-enum Distinct {
+enum DistinctCounter {
     Exact(HashTable<u64>),
     Sketch(HyperLogLog<FixedState>),
 }
 
-impl Default for Distinct {
+impl Default for DistinctCounter {
     fn default() -> Self {
         Self::Exact(HashTable::new())
     }
 }
 
-impl Distinct {
+impl DistinctCounter {
     fn extend(&mut self, hashes: &[u64]) {
         match self {
             Self::Sketch(sketch) => hashes.iter().for_each(|&hash| sketch.insert_hash(hash)),

@@ -1,9 +1,9 @@
-//! Remote exchanges: rows leave in parcels, and each receiver picks its own out of every parcel.
+//! Remote exchanges: rows leave in pages, and each receiver picks its own part out of every page.
 //!
 //! ```text
-//! lane of senders 0 ── parcel [ w0 | w1 | w2 ] ──┬─> worker 0 reads its part of both
-//!                                                ├─> worker 1
-//! lane of senders 1 ── parcel [ w0 | w1 | w2 ] ──┴─> worker 2
+//! sender 0 ── page [ w0 | w1 | w2 ] ──┬─> worker 0 reads its part of both
+//!                                     ├─> worker 1
+//! sender 1 ── page [ w0 | w1 | w2 ] ──┴─> worker 2
 //! ```
 
 use std::mem;
@@ -16,21 +16,21 @@ use arrow::compute::not;
 use super::hot_keys::HotKeys;
 use super::ledger::Ledger;
 use super::routing::{destinations, sort_by_destination};
-use super::task::Feed;
-use super::{Detail, Sent, Traffic, slivers};
+use super::task::{Feed, feed_of};
+use super::{Detail, Sent, Traffic, parts};
 use crate::batch::{BATCH_ROWS, Batch, trino_bytes_in};
 use crate::error::Result;
-use crate::operators::positions;
-use crate::plan::{Exchange, NodeId, Partitioning, PartitioningHandle};
+use crate::operators::{positions, types_of};
+use crate::plan::{Exchange, NodeId, Partitioning, PartitioningHandle, Type};
 
-/// Senders pool their rows until a parcel has about this many for each receiver.
+/// Senders pool their rows until a page has about this many for each receiver.
 const ROWS_PER_RECEIVER: usize = 512;
 
 /// A receiver joins parts smaller than this into one batch.
 const SMALL_PART_ROWS: usize = 256;
 
-/// Where a lane of workers puts its output.
-pub trait Outbox: Send {
+/// Where the workers of one job put their output.
+pub trait OutputBuffer: Send {
     fn accept(&mut self, worker: usize, batch: Batch) -> Result<()>;
 
     /// The wave is over.
@@ -39,14 +39,14 @@ pub trait Outbox: Send {
     }
 }
 
-impl Outbox for Vec<(usize, Batch)> {
+impl OutputBuffer for Vec<(usize, Batch)> {
     fn accept(&mut self, worker: usize, batch: Batch) -> Result<()> {
         self.push((worker, batch));
         Ok(())
     }
 }
 
-struct Parcel {
+struct Page {
     batch: Batch,
     address: Address,
 }
@@ -58,7 +58,7 @@ enum Address {
     Sorted(Vec<u32>),
 }
 
-impl Parcel {
+impl Page {
     fn rows_for(&self, worker: usize) -> Range<usize> {
         match &self.address {
             Address::FirstWorker if worker > 0 => 0..0,
@@ -73,15 +73,20 @@ enum Route {
     Gather,
     Broadcast,
     RoundRobin,
-    Keyed { keys: Vec<usize>, handle: Option<PartitioningHandle>, replicate_nulls_and_any: bool },
+    Keyed {
+        keys: Vec<usize>,
+        types: Vec<Type>,
+        handle: Option<PartitioningHandle>,
+        replicate_nulls_and_any: bool,
+    },
 }
 
-/// One lane's end of an exchange.
+/// One job's end of an exchange.
 pub struct Sender {
     route: Route,
     pooled: Vec<Batch>,
     pooled_rows: usize,
-    parcels: Vec<Parcel>,
+    pages: Vec<Page>,
     /// How many workers receive.
     workers: usize,
     /// The bytes sent to each worker.
@@ -92,7 +97,7 @@ pub struct Sender {
     hot_keys: Option<HotKeys>,
 }
 
-impl Outbox for Sender {
+impl OutputBuffer for Sender {
     fn accept(&mut self, _: usize, batch: Batch) -> Result<()> {
         let workers = self.workers;
         match self.route {
@@ -122,7 +127,8 @@ impl Outbox for Sender {
     }
 
     fn flush(&mut self) -> Result<()> {
-        let Route::Keyed { keys, handle, replicate_nulls_and_any } = self.route.clone() else {
+        let Route::Keyed { keys, types, handle, replicate_nulls_and_any } = self.route.clone()
+        else {
             return Ok(());
         };
         if mem::take(&mut self.pooled_rows) == 0 {
@@ -134,14 +140,16 @@ impl Outbox for Sender {
         }
         let keys = batch.project(&keys);
         if let Some(hot_keys) = &mut self.hot_keys {
-            hot_keys.count(&keys)?;
+            hot_keys.count(&keys, &types)?;
         }
         let workers = self.workers;
         if workers == 1 {
             self.send(batch, Address::FirstWorker);
         } else {
-            let (order, starts) =
-                sort_by_destination(&destinations(handle.as_ref(), &keys, workers)?, workers);
+            let (order, starts) = sort_by_destination(
+                &destinations(handle.as_ref(), &keys, &types, workers)?,
+                workers,
+            );
             self.send(batch.take(&order.into())?, Address::Sorted(starts));
         }
         Ok(())
@@ -181,14 +189,14 @@ impl Sender {
         }
         let copies = if matches!(address, Address::Everyone) { self.workers } else { 1 };
         self.rows_sent += (batch.rows * copies) as u64;
-        self.parcels.push(Parcel { batch, address });
+        self.pages.push(Page { batch, address });
     }
 }
 
 /// A running exchange.
 pub struct Shuffle {
     node: NodeId,
-    lanes: Vec<Range<usize>>,
+    jobs: Vec<Range<usize>>,
     senders: Vec<Sender>,
     receivers: usize,
     /// What each input has sent, and which of them is sending now.
@@ -201,13 +209,14 @@ impl Shuffle {
         node: NodeId,
         exchange: &Exchange,
         workers: usize,
-        lanes: Vec<Range<usize>>,
+        jobs: Vec<Range<usize>>,
         ledger: &mut Ledger<'_>,
     ) -> Result<Self> {
         let keyed = |handle| -> Result<_> {
             let keys = positions(&exchange.outputs, exchange.partitioning.keys())?;
+            let types = types_of(exchange.partitioning.keys());
             let replicate_nulls_and_any = exchange.partitioning.replicates_nulls_and_any();
-            Ok(Route::Keyed { keys, handle, replicate_nulls_and_any })
+            Ok(Route::Keyed { keys, types, handle, replicate_nulls_and_any })
         };
         let (route, receivers) = match &exchange.partitioning {
             Partitioning::Single | Partitioning::Merge(_) => (Route::Gather, 1),
@@ -218,22 +227,22 @@ impl Shuffle {
             Partitioning::Connector { handle, .. } => (keyed(Some(handle.clone()))?, workers),
         };
         let counts_keys = ledger.detail == Detail::Full && matches!(route, Route::Keyed { .. });
-        let sender = |lane: &Range<usize>| Sender {
+        let sender = |job: &Range<usize>| Sender {
             route: route.clone(),
             pooled: Vec::new(),
             pooled_rows: 0,
-            parcels: Vec::new(),
+            pages: Vec::new(),
             sent: vec![0; ledger.workers()],
             workers,
             rows_sent: 0,
-            next_in_turn: lane.start,
+            next_in_turn: job.start,
             has_sent_any: false,
             hot_keys: counts_keys.then(HotKeys::default),
         };
         let mut shuffle = Self {
             node,
-            senders: lanes.iter().map(sender).collect(),
-            lanes,
+            senders: jobs.iter().map(sender).collect(),
+            jobs,
             receivers,
             inputs: vec![Sent::default(); exchange.sources.len()],
             current: 0,
@@ -242,20 +251,19 @@ impl Shuffle {
         Ok(shuffle)
     }
 
-    pub fn outboxes(&mut self) -> &mut [Sender] {
+    pub fn buffers(&mut self) -> &mut [Sender] {
         &mut self.senders
     }
 
     /// A feed for each receiver of what was sent since the last delivery, if anything was.
     pub fn deliver(&mut self, ledger: &mut Ledger<'_>) -> Option<Vec<Feed>> {
-        let parcels: Arc<[Parcel]> =
-            self.senders.iter_mut().flat_map(|sender| mem::take(&mut sender.parcels)).collect();
-        if parcels.is_empty() {
+        let pages: Arc<[Page]> =
+            self.senders.iter_mut().flat_map(|sender| mem::take(&mut sender.pages)).collect();
+        if pages.is_empty() {
             return None;
         }
         self.report(ledger);
-        let feed =
-            |worker| Box::new(Receiver { parcels: parcels.clone(), next: 0, worker }) as Feed;
+        let feed = |worker| feed_of(Receiver { pages: pages.clone(), next: 0, worker });
         Some((0..self.receivers).map(feed).collect())
     }
 
@@ -273,7 +281,7 @@ impl Shuffle {
             bytes: flows.iter().flatten().sum::<u64>()
                 - earlier.iter().map(|sent| sent.bytes).sum::<u64>(),
         };
-        let traffic = Traffic { senders: self.lanes.clone(), flows, inputs: self.inputs.clone() };
+        let traffic = Traffic { senders: self.jobs.clone(), flows, inputs: self.inputs.clone() };
         let node = ledger.node(self.node);
         node.traffic = Some(traffic);
         node.hot_keys =
@@ -283,7 +291,7 @@ impl Shuffle {
 
 /// One worker's rows in a delivery.
 struct Receiver {
-    parcels: Arc<[Parcel]>,
+    pages: Arc<[Page]>,
     next: usize,
     worker: usize,
 }
@@ -293,8 +301,8 @@ impl Iterator for Receiver {
 
     fn next(&mut self) -> Option<Result<Batch>> {
         let (mut parts, mut rows) = (Vec::new(), 0);
-        while let Some(parcel) = self.parcels.get(self.next).filter(|_| rows < BATCH_ROWS) {
-            let part = parcel.rows_for(self.worker);
+        while let Some(page) = self.pages.get(self.next).filter(|_| rows < BATCH_ROWS) {
+            let part = page.rows_for(self.worker);
             let stands_alone = part.len() >= SMALL_PART_ROWS;
             if stands_alone && rows > 0 {
                 break;
@@ -302,12 +310,12 @@ impl Iterator for Receiver {
             self.next += 1;
             if !part.is_empty() {
                 rows += part.len();
-                parts.push((&parcel.batch, part));
+                parts.push((&page.batch, part));
             }
             if stands_alone {
                 break;
             }
         }
-        (rows > 0).then(|| slivers::join(&parts))
+        (rows > 0).then(|| parts::join(&parts))
     }
 }

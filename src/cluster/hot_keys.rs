@@ -9,9 +9,9 @@ use super::HotKey;
 use crate::batch::Batch;
 use crate::error::Result;
 use crate::operators::Groups;
-use crate::plan::Value;
+use crate::plan::{Type, Value};
 
-/// A key is counted in the parcels where it has at least one row in this many.
+/// A key is counted in the pages where it has at least one row in this many.
 const RAREST: usize = 128;
 const TRACKED: usize = 256;
 const REPORTED: usize = 5;
@@ -20,8 +20,8 @@ const REPORTED: usize = 5;
 pub struct HotKeys(BTreeMap<Vec<Value>, u64>);
 
 impl HotKeys {
-    pub fn count(&mut self, keys: &Batch) -> Result<()> {
-        let (numbered, distinct) = Groups::new(keys.columns.len(), 1000).insert(keys)?;
+    pub fn count(&mut self, keys: &Batch, types: &[Type]) -> Result<()> {
+        let (numbered, distinct) = Groups::new(types.to_vec(), 1000).insert(keys)?;
         let mut counts = vec![0; distinct.rows];
         numbered.ids.iter().for_each(|id| counts[*id as usize] += 1);
         for (row, count) in

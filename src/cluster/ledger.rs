@@ -6,6 +6,7 @@ use super::{Cluster, Detail, MemoryFailure, MemoryScope, Metrics, NodeMetrics, S
 use crate::control::Control;
 use crate::error::{Error, ErrorKind};
 use crate::plan::{NodeId, Plan};
+use crate::properties::Properties;
 
 pub enum Failure {
     Memory(MemoryFailure),
@@ -23,11 +24,10 @@ impl From<Error> for Failure {
 pub struct Ledger<'a> {
     pub metrics: Metrics,
     pub control: &'a Control,
+    pub properties: &'a Properties,
     pub detail: Detail,
     pub was_stopped: bool,
     stop_when: Option<StopWhen<'a>>,
-    per_node_limit: u64,
-    cluster_limit: u64,
     held: Vec<u64>,
     /// The nodes that `held` counts.
     holders: HashSet<NodeId>,
@@ -54,8 +54,7 @@ impl<'a> Ledger<'a> {
             detail,
             was_stopped: false,
             stop_when,
-            per_node_limit: properties.query_max_memory_per_node,
-            cluster_limit: properties.query_max_memory,
+            properties,
             held: vec![0; workers],
             holders: HashSet::new(),
         }
@@ -97,10 +96,12 @@ impl<'a> Ledger<'a> {
         }
         let fullest =
             (0..self.held.len()).rev().max_by_key(|worker| self.held[*worker]).unwrap_or(0);
-        let (scope, limit, held) = if self.held[fullest] > self.per_node_limit {
-            (MemoryScope::Worker(fullest), self.per_node_limit, self.held[fullest])
-        } else if total > self.cluster_limit {
-            (MemoryScope::Cluster, self.cluster_limit, total)
+        let per_node_limit = self.properties.query_max_memory_per_node;
+        let cluster_limit = self.properties.query_max_memory;
+        let (scope, limit, held) = if self.held[fullest] > per_node_limit {
+            (MemoryScope::Worker(fullest), per_node_limit, self.held[fullest])
+        } else if total > cluster_limit {
+            (MemoryScope::Cluster, cluster_limit, total)
         } else if self.stop_when.is_some_and(|is_enough| is_enough(&self.metrics)) {
             self.was_stopped = true;
             return Err(ErrorKind::UserCanceled.because("The run was stopped").into());

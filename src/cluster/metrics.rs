@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use hashbrown::HashMap;
 
-use crate::plan::{DynamicFilterId, NodeId, Value};
+pub use crate::operators::{DynamicFilterForm, DynamicFilterMetrics, FilterUse};
+use crate::plan::{NodeId, Value};
 
 #[derive(Clone, Debug, Default)]
 pub struct Metrics {
@@ -14,6 +15,8 @@ pub struct Metrics {
     pub nodes: HashMap<NodeId, NodeMetrics>,
     /// The most that each worker held at once.
     pub peak_memory: Vec<u64>,
+    /// The most that each could have held in Trino, had all its buffers filled.
+    pub peak_with_buffers: Vec<u64>,
     /// The most that all workers held at once.
     pub peak_total_memory: u64,
 }
@@ -30,7 +33,7 @@ pub struct NodeMetrics {
     pub cpu: Duration,
     /// For a remote exchange.
     pub traffic: Option<Traffic>,
-    /// For a filter.
+    /// For a filter. One that a scan does not use is listed only with [`Detail::Full`].
     pub dynamic_filters: Vec<DynamicFilterMetrics>,
     /// For a hash exchange, its most frequent keys, the hottest first. Needs [`Detail::Full`].
     pub hot_keys: Vec<HotKey>,
@@ -61,25 +64,6 @@ pub struct Sent {
 }
 
 #[derive(Clone, Debug)]
-pub struct DynamicFilterMetrics {
-    pub id: DynamicFilterId,
-    pub form: DynamicFilterForm,
-    /// The rows that it was applied to, and those of them that it dropped.
-    pub tested: u64,
-    pub removed: u64,
-}
-
-#[derive(Clone, Debug)]
-pub enum DynamicFilterForm {
-    /// With the number of distinct keys.
-    Exact(usize),
-    /// The bounds have the type of the filter's probe expression.
-    Range(Value, Value),
-    /// It accepts every row; the build side had this many.
-    Everything(u64),
-}
-
-#[derive(Clone, Debug)]
 pub struct HotKey {
     /// A value for each of the exchange's keys.
     pub key: Vec<Value>,
@@ -97,6 +81,11 @@ impl Metrics {
     /// The most that any one worker held at once.
     pub fn peak_worker_memory(&self) -> u64 {
         self.peak_memory.iter().max().copied().unwrap_or(0)
+    }
+
+    /// The upper figure beside [`Self::peak_worker_memory`].
+    pub fn peak_worker_memory_with_buffers(&self) -> u64 {
+        self.peak_with_buffers.iter().max().copied().unwrap_or(0)
     }
 
     pub fn network_bytes(&self) -> u64 {

@@ -1,18 +1,21 @@
 //! The simulated cluster: exchanges, scheduling, and the network and memory ledgers.
 //!
-//! A fragment runs as a [`pipeline`]: one [`task`] per worker. The tasks advance together in
+//! The [`scheduler`] turns a plan into pipelines. A [`pipeline`] has one [`task`] per worker. The tasks advance together in
 //! waves, each a fixed amount of work, and between waves the [`ledger`] is checked and
 //! [`exchange`]s deliver. Nothing depends on how the host's threads happen to interleave, so every
 //! figure, and every sum of doubles, is the same on every run.
 
+mod buffers;
+mod dynamic_filters;
 mod exchange;
 mod hot_keys;
 mod ledger;
 mod metrics;
+mod parts;
 mod pipeline;
 mod routing;
 mod scheduler;
-mod slivers;
+mod source;
 mod task;
 
 use std::ops::ControlFlow;
@@ -26,6 +29,7 @@ use crate::error::Result;
 use crate::plan::Plan;
 use crate::properties::Properties;
 use crate::stages::StageGraph;
+use buffers::peaks_with_buffers;
 use ledger::Ledger;
 use scheduler::Scheduler;
 
@@ -52,18 +56,25 @@ impl Cluster<'_> {
     pub fn run(self, plan: &Plan, sink: &mut dyn FnMut(Batch) -> Result<ControlFlow<()>>) -> Run {
         let start = self.control.clock();
         let mut ledger = Ledger::new(plan, self);
-        let failure = self.drive(plan, &mut ledger, sink).err().filter(|_| !ledger.was_stopped);
-        Run { metrics: Metrics { wall: self.control.clock() - start, ..ledger.metrics }, failure }
+        let outcome = StageGraph::of(plan).map_err(Failure::from).and_then(|graph| {
+            let outcome = self.drive(&graph, &mut ledger, sink);
+            let drivers = scheduler::drivers(self.properties);
+            ledger.metrics.peak_with_buffers = peaks_with_buffers(&graph, drivers, &ledger.metrics);
+            outcome
+        });
+        let failure = outcome.err().filter(|_| !ledger.was_stopped);
+        let wall = self.control.clock() - start;
+        Run { metrics: Metrics { wall, ..ledger.metrics }, failure }
     }
 
     fn drive(
         self,
-        plan: &Plan,
+        graph: &StageGraph<'_>,
         ledger: &mut Ledger<'_>,
         sink: &mut dyn FnMut(Batch) -> Result<ControlFlow<()>>,
     ) -> Result<(), Failure> {
-        let graph = StageGraph::of(plan)?;
-        let mut root = Scheduler::new(&graph, ledger).open(plan)?;
+        let mut root = Scheduler::new(graph, self.properties).open(graph.stages[0].root)?;
+        root.start(ledger)?;
         while let Some(outputs) = root.next_outputs(ledger)? {
             for (_, batch) in outputs {
                 if sink(batch)?.is_break() {

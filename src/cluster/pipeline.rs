@@ -1,23 +1,28 @@
-//! A running fragment: a task on each of its workers, and where their input comes from.
+//! A chain of operators, with a task on each of its workers to run it.
+//!
+//! A stage has a pipeline for each of its joins' build sides, and one for the rest. Making one runs
+//! nothing: [`Pipeline::start`] runs the builds that it depends on, and only then makes its operators.
 
-use std::collections::VecDeque;
+use std::mem;
 use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::exchange::{Outbox, Shuffle};
+use super::exchange::OutputBuffer;
 use super::ledger::{Failure, Ledger};
-use super::task::{Budget, Feed, Link, State, Task};
+use super::source::PipelineSource;
+use super::task::{Budget, Feed, Link, Task, TaskState};
+use super::{Detail, DynamicFilterMetrics};
 use crate::batch::{BATCH_ROWS, Batch};
 use crate::error::Result;
-use crate::operators::{Processor, null_rows};
+use crate::operators::Processor;
 use crate::plan::{NodeId, Plan, Symbol};
 
-/// Neighbouring workers share a lane: one job for the host's threads, and one buffer at an
-/// exchange, where a buffer per pair of workers would be a million at 1000 workers.
-const MAX_LANES: usize = 16;
+/// Neighbouring workers make one job for the host's threads, with one buffer at an exchange. A
+/// buffer for each pair of workers would be a million at 1000 workers.
+const MAX_JOBS: usize = 16;
 
-/// A lane's budget for one wave. Its output waits in memory, and should still be in the cache
+/// A job's budget for one wave. Its output waits in memory, and should still be in the cache
 /// when the receivers run.
 const WAVE: Budget = Budget { work: 128 * BATCH_ROWS, output_bytes: 768 << 10 };
 
@@ -33,96 +38,146 @@ pub enum Placement {
     Replicated,
 }
 
-pub enum Input {
-    /// The tasks have been given all that they will get.
-    Given,
-    /// Likewise, as splits of a table. Reading them is the query's progress.
-    Table { rows_read: u64 },
-    /// Each sending stage in turn.
-    Exchange(VecDeque<Pipeline>, Shuffle),
-    /// Each in turn, worker to same worker.
-    Union(VecDeque<Pipeline>),
+impl Placement {
+    pub fn tasks(self, workers: usize) -> usize {
+        if self == Self::EveryWorker { workers } else { 1 }
+    }
 }
 
-/// The plan node that a link of every task belongs to.
-#[derive(Clone, Copy)]
-struct Stage {
-    node: NodeId,
-    role: Role,
-}
-
+/// What a link of every task does for its plan node.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
-    /// The link's output is the node's. Its memory is freed with the pipeline.
+pub enum LinkRole {
+    /// The link's output is the node's. The node's memory is freed with this pipeline.
     Output,
-    /// It does part of the node's work, and a link further on gives the node's output.
+    /// It does part of the node's work, and another link gives the node's output.
     Helper,
 }
 
-pub struct Pipeline {
+/// Makes an operator's link for each of so many tasks.
+type LinkFactory<'a> = Box<dyn FnOnce(usize, Detail) -> Result<Vec<Link>> + 'a>;
+
+pub struct Pipeline<'a> {
     pub layout: Vec<Symbol>,
     pub placement: Placement,
-    input: Input,
+    /// How many threads a Trino worker would run the end of the chain on.
+    pub drivers: usize,
+    /// Into how many splits a task's share of a table is cut.
+    pub splits: usize,
+    source_node: &'a Plan,
+    source: PipelineSource<'a>,
+    /// The build sides of its joins, the lowest join's first.
+    builds: Vec<Self>,
+    factories: Vec<LinkFactory<'a>>,
+    /// The node of each link, from the source on.
+    owners: Vec<(NodeId, LinkRole)>,
     tasks: Vec<Task>,
-    stages: Vec<Stage>,
     /// The first waves are short, so that a LIMIT or a failure stops the query early.
     wave_work: usize,
 }
 
-impl Pipeline {
-    /// A pipeline whose input is the output of `node`.
-    pub fn new(node: &Plan, placement: Placement, workers: usize, input: Input) -> Self {
-        let tasks = if placement == Placement::EveryWorker { workers } else { 1 };
+impl<'a> Pipeline<'a> {
+    /// A pipeline that begins with the output of `node`.
+    pub fn new(
+        node: &'a Plan,
+        source: PipelineSource<'a>,
+        placement: Placement,
+        workers: usize,
+        drivers: usize,
+    ) -> Self {
         Self {
             layout: node.outputs.clone(),
             placement,
-            input,
-            tasks: (0..tasks).map(|_| Task::new()).collect(),
-            stages: vec![Stage { node: node.id, role: Role::Output }],
+            drivers,
+            splits: 1,
+            source_node: node,
+            source,
+            builds: Vec::new(),
+            factories: Vec::new(),
+            owners: vec![(node.id, LinkRole::Output)],
+            tasks: (0..placement.tasks(workers)).map(|_| Task::new()).collect(),
             wave_work: 4 * BATCH_ROWS,
         }
     }
 
-    /// Gives each task the whole of its input.
-    pub fn give(&mut self, feed: impl Fn(usize) -> Feed) {
-        self.tasks.iter_mut().enumerate().for_each(|(worker, task)| task.feed(feed(worker), true));
-    }
-
-    pub fn width(&self) -> usize {
+    pub fn task_count(&self) -> usize {
         self.tasks.len()
     }
 
-    /// Adds an operator to every task, made for each by its worker's number.
-    pub fn add<P: Processor + 'static>(
+    /// Adds an operator. When the pipeline starts, `prepare` does what all workers have in common,
+    /// and gives the function that makes a worker's instance.
+    pub fn add<P: Processor + 'static, Make: Fn(usize) -> Result<P>>(
         &mut self,
         node: &Plan,
-        role: Role,
-        make: impl Fn(usize) -> Result<P>,
-    ) -> Result<()> {
-        for (worker, task) in self.tasks.iter_mut().enumerate() {
-            task.links.push(Link::new(Some(Box::new(make(worker)?))));
-        }
-        self.stages.push(Stage { node: node.id, role });
-        Ok(())
+        role: LinkRole,
+        prepare: impl FnOnce(Detail) -> Result<Make> + 'a,
+    ) {
+        self.owners.push((node.id, role));
+        self.factories.push(Box::new(move |tasks, detail| {
+            let make = prepare(detail)?;
+            (0..tasks).map(|worker| Ok(Link::new(Some(Box::new(make(worker)?))))).collect()
+        }));
+    }
+
+    /// Adds an operator that gives the node's output, made for each worker by its number.
+    pub fn add_each<P: Processor + 'static>(
+        &mut self,
+        node: &Plan,
+        make: impl Fn(usize) -> Result<P> + 'a,
+    ) {
+        self.add(node, LinkRole::Output, |_| Ok(make));
+    }
+
+    /// Adds a copy of an operator for each worker.
+    pub fn add_copies(
+        &mut self,
+        node: &Plan,
+        role: LinkRole,
+        it: impl Processor + Clone + 'static,
+    ) {
+        self.add(node, role, |_| Ok(move |_| Ok(it.clone())));
     }
 
     /// Adds a node that does nothing to the rows, so that they are counted for it.
     pub fn pass(&mut self, node: &Plan) {
-        self.tasks.iter_mut().for_each(|task| task.links.push(Link::new(None)));
-        self.stages.push(Stage { node: node.id, role: Role::Output });
+        self.owners.push((node.id, LinkRole::Output));
+        self.factories.push(Box::new(|tasks, _| Ok((0..tasks).map(|_| Link::new(None)).collect())));
     }
 
     /// Says that the node's output is that of a link still to be added.
     pub fn demote_last(&mut self) {
-        if let Some(stage) = self.stages.last_mut() {
-            stage.role = Role::Helper;
+        if let Some((_, role)) = self.owners.last_mut() {
+            *role = LinkRole::Helper;
         }
     }
 
-    /// The workers of each lane.
-    pub fn lanes(&self) -> Vec<Range<usize>> {
-        let (tasks, lanes) = (self.tasks.len(), self.tasks.len().min(MAX_LANES));
-        (0..lanes).map(|lane| lane * tasks / lanes..(lane + 1) * tasks / lanes).collect()
+    /// Makes the pipeline wait for a build side, which must end in its builder.
+    pub fn depend_on(&mut self, build: Self) {
+        self.builds.push(build);
+    }
+
+    /// The workers of each job.
+    pub fn jobs(&self) -> Vec<Range<usize>> {
+        let (tasks, jobs) = (self.tasks.len(), self.tasks.len().min(MAX_JOBS));
+        (0..jobs).map(|job| job * tasks / jobs..(job + 1) * tasks / jobs).collect()
+    }
+
+    /// Runs the build sides, here and upstream, and readies the tasks. The top join's build comes
+    /// first, since the scans of all the others may use its dynamic filters.
+    pub fn start(&mut self, ledger: &mut Ledger<'_>) -> Result<(), Failure> {
+        while let Some(mut build) = self.builds.pop() {
+            build.start(ledger)?;
+            while build.next_outputs(ledger)?.is_some() {}
+        }
+        let feeds = self.source.start(self.source_node, self.placement, self.splits, ledger)?;
+        for factory in mem::take(&mut self.factories) {
+            let links = factory(self.tasks.len(), ledger.detail)?;
+            self.tasks.iter_mut().zip(links).for_each(|(task, link)| task.links.push(link));
+        }
+        self.tasks
+            .iter_mut()
+            .zip(feeds.into_iter().flatten())
+            .for_each(|(it, feed)| it.feed(feed, true));
+        Ok(())
     }
 
     /// The next batches of output, each with its worker; none at the end.
@@ -130,47 +185,26 @@ impl Pipeline {
         &mut self,
         ledger: &mut Ledger<'_>,
     ) -> Result<Option<Vec<(usize, Batch)>>, Failure> {
-        let mut outboxes = vec![Vec::new(); self.lanes().len()];
-        while outboxes.iter().all(Vec::is_empty) {
-            if !self.advance(&mut outboxes, ledger)? {
+        let mut buffers = vec![Vec::new(); self.jobs().len()];
+        while buffers.iter().all(Vec::is_empty) {
+            if !self.advance(&mut buffers, ledger)? {
                 return Ok(None);
             }
         }
-        Ok(Some(outboxes.into_iter().flatten().collect()))
+        Ok(Some(buffers.into_iter().flatten().collect()))
     }
 
-    /// Runs to the end, and returns each task's output as one batch.
-    pub fn collect(mut self, ledger: &mut Ledger<'_>) -> Result<Vec<Batch>, Failure> {
-        let mut parts = vec![Vec::new(); self.tasks.len()];
-        while let Some(outputs) = self.next_outputs(ledger)? {
-            outputs.into_iter().for_each(|(worker, batch)| parts[worker].push(batch));
-        }
-        ledger.control.check_room_for(parts.iter().flatten().map(Batch::host_bytes).sum())?;
-        let whole = |parts: Vec<Batch>| match parts.as_slice() {
-            [] => Ok(null_rows(&self.layout, 0)),
-            parts => {
-                let column = |column| Batch::concat_column(parts, column);
-                let columns = (0..self.layout.len()).into_par_iter().map(column);
-                Ok(Batch::new(
-                    columns.collect::<Result<_>>()?,
-                    parts.iter().map(|part| part.rows).sum(),
-                ))
-            }
-        };
-        Ok(parts.into_par_iter().map(whole).collect::<Result<_>>()?)
-    }
-
-    /// Runs one wave, with an outbox for each lane. False if the pipeline had ended.
+    /// Runs one wave, with a buffer for each job. False if the pipeline had ended.
     pub fn advance(
         &mut self,
-        outboxes: &mut [impl Outbox],
+        buffers: &mut [impl OutputBuffer],
         ledger: &mut Ledger<'_>,
     ) -> Result<bool, Failure> {
-        if self.tasks.iter().all(|task| task.state == State::Done) {
+        if self.tasks.iter().all(|task| task.state == TaskState::Done) {
             self.release(ledger);
             return Ok(false);
         }
-        if self.tasks.iter().all(|task| task.state != State::Runnable) {
+        if self.tasks.iter().all(|task| task.state != TaskState::Runnable) {
             self.refill(ledger)?;
         }
         let (control, detail) = (ledger.control, ledger.detail);
@@ -178,26 +212,24 @@ impl Pipeline {
         let budget = Budget { work: self.wave_work, output_bytes };
         self.wave_work = WAVE.work.min(2 * self.wave_work);
 
-        let lanes = self.lanes();
+        let jobs = self.jobs();
         let mut rest = self.tasks.as_mut_slice();
-        let jobs = lanes.into_iter().zip(outboxes).map(|(workers, outbox)| {
+        let jobs = jobs.into_iter().zip(buffers).map(|(workers, buffer)| {
             let tasks = rest.split_off_mut(..workers.len()).unwrap_or_default();
-            (workers, tasks, outbox)
+            (workers, tasks, buffer)
         });
         let jobs: Vec<_> = jobs
-            .filter(|(_, tasks, _)| tasks.iter().any(|task| task.state == State::Runnable))
+            .filter(|(_, tasks, _)| tasks.iter().any(|task| task.state == TaskState::Runnable))
             .collect();
         let outcomes: Vec<Result<()>> = jobs
             .into_par_iter()
             .with_max_len(1)
-            .map(|(workers, tasks, outbox)| {
+            .map(|(workers, tasks, buffer)| {
                 let mut budget = budget;
                 for (worker, task) in workers.zip(tasks) {
-                    task.run(&mut budget, control, detail, &mut |batch| {
-                        outbox.accept(worker, batch)
-                    })?;
+                    task.run(&mut budget, control, detail, &mut |it| buffer.accept(worker, it))?;
                 }
-                outbox.flush()
+                buffer.flush()
             })
             .collect();
         self.report(ledger);
@@ -206,95 +238,63 @@ impl Pipeline {
         Ok(true)
     }
 
-    /// Runs what is upstream until it has rows for the tasks, or ends.
+    /// Gives the tasks more input, or tells them that it has ended.
     fn refill(&mut self, ledger: &mut Ledger<'_>) -> Result<(), Failure> {
-        let feeds: Option<Vec<Feed>> = match &mut self.input {
-            Input::Given | Input::Table { .. } => None,
-            Input::Exchange(senders, shuffle) => loop {
-                let Some(sending) = senders.front_mut() else { break None };
-                let advanced = sending.advance(shuffle.outboxes(), ledger);
-                let feeds = shuffle.deliver(ledger);
-                if !advanced? {
-                    senders.pop_front();
-                    shuffle.next_input();
-                }
-                if feeds.is_some() {
-                    break feeds;
-                }
-            },
-            Input::Union(inputs) => loop {
-                let Some(input) = inputs.front_mut() else { break None };
-                let Some(outputs) = input.next_outputs(ledger)? else {
-                    inputs.pop_front();
-                    continue;
-                };
-                let mut batches = vec![Vec::new(); self.tasks.len()];
-                for (worker, batch) in outputs {
-                    match input.placement {
-                        Placement::Replicated => {
-                            batches.iter_mut().for_each(|it| it.push(batch.clone()))
-                        }
-                        Placement::EveryWorker | Placement::FirstWorker => {
-                            batches[worker].push(batch)
-                        }
-                    }
-                }
-                break Some(
-                    batches
-                        .into_iter()
-                        .map(|batches| Box::new(batches.into_iter().map(Ok)) as Feed)
-                        .collect(),
-                );
-            },
-        };
-        match feeds {
-            Some(feeds) => {
-                self.tasks.iter_mut().zip(feeds).for_each(|(task, feed)| task.feed(feed, false))
-            }
-            None => self.give(|_| Box::new(std::iter::empty())),
-        }
+        let feeds = self.source.next_feeds(self.tasks.len(), ledger)?;
+        let is_last = feeds.is_none();
+        let nothing = std::iter::repeat_with(|| Box::new(std::iter::empty()) as Feed);
+        let feeds = feeds.into_iter().flatten().chain(nothing);
+        self.tasks.iter_mut().zip(feeds).for_each(|(task, feed)| task.feed(feed, is_last));
         Ok(())
     }
 
     /// Copies the tasks' counts into the ledger.
     fn report(&mut self, ledger: &mut Ledger<'_>) {
-        if let Input::Table { rows_read } = &mut self.input {
+        if let PipelineSource::Table { rows_read, .. } = &mut self.source {
             let total = self.tasks.iter().map(|task| task.links[0].tally.rows).sum();
-            ledger.control.finish_work(total - std::mem::replace(rows_read, total));
+            ledger.control.finish_work(total - mem::replace(rows_read, total));
         }
         let copies = if self.placement == Placement::Replicated { ledger.workers() } else { 1 };
-        for (level, stage) in self.stages.iter().enumerate() {
+        for (level, &(id, role)) in self.owners.iter().enumerate() {
+            for task in &mut self.tasks {
+                ledger.node(id).cpu += mem::take(&mut task.links[level].tally.cpu);
+            }
             let links = || {
                 self.tasks.iter().flat_map(|task| std::iter::repeat_n(&task.links[level], copies))
             };
             let processors = || links().filter_map(|link| link.processor.as_ref());
-            ledger.charge(stage.node, processors().map(|processor| processor.peak_bytes()));
-            if stage.role == Role::Helper {
-                continue;
-            }
-            let node = ledger.node(stage.node);
-            node.rows.iter_mut().zip(links()).for_each(|(rows, link)| *rows = link.tally.rows);
-            node.bytes = links().map(|link| link.tally.bytes).sum();
-            node.cpu = self.tasks.iter().map(|task| task.links[level].tally.cpu).sum();
-            for (place, filter) in node.dynamic_filters.iter_mut().enumerate() {
-                let selectivities =
-                    || processors().map(|processor| processor.selectivities()[place]);
-                filter.tested = selectivities().map(|selectivity| selectivity.tested).sum();
-                filter.removed = selectivities().map(|selectivity| selectivity.removed).sum();
+            ledger.charge(id, processors().map(|processor| processor.peak_bytes()));
+            if role == LinkRole::Output {
+                let node = ledger.node(id);
+                node.rows.iter_mut().zip(links()).for_each(|(rows, link)| *rows = link.tally.rows);
+                node.bytes = links().map(|link| link.tally.bytes).sum();
+                node.dynamic_filters = add_up(processors().map(|it| it.dynamic_filters()));
             }
         }
     }
 
     /// Frees what this pipeline holds, and what a LIMIT has left unfinished upstream of it.
     fn release(&mut self, ledger: &mut Ledger<'_>) {
-        let outputs = self.stages.iter().filter(|stage| stage.role == Role::Output);
-        outputs.for_each(|stage| ledger.release(stage.node));
+        let outputs = self.owners.iter().filter(|(_, role)| *role == LinkRole::Output);
+        outputs.for_each(|(id, _)| ledger.release(*id));
         self.tasks.iter_mut().for_each(|task| task.links.truncate(1));
-        match std::mem::replace(&mut self.input, Input::Given) {
-            Input::Given | Input::Table { .. } => {}
-            Input::Exchange(mut inputs, _) | Input::Union(mut inputs) => {
-                inputs.iter_mut().for_each(|input| input.release(ledger))
-            }
+        self.source.upstream().for_each(|pipeline| pipeline.release(ledger));
+        self.source = PipelineSource::Values(&[]);
+    }
+}
+
+/// What each dynamic filter did on all workers together.
+fn add_up<'m>(
+    mut workers: impl Iterator<Item = Vec<&'m DynamicFilterMetrics>>,
+) -> Vec<DynamicFilterMetrics> {
+    let mut totals: Vec<_> = workers.next().into_iter().flatten().cloned().collect();
+    for filters in workers {
+        for (total, filter) in totals.iter_mut().zip(filters) {
+            total.applied = total.applied.max(filter.applied);
+            total.tested += filter.tested;
+            total.removed += filter.removed;
+            total.missed += filter.missed;
         }
     }
+    totals
 }

@@ -3,8 +3,8 @@
 use crate::batch::Batch;
 use crate::error::Result;
 use crate::operators::map_hashes;
-use crate::plan::PartitioningHandle;
-use crate::wide;
+use crate::plan::{PartitioningHandle, Type};
+use crate::simd;
 
 /// Up to this many workers, a vectorized pass for each is quicker than a counting sort.
 const FEW_WORKERS: usize = 4;
@@ -13,13 +13,14 @@ const FEW_WORKERS: usize = 4;
 pub fn destinations(
     handle: Option<&PartitioningHandle>,
     keys: &Batch,
+    types: &[Type],
     workers: usize,
 ) -> Result<Vec<u16>> {
     match handle {
         Some(handle) => handle.workers_of(keys, workers),
-        None => {
-            map_hashes(keys, move |hash| (((hash >> 32) * u64::from(workers as u32)) >> 32) as u16)
-        }
+        None => map_hashes(keys, types, move |hash| {
+            (((hash >> 32) * u64::from(workers as u32)) >> 32) as u16
+        }),
     }
 }
 
@@ -27,12 +28,12 @@ pub fn destinations(
 pub fn sort_by_destination(destinations: &[u16], workers: usize) -> (Vec<u32>, Vec<u32>) {
     let mut starts = vec![0u32; workers + 1];
     if workers <= FEW_WORKERS {
-        let mut order = vec![0; destinations.len() + wide::SPARE_POSITIONS];
+        let mut order = vec![0; destinations.len() + simd::SPARE_POSITIONS];
         for worker in 0..workers {
-            let rows = wide::bits(destinations, move |to| to == worker as u16);
+            let rows = simd::bits(destinations, move |to| to == worker as u16);
             let start = starts[worker];
             starts[worker + 1] =
-                start + wide::write_positions(&mut order[start as usize..], &rows) as u32;
+                start + simd::write_positions(&mut order[start as usize..], &rows) as u32;
         }
         order.truncate(destinations.len());
         return (order, starts);

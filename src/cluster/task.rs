@@ -7,9 +7,16 @@ use crate::batch::{BATCH_ROWS, Batch};
 use crate::control::Control;
 use crate::error::Result;
 use crate::operators::Processor;
+use crate::plan::Split;
 
-/// The rows that enter a task: a split of a table, or what an exchange has delivered.
-pub type Feed = Box<dyn Iterator<Item = Result<Batch>> + Send>;
+/// The rows that enter a task, in the pieces that Trino's drivers would share out: splits of a
+/// table, or the batches that an exchange has delivered.
+pub type Feed = Box<dyn Iterator<Item = Split> + Send>;
+
+/// A feed in which each batch is a split of its own.
+pub fn feed_of(batches: impl Iterator<Item = Result<Batch>> + Send + 'static) -> Feed {
+    Box::new(batches.map(|batch| Box::new(std::iter::once(batch)) as Split))
+}
 
 /// What a step counts for in a budget beyond its rows, so that steps without output count too.
 const STEP_WORK: usize = 256;
@@ -24,7 +31,7 @@ pub struct Budget {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum State {
+pub enum TaskState {
     Runnable,
     /// It has used up its feed, and more input may come.
     Starved,
@@ -36,6 +43,7 @@ pub enum State {
 pub struct Tally {
     pub rows: u64,
     pub bytes: u64,
+    /// Since the ledger last took it.
     pub cpu: Duration,
 }
 
@@ -49,10 +57,12 @@ pub struct Link {
 }
 
 pub struct Task {
-    pub state: State,
+    pub state: TaskState,
     /// The first link stands for the feed.
     pub links: Vec<Link>,
     feed: Feed,
+    /// The split that is being read.
+    split: Option<Split>,
 }
 
 impl Link {
@@ -101,18 +111,19 @@ impl Task {
     /// A task that waits for its first feed.
     pub fn new() -> Self {
         Self {
-            state: State::Starved,
+            state: TaskState::Starved,
             links: vec![Link::new(None)],
             feed: Box::new(std::iter::empty()),
+            split: None,
         }
     }
 
     /// Gives a starved task more input. With `is_last`, the input ends with it.
     pub fn feed(&mut self, feed: Feed, is_last: bool) {
-        if self.state == State::Starved {
+        if self.state == TaskState::Starved {
             self.feed = feed;
             self.links[0].has_finished = is_last;
-            self.state = State::Runnable;
+            self.state = TaskState::Runnable;
         }
     }
 
@@ -126,7 +137,7 @@ impl Task {
     ) -> Result<()> {
         // Starting at the far end, a link is given input only when all after it are drained.
         let mut level = self.links.len() - 1;
-        while self.state == State::Runnable && budget.work > 0 && budget.output_bytes > 0 {
+        while self.state == TaskState::Runnable && budget.work > 0 && budget.output_bytes > 0 {
             let (link, later) = self.links[level..].split_first_mut().expect("level is a link");
             if let Some(batch) = link.take_pending() {
                 control.check()?;
@@ -145,7 +156,7 @@ impl Task {
             }
             let has_more = link.step(control, detail, |processor| match processor {
                 Some(processor) => processor.more(control),
-                None if level == 0 => self.feed.next().transpose(),
+                None if level == 0 => next_batch(&mut self.feed, &mut self.split, later),
                 None => Ok(None),
             })?;
             if has_more {
@@ -154,7 +165,7 @@ impl Task {
             } else if !link.is_exhausted() {
                 match level.checked_sub(1) {
                     Some(earlier) => level = earlier,
-                    None => self.state = State::Starved,
+                    None => self.state = TaskState::Starved,
                 }
             } else if let Some(next) = later.first_mut() {
                 next.has_finished = true;
@@ -163,12 +174,32 @@ impl Task {
                 })?;
                 level += 1;
             } else {
-                self.state = State::Done;
+                self.state = TaskState::Done;
             }
         }
-        if self.state != State::Runnable {
-            self.feed = Box::new(std::iter::empty());
+        if self.state != TaskState::Runnable {
+            (self.feed, self.split) = (Box::new(std::iter::empty()), None);
         }
         Ok(())
+    }
+}
+
+/// `later` are the links that the batch will pass. They have dealt with every batch before it.
+fn next_batch(
+    feed: &mut Feed,
+    split: &mut Option<Split>,
+    later: &mut [Link],
+) -> Result<Option<Batch>> {
+    loop {
+        if let Some(batches) = split {
+            if let Some(batch) = batches.next() {
+                return batch.map(Some);
+            }
+            later.iter_mut().flat_map(|link| &mut link.processor).for_each(|it| it.end_split());
+        }
+        *split = feed.next();
+        if split.is_none() {
+            return Ok(None);
+        }
     }
 }

@@ -11,6 +11,10 @@ impl TableHandle for StatisticsOnly {
         None
     }
 
+    fn may_hold_null(&self, _: usize) -> bool {
+        false
+    }
+
     fn reader(&self, _: &[usize], _: &Control) -> Result<Option<Box<dyn TableReader>>> {
         Ok(None)
     }

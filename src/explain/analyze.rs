@@ -14,7 +14,7 @@ use super::layout::{LabelledText, align, clip};
 use super::sql_text::{SqlWriter, sql_literal};
 use super::tables::{brief_names, count_rows};
 use super::text::{self, VERSION, whole};
-use crate::cluster::{DynamicFilterForm, DynamicFilterMetrics, Metrics, NodeMetrics};
+use crate::cluster::{DynamicFilterForm, DynamicFilterMetrics, FilterUse, Metrics, NodeMetrics};
 use crate::error::Result;
 use crate::plan::{Aggregate, DynamicFilter, Operator, Partitioning, Plan, Step};
 use crate::stages::StagePartitioning;
@@ -61,7 +61,11 @@ impl Explainer<'_> {
             size(metrics.peak_total_memory),
             size(self.properties.query_max_memory),
         );
-        text.field("Memory", [peaks]);
+        let buffered = size(metrics.peak_worker_memory_with_buffers());
+        text.field(
+            "Memory",
+            [peaks, format!("Up to {buffered} on one worker with Trino's buffers")],
+        );
         if most > 0 {
             let values = &metrics.peak_memory;
             text.verbatim(
@@ -211,13 +215,19 @@ impl RunAnnotations<'_> {
                 );
             }
         };
-        let (removed, tested) = (outcome.removed as f64, outcome.tested as f64);
-        let (name, share) = (filter_name(filter.id), percent(removed, tested));
-        format!(
-            "{name}, {form}, removed {} of {} ({share})",
-            format_count(removed),
-            count_rows(tested)
-        )
+        let of_tested = |rows: u64| {
+            let (rows, tested) = (rows as f64, outcome.tested as f64);
+            format!("{} of {} ({})", format_count(rows), count_rows(tested), percent(rows, tested))
+        };
+        let effect = match outcome.applied {
+            FilterUse::Applied => format!("removed {}", of_tested(outcome.removed)),
+            FilterUse::Abandoned => {
+                format!("given up after it removed {}", of_tested(outcome.removed))
+            }
+            FilterUse::Late => format!("too late to remove {}", of_tested(outcome.missed)),
+            FilterUse::Disabled => "not applied to rows".to_owned(),
+        };
+        format!("{}, {form}, {effect}", filter_name(filter.id))
     }
 
     fn network_line(&self, node: &Plan) -> Option<String> {

@@ -17,7 +17,7 @@ use crate::batch::trino_bytes;
 use crate::control::Control;
 use crate::error::{Error, ErrorKind, Result};
 use crate::plan::{Type, Value};
-use crate::wide::bits;
+use crate::simd::bits;
 
 /// Computes a function for many rows at once.
 pub type Kernel = fn(&KernelCall) -> Result<ArrayRef>;

@@ -16,7 +16,7 @@ use arrow::datatypes::{
 };
 
 use crate::plan::Type;
-use crate::wide::bits;
+use crate::simd::bits;
 
 /// What a kernel can take out of a column. The places of nulls hold arbitrary values.
 pub trait FromColumn: Copy + 'static {

@@ -12,7 +12,7 @@ use super::call::{KernelCall, Operand};
 use super::columns::{FromColumn, filled, pack};
 use crate::error::{ErrorKind, Result};
 use crate::plan::{Comparison, Value};
-use crate::wide::bits;
+use crate::simd::bits;
 
 pub fn apply(op: Comparison, call: &KernelCall) -> Result<ArrayRef> {
     Ok(Arc::new(compare(op, &call.args[0], &call.args[1])?))

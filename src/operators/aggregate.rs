@@ -6,17 +6,17 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, AsArray, Int64Array, UInt32Array};
 use arrow::datatypes::UInt32Type;
 
-use super::{Groups, Order, Processor, null_rows, position, positions};
+use super::{Groups, Order, PARTIAL_BYTES, Processor, null_rows, position, positions, types_of};
 use crate::batch::Batch;
 use crate::control::Control;
 use crate::error::Result;
 use crate::functions::{self, Accumulator, GroupIds};
 use crate::plan::{Aggregate, AggregateCall, Step, Symbol, Type};
 
-/// A partial aggregation sends its groups on when they fill this much, as Trino's does.
-const PARTIAL_BYTES: u64 = 16 << 20;
+/// Once a worker's partial aggregations have sent on the groups of this much input, they are judged.
+const TRIAL_BYTES: u64 = PARTIAL_BYTES * 3 / 2;
 
-/// It stops grouping if by then more than this share of its rows were new groups.
+/// They stop grouping if more than this share of the rows were new groups.
 const USEFUL_GROUPS_PER_ROW: f64 = 0.8;
 
 pub struct Aggregation {
@@ -27,26 +27,42 @@ pub struct Aggregation {
     groups: Groups,
     /// The groups' keys, in the order of their numbers.
     keys: Vec<Batch>,
-    calls: Vec<Call>,
+    calls: Vec<RunningCall>,
+    history: AggregationHistory,
+}
+
+/// What outlasts the groups that a partial aggregation sends on.
+#[derive(Clone, Copy, Default)]
+struct AggregationHistory {
+    /// This driver's share of [`TRIAL_BYTES`] that it has yet to take in.
+    untried_bytes: u64,
     input_rows: usize,
+    output_rows: usize,
     has_given_up: bool,
     peak_bytes: u64,
 }
 
 impl Aggregation {
-    /// `siblings` is the number of workers that run this node.
-    pub fn new(node: Arc<Aggregate>, layout: Arc<[Symbol]>, siblings: usize) -> Result<Self> {
-        let call =
-            |(_, call): &(Symbol, AggregateCall)| Call::new(call, node.step, &layout, siblings);
+    /// The host runs `siblings` instances of this node, `drivers` of them for each worker.
+    pub fn new(
+        node: Arc<Aggregate>,
+        layout: Arc<[Symbol]>,
+        siblings: usize,
+        drivers: usize,
+    ) -> Result<Self> {
+        let call = |(_, call): &(Symbol, AggregateCall)| {
+            RunningCall::new(call, node.step, &layout, siblings)
+        };
         let groups = if node.calls.is_empty() { Groups::unnumbered } else { Groups::new };
         Ok(Self {
             key_columns: positions(&layout, &node.keys)?,
-            groups: groups(node.keys.len(), siblings),
+            groups: groups(types_of(&node.keys), siblings),
             keys: Vec::new(),
             calls: node.calls.iter().map(call).collect::<Result<_>>()?,
-            input_rows: 0,
-            has_given_up: false,
-            peak_bytes: 0,
+            history: AggregationHistory {
+                untried_bytes: TRIAL_BYTES / drivers as u64,
+                ..Default::default()
+            },
             node,
             layout,
             siblings,
@@ -62,19 +78,20 @@ impl Aggregation {
     }
 
     fn measure(&mut self) -> u64 {
-        let held =
-            self.groups.trino_bytes() + self.calls.iter().map(Call::trino_bytes).sum::<u64>();
-        self.peak_bytes = self.peak_bytes.max(held);
+        let held = self.groups.trino_bytes()
+            + self.calls.iter().map(RunningCall::trino_bytes).sum::<u64>();
+        // Trino holds one group at a time if it streams. Our rows may not come in its order, so
+        // they are grouped by hash all the same.
+        let divisor = if streams(&self.node) { self.groups.len().max(1) as u64 } else { 1 };
+        self.history.peak_bytes = self.history.peak_bytes.max(held / divisor);
         held
     }
 
     /// Outputs the groups with these keys, and starts afresh.
     fn emit(&mut self, keys: Batch, control: &Control) -> Result<Option<Batch>> {
-        let fresh = Self::new(self.node.clone(), self.layout.clone(), self.siblings)?;
-        let full = mem::replace(
-            self,
-            Self { has_given_up: self.has_given_up, peak_bytes: self.peak_bytes, ..fresh },
-        );
+        let fresh = Self::new(self.node.clone(), self.layout.clone(), self.siblings, 1)?;
+        self.history.output_rows += keys.rows;
+        let full = mem::replace(self, Self { history: self.history, ..fresh });
         let results = full.calls.into_iter().map(|call| call.finish(keys.rows, control));
         let results: Vec<_> = results.collect::<Result<_>>()?;
         Ok(Some(keys.with(results)))
@@ -85,12 +102,9 @@ impl Aggregation {
         if self.node.keys.is_empty() {
             return Ok(Some(Batch::new(Vec::new(), 1)));
         }
-        let Some((id, sets)) = self
-            .node
-            .empty_sets
-            .as_ref()
-            .filter(|_| matches!(self.node.step, Step::Single | Step::Final))
-        else {
+        // Several final steps cannot tell which of them should; their partial steps do it.
+        let is_repeated_final = self.node.step == Step::Final && self.siblings > 1;
+        let Some((id, sets)) = self.node.empty_sets.as_ref().filter(|_| !is_repeated_final) else {
             return Ok(None);
         };
         let mut keys = null_rows(&self.node.keys, sets.len());
@@ -102,7 +116,7 @@ impl Aggregation {
 impl Processor for Aggregation {
     fn push(&mut self, batch: Batch, control: &Control) -> Result<Option<Batch>> {
         let keys = batch.project(&self.key_columns);
-        let (ids, count) = if self.has_given_up {
+        let (ids, count) = if self.history.has_given_up {
             (Some((0..batch.rows as u32).collect()), batch.rows)
         } else if self.key_columns.is_empty() {
             self.add_groups(&keys.slice(0, 1))?;
@@ -112,15 +126,26 @@ impl Processor for Aggregation {
         };
         let ids = ids.map(UInt32Array::from);
         self.calls.iter_mut().try_for_each(|call| call.update(&batch, ids.as_ref(), count))?;
-        self.input_rows += batch.rows;
-        if self.has_given_up {
+        if self.history.has_given_up {
             return self.emit(keys, control);
         }
-        if self.measure() > PARTIAL_BYTES && self.node.step == Step::Partial {
-            self.has_given_up = count as f64 > USEFUL_GROUPS_PER_ROW * self.input_rows as f64;
-            return self.emit(Batch::concat(&self.keys)?, control);
+        let is_full = self.measure() > PARTIAL_BYTES;
+        if !outputs_states(self.node.step) || self.key_columns.is_empty() {
+            return Ok(None);
         }
-        Ok(None)
+        self.history.input_rows += batch.rows;
+        if self.history.untried_bytes > 0 {
+            self.history.untried_bytes =
+                self.history.untried_bytes.saturating_sub(batch.trino_bytes());
+        }
+        if !is_full {
+            return Ok(None);
+        }
+        let output = self.emit(Batch::concat(&self.keys)?, control)?;
+        let AggregationHistory { untried_bytes, input_rows, output_rows, .. } = self.history;
+        self.history.has_given_up =
+            untried_bytes == 0 && output_rows as f64 > USEFUL_GROUPS_PER_ROW * input_rows as f64;
+        Ok(output)
     }
 
     fn finish(&mut self, control: &Control) -> Result<Option<Batch>> {
@@ -132,12 +157,21 @@ impl Processor for Aggregation {
     }
 
     fn peak_bytes(&self) -> u64 {
-        self.peak_bytes
+        self.history.peak_bytes
     }
 }
 
+fn outputs_states(step: Step) -> bool {
+    matches!(step, Step::Partial | Step::Intermediate)
+}
+
+/// Whether the plan counts on each group's rows to arrive together.
+fn streams(node: &Aggregate) -> bool {
+    !node.keys.is_empty() && node.keys.iter().all(|key| node.pre_grouped.contains(key))
+}
+
 /// One aggregate, with its FILTER, DISTINCT and ORDER BY.
-struct Call {
+struct RunningCall {
     step: Step,
     accumulator: Box<dyn Accumulator>,
     /// The arguments, then the sort keys.
@@ -156,7 +190,7 @@ struct Ordered {
     trino_bytes: u64,
 }
 
-impl Call {
+impl RunningCall {
     fn new(call: &AggregateCall, step: Step, layout: &[Symbol], siblings: usize) -> Result<Self> {
         let types: Vec<Type> = call.args.iter().map(|arg| arg.ty().clone()).collect();
         let accumulator = functions::accumulator(call.function, &types)?;
@@ -174,6 +208,8 @@ impl Call {
         }
         let sort_keys = call.order.iter().map(|key| &key.symbol);
         let symbols: Vec<Symbol> = call.args.iter().chain(sort_keys).cloned().collect();
+        // The group's number is part of what must be distinct.
+        let seen = || Groups::unnumbered([types.as_slice(), &[Type::Integer]].concat(), siblings);
         let order =
             (!call.order.is_empty()).then(|| Order::new(&call.order, &symbols)).transpose()?;
         Ok(Self {
@@ -182,7 +218,7 @@ impl Call {
             columns: positions(layout, &symbols)?,
             arity: call.args.len(),
             mask: call.mask.as_ref().map(|mask| position(layout, mask)).transpose()?,
-            distinct: call.distinct.then(|| Groups::unnumbered(call.args.len() + 1, siblings)),
+            distinct: call.distinct.then(seen),
             ordered: order.map(|order| Ordered { order, batches: Vec::new(), trino_bytes: 0 }),
         })
     }

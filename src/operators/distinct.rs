@@ -4,32 +4,31 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, BooleanArray};
 
-use super::{Groups, Processor};
+use super::{Groups, Processor, positions, types_of};
 use crate::batch::Batch;
 use crate::control::Control;
 use crate::error::Result;
+use crate::plan::Symbol;
 
 /// Outputs each distinct key once, up to a limit.
-pub struct Distinct {
+pub struct DistinctLimit {
     keys: Vec<usize>,
     groups: Groups,
     wanted: u64,
-    peak_bytes: u64,
 }
 
-impl Distinct {
-    pub fn new(keys: Vec<usize>, limit: u64, siblings: usize) -> Self {
-        let groups = Groups::unnumbered(keys.len(), siblings);
-        Self { keys, groups, wanted: limit, peak_bytes: 0 }
+impl DistinctLimit {
+    pub fn new(keys: &[Symbol], limit: u64, layout: &[Symbol], siblings: usize) -> Result<Self> {
+        let groups = Groups::unnumbered(types_of(keys), siblings);
+        Ok(Self { keys: positions(layout, keys)?, groups, wanted: limit })
     }
 }
 
-impl Processor for Distinct {
+impl Processor for DistinctLimit {
     fn push(&mut self, batch: Batch, _: &Control) -> Result<Option<Batch>> {
         let (_, fresh) = self.groups.insert(&batch.project(&self.keys))?;
         let fresh = fresh.slice(0, self.wanted.min(fresh.rows as u64) as usize);
         self.wanted -= fresh.rows as u64;
-        self.peak_bytes += Groups::trino_bytes_of(&fresh);
         Ok(Some(fresh))
     }
 
@@ -38,7 +37,7 @@ impl Processor for Distinct {
     }
 
     fn peak_bytes(&self) -> u64 {
-        self.peak_bytes
+        self.groups.trino_bytes()
     }
 }
 
@@ -49,8 +48,9 @@ pub struct MarkDistinct {
 }
 
 impl MarkDistinct {
-    pub fn new(keys: Vec<usize>, siblings: usize) -> Self {
-        Self { groups: Groups::unnumbered(keys.len(), siblings), keys }
+    pub fn new(keys: &[Symbol], layout: &[Symbol], siblings: usize) -> Result<Self> {
+        let groups = Groups::unnumbered(types_of(keys), siblings);
+        Ok(Self { keys: positions(layout, keys)?, groups })
     }
 }
 

@@ -6,7 +6,7 @@ use arrow::array::{Array, ArrayRef, AsArray, Int64Array, ListArray, UInt32Array,
 use arrow::compute::take;
 
 use super::{Processor, position, positions};
-use crate::batch::{BATCH_ROWS, Batch};
+use crate::batch::{BATCH_ROWS, Batch, repeat};
 use crate::control::Control;
 use crate::error::Result;
 use crate::plan::{GroupId, Symbol, Unnest};
@@ -84,7 +84,7 @@ impl Processor for Unnesting {
         self.more(control)
     }
 
-    fn more(&mut self, _: &Control) -> Result<Option<Batch>> {
+    fn more(&mut self, control: &Control) -> Result<Option<Batch>> {
         if self.next_row == self.batch.rows {
             return Ok(None);
         }
@@ -101,7 +101,8 @@ impl Processor for Unnesting {
             self.next_row += 1;
         }
         let rows = UInt32Array::from_iter_values(places.iter().map(|(row, _)| *row as u32));
-        let mut output = self.batch.project(&self.passed).take(&rows)?;
+        let passed = self.passed.iter().map(|at| repeat(&self.batch.columns[*at], &rows, control));
+        let mut output = Batch::new(passed.collect::<Result<_>>()?, rows.len());
         for lists in arrays {
             let element = |&(row, place): &(usize, Option<u32>)| {
                 let place = place.filter(|place| *place < length(lists, row))?;

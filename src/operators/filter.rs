@@ -5,70 +5,54 @@ use std::sync::Arc;
 
 use arrow::array::{BooleanArray, UInt32Array};
 
-use super::{Processor, PublishedKeys, positions};
+use super::{DynamicFilterMetrics, DynamicTest, FilterUse, Processor, positions};
 use crate::batch::Batch;
 use crate::control::Control;
 use crate::error::Result;
 use crate::functions::Evaluator;
-use crate::plan::{Comparison, DynamicFilter, Expr, Symbol, Value};
-use crate::wide;
-
-/// What a dynamic filter has done.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Selectivity {
-    pub tested: u64,
-    pub removed: u64,
-}
+use crate::plan::{Expr, Symbol};
+use crate::simd;
 
 #[derive(Clone)]
 pub struct Filter {
-    tests: Arc<[Test]>,
+    /// In the order in which they run.
+    tests: Vec<RowTest>,
     outputs: Arc<[usize]>,
-    selectivities: Vec<Selectivity>,
 }
 
-struct Test {
-    columns: Vec<usize>,
-    check: Check,
-    /// Its place among the dynamic filters, if it is one.
-    dynamic: Option<usize>,
-}
-
-enum Check {
-    Predicate(Evaluator),
-    /// The expression's value is among the keys of a [`PublishedKeys::Exact`].
-    Member(Evaluator, Arc<PublishedKeys>),
-    Nothing,
+#[derive(Clone)]
+enum RowTest {
+    /// A predicate, and the columns that it reads.
+    Static(Arc<(Evaluator, Vec<usize>)>),
+    Dynamic(DynamicTest),
 }
 
 impl Filter {
     pub fn new(
         predicate: &Expr,
-        dynamic: &[(&DynamicFilter, Arc<PublishedKeys>)],
+        dynamic: Vec<DynamicTest>,
         layout: &[Symbol],
         outputs: &[Symbol],
     ) -> Result<Self> {
-        let fixed = |conjuncts: &[Expr]| -> Result<Option<Test>> {
-            let predicate = Expr::all(conjuncts.iter().cloned());
-            (!conjuncts.is_empty())
-                .then(|| Test::new(&predicate, layout, Check::Predicate))
-                .transpose()
+        let fixed = |conjuncts: Vec<Expr>| -> Result<Option<RowTest>> {
+            if conjuncts.is_empty() {
+                return Ok(None);
+            }
+            let predicate = Expr::all(conjuncts);
+            let symbols = Vec::from_iter(predicate.symbols());
+            let test = (Evaluator::new(&predicate, &symbols)?, positions(layout, &symbols)?);
+            Ok(Some(RowTest::Static(test.into())))
         };
         // A dynamic filter costs more per row than a comparison, and less than a function call.
-        // One on an expression may fail, so it waits for the conditions that might guard it.
-        let (cheap, costly): (Vec<_>, Vec<_>) =
-            predicate.clone().into_conjuncts().into_iter().partition(is_cheap);
-        let (mut tests, mut last) =
-            (Vec::from_iter(fixed(&cheap)?), Vec::from_iter(fixed(&costly)?));
-        for (place, (filter, keys)) in dynamic.iter().enumerate() {
-            let test = Test { dynamic: Some(place), ..Test::dynamic(filter, keys, layout)? };
-            if filter.probe.as_symbol().is_some() { &mut tests } else { &mut last }.push(test);
-        }
-        Ok(Self {
-            tests: tests.into_iter().chain(last).collect(),
-            outputs: positions(layout, outputs)?.into(),
-            selectivities: vec![Selectivity::default(); dynamic.len()],
-        })
+        // A late one comes last, to count only rows that nothing else drops.
+        let (cheap, costly) = predicate.clone().into_conjuncts().into_iter().partition(is_cheap);
+        let (late, timely): (Vec<_>, Vec<_>) =
+            dynamic.into_iter().partition(|test| test.metrics.applied == FilterUse::Late);
+        let tests = (fixed(cheap)?.into_iter())
+            .chain(timely.into_iter().map(RowTest::Dynamic))
+            .chain(fixed(costly)?)
+            .chain(late.into_iter().map(RowTest::Dynamic));
+        Ok(Self { tests: tests.collect(), outputs: positions(layout, outputs)?.into() })
     }
 }
 
@@ -84,61 +68,6 @@ fn is_cheap(condition: &Expr) -> bool {
         | Expr::And(_)
         | Expr::Or(_) => condition.children().into_iter().all(is_cheap),
         _ => false,
-    }
-}
-
-impl Test {
-    fn new(expr: &Expr, layout: &[Symbol], check: impl FnOnce(Evaluator) -> Check) -> Result<Self> {
-        let symbols = Vec::from_iter(expr.symbols());
-        let check = check(Evaluator::new(expr, &symbols)?);
-        Ok(Self { columns: positions(layout, &symbols)?, check, dynamic: None })
-    }
-
-    fn dynamic(
-        filter: &DynamicFilter,
-        keys: &Arc<PublishedKeys>,
-        layout: &[Symbol],
-    ) -> Result<Self> {
-        let nothing = Self { columns: Vec::new(), check: Check::Nothing, dynamic: None };
-        let (low, high) = match &**keys {
-            PublishedKeys::Exact { .. } if filter.comparison == Comparison::Equal => {
-                return Self::new(&filter.probe, layout, |value| {
-                    Check::Member(value, keys.clone())
-                });
-            }
-            PublishedKeys::Exact { low, high, .. } | PublishedKeys::Range { low, high } => {
-                (low, high)
-            }
-            PublishedKeys::Everything { .. } => return Ok(nothing),
-        };
-        let probe = filter.probe.clone();
-        let literal = |value: &Value| Expr::Literal(value.clone(), filter.probe.ty());
-        let predicate = match filter.comparison {
-            Comparison::Equal => Expr::Between {
-                value: probe.into(),
-                low: literal(low).into(),
-                high: literal(high).into(),
-            },
-            op @ (Comparison::Less | Comparison::LessOrEqual) => probe.compare(op, literal(high)),
-            op @ (Comparison::Greater | Comparison::GreaterOrEqual) => {
-                probe.compare(op, literal(low))
-            }
-            Comparison::NotEqual | Comparison::Identical => return Ok(nothing),
-        };
-        Self::new(&predicate, layout, Check::Predicate)
-    }
-
-    /// Which rows pass; none if all do.
-    fn apply(&self, rows: &Batch, control: &Control) -> Result<Option<BooleanArray>> {
-        let mask = match &self.check {
-            Check::Predicate(predicate) => predicate.select(rows, control)?,
-            Check::Member(value, published) => {
-                let PublishedKeys::Exact { keys, .. } = &**published else { return Ok(None) };
-                keys.contains(&Batch::new(vec![value.evaluate(rows, control)?], rows.rows))?.into()
-            }
-            Check::Nothing => return Ok(None),
-        };
-        Ok((mask.true_count() < rows.rows).then_some(mask))
     }
 }
 
@@ -160,7 +89,7 @@ impl Survivors {
 
     /// `mask` has an entry for each present survivor.
     fn narrow(self, mask: BooleanArray) -> Self {
-        let passed = |mask: &BooleanArray| wide::positions(mask.values());
+        let passed = |mask: &BooleanArray| simd::positions(mask.values());
         let pick = |rows: &[u32]| {
             let mut kept = passed(&mask);
             kept.iter_mut().for_each(|row| *row = rows[*row as usize]);
@@ -179,25 +108,32 @@ impl Survivors {
 impl Processor for Filter {
     fn push(&mut self, batch: Batch, control: &Control) -> Result<Option<Batch>> {
         let mut survivors = Survivors::All;
-        for test in self.tests.iter() {
-            let rows = survivors.of(batch.project(&test.columns))?;
-            let mask = test.apply(&rows, control)?;
-            let kept = mask.as_ref().map_or(rows.rows, BooleanArray::true_count);
-            if let Some(place) = test.dynamic {
-                self.selectivities[place].tested += rows.rows as u64;
-                self.selectivities[place].removed += (rows.rows - kept) as u64;
-            }
-            if kept == 0 {
-                return Ok(None);
-            }
-            if let Some(mask) = mask {
-                survivors = survivors.narrow(mask);
+        for test in &mut self.tests {
+            let mask = match test {
+                RowTest::Static(test) => {
+                    let (predicate, columns) = &**test;
+                    Some(predicate.select(&survivors.of(batch.project(columns))?, control)?)
+                }
+                RowTest::Dynamic(test) if test.is_active() => {
+                    test.apply(&survivors.of(batch.project(&test.columns))?, control)?
+                }
+                RowTest::Dynamic(_) => None,
+            };
+            let Some(mask) = mask else { continue };
+            match mask.true_count() {
+                0 => return Ok(None),
+                kept if kept < mask.len() => survivors = survivors.narrow(mask),
+                _ => {}
             }
         }
         survivors.of(batch.project(&self.outputs)).map(Some)
     }
 
-    fn selectivities(&self) -> &[Selectivity] {
-        &self.selectivities
+    fn dynamic_filters(&self) -> Vec<&DynamicFilterMetrics> {
+        let dynamic = self.tests.iter().filter_map(|test| match test {
+            RowTest::Static(_) => None,
+            RowTest::Dynamic(test) => Some(&test.metrics),
+        });
+        dynamic.collect()
     }
 }

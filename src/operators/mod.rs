@@ -3,25 +3,32 @@
 
 mod aggregate;
 mod distinct;
+mod drivers;
+mod dynamic_filter;
 mod expand;
 mod filter;
+mod footprint;
 mod join;
 mod keys;
 mod limit;
 mod project;
+mod ranking;
 mod sort;
 mod window;
 
 pub use aggregate::Aggregation;
-pub use distinct::{Distinct, MarkDistinct};
+pub use distinct::{DistinctLimit, MarkDistinct};
+pub use drivers::PerDriver;
+pub use dynamic_filter::{DynamicFilterForm, DynamicFilterMetrics, DynamicTest, FilterUse};
 pub use expand::{GroupingSets, Unnesting};
-pub use filter::{Filter, Selectivity};
+pub use filter::Filter;
 pub use join::{
-    BuildMeter, BuildTable, JoinShape, Matching, Probe, PublishedKeys, SemiProbe, SetMeter,
+    DomainLimits, FilterDomain, HashBuilder, JoinBridge, JoinShape, Matching, Probe, SemiProbe,
 };
 pub use keys::{Groups, map_hashes};
 pub use limit::{Limit, Offset, SingleRow};
 pub use project::{Project, UniqueIds};
+pub use ranking::{RowNumbering, TopRanks};
 pub use sort::{Order, Sort, TopN, Windowing};
 
 use arrow::array::new_null_array;
@@ -29,7 +36,10 @@ use arrow::array::new_null_array;
 use crate::batch::Batch;
 use crate::control::Control;
 use crate::error::{ErrorKind, Result};
-use crate::plan::Symbol;
+use crate::plan::{Symbol, Type};
+
+/// A partial aggregation or ranking sends its rows on when they fill this much, as Trino's does.
+const PARTIAL_BYTES: u64 = 16 << 20;
 
 /// One worker's instance of an operator.
 ///
@@ -37,6 +47,9 @@ use crate::plan::Symbol;
 pub trait Processor: Send {
     /// Takes some input, and gives the first output that follows from it.
     fn push(&mut self, batch: Batch, control: &Control) -> Result<Option<Batch>>;
+
+    /// Learns that a split of the input has ended. In Trino, another driver has the next one.
+    fn end_split(&mut self) {}
 
     /// Learns that the input has ended.
     fn finish(&mut self, _control: &Control) -> Result<Option<Batch>> {
@@ -59,8 +72,8 @@ pub trait Processor: Send {
     }
 
     /// What each of its dynamic filters has done.
-    fn selectivities(&self) -> &[Selectivity] {
-        &[]
+    fn dynamic_filters(&self) -> Vec<&DynamicFilterMetrics> {
+        Vec::new()
     }
 }
 
@@ -80,4 +93,8 @@ pub fn positions<'a>(
     symbols: impl IntoIterator<Item = &'a Symbol>,
 ) -> Result<Vec<usize>> {
     symbols.into_iter().map(|symbol| position(layout, symbol)).collect()
+}
+
+pub fn types_of<'a>(symbols: impl IntoIterator<Item = &'a Symbol>) -> Vec<Type> {
+    symbols.into_iter().map(|symbol| symbol.ty().clone()).collect()
 }

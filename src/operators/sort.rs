@@ -10,15 +10,12 @@ use itertools::Itertools;
 
 use super::keys::canonical;
 use super::window::evaluate_windows;
-use super::{Processor, positions};
+use super::{Processor, footprint, positions, types_of};
 use crate::batch::{BATCH_ROWS, Batch};
 use crate::control::Control;
 use crate::error::Result;
 use crate::functions::rows_that_are;
-use crate::plan::{Comparison, SortKey, Symbol, Window};
-
-/// What Trino spends on a sorted row beyond its data.
-const ROW_OVERHEAD: u64 = 8;
+use crate::plan::{Comparison, SortKey, Symbol, Type, Window};
 
 /// Rows are sorted in runs of this many and then merged, so that a long sort can be cancelled.
 const RUN_ROWS: usize = 1 << 18;
@@ -27,6 +24,7 @@ const RUN_ROWS: usize = 1 << 18;
 #[derive(Clone)]
 pub struct Order {
     columns: Vec<usize>,
+    types: Vec<Type>,
     first_descends: bool,
     converter: Arc<RowConverter>,
 }
@@ -39,14 +37,30 @@ impl Order {
         };
         Ok(Self {
             columns: positions(layout, keys.iter().map(|key| &key.symbol))?,
+            types: types_of(keys.iter().map(|key| &key.symbol)),
             first_descends: keys.first().is_some_and(|key| key.descending),
             converter: Arc::new(RowConverter::new(keys.iter().map(field).collect())?),
         })
     }
 
+    /// Brings each partition's rows together, in this order.
+    pub(super) fn within_partitions(
+        partition: &[Symbol],
+        order: &[SortKey],
+        layout: &[Symbol],
+    ) -> Result<Self> {
+        let together = |symbol: &Symbol| SortKey {
+            symbol: symbol.clone(),
+            descending: false,
+            nulls_first: false,
+        };
+        Self::new(&partition.iter().map(together).chain(order.to_vec()).collect_vec(), layout)
+    }
+
     /// Byte strings that compare as the rows do.
     pub(super) fn keys(&self, batch: &Batch) -> Result<Rows> {
-        let columns = self.columns.iter().map(|column| canonical(&batch.columns[*column]));
+        let columns =
+            self.columns.iter().zip(&self.types).map(|(at, ty)| canonical(&batch.columns[*at], ty));
         Ok(self.converter.convert_columns(&columns.collect_vec())?)
     }
 
@@ -96,20 +110,25 @@ impl Order {
         batch.take(&UInt32Array::from(order))
     }
 
-    /// Drops the rows that the first key alone puts after `bar`, a batch of one row.
-    fn drop_after(&self, batch: Batch, bar: &Batch) -> Result<Batch> {
+    /// Drops the rows that the first key alone puts after `cutoff`, a batch of one row.
+    fn drop_after(&self, batch: Batch, cutoff: &Batch) -> Result<Batch> {
         let Some(&first) = self.columns.first() else { return Ok(batch) };
-        let (values, bar) = (canonical(&batch.columns[first]), canonical(&bar.columns[first]));
-        if bar.is_null(0) || bar.data_type().is_nested() {
+        let [values, cutoff] =
+            [&batch, cutoff].map(|rows| canonical(&rows.columns[first], &self.types[0]));
+        if cutoff.is_null(0) || cutoff.data_type().is_nested() {
             return Ok(batch);
         }
         let after = if self.first_descends { Comparison::Less } else { Comparison::Greater };
-        batch.filter(&BooleanArray::from(!&rows_that_are(after, values, bar)?))
+        batch.filter(&BooleanArray::from(!&rows_that_are(after, values, cutoff)?))
     }
 }
 
-fn held_bytes(batch: &Batch) -> u64 {
-    batch.trino_bytes() + ROW_OVERHEAD * batch.rows as u64
+fn sorted_bytes(batch: &Batch) -> u64 {
+    footprint::sorted_bytes(batch.rows as u64, batch.trino_bytes())
+}
+
+fn ranked_bytes(batch: &Batch) -> u64 {
+    footprint::ranked_bytes(0, batch.rows as u64, batch.trino_bytes())
 }
 
 #[derive(Clone)]
@@ -132,7 +151,7 @@ impl Sort {
 
 impl Processor for Sort {
     fn push(&mut self, batch: Batch, _: &Control) -> Result<Option<Batch>> {
-        self.held_bytes = self.held_bytes.map(|held| held + held_bytes(&batch));
+        self.held_bytes = self.held_bytes.map(|held| held + sorted_bytes(&batch));
         self.batches.push(batch);
         Ok(None)
     }
@@ -154,36 +173,43 @@ pub struct TopN {
     candidates: Vec<Batch>,
     candidate_rows: usize,
     /// The last of the best rows so far, once there are enough of them.
-    bar: Option<Batch>,
+    cutoff: Option<Batch>,
     peak_bytes: u64,
 }
 
 impl TopN {
     pub fn new(order: Order, count: u64) -> Self {
         let count = usize::try_from(count).unwrap_or(usize::MAX);
-        Self { order, count, candidates: Vec::new(), candidate_rows: 0, bar: None, peak_bytes: 0 }
+        Self {
+            order,
+            count,
+            candidates: Vec::new(),
+            candidate_rows: 0,
+            cutoff: None,
+            peak_bytes: 0,
+        }
     }
 
     fn best(&mut self, control: &Control) -> Result<Batch> {
         let best = self.order.sort(mem::take(&mut self.candidates), self.count, control)?;
-        self.peak_bytes = self.peak_bytes.max(held_bytes(&best));
+        self.peak_bytes = self.peak_bytes.max(ranked_bytes(&best));
         Ok(best)
     }
 }
 
 impl Processor for TopN {
     fn push(&mut self, batch: Batch, control: &Control) -> Result<Option<Batch>> {
-        let batch = match &self.bar {
-            Some(bar) => self.order.drop_after(batch, bar)?,
+        let batch = match &self.cutoff {
+            Some(cutoff) => self.order.drop_after(batch, cutoff)?,
             None => batch,
         };
         let room = self.count.saturating_sub(self.candidate_rows);
-        self.peak_bytes += held_bytes(&batch.slice(0, room.min(batch.rows)));
+        self.peak_bytes += ranked_bytes(&batch.slice(0, room.min(batch.rows)));
         self.candidate_rows += batch.rows;
         self.candidates.extend((batch.rows > 0).then_some(batch));
         if self.candidate_rows > self.count.saturating_mul(2).max(1024) {
             let best = self.best(control)?.compact();
-            self.bar = Some(best.slice(best.rows - 1, 1));
+            self.cutoff = Some(best.slice(best.rows - 1, 1));
             self.candidate_rows = best.rows;
             self.candidates.push(best);
         }
@@ -213,13 +239,7 @@ pub struct Windowing {
 
 impl Windowing {
     pub fn new(window: &Window, layout: &[Symbol]) -> Result<Self> {
-        let together = |symbol: &Symbol| SortKey {
-            symbol: symbol.clone(),
-            descending: false,
-            nulls_first: false,
-        };
-        let keys = window.partition.iter().map(together).chain(window.order.clone()).collect_vec();
-        let sort = Sort::new(Order::new(&keys, layout)?);
+        let sort = Sort::new(Order::within_partitions(&window.partition, &window.order, layout)?);
         Ok(Self { window: Arc::new(window.clone()), layout: layout.into(), sort })
     }
 }

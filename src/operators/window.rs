@@ -57,7 +57,7 @@ struct SortedRows<'a> {
 }
 
 /// A row among the runs of peers of its partition.
-struct Position<'a> {
+struct RowPlace<'a> {
     row: usize,
     partition: &'a Range<usize>,
     runs: &'a [Range<usize>],
@@ -65,7 +65,7 @@ struct Position<'a> {
 }
 
 /// Where a frame starts, or the row after its end.
-type Edge<'a> = Box<dyn Fn(&Position) -> usize + 'a>;
+type Edge<'a> = Box<dyn Fn(&RowPlace) -> usize + 'a>;
 
 impl<'a> SortedRows<'a> {
     fn new(window: &'a Window, layout: &'a [Symbol], batch: &'a Batch) -> Result<Self> {
@@ -104,7 +104,7 @@ impl<'a> SortedRows<'a> {
             (runs, later_runs) = later_runs.split_at(count);
             for (run, rows) in runs.iter().enumerate() {
                 frames.extend(rows.clone().map(|row| {
-                    let position = Position { row, partition, runs, run };
+                    let position = RowPlace { row, partition, runs, run };
                     let start = start(&position);
                     start..end(&position).max(start)
                 }));
@@ -115,7 +115,7 @@ impl<'a> SortedRows<'a> {
 
     fn edge(&self, unit: FrameUnit, bound: &FrameBound, is_end: bool) -> Result<Edge<'a>> {
         // An end is the start of whatever comes next.
-        let moved = move |at: &Position, offset: i64| {
+        let moved = move |at: &RowPlace, offset: i64| {
             let offset = offset.saturating_add(is_end.into()) as isize;
             if unit == FrameUnit::Rows {
                 at.row.saturating_add_signed(offset).clamp(at.partition.start, at.partition.end)
@@ -144,7 +144,8 @@ impl<'a> SortedRows<'a> {
     /// A NULL key has a NULL bound, so its frame stops at the other NULLs.
     fn value_edge(&self, key: &Symbol, bound: &Symbol, is_end: bool) -> Result<Edge<'a>> {
         let SortKey { descending, nulls_first, .. } = self.order[0];
-        let (keys, bounds) = (canonical(self.column(key)), canonical(self.column(bound)));
+        let (keys, bounds) =
+            (canonical(self.column(key), key.ty()), canonical(self.column(bound), bound.ty()));
         let compare = make_comparator(&keys, &bounds, SortOptions { descending, nulls_first })?;
         let last_before = if is_end { Ordering::Equal } else { Ordering::Less };
         Ok(Box::new(move |at| {

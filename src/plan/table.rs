@@ -102,6 +102,16 @@ pub trait TableHandle: Send + Sync {
         format!("{}:{}", column.name, column.ty)
     }
 
+    /// Whether its scan waits for dynamic filters, and applies them itself.
+    fn waits_for_dynamic_filters(&self) -> bool {
+        false
+    }
+
+    /// Whether a row that is there now may be NULL in this column.
+    fn may_hold_null(&self, _column: usize) -> bool {
+        true
+    }
+
     /// Readies these columns for reading. Nothing, for a table that has only statistics.
     fn reader(&self, columns: &[usize], control: &Control) -> Result<Option<Box<dyn TableReader>>>;
 

@@ -89,7 +89,8 @@ mod tests {
             "task_concurrency",
             "max_reordered_joins",
         ];
-        for ours in DECLARATIONS.iter().filter(|ours| ours.name != "worker_count") {
+        let ours_alone = ["scans_wait_for_dynamic_filters", "worker_count"];
+        for ours in DECLARATIONS.iter().filter(|ours| !ours_alone.contains(&ours.name)) {
             let theirs = trinos().find(|theirs| theirs.name == ours.name).expect(ours.name);
             assert_eq!((&ours.ty, ours.choices), (&theirs.ty, theirs.choices), "{}", ours.name);
             assert!(ours.default == theirs.default || own_defaults.contains(&ours.name));

@@ -176,6 +176,8 @@ properties! {
         "Most memory that a query may hold on one worker";
     rewrite_filtering_semi_join_to_inner_join: bool = "true", Boolean, boolean, one of BOOLEANS,
         "Plan a filtering IN subquery as an inner join with its distinct rows";
+    scans_wait_for_dynamic_filters: bool = "false", Boolean, boolean, one of BOOLEANS,
+        "Make tpch scans wait for dynamic filters, which in Trino they do not";
     task_concurrency: usize = "4", Integer, power_of_two,
         "Threads that a worker gives to a join or an aggregation: a power of 2";
     use_cost_based_partitioning: bool = "true", Boolean, boolean, one of BOOLEANS,

@@ -67,6 +67,7 @@ fn measure(client: &mut Client, query: &RemoteQuery) -> Result<Measurement> {
 
     let info = QueryInfo::fetch(client, &id)?;
     Ok(Measurement {
+        peak_with_buffers_bytes: None,
         joins: joins.iter().map(ToString::to_string).collect(),
         rows: failure.is_none().then_some(rows),
         network_bytes: info.as_ref().and_then(QueryInfo::network_bytes),

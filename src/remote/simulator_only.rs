@@ -14,6 +14,10 @@ pub fn check_runs_on_server(sql: &str) -> Result<()> {
         ["SET" | "RESET", "SESSION", "WORKER_COUNT", ..] | ["COMPARE", "(", "WORKER_COUNT", ..] => {
             Err(needs_simulator(FIXED_WORKERS))
         }
+        ["SET" | "RESET", "SESSION", "SCANS_WAIT_FOR_DYNAMIC_FILTERS", ..]
+        | ["COMPARE", "(", "SCANS_WAIT_FOR_DYNAMIC_FILTERS", ..] => {
+            Err(needs_simulator("scans_wait_for_dynamic_filters"))
+        }
         ["IMPORT", ..] => Err(needs_simulator("IMPORT TABLE")),
         ["CALL", ref name @ ..] if name.contains(&"SET_STATS") => Err(needs_simulator("set_stats")),
         _ => Ok(()),

@@ -1,5 +1,7 @@
 //! The simulated cluster: its ledgers, its limits, and operators at sizes that span many batches.
 
+use joinlab::Figures;
+
 use crate::lab::{Lab, Q, joinlab};
 
 const NETWORK: &str = "network_bytes";
@@ -57,13 +59,34 @@ fn a_semi_join_holds_a_set_of_the_distinct_keys() {
     assert_eq!(figure("SET SESSION worker_count = 3", query, PEAK)[0], 2048 * 9);
 }
 
+/// A run's figures on one worker with one driver.
+fn figures_alone(query: &str) -> Figures {
+    figures(Lab::new().workers(1).with("SET SESSION task_concurrency = 1"), query)
+}
+
+fn figures(mut lab: Lab, query: &str) -> Figures {
+    lab.run(query).figures().expect("a query has figures").clone()
+}
+
 #[test]
-fn a_sorted_row_costs_its_data_and_a_group_its_key_and_state() {
-    let one = "SET SESSION worker_count = 1";
-    assert_eq!(figure(one, "SELECT orderkey FROM orders ORDER BY 1", PEAK)[0], 15_000 * (9 + 8));
+fn a_sorted_row_costs_its_data_and_a_group_its_slot_and_state() {
+    let peak = |query| figures_alone(query).peak_worker_bytes;
+    assert_eq!(peak("SELECT orderkey FROM orders ORDER BY 1"), 15_000 * (9 + 8));
     // The partial and the final step each hold all groups.
-    let groups = figure(one, "SELECT orderkey, count(*) FROM orders GROUP BY 1", PEAK)[0];
-    assert_eq!(groups, 2 * 15_000 * (9 + 8 + 16));
+    let by_bigint = 32_768 * 18 + 15_000 * 8;
+    assert_eq!(peak("SELECT orderkey, count(*) FROM orders GROUP BY 1"), 2 * by_bigint);
+    let by_name = 2048 * 5 + 1500 * (8 + 5 + 18 + 8);
+    assert_eq!(peak("SELECT name, count(*) FROM customer GROUP BY 1"), 2 * by_name);
+}
+
+#[test]
+fn each_driver_sends_its_own_partial_groups() {
+    let network = |drivers: u64| {
+        let lab = Lab::new().workers(3).with(&format!("SET SESSION task_concurrency = {drivers}"));
+        figures(lab, "SELECT shippriority, count(*) FROM orders GROUP BY 1").network_bytes
+    };
+    let group = 5 + 9;
+    assert_eq!(network(8) - network(1), 3 * 7 * group);
 }
 
 #[test]
@@ -75,18 +98,62 @@ fn a_dynamic_filter_drops_probe_rows_before_they_are_shuffled() {
 }
 
 #[test]
-fn a_dynamic_filter_is_a_set_then_a_range_then_nothing() {
-    let probe_rows_shuffled = |build_rows: u64| {
-        let settings = format!(
-            "SET SESSION join_reordering_strategy = 'NONE';
-             CREATE TABLE evens AS SELECT 2 * custkey AS k FROM tpch.sf1.customer WHERE custkey <= {build_rows};
-             CREATE TABLE probes AS SELECT * FROM (VALUES BIGINT '1', 2, 3, 4, 5, 999999) t (k)"
+fn a_tpch_scan_gets_its_filter_too_late_unless_it_is_made_to_wait() {
+    let orders_shuffled = |customers: u64, settings: &[&str]| {
+        let lab = settings.iter().fold(Lab::new().distribution("PARTITIONED"), |lab, setting| {
+            lab.with(&format!("SET SESSION {setting}"))
+        });
+        let query = format!(
+            "SELECT 1 FROM tpch.tiny.orders o
+             JOIN (SELECT custkey FROM customer WHERE name <= 'Customer#{customers:09}') c ON o.custkey = c.custkey"
         );
-        let network =
-            figure(&settings, "SELECT p.k FROM probes p JOIN evens e ON p.k = e.k", NETWORK);
-        network[1] / 9 - build_rows
+        figures(lab.with("SET SESSION join_reordering_strategy = 'NONE'"), &query).network_bytes / 9
+            - customers
     };
-    assert_eq!([50_000, 50_001, 100_000, 100_001].map(probe_rows_shuffled), [2, 4, 4, 6]);
+    let wait = "scans_wait_for_dynamic_filters = true";
+    assert_eq!(orders_shuffled(1, &[]), 15_000);
+    assert_eq!(orders_shuffled(1, &[wait]), 9);
+    assert_eq!(orders_shuffled(1, &[wait, "enable_dynamic_row_filtering = false"]), 15_000);
+}
+
+#[test]
+fn a_filter_that_passes_most_rows_is_given_up() {
+    let shuffled = |threshold: f64| {
+        let lab = Lab::new()
+            .distribution("PARTITIONED")
+            .with("SET SESSION join_reordering_strategy = 'NONE'")
+            .with("SET SESSION scans_wait_for_dynamic_filters = true")
+            .with(&format!(
+                "SET SESSION dynamic_row_filtering_selectivity_threshold = {threshold}"
+            ));
+        let query =
+            "SELECT 1 FROM tpch.\"sf0.1\".orders o JOIN customer c ON o.custkey = c.custkey";
+        figures(lab, query).network_bytes / 9 - 1500
+    };
+    // A tenth of the 150,000 orders pass. Each worker tests one batch before it gives up.
+    assert!((14_000..16_000).contains(&shuffled(0.7)));
+    assert!((115_000..125_000).contains(&shuffled(0.05)));
+}
+
+#[test]
+fn a_dynamic_filter_is_a_set_then_a_range_then_nothing() {
+    let probe_rows_shuffled = |task_concurrency: u64, build_rows: u64| {
+        let lab = Lab::new()
+            .workers(1)
+            .distribution("PARTITIONED")
+            .with("SET SESSION join_reordering_strategy = 'NONE'")
+            .with(&format!("SET SESSION task_concurrency = {task_concurrency}"))
+            .with(&format!(
+                "CREATE TABLE evens AS SELECT 2 * custkey AS k FROM tpch.sf1.customer WHERE custkey <= {build_rows}"
+            ))
+            .with("CREATE TABLE probes AS SELECT * FROM (VALUES BIGINT '1', 2, 3, 4, 5, 999999) t (k)");
+        figures(lab, "SELECT 1 FROM probes p JOIN evens e ON p.k = e.k").network_bytes / 9
+            - build_rows
+    };
+    // At 15,360 keys the set doubles, and no longer fits in 200kB.
+    let alone = [15_359, 15_360, 30_000, 30_001].map(|rows| probe_rows_shuffled(1, rows));
+    assert_eq!(alone, [2, 4, 4, 6]);
+    assert_eq!([30_001, 60_000, 60_001].map(|rows| probe_rows_shuffled(2, rows)), [2, 4, 6]);
 }
 
 #[test]
@@ -149,9 +216,12 @@ fn figures_and_sums_of_doubles_do_not_depend_on_the_hosts_threads() {
         let printed =
             String::from_utf8(command.env("RAYON_NUM_THREADS", threads).output().unwrap().stdout)
                 .unwrap();
-        let without_wall_time = |line: &str| match line.contains("\"OK\"") {
-            true => line.rsplit_once(',').unwrap().0.to_owned(),
-            false => line.to_owned(),
+        let without_wall_time = |line: &str| {
+            let mut cells: Vec<_> = line.split(',').collect();
+            if line.contains("\"OK\"") {
+                cells.remove(cells.len() - 2);
+            }
+            cells.join(",")
         };
         printed.lines().map(without_wall_time).collect::<Vec<_>>()
     };
@@ -176,13 +246,32 @@ fn a_thousand_workers_give_the_answers_of_four() {
 }
 
 #[test]
-fn a_partial_aggregation_that_gives_up_loses_no_row() {
-    // 600,000 groups of 43 bytes or more overflow the one worker's 16MB.
-    let query = "SELECT count(*), sum(n), max(n), sum(s) FROM
-        (SELECT orderkey / 2 AS k, count(*) AS n, sum(orderkey % 2) AS s, min(shippriority)
-         FROM (SELECT orderkey * 2 + 1 AS orderkey, shippriority FROM tpch.\"sf0.4\".orders
-               UNION ALL SELECT 2, 0) GROUP BY 1)";
-    assert_eq!(Lab::new().workers(1).row(query), "600000, 600001, 2, 600000");
+fn a_partial_aggregation_that_gives_up_sends_every_later_row_and_loses_none() {
+    // The first 450,000 keys all differ, and overflow the 16MB. The 150,000 after them are equal.
+    let query = "SELECT count(*), sum(n), max(n), max(clerk), max(comment) FROM
+        (SELECT IF(orderkey <= 1800000, orderkey, 0), count(*) AS n, max(clerk) AS clerk, max(comment) AS comment
+         FROM tpch.\"sf0.4\".orders GROUP BY 1)";
+    let mut lab = Lab::new().workers(1).with("SET SESSION task_concurrency = 1");
+    assert!(lab.row(query).starts_with("450001, 600000, 150000, "));
+    let analyzed = lab.row(&format!("EXPLAIN ANALYZE {query}"));
+    let partial = analyzed.rsplit_once("type = PARTIAL").unwrap().1;
+    let output = partial.split_once("Output: ").unwrap().1;
+    assert!(output.replace(',', "").starts_with("600000 rows"), "{analyzed}");
+}
+
+#[test]
+fn an_array_is_not_repeated_past_the_memory_limit() {
+    let mut session = joinlab::Session::with_scale(0.01).unwrap();
+    session.set_memory_limit(Some(200 << 20));
+    let all_keys = "(SELECT array_agg(orderkey) a FROM lineitem)";
+    for query in [
+        format!("SELECT count(*) FROM orders WHERE contains({all_keys}, orderkey)"),
+        format!(
+            "SELECT sum(a[o] - x) FROM {all_keys} CROSS JOIN UNNEST(a) WITH ORDINALITY u(x, o)"
+        ),
+    ] {
+        assert_eq!(session.execute(&query).unwrap_err().name(), "EXCEEDED_HOST_MEMORY_LIMIT");
+    }
 }
 
 #[test]

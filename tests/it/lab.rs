@@ -153,7 +153,7 @@ pub fn files_under(path: &Path, extension: &str) -> Vec<PathBuf> {
 /// The text without what differs from run to run, and without spaces at the ends of lines.
 pub fn without_times(text: &str) -> String {
     let masks = [
-        (r"(?m)^((?:.*\|){8}) +\d+ $", "$1      ms"),
+        (r"(?m)^((?:.*\|){8}) +\d+( \|[^|\n]*)$", "$1      ms$2"),
         (r"\b\d+\.\d\d(ns|µs|us|ms|s|m)\b( \([\d.]+%\))?", "TIME"),
         // The width of a plan, and so its heading, depends on how long the times are.
         (r"(?m)^ +Query Plan +\n-+$", " Query Plan\n------------"),

@@ -1,5 +1,6 @@
 //! The integration tests: one binary, with a module for each topic.
 
+mod calibration;
 mod catalogs;
 mod cluster;
 mod compare;

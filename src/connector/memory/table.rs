@@ -40,6 +40,14 @@ impl TableHandle for MemoryTable {
         Some(self.generated.as_deref().map_or(0, Generated::approximate_rows) + self.written_rows())
     }
 
+    fn waits_for_dynamic_filters(&self) -> bool {
+        true
+    }
+
+    fn may_hold_null(&self, column: usize) -> bool {
+        self.written.iter().any(|batch| batch.columns[column].null_count() > 0)
+    }
+
     fn reader(&self, columns: &[usize], control: &Control) -> Result<Option<Box<dyn TableReader>>> {
         let generated = match &self.generated {
             Some(generated) => generated.batches(columns, control)?,

@@ -89,6 +89,10 @@ impl TableHandle for Generator {
         false
     }
 
+    fn may_hold_null(&self, _: usize) -> bool {
+        false
+    }
+
     fn reader(&self, columns: &[usize], control: &Control) -> Result<Option<Box<dyn TableReader>>> {
         control.check_room_for(self.table.setup_bytes(columns))?;
         Ok(Some(Box::new(StreamingReader { generator: *self, columns: columns.into() })))

@@ -196,7 +196,9 @@ impl Diagnosis<'_> {
             let advice = "Allow the query more memory. It was not run far enough to tell how much.";
             return Cure { advice: advice.to_owned(), changes: Vec::new() };
         }
+        // A trial may end before each driver has the one row of an aggregation without keys.
         let limits = self.demand.broken_limits(self.explainer.properties).into_iter();
+        let limits = limits.map(|(name, bytes)| (name, bytes + bytes / 500));
         Cure {
             advice: "Allow the query the memory that it needs:".to_owned(),
             changes: limits.map(|(name, bytes)| Change::Set(name, size_literal(bytes))).collect(),

@@ -1,11 +1,14 @@
 //! The hash join: a table built from one input, the other streamed past it.
 
 mod build;
+mod domain;
 mod probe;
-mod published;
 mod semi;
+mod table;
 
-pub use build::{BuildMeter, BuildTable, Matching};
+pub use build::{HashBuilder, JoinBridge};
+pub use domain::{DomainLimits, FilterDomain};
 pub use probe::{JoinShape, Probe};
-pub use published::PublishedKeys;
-pub use semi::{SemiProbe, SetMeter};
+pub use semi::SemiProbe;
+use table::BuildTable;
+pub use table::Matching;

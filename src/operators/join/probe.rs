@@ -4,67 +4,88 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, BooleanArray, UInt32Array};
 use arrow::buffer::NullBuffer;
-use arrow::compute::take;
 
 use super::BuildTable;
-use crate::batch::{BATCH_ROWS, Batch};
+use crate::batch::{BATCH_ROWS, Batch, repeat};
 use crate::control::Control;
 use crate::error::Result;
 use crate::functions::Evaluator;
 use crate::operators::keys::MISSING;
 use crate::operators::{Processor, null_rows, position, positions};
 use crate::plan::{Join, JoinKind, Symbol};
-use crate::wide;
+use crate::simd;
 
 /// What all workers' probes of one join have in common.
 pub struct JoinShape {
     kind: JoinKind,
     probe_keys: Vec<usize>,
     /// The join's filter, and the columns that it reads.
-    residual: Option<(Evaluator, Vec<Side>)>,
-    outputs: Vec<Side>,
+    residual: Option<(Evaluator, Vec<Origin>)>,
+    outputs: Vec<Origin>,
+    /// Whether a probe row's first match is enough.
+    stops_at_first_match: bool,
     /// A probe batch of no rows, from which null rows are taken.
     no_probe_rows: Batch,
 }
 
+/// The input column that an output column, or one that the filter reads, is taken from.
 #[derive(Clone, Copy)]
-enum Side {
+enum Origin {
     Probe(usize),
     Build(usize),
 }
 
 impl JoinShape {
     pub fn new(join: &Join, probe: &[Symbol], build: &[Symbol]) -> Result<Self> {
-        let sides = |symbols: &[Symbol]| -> Result<Vec<Side>> {
-            let side = |symbol| match probe.iter().position(|candidate| candidate == symbol) {
-                Some(column) => Ok(Side::Probe(column)),
-                None => position(build, symbol).map(Side::Build),
+        let origins = |symbols: &[Symbol]| -> Result<Vec<Origin>> {
+            let origin = |symbol| match probe.iter().position(|candidate| candidate == symbol) {
+                Some(column) => Ok(Origin::Probe(column)),
+                None => position(build, symbol).map(Origin::Build),
             };
-            symbols.iter().map(side).collect()
+            symbols.iter().map(origin).collect()
         };
         let residual = join.filter.as_ref().map(|filter| -> Result<_> {
             let symbols = Vec::from_iter(filter.symbols());
-            Ok((Evaluator::new(filter, &symbols)?, sides(&symbols)?))
+            Ok((Evaluator::new(filter, &symbols)?, origins(&symbols)?))
         });
+        // Further matches only repeat the first if no build column but the keys is output.
+        let is_key = |symbol: &Symbol| join.criteria.iter().any(|(_, key)| key == symbol);
+        let is_cross_join = join.criteria.is_empty() && join.filter.is_none();
+        let stops_at_first_match = join.may_skip_output_duplicates
+            && !join.kind.keeps_build()
+            && !is_cross_join
+            && join.outputs.iter().all(|symbol| probe.contains(symbol) || is_key(symbol));
         Ok(Self {
             kind: join.kind,
+            stops_at_first_match,
             probe_keys: positions(probe, join.criteria.iter().map(|(key, _)| key))?,
             residual: residual.transpose()?,
-            outputs: sides(&join.outputs)?,
+            outputs: origins(&join.outputs)?,
             no_probe_rows: null_rows(probe, 0),
         })
     }
 }
 
-/// Rows of the two sides, paired by position. A null stands for a row of nulls.
+/// Rows of the two origins, paired by position. A null stands for a row of nulls.
 struct Pairs {
     /// None for every probe row, in order.
     probe: Option<UInt32Array>,
     build: UInt32Array,
 }
 
+impl Pairs {
+    /// Keeps a pair only if it is its probe row's first, and marks that row as matched.
+    fn first_matches(self, matched: &mut [bool]) -> Self {
+        let Some(probe) = &self.probe else { return self };
+        let pairs = probe.values().iter().zip(self.build.values());
+        let (probe, build): (Vec<u32>, Vec<u32>) =
+            pairs.filter(|(row, _)| !std::mem::replace(&mut matched[**row as usize], true)).unzip();
+        Self { probe: Some(probe.into()), build: build.into() }
+    }
+}
+
 /// A probe batch whose pairs are being listed.
-struct Cursor {
+struct Listing {
     batch: Batch,
     ids: Vec<u32>,
     row: usize,
@@ -76,7 +97,7 @@ struct Cursor {
 pub struct Probe {
     shape: Arc<JoinShape>,
     table: Arc<BuildTable>,
-    cursor: Option<Cursor>,
+    listing: Option<Listing>,
     /// Empty unless unmatched build rows are returned.
     build_matched: Vec<bool>,
 }
@@ -84,16 +105,16 @@ pub struct Probe {
 impl Probe {
     pub fn new(shape: Arc<JoinShape>, table: Arc<BuildTable>) -> Self {
         let tracked = if shape.kind.keeps_build() { table.rows.rows } else { 0 };
-        Self { shape, table, cursor: None, build_matched: vec![false; tracked] }
+        Self { shape, table, listing: None, build_matched: vec![false; tracked] }
     }
 
-    /// With unique keys and no filter a probe row has at most one pair, and where all rows stay
-    /// their columns pass through uncopied.
+    /// Pairs each probe row with at most one build row, `ids`. Where all probe rows stay, their
+    /// columns pass through uncopied.
     fn only_pairs(&self, mut ids: Vec<u32>) -> Pairs {
-        if !wide::any(&ids, |id| id == MISSING) {
+        if !simd::any(&ids, |id| id == MISSING) {
             return Pairs { probe: None, build: ids.into() };
         }
-        let found = wide::bits(&ids, |id| id != MISSING);
+        let found = simd::bits(&ids, |id| id != MISSING);
         if self.shape.kind.keeps_probe() {
             // An index within the table spares `take` a mispredicted branch for each null.
             ids.iter_mut().for_each(|id| *id = if *id == MISSING { 0 } else { *id });
@@ -102,24 +123,29 @@ impl Probe {
                 build: UInt32Array::new(ids.into(), Some(NullBuffer::new(found))),
             };
         }
-        let rows = wide::positions(&found);
+        let rows = simd::positions(&found);
         let build: Vec<u32> = rows.iter().map(|row| ids[*row as usize]).collect();
         Pairs { probe: Some(rows.into()), build: build.into() }
     }
 
-    fn next_pairs(&self, cursor: &mut Cursor) -> (Vec<u32>, Vec<u32>) {
+    fn next_pairs(&self, listing: &mut Listing) -> (Vec<u32>, Vec<u32>) {
         let (mut probe, mut build) =
             (Vec::with_capacity(BATCH_ROWS), Vec::with_capacity(BATCH_ROWS));
-        while cursor.row < cursor.ids.len() && build.len() < BATCH_ROWS {
-            let rows = self.table.rows_of(cursor.ids[cursor.row]);
-            let start = rows.start + cursor.listed;
+        while listing.row < listing.ids.len() && build.len() < BATCH_ROWS {
+            if listing.listed > 0 && self.shape.stops_at_first_match && listing.matched[listing.row]
+            {
+                (listing.row, listing.listed) = (listing.row + 1, 0);
+                continue;
+            }
+            let rows = self.table.rows_of(listing.ids[listing.row]);
+            let start = rows.start + listing.listed;
             let end = rows.end.min(start + (BATCH_ROWS - build.len()) as u32);
             build.extend(start..end);
-            probe.resize(build.len(), cursor.row as u32);
+            probe.resize(build.len(), listing.row as u32);
             if end == rows.end {
-                (cursor.row, cursor.listed) = (cursor.row + 1, 0);
+                (listing.row, listing.listed) = (listing.row + 1, 0);
             } else {
-                cursor.listed = end - rows.start;
+                listing.listed = end - rows.start;
             }
         }
         (probe, build)
@@ -129,7 +155,8 @@ impl Probe {
         let (Some((filter, columns)), Some(probe)) = (&self.shape.residual, &pairs.probe) else {
             return Ok(pairs);
         };
-        let passed: BooleanArray = filter.select(&self.gather(columns, batch, &pairs)?, control)?;
+        let passed: BooleanArray =
+            filter.select(&self.gather(columns, batch, &pairs, control)?, control)?;
         let keep = |rows: &UInt32Array| {
             UInt32Array::from_iter_values(
                 passed.values().set_indices().map(|pair| rows.value(pair)),
@@ -138,20 +165,28 @@ impl Probe {
         Ok(Pairs { probe: Some(keep(probe)), build: keep(&pairs.build) })
     }
 
-    fn output(&mut self, batch: &Batch, pairs: &Pairs) -> Result<Option<Batch>> {
+    fn output(&mut self, batch: &Batch, pairs: &Pairs, control: &Control) -> Result<Option<Batch>> {
         if self.shape.kind.keeps_build() {
             pairs.build.iter().flatten().for_each(|row| self.build_matched[row as usize] = true);
         }
-        self.gather(&self.shape.outputs, batch, pairs).map(Some)
+        self.gather(&self.shape.outputs, batch, pairs, control).map(Some)
     }
 
-    fn gather(&self, columns: &[Side], batch: &Batch, pairs: &Pairs) -> Result<Batch> {
-        let column = |side: &Side| -> Result<ArrayRef> {
-            Ok(match (*side, &pairs.probe) {
-                (Side::Probe(column), None) => batch.columns[column].clone(),
-                (Side::Probe(column), Some(rows)) => take(&batch.columns[column], rows, None)?,
-                (Side::Build(column), _) => {
-                    take(&self.table.rows.columns[column], &pairs.build, None)?
+    fn gather(
+        &self,
+        columns: &[Origin],
+        batch: &Batch,
+        pairs: &Pairs,
+        control: &Control,
+    ) -> Result<Batch> {
+        let column = |origin: &Origin| -> Result<ArrayRef> {
+            Ok(match (*origin, &pairs.probe) {
+                (Origin::Probe(column), None) => batch.columns[column].clone(),
+                (Origin::Probe(column), Some(rows)) => {
+                    repeat(&batch.columns[column], rows, control)?
+                }
+                (Origin::Build(column), _) => {
+                    repeat(&self.table.rows.columns[column], &pairs.build, control)?
                 }
             })
         };
@@ -167,42 +202,53 @@ fn unmatched(matched: &[bool]) -> UInt32Array {
 
 impl Processor for Probe {
     fn push(&mut self, batch: Batch, control: &Control) -> Result<Option<Batch>> {
-        let ids = self.table.find(&batch.project(&self.shape.probe_keys))?;
-        if self.table.has_unique_keys() && self.shape.residual.is_none() {
+        let mut ids = self.table.find(&batch.project(&self.shape.probe_keys))?;
+        let JoinShape { kind, ref residual, stops_at_first_match, .. } = *self.shape;
+        if residual.is_none() && (self.table.has_unique_keys() || stops_at_first_match) {
+            // Where keys are unique, a key's number is that of its row.
+            if !self.table.has_unique_keys() {
+                ids.iter_mut()
+                    .for_each(|id| *id = self.table.rows_of(*id).next().unwrap_or(MISSING));
+            }
             let pairs = self.only_pairs(ids);
-            return self.output(&batch, &pairs);
+            return self.output(&batch, &pairs, control);
         }
-        let tracked = if self.shape.kind.keeps_probe() { batch.rows } else { 0 };
-        self.cursor = Some(Cursor { batch, ids, row: 0, listed: 0, matched: vec![false; tracked] });
+        let tracked = if kind.keeps_probe() || stops_at_first_match { batch.rows } else { 0 };
+        self.listing =
+            Some(Listing { batch, ids, row: 0, listed: 0, matched: vec![false; tracked] });
         self.more(control)
     }
 
     fn more(&mut self, control: &Control) -> Result<Option<Batch>> {
-        let Some(mut cursor) = self.cursor.take() else { return Ok(None) };
-        if cursor.row == cursor.ids.len() {
-            let rows = unmatched(&cursor.matched);
+        let Some(mut listing) = self.listing.take() else { return Ok(None) };
+        if listing.row == listing.ids.len() {
+            // Only a join that keeps its unmatched probe rows gets here.
+            let rows = unmatched(&listing.matched);
             let pairs = Pairs { build: UInt32Array::new_null(rows.len()), probe: Some(rows) };
-            return self.gather(&self.shape.outputs, &cursor.batch, &pairs).map(Some);
+            return self.gather(&self.shape.outputs, &listing.batch, &pairs, control).map(Some);
         }
-        let (probe, build) = self.next_pairs(&mut cursor);
+        let (probe, build) = self.next_pairs(&mut listing);
         let pairs = Pairs { probe: Some(probe.into()), build: build.into() };
-        let pairs = self.apply_residual(&cursor.batch, pairs, control)?;
-        if let Some(rows) = pairs.probe.as_ref().filter(|_| self.shape.kind.keeps_probe()) {
-            rows.values().iter().for_each(|row| cursor.matched[*row as usize] = true);
+        let mut pairs = self.apply_residual(&listing.batch, pairs, control)?;
+        if self.shape.stops_at_first_match {
+            pairs = pairs.first_matches(&mut listing.matched);
         }
-        let output = self.output(&cursor.batch, &pairs);
-        if cursor.row < cursor.ids.len() || self.shape.kind.keeps_probe() {
-            self.cursor = Some(cursor);
+        if let Some(rows) = pairs.probe.as_ref().filter(|_| self.shape.kind.keeps_probe()) {
+            rows.values().iter().for_each(|row| listing.matched[*row as usize] = true);
+        }
+        let output = self.output(&listing.batch, &pairs, control);
+        if listing.row < listing.ids.len() || self.shape.kind.keeps_probe() {
+            self.listing = Some(listing);
         }
         output
     }
 
-    fn finish(&mut self, _: &Control) -> Result<Option<Batch>> {
+    fn finish(&mut self, control: &Control) -> Result<Option<Batch>> {
         let rows = unmatched(&self.build_matched);
         if rows.is_empty() {
             return Ok(None);
         }
         let pairs = Pairs { probe: Some(UInt32Array::new_null(rows.len())), build: rows };
-        self.gather(&self.shape.outputs, &self.shape.no_probe_rows, &pairs).map(Some)
+        self.gather(&self.shape.outputs, &self.shape.no_probe_rows, &pairs, control).map(Some)
     }
 }

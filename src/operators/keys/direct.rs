@@ -67,7 +67,7 @@ impl DirectKeys {
         }
         let (first, cells) = (self.ids.first, self.ids.cells.as_mut_slice());
         let mut ids: Vec<u32> = keys.iter().map(|key| cells[(key - first) as usize]).collect();
-        if !crate::wide::any(&ids, |id| id == MISSING) {
+        if !crate::simd::any(&ids, |id| id == MISSING) {
             return Some(Numbered { ids, fresh: Vec::new() });
         }
         let (mut fresh, mut count) = (vec![0; keys.len()], 0);

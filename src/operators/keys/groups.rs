@@ -6,27 +6,29 @@ use arrow::buffer::ScalarBuffer;
 use super::Numbered;
 use super::dictionary::Dictionary;
 use super::direct::{DirectKeys, SeenKeys};
+use super::equality::canonical_columns;
 use super::hashed::HashedKeys;
 use super::tuples::TupleKeys;
 use super::views::number_views;
 use super::words::learn;
 use crate::batch::Batch;
 use crate::error::Result;
-
-/// What Trino spends on a group beyond its key and its states.
-const GROUP_OVERHEAD: u64 = 16;
+use crate::operators::footprint;
+use crate::plan::Type;
 
 /// The slots that the direct tables of one operator may have between them, however few the keys.
 const DIRECT_ALLOWANCE: usize = 1 << 22;
 
 pub struct Groups {
+    types: Vec<Type>,
     dictionaries: Vec<Dictionary>,
-    table: Table,
+    table: GroupTable,
     len: usize,
-    trino_bytes: u64,
+    /// The size of the keys in Trino's pages.
+    data_bytes: u64,
 }
 
-enum Table {
+enum GroupTable {
     /// No key columns: all rows are one group.
     Keyless,
     Direct(DirectKeys),
@@ -35,7 +37,7 @@ enum Table {
     Tuples(TupleKeys),
 }
 
-impl Table {
+impl GroupTable {
     fn insert(&mut self, words: &[ScalarBuffer<i64>], rows: usize, len: usize) -> Numbered {
         let outgrown = match self {
             Self::Keyless => {
@@ -57,21 +59,22 @@ impl Table {
 
 impl Groups {
     /// `siblings` is the number of such tables that the host holds at once.
-    pub fn new(columns: usize, siblings: usize) -> Self {
+    pub fn new(types: Vec<Type>, siblings: usize) -> Self {
+        let columns = types.len();
         let table = match columns {
-            0 => Table::Keyless,
-            1 => Table::Direct(DirectKeys::new(DIRECT_ALLOWANCE / siblings)),
-            _ => Table::Tuples(TupleKeys::new(columns, 0)),
+            0 => GroupTable::Keyless,
+            1 => GroupTable::Direct(DirectKeys::new(DIRECT_ALLOWANCE / siblings)),
+            _ => GroupTable::Tuples(TupleKeys::new(columns, 0)),
         };
         let dictionaries = (0..columns).map(|_| Dictionary::default()).collect();
-        Self { dictionaries, table, len: 0, trino_bytes: 0 }
+        Self { types, dictionaries, table, len: 0, data_bytes: 0 }
     }
 
     /// Like [`Self::new`], for a caller that reads only which keys are new, not their numbers.
-    pub fn unnumbered(columns: usize, siblings: usize) -> Self {
-        let mut groups = Self::new(columns, siblings);
-        if columns == 1 {
-            groups.table = Table::Seen(SeenKeys::new(DIRECT_ALLOWANCE / siblings));
+    pub fn unnumbered(types: Vec<Type>, siblings: usize) -> Self {
+        let mut groups = Self::new(types, siblings);
+        if groups.types.len() == 1 {
+            groups.table = GroupTable::Seen(SeenKeys::new(DIRECT_ALLOWANCE / siblings));
         }
         groups
     }
@@ -82,11 +85,7 @@ impl Groups {
 
     /// What the keys occupy in Trino.
     pub fn trino_bytes(&self) -> u64 {
-        self.trino_bytes
-    }
-
-    pub fn trino_bytes_of(keys: &Batch) -> u64 {
-        keys.trino_bytes() + GROUP_OVERHEAD * keys.rows as u64
+        footprint::groups_bytes(&self.types, self.len as u64, self.data_bytes)
     }
 
     /// The number of each row's key, and the keys that were new.
@@ -110,13 +109,14 @@ impl Groups {
     }
 
     fn insert_each(&mut self, keys: &Batch) -> Result<(Numbered, Batch)> {
-        let columns = self.dictionaries.iter_mut().zip(&keys.columns);
+        let columns =
+            self.dictionaries.iter_mut().zip(canonical_columns(&keys.columns, &self.types));
         let words: Vec<_> =
-            columns.map(|(known, column)| learn(known, column)).collect::<Result<_>>()?;
+            columns.map(|(known, column)| learn(known, &column)).collect::<Result<_>>()?;
         let numbered = self.table.insert(&words, keys.rows, self.len);
         self.len += numbered.fresh.len();
         let fresh = keys.take(&numbered.fresh.clone().into())?;
-        self.trino_bytes += Self::trino_bytes_of(&fresh);
+        self.data_bytes += fresh.trino_bytes();
         Ok((numbered, fresh))
     }
 }

@@ -1,16 +1,16 @@
 //! The hash that routes rows. It is our own, so that a row goes to the same worker on every host
 //! and in every release.
 
-use std::sync::Arc;
-
-use arrow::array::{Array, ArrayRef, AsArray, ListArray, StructArray};
+use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::buffer::ScalarBuffer;
-use arrow::datatypes::{DataType, Decimal128Type, Float32Type, Float64Type};
+use arrow::datatypes::Decimal128Type;
 use arrow::row::{RowConverter, Rows, SortField};
 
+use super::equality::canonical_columns;
 use crate::batch::Batch;
 use crate::error::Result;
-use crate::wide;
+use crate::plan::Type;
+use crate::simd;
 
 const NULL_WORD: u64 = 0x6e75_6c6c_6e75_6c6c;
 
@@ -36,43 +36,47 @@ pub fn hash_bytes(seed: u64, bytes: &[u8]) -> u64 {
 }
 
 /// What `f` makes of the hash of each row. One key of plain integers takes a single pass.
-pub fn map_hashes<T: Copy + Default>(keys: &Batch, f: impl Fn(u64) -> T) -> Result<Vec<T>> {
+pub fn map_hashes<T: Copy + Default>(
+    keys: &Batch,
+    types: &[Type],
+    f: impl Fn(u64) -> T,
+) -> Result<Vec<T>> {
+    let keys = &Batch::new(canonical_columns(&keys.columns, types), keys.rows);
     let words = match keys.columns.as_slice() {
-        [column] if column.null_count() == 0 => fixed_words(&canonical(column)),
+        [column] if column.null_count() == 0 => fixed_words(column),
         _ => None,
     };
     Ok(match words {
-        Some(words) => wide::map(&words, move |word| f(mix(0, word as u64))),
-        None => wide::map(&hash_rows(keys)?, f),
+        Some(words) => simd::map(&words, move |word| f(mix(0, word as u64))),
+        None => simd::map(&hash_rows(keys)?, f),
     })
 }
 
-/// A hash of each row, equal wherever the keys are not distinct. Its high bits are the best.
+/// A hash of each row, equal wherever the keys have the same bits. Its high bits are the best.
 fn hash_rows(keys: &Batch) -> Result<Vec<u64>> {
     let mut hashes = vec![0; keys.rows];
     for column in &keys.columns {
-        let column = canonical(column);
-        if let Some(words) = fixed_words(&column) {
+        if let Some(words) = fixed_words(column) {
             match column.null_count() {
                 0 => {
-                    wide::update(&mut hashes, &words, |hash, word| *hash = mix(*hash, word as u64))
+                    simd::update(&mut hashes, &words, |hash, word| *hash = mix(*hash, word as u64))
                 }
-                _ => absorb(&mut hashes, &column, words.iter().map(|word| *word as u64)),
+                _ => absorb(&mut hashes, column, words.iter().map(|word| *word as u64)),
             }
         } else if let Some(strings) = column.as_string_view_opt() {
             let word = |(row, view): (usize, &u128)| match *view as u32 {
                 ..=12 => mix(0, *view as u64) ^ (view >> 64) as u64,
                 _ => hash_bytes(0, strings.value(row).as_bytes()),
             };
-            absorb(&mut hashes, &column, strings.views().iter().enumerate().map(word));
+            absorb(&mut hashes, column, strings.views().iter().enumerate().map(word));
         } else if let Some(decimals) = column.as_primitive_opt::<Decimal128Type>() {
             let word = |digits: &i128| mix(0, (digits >> 64) as u64) ^ *digits as u64;
-            absorb(&mut hashes, &column, decimals.values().iter().map(word));
+            absorb(&mut hashes, column, decimals.values().iter().map(word));
         } else {
             absorb(
                 &mut hashes,
-                &column,
-                as_bytes(&column)?.iter().map(|row| hash_bytes(0, row.data())),
+                column,
+                as_bytes(column)?.iter().map(|row| hash_bytes(0, row.data())),
             );
         }
     }
@@ -101,38 +105,14 @@ pub fn fixed_words(column: &ArrayRef) -> Option<ScalarBuffer<i64>> {
     match column.data_type().primitive_width()? {
         1 => Some(values::<i8>(column).iter().map(|value| i64::from(*value)).collect()),
         2 => Some(values::<i16>(column).iter().map(|value| i64::from(*value)).collect()),
-        4 => Some(wide::map(&values::<i32>(column), i64::from).into()),
+        4 => Some(simd::map(&values::<i32>(column), i64::from).into()),
         8 => Some(values(column)),
         _ => None,
     }
 }
 
-/// Arrays and rows as byte strings that are equal where the values are.
+/// Values as byte strings that compare as they do.
 pub fn as_bytes(column: &ArrayRef) -> Result<Rows> {
     let converter = RowConverter::new(vec![SortField::new(column.data_type().clone())])?;
     Ok(converter.convert_columns(std::slice::from_ref(column))?)
-}
-
-/// The column with one zero and one NaN, so that values that SQL does not tell apart have the same
-/// bits, and NaN sorts last.
-pub fn canonical(column: &ArrayRef) -> ArrayRef {
-    match column.data_type() {
-        DataType::Float32 => {
-            let one_form = |x: f32| if x.is_nan() { f32::NAN } else { x + 0.0 };
-            Arc::new(column.as_primitive::<Float32Type>().unary::<_, Float32Type>(one_form))
-        }
-        DataType::Float64 => {
-            let one_form = |x: f64| if x.is_nan() { f64::NAN } else { x + 0.0 };
-            Arc::new(column.as_primitive::<Float64Type>().unary::<_, Float64Type>(one_form))
-        }
-        DataType::List(_) => {
-            let (field, offsets, values, nulls) = column.as_list::<i32>().clone().into_parts();
-            Arc::new(ListArray::new(field, offsets, canonical(&values), nulls))
-        }
-        DataType::Struct(_) => {
-            let (fields, columns, nulls) = column.as_struct().clone().into_parts();
-            Arc::new(StructArray::new(fields, columns.iter().map(canonical).collect(), nulls))
-        }
-        _ => column.clone(),
-    }
 }

@@ -5,7 +5,7 @@
 //! the cache misses of many keys.
 
 use super::{MISSING, Numbered};
-use crate::wide;
+use crate::simd;
 
 /// Few enough keys that their slots stay in the cache from one round to the next.
 const CHUNK: usize = 1024;
@@ -68,8 +68,8 @@ impl HashedKeys {
             self.reserve(rows.len());
             let (keys, ids) = (&keys[rows.clone()], &mut numbered.ids[rows.clone()]);
             let places = self.probe(keys, ids);
-            if wide::any(ids, |id| id == MISSING) {
-                for row in wide::bits(ids, |id| id == MISSING).set_indices() {
+            if simd::any(ids, |id| id == MISSING) {
+                for row in simd::bits(ids, |id| id == MISSING).set_indices() {
                     let next = self.len;
                     ids[row] = self.claim(keys[row], places[row] as usize);
                     if ids[row] == next {
@@ -93,7 +93,7 @@ impl HashedKeys {
     /// Fills in the ids, and returns the slot at which each key's search ended.
     fn probe(&self, keys: &[i64], ids: &mut [u32]) -> Vec<u32> {
         let slots = self.slots.as_slice();
-        let mut places = wide::map(keys, |key| home(key, slots.len()));
+        let mut places = simd::map(keys, |key| home(key, slots.len()));
         // A loop this short has the most loads in flight.
         ids.iter_mut().zip(&places).for_each(|(id, place)| *id = slots[*place as usize].id);
         let mut unsettled = [0u16; CHUNK];

@@ -3,6 +3,7 @@
 use arrow::buffer::{BooleanBuffer, ScalarBuffer};
 
 use super::dictionary::Dictionary;
+use super::equality::canonical_columns;
 use super::hashed::HashedKeys;
 use super::ranked::RankedKeys;
 use super::tuples::TupleKeys;
@@ -10,7 +11,8 @@ use super::words::{learn, look_up};
 use super::{MISSING, bounds};
 use crate::batch::Batch;
 use crate::error::Result;
-use crate::wide;
+use crate::plan::Type;
+use crate::simd;
 
 /// Up to this many possible values per key, a bitmap is smaller than twice a hash table.
 const RANKED_SPAN_PER_KEY: u64 = 256;
@@ -19,12 +21,13 @@ const RANKED_SPAN_PER_KEY: u64 = 256;
 const RANKED_ALLOWANCE: u64 = 1 << 22;
 
 pub struct KeyIndex {
+    types: Vec<Type>,
     dictionaries: Vec<Dictionary>,
     packing: Option<Packing>,
-    table: Table,
+    table: IndexTable,
 }
 
-enum Table {
+enum IndexTable {
     Ranked(RankedKeys),
     Hashed(HashedKeys),
     Tuples(TupleKeys),
@@ -33,32 +36,32 @@ enum Table {
 impl KeyIndex {
     /// The index of one or more key columns, and the number of each row's key. `siblings` is the
     /// number of such indexes that the host holds at once.
-    pub fn build(keys: &Batch, siblings: usize) -> Result<(Self, Vec<u32>)> {
+    pub fn build(keys: &Batch, types: &[Type], siblings: usize) -> Result<(Self, Vec<u32>)> {
         let mut dictionaries: Vec<_> = keys.columns.iter().map(|_| Dictionary::default()).collect();
-        let columns = dictionaries.iter_mut().zip(&keys.columns);
+        let columns = dictionaries.iter_mut().zip(canonical_columns(&keys.columns, types));
         let mut words: Vec<_> =
-            columns.map(|(known, column)| learn(known, column)).collect::<Result<_>>()?;
+            columns.map(|(known, column)| learn(known, &column)).collect::<Result<_>>()?;
         let packing = if words.len() > 1 { Packing::fitting(&words) } else { None };
         if let Some(packing) = &packing {
             words = vec![packing.pack(&words)];
         }
         let (table, ids) = match words.as_slice() {
-            [words] => Table::of_words(words, siblings),
+            [words] => IndexTable::of_words(words, siblings),
             columns => {
                 let mut table = TupleKeys::new(columns.len(), keys.rows);
                 let ids = table.insert(columns).ids;
-                (Table::Tuples(table), ids)
+                (IndexTable::Tuples(table), ids)
             }
         };
-        Ok((Self { dictionaries, packing, table }, ids))
+        Ok((Self { types: types.to_vec(), dictionaries, packing, table }, ids))
     }
 
     /// The number of distinct keys.
     pub fn len(&self) -> usize {
         match &self.table {
-            Table::Ranked(table) => table.len(),
-            Table::Hashed(table) => table.len(),
-            Table::Tuples(table) => table.len(),
+            IndexTable::Ranked(table) => table.len(),
+            IndexTable::Hashed(table) => table.len(),
+            IndexTable::Tuples(table) => table.len(),
         }
     }
 
@@ -66,23 +69,23 @@ impl KeyIndex {
     pub fn find(&self, keys: &Batch) -> Result<Vec<u32>> {
         let words = self.words(keys)?;
         Ok(match &self.table {
-            Table::Ranked(table) => table.find(&words[0]),
-            Table::Hashed(table) => table.find(&words[0]),
-            Table::Tuples(table) => table.find(&words),
+            IndexTable::Ranked(table) => table.find(&words[0]),
+            IndexTable::Hashed(table) => table.find(&words[0]),
+            IndexTable::Tuples(table) => table.find(&words),
         })
     }
 
     pub fn contains(&self, keys: &Batch) -> Result<BooleanBuffer> {
-        if let Table::Ranked(table) = &self.table {
+        if let IndexTable::Ranked(table) = &self.table {
             return Ok(table.contains(&self.words(keys)?[0]));
         }
-        Ok(wide::bits(&self.find(keys)?, |id| id != MISSING))
+        Ok(simd::bits(&self.find(keys)?, |id| id != MISSING))
     }
 
     fn words(&self, keys: &Batch) -> Result<Vec<ScalarBuffer<i64>>> {
-        let columns = self.dictionaries.iter().zip(&keys.columns);
+        let columns = self.dictionaries.iter().zip(canonical_columns(&keys.columns, &self.types));
         let words: Vec<_> =
-            columns.map(|(known, column)| look_up(known, column)).collect::<Result<_>>()?;
+            columns.map(|(known, column)| look_up(known, &column)).collect::<Result<_>>()?;
         Ok(match &self.packing {
             Some(packing) => vec![packing.pack(&words)],
             None => words,
@@ -90,7 +93,7 @@ impl KeyIndex {
     }
 }
 
-impl Table {
+impl IndexTable {
     fn of_words(words: &[i64], siblings: usize) -> (Self, Vec<u32>) {
         let (low, high) = bounds(words).unwrap_or_default();
         let allowed =
@@ -130,7 +133,7 @@ impl Packing {
     fn pack(&self, columns: &[ScalarBuffer<i64>]) -> ScalarBuffer<i64> {
         let mut packed = vec![0i64; columns[0].len()];
         for (&(low, span), words) in self.digits.iter().zip(columns) {
-            wide::update(&mut packed, words, move |key, word| {
+            simd::update(&mut packed, words, move |key, word| {
                 let digit = word.wrapping_sub(low);
                 let inside = ((digit as u64) < span) & (*key >= 0);
                 *key = if inside { *key * span as i64 + digit } else { -1 };

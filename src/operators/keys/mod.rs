@@ -4,6 +4,7 @@
 
 mod dictionary;
 mod direct;
+mod equality;
 mod groups;
 mod hash;
 mod hashed;
@@ -13,11 +14,12 @@ mod tuples;
 mod views;
 mod words;
 
+pub use equality::{Equality, canonical};
 pub use groups::Groups;
-pub use hash::{canonical, map_hashes};
+pub use hash::{as_bytes, map_hashes};
 pub use index::KeyIndex;
 
-use crate::wide;
+use crate::simd;
 
 /// The number of a key that is not in the table.
 pub const MISSING: u32 = u32::MAX;
@@ -34,7 +36,7 @@ pub struct Numbered {
 /// The least and the greatest word.
 fn bounds(words: &[i64]) -> Option<(i64, i64)> {
     let first = *words.first()?;
-    Some(wide::fold(words, (first, first), |(low, high), word| (low.min(word), high.max(word))))
+    Some(simd::fold(words, (first, first), |(low, high), word| (low.min(word), high.max(word))))
 }
 
 #[cfg(test)]

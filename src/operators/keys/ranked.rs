@@ -6,11 +6,11 @@
 use arrow::buffer::BooleanBuffer;
 
 use super::MISSING;
-use crate::wide;
+use crate::simd;
 
 /// Thirty-two neighbouring keys.
 #[derive(Clone, Copy, Default)]
-struct Block {
+struct RankBlock {
     present: u32,
     keys_before: u32,
 }
@@ -18,7 +18,7 @@ struct Block {
 pub struct RankedKeys {
     first: i64,
     /// The last block is empty, and answers for all keys outside the range.
-    blocks: Vec<Block>,
+    blocks: Vec<RankBlock>,
     span: u64,
     len: u32,
 }
@@ -26,7 +26,7 @@ pub struct RankedKeys {
 impl RankedKeys {
     /// `span` counts the values from `first` to the greatest key.
     pub fn new(keys: &[i64], first: i64, span: u64) -> Self {
-        let mut blocks = vec![Block::default(); span.div_ceil(32) as usize + 1];
+        let mut blocks = vec![RankBlock::default(); span.div_ceil(32) as usize + 1];
         for key in keys {
             let offset = (key - first) as usize;
             blocks[offset / 32].present |= 1 << (offset % 32);
@@ -47,9 +47,9 @@ impl RankedKeys {
         let (first, span, blocks) = (self.first, self.span, self.blocks.as_slice());
         if self.is_full() {
             let rank = move |offset| if offset < span { offset as u32 } else { MISSING };
-            return wide::map(keys, move |key| rank(key.wrapping_sub(first) as u64));
+            return simd::map(keys, move |key| rank(key.wrapping_sub(first) as u64));
         }
-        wide::look_up(keys, move |key| {
+        simd::look_up(keys, move |key| {
             let (block, bit) = locate(blocks, first, key);
             let rank = block.keys_before + (block.present & ((1 << bit) - 1)).count_ones();
             rank | (block.present >> bit & 1).wrapping_sub(1)
@@ -59,13 +59,13 @@ impl RankedKeys {
     pub fn contains(&self, keys: &[i64]) -> BooleanBuffer {
         let (first, span, blocks) = (self.first, self.span, self.blocks.as_slice());
         if self.is_full() {
-            return wide::bits(keys, move |key| (key.wrapping_sub(first) as u64) < span);
+            return simd::bits(keys, move |key| (key.wrapping_sub(first) as u64) < span);
         }
-        let present = wide::look_up(keys, move |key| {
+        let present = simd::look_up(keys, move |key| {
             let (block, bit) = locate(blocks, first, key);
             (block.present >> bit) as u8 & 1
         });
-        wide::bits(&present, |present| present != 0)
+        simd::bits(&present, |present| present != 0)
     }
 
     /// Whether every value of the range is a key, so that no bit need be read.
@@ -75,11 +75,11 @@ impl RankedKeys {
 }
 
 #[inline]
-fn locate(blocks: &[Block], first: i64, key: i64) -> (Block, u32) {
+fn locate(blocks: &[RankBlock], first: i64, key: i64) -> (RankBlock, u32) {
     let offset = key.wrapping_sub(first) as u64;
     let block = match blocks.len().checked_sub(1) {
         Some(last) => blocks[(offset / 32).min(last as u64) as usize],
-        None => Block::default(),
+        None => RankBlock::default(),
     };
     (block, offset as u32 % 32)
 }

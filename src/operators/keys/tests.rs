@@ -57,8 +57,8 @@ proptest! {
 
     #[test]
     fn groups_are_numbered_in_order_of_appearance((types, first, second) in two_tables()) {
-        let mut groups = Groups::new(types.len(), 1000);
-        let mut unnumbered = Groups::unnumbered(types.len(), 1000);
+        let mut groups = Groups::new(types.clone(), 1000);
+        let mut unnumbered = Groups::unnumbered(types.clone(), 1000);
         let mut known = BTreeMap::new();
         for rows in first.chunks(7).chain([second.as_slice()]) {
             let before = known.len();
@@ -76,7 +76,7 @@ proptest! {
 
     #[test]
     fn an_index_finds_exactly_its_keys((types, build, probe) in two_tables()) {
-        let (index, ids) = KeyIndex::build(&batch(&types, &build), 1000).unwrap();
+        let (index, ids) = KeyIndex::build(&batch(&types, &build), &types, 1000).unwrap();
         let known: BTreeMap<_, _> = build.iter().zip(ids).collect();
         let mut numbers: Vec<_> = known.values().copied().collect();
         numbers.sort_unstable();
@@ -92,7 +92,7 @@ proptest! {
     fn equal_keys_hash_alike_in_any_batch((types, first, second) in two_tables()) {
         let mut known = BTreeMap::new();
         for rows in [&first, &second] {
-            for (row, hash) in rows.iter().zip(map_hashes(&batch(&types, rows), |hash| hash).unwrap()) {
+            for (row, hash) in rows.iter().zip(map_hashes(&batch(&types, rows), &types, |hash| hash).unwrap()) {
                 prop_assert_eq!(*known.entry(row).or_insert(hash), hash);
             }
         }

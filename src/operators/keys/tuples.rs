@@ -8,7 +8,7 @@ use arrow::buffer::ScalarBuffer;
 use super::hash::mix;
 use super::hashed::HashedKeys;
 use super::{MISSING, Numbered};
-use crate::wide;
+use crate::simd;
 
 pub struct TupleKeys {
     fingerprints: HashedKeys,
@@ -80,7 +80,7 @@ impl TupleKeys {
 fn fingerprints(keys: &[ScalarBuffer<i64>], seed: u64) -> Vec<i64> {
     let mut hashes = keys[0].to_vec();
     for words in &keys[1..] {
-        wide::update(&mut hashes, words, |hash, word| {
+        simd::update(&mut hashes, words, |hash, word| {
             *hash = mix(seed, *hash as u64) as i64 ^ word
         });
     }

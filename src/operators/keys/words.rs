@@ -1,4 +1,4 @@
-//! One 64-bit word for each value of a column, equal exactly where the values are not distinct.
+//! One 64-bit word for each value of a column, equal exactly where the values' bits are.
 //!
 //! Numbers, dates and strings of up to seven bytes are their own word. A range of words is set
 //! aside for the rest, which a dictionary numbers: NULL, longer values, and the rare number that
@@ -10,11 +10,11 @@ use arrow::datatypes::Decimal128Type;
 
 use super::Numbered;
 use super::dictionary::Dictionary;
-use super::hash::{as_bytes, canonical, fixed_words};
+use super::hash::{as_bytes, fixed_words};
 use super::views::number_views;
 use crate::batch::BATCH_ROWS;
 use crate::error::Result;
-use crate::wide;
+use crate::simd;
 
 /// The first word of the range that is set aside.
 const NULL: i64 = -0x7fff_ffff << 32;
@@ -57,11 +57,10 @@ fn entry(number: u32) -> i64 {
 }
 
 fn encode(column: &ArrayRef, number: Numbering<'_>) -> Result<ScalarBuffer<i64>> {
-    let column = canonical(column);
-    let mut words = if let Some(words) = fixed_words(&column) {
+    let mut words = if let Some(words) = fixed_words(column) {
         let is_narrow = column.data_type().primitive_width() < Some(8);
-        if !is_narrow && wide::any(&words, is_reserved) {
-            encode_integers(&wide::map(&words, i128::from), number)
+        if !is_narrow && simd::any(&words, is_reserved) {
+            encode_integers(&simd::map(&words, i128::from), number)
         } else if column.null_count() == 0 {
             return Ok(words);
         } else {
@@ -72,7 +71,7 @@ fn encode(column: &ArrayRef, number: Numbering<'_>) -> Result<ScalarBuffer<i64>>
     } else if let Some(strings) = column.as_string_view_opt() {
         encode_strings(strings, number)
     } else {
-        let rows = as_bytes(&column)?;
+        let rows = as_bytes(column)?;
         number(&rows.iter().map(|row| row.data()).collect::<Vec<_>>())
             .into_iter()
             .map(entry)
@@ -98,8 +97,8 @@ fn encode_strings(strings: &StringViewArray, number: Numbering<'_>) -> Vec<i64> 
     let views: &[u128] = strings.views();
     let is_long = |view: u128| view as u32 >= 8;
     let own_word = |view: u128| (view >> 32) as i64 | (view as i64) << 56;
-    if !wide::any(views, is_long) {
-        return wide::map(views, own_word);
+    if !simd::any(views, is_long) {
+        return simd::map(views, own_word);
     }
     let mut words_of = |rows: &mut dyn Iterator<Item = usize>| {
         let mut long: Vec<&[u8]> = Vec::with_capacity(rows.size_hint().0);

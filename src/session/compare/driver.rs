@@ -78,6 +78,7 @@ pub struct Measurement {
     pub total_memory_bytes: Option<u64>,
     pub skew: Option<f64>,
     pub wall: Option<Duration>,
+    pub peak_with_buffers_bytes: Option<u64>,
 }
 
 /// `swept` is the column of the swept property, if there is one.
@@ -93,11 +94,12 @@ fn header(swept: Option<Column>) -> Header {
         ("total_memory_bytes", Type::BigInt),
         ("skew", Type::Double),
         ("wall_ms", Type::BigInt),
+        ("peak_with_buffers_bytes", Type::BigInt),
     ];
     let measured = measured.map(|(name, ty)| Column { name: name.to_owned(), ty });
     Header {
         columns: swept.into_iter().chain(measured).collect(),
-        sizes: first_size..first_size + 3,
+        sizes: [0, 1, 2, 5].map(|offset| first_size + offset).into(),
         may_fold: true,
     }
 }
@@ -116,6 +118,7 @@ impl Measurement {
             count(self.total_memory_bytes),
             self.skew.map_or(Value::Null, |skew| Value::Float((skew * 100.0).round() / 100.0)),
             count(self.wall.map(|wall| wall.as_millis() as u64)),
+            count(self.peak_with_buffers_bytes),
         ];
         swept.into_iter().chain(measured).collect()
     }

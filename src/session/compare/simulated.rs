@@ -127,6 +127,7 @@ impl Session {
             total_memory_bytes: Some(metrics.peak_total_memory),
             skew: explainer.skew(metrics).filter(|_| failure.is_none()),
             wall: Some(metrics.wall),
+            peak_with_buffers_bytes: Some(metrics.peak_worker_memory_with_buffers()),
         }
     }
 }

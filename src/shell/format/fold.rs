@@ -73,12 +73,12 @@ mod tests {
     #[test]
     fn a_comparison_fits_a_terminal_of_100_columns() {
         let text = on_100_columns("", "1GB");
-        assert!(text.contains("| orders x customer: |") && text.contains("kB |"), "{text}");
+        assert!(text.contains("|orders x ") && text.contains("kB |"), "{text}");
     }
 
     #[test]
     fn so_does_a_sweep_with_failures() {
         let text = on_100_columns("(worker_count IN (32))", "10kB");
-        assert!(text.contains("| EXCEEDED_ |") && text.contains("kB |"), "{text}");
+        assert!(text.contains("|EXCEEDED_ |") && text.contains("kB |"), "{text}");
     }
 }

@@ -129,7 +129,7 @@ impl Printer {
     fn write_page(&mut self, is_last: bool, out: &mut dyn Write) -> io::Result<()> {
         let mut columns = self.header.columns.clone();
         columns.iter_mut().for_each(|column| make_safe(&mut column.name, self.format));
-        let page = Page { columns: &columns, rows: &self.page, before: self.printed };
+        let page = Page { columns: &columns, rows: &self.page, before: self.printed, padding: 1 };
         if self.format == OutputFormat::Auto {
             let fits = page.aligned_width() <= self.screen_width;
             self.format = if fits { OutputFormat::Aligned } else { OutputFormat::Vertical };
@@ -140,7 +140,9 @@ impl Printer {
                 if self.header.may_fold && page.aligned_width() > self.screen_width =>
             {
                 let (columns, rows) = fold(&page, self.screen_width);
-                Page { columns: &columns, rows: &rows, ..page }.write_aligned(false, out)?;
+                let folded = Page { columns: &columns, rows: &rows, ..page };
+                let padding = usize::from(folded.aligned_width() <= self.screen_width);
+                Page { padding, ..folded }.write_aligned(false, out)?;
             }
             OutputFormat::Aligned => {
                 let is_only_row = is_last && page.before + page.rows.len() == 1;

@@ -18,11 +18,16 @@ pub struct Page<'a> {
     pub rows: &'a [Vec<String>],
     /// The rows on earlier pages.
     pub before: usize,
+    /// The spaces at the left of an aligned cell.
+    pub padding: usize,
 }
 
 impl Page<'_> {
     pub fn aligned_width(&self) -> usize {
-        (0..self.columns.len()).map(|index| self.column_width(index) + 3).sum::<usize>() - 1
+        (0..self.columns.len())
+            .map(|index| self.column_width(index) + self.padding + 2)
+            .sum::<usize>()
+            - 1
     }
 
     /// With `mark_breaks`, a line that its cell continues ends in `+`.
@@ -45,10 +50,18 @@ impl Page<'_> {
         if self.before == 0 {
             let title =
                 |column: &Column| Cell::new_align(&format!("{} ", column.name), Alignment::CENTER);
-            draw(Some(Row::new(self.columns.iter().map(title).collect())), [], &widths, out)?;
+            draw(
+                Some(Row::new(self.columns.iter().map(title).collect())),
+                [],
+                &widths,
+                self.padding,
+                out,
+            )?;
         }
         let at_a_time = (DRAWN_BYTES / self.aligned_width()).max(1);
-        (&lines.chunks(at_a_time)).into_iter().try_for_each(|lines| draw(None, lines, &widths, out))
+        (&lines.chunks(at_a_time))
+            .into_iter()
+            .try_for_each(|lines| draw(None, lines, &widths, self.padding, out))
     }
 
     /// The right padding is part of each cell, since a mark may stand in its place.
@@ -113,6 +126,7 @@ fn draw(
     titles: Option<Row>,
     lines: impl IntoIterator<Item = Row>,
     widths: &[usize],
+    padding: usize,
     out: &mut dyn Write,
 ) -> io::Result<()> {
     // A last row of blanks gives prettytable the widths, and a right border makes it fill the last
@@ -122,7 +136,7 @@ fn draw(
         .column_separator('|')
         .right_border('|')
         .separator(LinePosition::Title, LineSeparator::new('-', '+', '+', '+'))
-        .padding(1, 0);
+        .padding(padding, 0);
     let mut table = Table::init(lines.into_iter().chain([blanks]).collect());
     table.set_format(format.build());
     if let Some(titles) = titles {

@@ -1,6 +1,5 @@
 //! `--server`: against a loopback server, and against real Trino if `JOINLAB_TRINO` names one.
 
-mod calibration;
 mod loopback;
 mod protocol;
 mod recorded;

@@ -1,6 +1,6 @@
-//! Joins a receiver's slivers of many parcels into one batch.
+//! Joins a receiver's parts of many pages into one batch.
 //!
-//! On hundreds of workers a sliver is a few dozen rows, and making an Arrow slice of each column
+//! On hundreds of workers a part is a few dozen rows, and making an Arrow slice of each column
 //! of each costs more than copying it.
 
 use std::ops::Range;
@@ -15,38 +15,38 @@ use arrow::datatypes::{ArrowPrimitiveType, DataType};
 use crate::batch::Batch;
 use crate::error::Result;
 
-pub type Sliver<'a> = (&'a Batch, Range<usize>);
+pub type PagePart<'a> = (&'a Batch, Range<usize>);
 
 /// There must be at least one.
-pub fn join(slivers: &[Sliver<'_>]) -> Result<Batch> {
-    let rows = slivers.iter().map(|(_, rows)| rows.len()).sum();
-    if let [(batch, part)] = slivers {
+pub fn join(parts: &[PagePart<'_>]) -> Result<Batch> {
+    let rows = parts.iter().map(|(_, rows)| rows.len()).sum();
+    if let [(batch, part)] = parts {
         return Ok(batch.slice(part.start, rows));
     }
-    let columns = (0..slivers[0].0.columns.len()).map(|column| join_column(slivers, column, rows));
+    let columns = (0..parts[0].0.columns.len()).map(|column| join_column(parts, column, rows));
     Ok(Batch::new(columns.collect::<Result<_>>()?, rows))
 }
 
-fn join_column(slivers: &[Sliver<'_>], column: usize, rows: usize) -> Result<ArrayRef> {
-    let parts = || slivers.iter().map(|(batch, rows)| (&batch.columns[column], rows.clone()));
+fn join_column(parts: &[PagePart<'_>], column: usize, rows: usize) -> Result<ArrayRef> {
+    let columns = || parts.iter().map(|(batch, rows)| (&batch.columns[column], rows.clone()));
     let sliced = || {
         let slices: Vec<_> =
-            parts().map(|(array, rows)| array.slice(rows.start, rows.len())).collect();
+            columns().map(|(array, rows)| array.slice(rows.start, rows.len())).collect();
         Ok(concat(&slices.iter().map(AsRef::as_ref).collect::<Vec<_>>())?)
     };
     macro_rules! numbers {
         ($primitive:ty) => {
-            match parts().all(|(array, _)| array.null_count() == 0) {
-                true => Ok(join_numbers::<$primitive>(slivers, column, rows)),
+            match columns().all(|(array, _)| array.null_count() == 0) {
+                true => Ok(join_numbers::<$primitive>(parts, column, rows)),
                 false => sliced(),
             }
         };
     }
     downcast_primitive! {
-        slivers[0].0.columns[column].data_type() => (numbers),
+        parts[0].0.columns[column].data_type() => (numbers),
         DataType::Utf8View => {
             let mut copy = StringViewBuilder::with_capacity(rows);
-            for (array, rows) in parts() {
+            for (array, rows) in columns() {
                 let strings = array.as_string_view();
                 copy.extend(rows.map(|row| strings.is_valid(row).then(|| strings.value(row))));
             }
@@ -57,14 +57,14 @@ fn join_column(slivers: &[Sliver<'_>], column: usize, rows: usize) -> Result<Arr
 }
 
 fn join_numbers<T: ArrowPrimitiveType>(
-    slivers: &[Sliver<'_>],
+    parts: &[PagePart<'_>],
     column: usize,
     rows: usize,
 ) -> ArrayRef {
     let mut values = Vec::with_capacity(rows);
-    for (batch, rows) in slivers {
+    for (batch, rows) in parts {
         values.extend_from_slice(&batch.columns[column].as_primitive::<T>().values()[rows.clone()]);
     }
-    let ty = slivers[0].0.columns[column].data_type().clone();
+    let ty = parts[0].0.columns[column].data_type().clone();
     Arc::new(PrimitiveArray::<T>::new(values.into(), None).with_data_type(ty))
 }

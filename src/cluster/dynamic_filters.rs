@@ -1,0 +1,52 @@
+//! Which dynamic filters a scan gets, and whether they come in time.
+
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use crate::error::Result;
+use crate::operators::{DomainLimits, FilterDomain, FilterUse, JoinBridge, position};
+use crate::plan::{Symbol, Table};
+use crate::properties::Properties;
+
+/// One build column of a join. Its domain is collected when the first scan asks for it.
+pub struct FilterSource {
+    bridge: Arc<JoinBridge>,
+    column: Symbol,
+    limits: DomainLimits,
+    domain: OnceCell<Arc<FilterDomain>>,
+}
+
+impl FilterSource {
+    pub fn new(bridge: Arc<JoinBridge>, column: Symbol, limits: DomainLimits) -> Self {
+        Self { bridge, column, limits, domain: OnceCell::new() }
+    }
+
+    pub fn domain(&self) -> Result<Arc<FilterDomain>> {
+        if let Some(domain) = self.domain.get() {
+            return Ok(domain.clone());
+        }
+        let column = position(&self.bridge.layout, &self.column)?;
+        let domain =
+            FilterDomain::collect(&self.bridge.tables()?, column, self.column.ty(), self.limits)?;
+        Ok(self.domain.get_or_init(|| Arc::new(domain)).clone())
+    }
+}
+
+/// What a scan of this table does with a filter, and the share of rows that the filter may pass
+/// before the scan gives it up.
+///
+/// Trino starts a query's stages together, and a split keeps the filters that it started with. So a
+/// scan gets a filter only if its connector waits for it.
+pub fn use_at(table: &Table, properties: &Properties) -> (FilterUse, f64) {
+    let threshold = properties.dynamic_row_filtering_selectivity_threshold;
+    if table.waits_for_dynamic_filters() {
+        // The connector tests the rows itself, and the engine's settings do not reach it.
+        (FilterUse::Applied, 1.0)
+    } else if !properties.enable_dynamic_row_filtering {
+        (FilterUse::Disabled, threshold)
+    } else if properties.scans_wait_for_dynamic_filters {
+        (FilterUse::Applied, threshold)
+    } else {
+        (FilterUse::Late, threshold)
+    }
+}

@@ -1,0 +1,50 @@
+//! A Trino worker runs a pipeline on several threads at once, each with its own operators: its
+//! drivers. That shows in the figures only where each driver sends on a summary of its own rows,
+//! so only those operators are run more than once for a worker.
+
+use super::Processor;
+use crate::batch::Batch;
+use crate::control::Control;
+use crate::error::Result;
+
+/// An instance of a partial operator for each driver. They take the input's splits in turn.
+pub struct PerDriver<P> {
+    instances: Vec<P>,
+    current: usize,
+    is_finishing: bool,
+}
+
+impl<P> PerDriver<P> {
+    pub fn new(drivers: usize, make: impl Fn() -> Result<P>) -> Result<Self> {
+        let instances = (0..drivers).map(|_| make()).collect::<Result<_>>()?;
+        Ok(Self { instances, current: 0, is_finishing: false })
+    }
+}
+
+impl<P: Processor> Processor for PerDriver<P> {
+    fn push(&mut self, batch: Batch, control: &Control) -> Result<Option<Batch>> {
+        self.instances[self.current].push(batch, control)
+    }
+
+    fn end_split(&mut self) {
+        self.current = (self.current + 1) % self.instances.len();
+    }
+
+    fn finish(&mut self, control: &Control) -> Result<Option<Batch>> {
+        (self.current, self.is_finishing) = (0, true);
+        self.instances[0].finish(control)
+    }
+
+    fn more(&mut self, control: &Control) -> Result<Option<Batch>> {
+        let mut output = self.instances[self.current].more(control)?;
+        while output.is_none() && self.is_finishing && self.current + 1 < self.instances.len() {
+            self.current += 1;
+            output = self.instances[self.current].finish(control)?;
+        }
+        Ok(output)
+    }
+
+    fn peak_bytes(&self) -> u64 {
+        self.instances.iter().map(P::peak_bytes).sum()
+    }
+}
