@@ -5,22 +5,20 @@ use itertools::Itertools;
 
 use super::Explainer;
 use super::analyze::total_rows;
-use super::joins::{JoinView, imbalance};
-use super::layout::{align, clip, times};
-use super::sql_text::{SqlWriter, sql_literal};
+use super::joins::JoinView;
+use super::layout::{clip, times};
+use super::skew::{SKEWED, hot_keys, imbalance};
+use super::sql_text::SqlWriter;
 use super::tables::{StatisticsState, brief_names, count_rows, sql_name};
-use crate::cluster::{HotKey, Metrics};
+use crate::cluster::Metrics;
 use crate::cost::Estimator;
-use crate::plan::{Expr, NodeId, Operator, Plan, Step, Symbol};
+use crate::plan::{Expr, NodeId, Operator, Plan, Step};
 use crate::units::format_count;
 
 /// An estimate is flagged when it is this many times too high or too low.
 const FAR_OFF: f64 = 10.0;
-/// A join is skewed when its busiest worker takes this many times the mean,
-pub const SKEWED: f64 = 1.5;
-/// and this many rows more, since a few rows never spread evenly.
+/// A few rows never spread evenly, so skew counts only from this many rows above the mean.
 const SKEWED_ROWS: f64 = 100.0;
-const HOT_KEYS_SHOWN: usize = 3;
 
 pub struct Finding {
     /// The line at the node.
@@ -59,9 +57,8 @@ impl Inspector<'_> {
         for (index, input) in node.inputs.iter().enumerate() {
             let cut_short = match &node.operator {
                 Operator::Limit { .. } | Operator::DistinctLimit { .. } => true,
-                Operator::Aggregate(it) if it.step != Step::Partial => false,
-                Operator::Sort { .. } | Operator::TopN { .. } | Operator::Window(_) => false,
-                Operator::Join(_) | Operator::SemiJoin(_) if index == 1 => false,
+                Operator::RowNumber(it) if it.partition.is_empty() && it.max_rows.is_some() => true,
+                operator if reads_whole_input(operator, index) => false,
                 // A probe need not be read when the build is empty.
                 Operator::Join(_) => cut_short || self.rows(node.build()) == 0.0,
                 _ => cut_short,
@@ -111,11 +108,15 @@ impl Inspector<'_> {
         })
     }
 
-    /// Whether a join above has removed some of the node's rows, which no estimate allows for.
+    /// Whether a dynamic filter has removed some of the node's rows, which no estimate allows for.
     fn is_dynamically_filtered(&self, node: &Plan) -> bool {
         let mut published = HashSet::new();
         node.nodes().any(|below| {
-            if let Operator::Join(join) = &below.operator {
+            // A join's own filter drops only rows that it would not match. But a cross join matches
+            // all, and its filter comes from a condition above it.
+            if let Operator::Join(join) = &below.operator
+                && !(join.criteria.is_empty() && join.filter.is_none())
+            {
                 published.extend(join.dynamic_filters.iter().map(|(id, _)| *id));
             }
             let mut applied = self.metrics.nodes[&below.id].dynamic_filters.iter();
@@ -147,42 +148,38 @@ impl Inspector<'_> {
         }
         let fault = format!("worker {} took {} the mean input", busiest + 1, times(ratio));
         let mut paragraphs = vec![format!("In {}, {fault}: {}.", join.sides(), count_rows(most))];
-        let mean = most / ratio;
-        let hot = [join.probe, join.build].map(|side| self.hot_keys(side, mean)).concat();
-        if !hot.is_empty() {
-            paragraphs.push(
-                "All rows with one key go to one worker, however many workers there are. Hottest:"
-                    .to_owned(),
-            );
-            paragraphs.extend(align(&hot, "<>>"));
-        }
+        paragraphs.extend(hot_keys(&[join.probe, join.build], self.metrics, self.sql));
         Some(Finding { flag: format!("Skewed: {fault}"), summary: Some(("Skew", paragraphs)) })
-    }
-
-    /// A table row for each key of this side that fills a good part of a worker by itself.
-    fn hot_keys(&self, side: &Plan, mean_input: f64) -> Vec<Vec<String>> {
-        let Some((exchange, keys)) = last_hash_exchange(side) else { return Vec::new() };
-        let total = self.rows(exchange);
-        let row = |hot: &HotKey| {
-            let mut equalities = keys.iter().zip(&hot.key).map(|(key, value)| {
-                let verb = if value.is_null() { "IS" } else { "=" };
-                format!("{} {verb} {}", self.sql.symbol(key), sql_literal(value, key.ty()))
-            });
-            let share = format!("{:.1}%", 100.0 * hot.rows as f64 / total);
-            vec![clip(&equalities.join(", "), 52), count_rows(hot.rows as f64), share]
-        };
-        let hot = self.metrics.nodes[&exchange.id].hot_keys.iter().take(HOT_KEYS_SHOWN);
-        hot.filter(|hot| hot.rows as f64 >= mean_input / 10.0).map(row).collect()
     }
 }
 
-/// The hash exchange that put these rows on their workers, with its keys.
-fn last_hash_exchange(plan: &Plan) -> Option<(&Plan, &[Symbol])> {
-    match &plan.operator {
-        _ if let Some(to) = plan.remote_partitioning() => {
-            (!to.keys().is_empty()).then(|| (plan, to.keys()))
-        }
-        Operator::Aggregate(_) => None,
-        _ => last_hash_exchange(plan.inputs.first()?),
+/// Whether the operator takes in all of this input before it gives a row.
+fn reads_whole_input(operator: &Operator, input: usize) -> bool {
+    match operator {
+        Operator::Aggregate(aggregate) => aggregate.step != Step::Partial,
+        Operator::Join(_) | Operator::SemiJoin(_) => input == 1,
+        Operator::Sort { .. }
+        | Operator::TopN { .. }
+        | Operator::Window(_)
+        | Operator::TopNRanking(_)
+        | Operator::EnforceSingleRow => true,
+        Operator::Scan(_)
+        | Operator::Values { .. }
+        | Operator::Filter { .. }
+        | Operator::Project(_)
+        | Operator::GroupId(_)
+        | Operator::RowNumber(_)
+        | Operator::Limit { .. }
+        | Operator::DistinctLimit { .. }
+        | Operator::Offset(_)
+        | Operator::Union { .. }
+        | Operator::Unnest(_)
+        | Operator::AssignUniqueId(_)
+        | Operator::MarkDistinct { .. }
+        | Operator::Exchange(_)
+        | Operator::Apply(_)
+        | Operator::CorrelatedJoin(_)
+        | Operator::SetOperation(_)
+        | Operator::Output { .. } => false,
     }
 }

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::Explainer;
 use super::heading::join_name;
+use super::skew::imbalance;
 use super::sql_text::SqlWriter;
 use super::tables::short_names;
 use crate::cluster::Metrics;
@@ -69,7 +70,7 @@ impl<'a> JoinView<'a> {
 }
 
 /// The exchange that brings this input to its join, unless it is there already.
-pub fn arrival_node(input: &Plan) -> Option<&Plan> {
+fn arrival_node(input: &Plan) -> Option<&Plan> {
     match &input.operator {
         _ if input.remote_partitioning().is_some() => Some(input),
         Operator::Exchange(_) | Operator::Project(_) => arrival_node(input.input()),
@@ -77,14 +78,9 @@ pub fn arrival_node(input: &Plan) -> Option<&Plan> {
     }
 }
 
+/// How this input is sent to its join, if it is.
 pub fn arrival(input: &Plan) -> Option<&Partitioning> {
     arrival_node(input)?.remote_partitioning()
-}
-
-/// The largest figure over the mean. Equal figures give 1, even when they are all zero.
-pub fn imbalance(per_worker: &[u64]) -> f64 {
-    let (most, total) = (per_worker.iter().max().unwrap_or(&0), per_worker.iter().sum::<u64>());
-    if total == 0 { 1.0 } else { *most as f64 * per_worker.len() as f64 / total as f64 }
 }
 
 impl Explainer<'_> {

@@ -19,6 +19,7 @@ mod heading;
 mod joins;
 mod json;
 mod layout;
+mod skew;
 mod sql_text;
 mod statistics;
 mod tables;

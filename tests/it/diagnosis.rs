@@ -110,6 +110,16 @@ fn a_skewed_build_does_not_ask_for_more_workers() {
     let message =
         diagnosis(lab, "SELECT count(*) FROM orders o JOIN skewed s ON o.custkey = s.custkey");
     assert!(message.contains("skewed:") && !message.contains("worker_count"), "{message}");
+    assert!(message.contains("skewed.custkey = 3  10,0"), "{message}");
+}
+
+#[test]
+fn a_broadcast_of_one_key_is_not_told_to_partition() {
+    let lab = || Lab::tiny().distribution("BROADCAST").memory_per_worker("100kB");
+    let message =
+        diagnosis(lab, "SELECT count(*) FROM orders a JOIN orders b ON a.custkey = b.shippriority");
+    assert!(message.contains("shippriority AS bigint) = 0  15,000 rows"), "{message}");
+    assert!(!message.contains("Partition the join."), "{message}");
 }
 
 #[test]

@@ -138,6 +138,14 @@ fn analyze_does_not_blame_estimates_for_rows_never_meant_to_flow() {
 }
 
 #[test]
+fn analyze_does_not_blame_a_cross_join_for_what_its_dynamic_filter_removed() {
+    let mut lab = Lab::new().with("ANALYZE orders").with("ANALYZE nation");
+    let query = "SELECT clerk FROM orders WHERE orderkey < (SELECT max(nationkey) FROM nation)";
+    assert!(lab.row(&analyze(query)).contains("removed 14,9"));
+    assert_eq!(warning(&mut lab, query, "Estimate"), None);
+}
+
+#[test]
 fn why_tells_the_lesson() {
     let statements = [
         &why(LESSON),

@@ -3,24 +3,22 @@
 use itertools::Itertools;
 
 use super::{Diagnosis, size};
-use crate::explain::findings::SKEWED;
-use crate::explain::joins::imbalance;
+use crate::cluster::Metrics;
 use crate::explain::layout::times;
+use crate::explain::skew::{SKEWED, hot_keys, imbalance};
+use crate::explain::sql_text::SqlWriter;
 use crate::explain::tables::StatisticsState;
-use crate::plan::{Operator, Step};
+use crate::plan::{Operator, Plan, Step};
 use crate::properties::JoinDistributionType;
 use crate::units::count_workers;
 
 impl Diagnosis<'_> {
     pub(super) fn causes(&self) -> Vec<String> {
-        let ratio = imbalance(&self.demand.metrics.nodes[&self.node.id].memory);
-        let cause = if self.is_spread() && self.is_placed_by_key() && ratio >= SKEWED {
-            format!(
-                "The keys are skewed: one worker holds {} the mean. All rows with one key go to \
-                 one worker, however many workers there are.",
-                times(ratio)
-            )
-        } else if self.is_broadcast() {
+        let skew = skew_of(self.node, self.explainer.plan, &self.demand.metrics);
+        if self.is_spread() && self.is_placed_by_key() && !skew.is_empty() {
+            return skew;
+        }
+        let cause = if self.is_broadcast() {
             self.why_it_was_broadcast()
         } else if self.join.is_some() && self.is_spread() {
             let workers = count_workers(self.explainer.properties.worker_count);
@@ -67,6 +65,14 @@ impl Diagnosis<'_> {
             (!missing.is_empty()).then(|| format!("There are no statistics for {names}."));
         stale.chain(missing).collect()
     }
+}
+
+/// How unevenly the workers hold what this node of `plan` keeps, and why. Nothing, if it is even.
+pub fn skew_of(node: &Plan, plan: &Plan, metrics: &Metrics) -> Vec<String> {
+    let ratio = imbalance(&metrics.nodes[&node.id].memory);
+    let Some(kept) = node.inputs.last().filter(|_| ratio >= SKEWED) else { return Vec::new() };
+    let fault = format!("The keys are skewed: one worker holds {} the mean.", times(ratio));
+    [fault].into_iter().chain(hot_keys(&[kept], metrics, &SqlWriter::new(plan))).collect()
 }
 
 fn what_it_keeps(operator: &Operator) -> &'static str {

@@ -7,20 +7,20 @@ use std::fmt;
 use itertools::Itertools;
 
 use super::Diagnosis;
+use super::causes::skew_of;
 use super::trial::{Demand, MOST_TRIED_ROWS};
 use crate::error::{ErrorKind, Result};
-use crate::explain::Explainer;
 use crate::explain::layout::clip;
 use crate::explain::tables::sql_name;
+use crate::explain::{Explainer, JoinView};
 use crate::plan::{Plan, TableName};
 use crate::properties::{JoinDistributionType, MAX_WORKERS, Properties};
 use crate::units::format_bytes;
 
 const DISTRIBUTION: &str = "join_distribution_type";
 
-/// Each count is scaled from what the last one needed, so further ones help only a hot key's
-/// neighbours, and never the key.
-const WORKER_COUNTS_TRIED: usize = 3;
+/// Each count is scaled from what the last one needed, so a few tries find about the least.
+const WORKER_COUNTS_TRIED: usize = 5;
 
 /// A statement that a user could run before the query.
 #[derive(Clone)]
@@ -53,36 +53,46 @@ pub struct Cure {
 enum Verdict {
     /// With what the query then does, as a sentence.
     Fits(String),
-    /// With what the fullest worker held, if the query was run.
-    Fails(Option<u64>),
+    /// The query would be planned as it was, or not at all.
+    Useless,
+    /// With what the fullest worker held, and the lines that tell of skew, if there was any.
+    Fails { peak: u64, skew: Vec<String> },
     /// The query is too long to try, and nothing that was seen speaks against the changes.
     Unknown,
 }
 
-/// The candidates that were not seen to fail.
+/// What the trials have shown.
 #[derive(Default)]
-struct Survivors {
+pub struct Cures {
     working: Vec<Cure>,
     untried: Vec<Cure>,
+    /// Why a broadcast that is too large is not simply partitioned.
+    pub against_partitioning: Vec<String>,
 }
 
-impl Survivors {
+impl Cures {
     fn add(&mut self, advice: &str, changes: &[Change], verdict: &Verdict) {
         let (list, advice) = match verdict {
             Verdict::Fits(outcome) => (&mut self.working, format!("{advice}. {outcome}:")),
             Verdict::Unknown => {
                 (&mut self.untried, format!("{advice}. It may help, but takes too long to try:"))
             }
-            Verdict::Fails(_) => return,
+            Verdict::Useless | Verdict::Fails { .. } => return,
         };
         list.push(Cure { advice, changes: changes.to_vec() });
+    }
+
+    /// Those that work, or else the first that could not be tried.
+    pub fn offered(self) -> impl Iterator<Item = Cure> {
+        let possible = self.untried.into_iter().take(usize::from(self.working.is_empty()));
+        self.working.into_iter().chain(possible)
     }
 }
 
 impl Diagnosis<'_> {
-    /// Those that change the plan or the cluster, and then a higher limit.
-    pub(super) fn cures(&self) -> Result<Vec<Cure>> {
-        let mut found = Survivors::default();
+    /// Those that change the plan or the cluster, the smallest changes first.
+    pub(super) fn cures(&self) -> Result<Cures> {
+        let mut found = Cures::default();
         let mut peak = self.demand.metrics.peak_worker_memory();
         let partitioned = || Change::Set(DISTRIBUTION, "'PARTITIONED'".to_owned());
         let partition = Vec::from_iter(self.could_be_partitioned().then(partitioned));
@@ -91,7 +101,7 @@ impl Diagnosis<'_> {
         let is_forced = self.join.is_some()
             && self.explainer.properties.join_distribution_type != JoinDistributionType::Automatic;
 
-        let try_automatic = |found: &mut Survivors| -> Result<()> {
+        let try_automatic = |found: &mut Cures| -> Result<()> {
             let reset = is_forced.then_some(Change::Reset(DISTRIBUTION));
             let changes = analyze.iter().cloned().chain(reset).collect_vec();
             let advice = match (analyze.is_empty(), is_forced) {
@@ -108,8 +118,13 @@ impl Diagnosis<'_> {
         if !partition.is_empty() {
             let verdict = self.try_out(&partition)?;
             found.add("Partition the join", &partition, &verdict);
-            if let Verdict::Fails(Some(held)) = verdict {
+            if let Verdict::Fails { peak: held, skew } = verdict {
                 peak = held;
+                let outcome = format!(
+                    "Partitioning alone does not help: the fullest worker would hold {}.",
+                    format_bytes(held as f64)
+                );
+                found.against_partitioning = [outcome].into_iter().chain(skew).collect();
             }
         }
         if is_forced && found.working.is_empty() {
@@ -124,31 +139,29 @@ impl Diagnosis<'_> {
         if found.working.is_empty() && (self.is_spread() || !partition.is_empty()) {
             self.try_more_workers(&partition, peak, &mut found)?;
         }
-        let possible = found.untried.into_iter().take(usize::from(found.working.is_empty()));
-        Ok(found.working.into_iter().chain(possible).chain([self.higher_limits()]).collect())
+        Ok(found)
     }
 
     /// `peak` is what the fullest of today's workers holds after the `other` changes.
-    fn try_more_workers(
-        &self,
-        other: &[Change],
-        mut peak: u64,
-        found: &mut Survivors,
-    ) -> Result<()> {
+    fn try_more_workers(&self, other: &[Change], mut peak: u64, found: &mut Cures) -> Result<()> {
         let limit = self.explainer.properties.query_max_memory_per_node;
+        let first_peak = peak;
         let mut workers = self.explainer.properties.worker_count;
         for _ in 0..WORKER_COUNTS_TRIED {
             if peak <= limit || workers == MAX_WORKERS {
                 break;
             }
             let enough = (workers as f64 * peak as f64 / limit as f64).ceil() as usize;
-            workers = enough.min(MAX_WORKERS).next_power_of_two().min(MAX_WORKERS);
+            workers = enough.min(MAX_WORKERS);
             let changes = [other, &[Change::Set("worker_count", workers.to_string())]].concat();
             let verdict = self.try_out(&changes)?;
             found.add(&format!("Spread the rows over {workers} workers"), &changes, &verdict);
             match verdict {
-                Verdict::Fails(Some(held)) if held < peak => peak = held,
-                Verdict::Fails(_) | Verdict::Fits(_) | Verdict::Unknown => break,
+                // A hot key's worker holds as much however many others there are.
+                Verdict::Fails { peak: held, .. } if held < first_peak => peak = held,
+                Verdict::Fails { .. } | Verdict::Useless | Verdict::Fits(_) | Verdict::Unknown => {
+                    break;
+                }
             }
         }
         Ok(())
@@ -165,12 +178,12 @@ impl Diagnosis<'_> {
         let (plan, properties) = match (self.replan)(changes) {
             Ok(planned) => planned,
             Err(error) if error.kind == ErrorKind::UserCanceled => return Err(error),
-            Err(_) => return Ok(Verdict::Fails(None)),
+            Err(_) => return Ok(Verdict::Useless),
         };
         let joins = Explainer { plan: &plan, properties: &properties }.joins();
         let before = self.explainer.joins();
         if joins == before && properties.worker_count == self.explainer.properties.worker_count {
-            return Ok(Verdict::Fails(None));
+            return Ok(Verdict::Useless);
         }
         if self.is_too_long_to_try {
             return Ok(Verdict::Unknown);
@@ -178,7 +191,11 @@ impl Diagnosis<'_> {
         let demand = Demand::measure(&plan, &properties, self.control)?;
         let peak = demand.metrics.peak_worker_memory();
         if !demand.broken_limits(&properties).is_empty() {
-            return Ok(Verdict::Fails(Some(peak)));
+            let spread = JoinView::all(&plan).filter(|it| !it.node.is_single_node());
+            let fullest =
+                spread.max_by_key(|it| demand.metrics.nodes[&it.node.id].memory.iter().max());
+            let skew = fullest.map(|join| skew_of(join.node, &plan, &demand.metrics));
+            return Ok(Verdict::Fails { peak, skew: skew.unwrap_or_default() });
         }
         if !demand.is_exact {
             return Ok(Verdict::Unknown);
@@ -191,7 +208,7 @@ impl Diagnosis<'_> {
     }
 
     /// The limits change no plan, so what the failed plan needs without them is enough.
-    fn higher_limits(&self) -> Cure {
+    pub(super) fn higher_limits(&self) -> Cure {
         if !self.demand.is_exact {
             let advice = "Allow the query more memory. It was not run far enough to tell how much.";
             return Cure { advice: advice.to_owned(), changes: Vec::new() };

@@ -101,8 +101,9 @@ impl Diagnosis<'_> {
         text.field("Operator", [self.operator()]);
         text.field("Estimated", [self.estimated()]);
         text.field("Actual", [self.actual()]);
-        text.field("Cause", self.causes());
-        for (index, cure) in self.cures()?.into_iter().enumerate() {
+        let cures = self.cures()?;
+        text.field("Cause", self.causes().iter().chain(&cures.against_partitioning));
+        for (index, cure) in cures.offered().chain([self.higher_limits()]).enumerate() {
             text.field(if index == 0 { "Cure" } else { "Or" }, [cure.advice]);
             text.verbatim("", cure.changes.iter().map(|statement| format!("  {statement};")));
         }

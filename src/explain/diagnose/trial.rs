@@ -27,7 +27,7 @@ impl Demand {
         let mut unlimited = properties.clone();
         (unlimited.query_max_memory, unlimited.query_max_memory_per_node) = (u64::MAX, u64::MAX);
         let is_enough = |metrics: &Metrics| is_settled(plan, metrics) || is_long(plan, metrics);
-        let (detail, stop_when) = (Detail::Ledgers, Some(&is_enough as _));
+        let (detail, stop_when) = (Detail::Full, Some(&is_enough as _));
         let cluster = Cluster { properties: &unlimited, control, detail, stop_when };
         control.set_progress(0, 0);
         let run = cluster.run(plan, &mut |_| Ok(ControlFlow::Continue(())));
