@@ -4,6 +4,7 @@
 import argparse
 import json
 import os
+import re
 import sys
 import urllib.request
 from dataclasses import dataclass, field
@@ -21,6 +22,11 @@ class QueryError(Exception):
         super().__init__(f"{error['errorName']}: {error.get('message')}")
         self.name: str = error["errorName"]
         self.is_users_fault: bool = error["errorType"] not in ("INTERNAL_ERROR", "EXTERNAL")
+
+
+def spelling(type_name: str) -> str:
+    """The type as `typeof` spells it. The protocol puts a space in a decimal's parameters."""
+    return re.sub(r"(decimal\(\d+,) ", r"\1", type_name)
 
 
 @dataclass
@@ -49,7 +55,7 @@ class Session:
                 raise QueryError(page["error"])
             if "columns" in page:
                 answer["columns"] = [column["name"] for column in page["columns"]]
-                answer["types"] = [column["type"] for column in page["columns"]]
+                answer["types"] = [spelling(column["type"]) for column in page["columns"]]
             answer["rows"] += page.get("data", [])
             if "nextUri" not in page:
                 return answer

@@ -17,9 +17,8 @@ use std::{env, fs};
 
 use itertools::Itertools;
 use joinlab::Output;
-use rayon::prelude::*;
 
-use crate::lab::{Lab, diff, files_under, project_path, without_times};
+use crate::lab::{Lab, diff, files_under, map_in_parallel, project_path, without_times};
 
 const RECORDED: &str = "-->";
 
@@ -62,7 +61,7 @@ fn replayed(paragraph: &str) -> String {
 fn check(script: &Path) -> Option<String> {
     let recorded = fs::read_to_string(script).unwrap().lines().join("\n");
     let paragraphs = recorded.split("\n\n").collect_vec();
-    let actual = paragraphs.into_par_iter().map(replayed).collect::<Vec<_>>().join("\n\n");
+    let actual = map_in_parallel(&paragraphs, |paragraph| replayed(paragraph)).join("\n\n");
     let difference = diff([&script.display().to_string(), "today"], &recorded, &actual)?;
     if env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
         fs::write(script, actual + "\n").unwrap();

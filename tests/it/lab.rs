@@ -3,6 +3,8 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use itertools::Itertools;
 use joinlab::{Error, Output, Session};
@@ -169,4 +171,25 @@ pub fn diff(names: [&str; 2], expected: &str, actual: &str) -> Option<String> {
     let [expected, actual] = [expected, actual].map(|text| format!("{}\n", text.trim_end()));
     let diff = similar::TextDiff::from_lines(&expected, &actual);
     (expected != actual).then(|| diff.unified_diff().header(names[0], names[1]).to_string())
+}
+
+/// Maps the items on every core.
+///
+/// Rayon will not do: a thread of its that waits for a statement would start the next item on the
+/// same stack, and so on until the stack overflows.
+pub fn map_in_parallel<T: Sync, R: Send + Sync>(items: &[T], map: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let results = items.iter().map(|_| OnceLock::new()).collect_vec();
+    let next = AtomicUsize::new(0);
+    std::thread::scope(|scope| {
+        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
+            scope.spawn(|| {
+                loop {
+                    let position = next.fetch_add(1, Ordering::Relaxed);
+                    let Some(item) = items.get(position) else { break };
+                    results[position].get_or_init(|| map(item));
+                }
+            });
+        }
+    });
+    results.into_iter().map(|result| result.into_inner().expect("each item is mapped")).collect()
 }

@@ -9,11 +9,10 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use itertools::Itertools;
-use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::lab::{Lab, diff, files_under, project_path};
+use crate::lab::{Lab, diff, files_under, map_in_parallel, project_path};
 
 #[derive(Deserialize)]
 pub struct Case {
@@ -105,7 +104,7 @@ pub fn check(
             vec![Difference { aspect: FAILURE, detail }]
         })
     };
-    let outcomes: Vec<_> = cases.par_iter().map(compare).collect();
+    let outcomes = map_in_parallel(&cases, compare);
 
     let known = if wanted.is_some() { BTreeSet::new() } else { known_differences(kind) };
     let lines_shown = if wanted.is_some() { usize::MAX } else { 12 };
