@@ -25,8 +25,9 @@ class QueryError(Exception):
 
 
 def spelling(type_name: str) -> str:
-    """The type as `typeof` spells it. The protocol puts a space in a decimal's parameters."""
-    return re.sub(r"(decimal\(\d+,) ", r"\1", type_name)
+    """The type as `typeof` spells it. The protocol spells decimals and intervals otherwise."""
+    unspaced = re.sub(r"(decimal\(\d+,) ", r"\1", type_name)
+    return re.sub(r"INTERVAL \w+ TO \w+", lambda interval: interval[0].lower(), unspaced)
 
 
 @dataclass

@@ -177,7 +177,10 @@ pub fn diff(names: [&str; 2], expected: &str, actual: &str) -> Option<String> {
 ///
 /// Rayon will not do: a thread of its that waits for a statement would start the next item on the
 /// same stack, and so on until the stack overflows.
-pub fn map_in_parallel<T: Sync, R: Send + Sync>(items: &[T], map: impl Fn(&T) -> R + Sync) -> Vec<R> {
+pub fn map_in_parallel<T: Sync, R: Send + Sync>(
+    items: &[T],
+    map: impl Fn(&T) -> R + Sync,
+) -> Vec<R> {
     let results = items.iter().map(|_| OnceLock::new()).collect_vec();
     let next = AtomicUsize::new(0);
     std::thread::scope(|scope| {
