@@ -31,6 +31,8 @@ pub struct NodeMetrics {
     pub memory: Vec<u64>,
     /// The time spent in the operator itself, on all workers. Needs [`Detail::Full`].
     pub cpu: Duration,
+    /// For a scan, the parts that its table was read in.
+    pub splits: usize,
     /// For a remote exchange.
     pub traffic: Option<Traffic>,
     /// For a filter. One that a scan does not use is listed only with [`Detail::Full`].

@@ -45,6 +45,7 @@ impl PipelineSource<'_> {
             Self::Table { table, columns, .. } => {
                 let reader: Arc<dyn TableReader> = table.open(columns, ledger.control)?.into();
                 ledger.control.expect_work(table.approximate_rows().unwrap_or(0));
+                ledger.node(node.id).splits = tasks * splits;
                 let feed = |task: usize| {
                     let (reader, own) = (reader.clone(), task * splits..(task + 1) * splits);
                     Box::new(own.map(move |split| reader.split(split, tasks * splits))) as Feed

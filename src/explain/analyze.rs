@@ -61,11 +61,12 @@ impl Explainer<'_> {
             size(metrics.peak_total_memory),
             size(self.properties.query_max_memory),
         );
-        let buffered = size(metrics.peak_worker_memory_with_buffers());
-        text.field(
-            "Memory",
-            [peaks, format!("Up to {buffered} on one worker with Trino's buffers")],
-        );
+        let upper = metrics.peak_worker_memory_with_buffers();
+        let mut buffered = format!("Up to {} on one worker with Trino's buffers", size(upper));
+        if upper > self.properties.query_max_memory_per_node {
+            buffered += ". That is over the limit, so Trino may fail";
+        }
+        text.field("Memory", [peaks, buffered]);
         if most > 0 {
             let values = &metrics.peak_memory;
             text.verbatim(
@@ -167,9 +168,8 @@ impl RunAnnotations<'_> {
                 line +=
                     &format!(", Filtered: {}", percent(dropped as f64, total_rows(input) as f64));
             }
-            // Each worker reads its part of a table as one split.
             if is_scan {
-                line += &format!(", Splits: {}", self.metrics.workers);
+                line += &format!(", Splits: {}", input.splits);
             }
             lines.push(line);
         }

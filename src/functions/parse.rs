@@ -14,7 +14,8 @@ pub fn parse_value(text: &str, ty: &Type) -> Result<Value> {
     let value = match ty {
         Type::Boolean => parse_boolean(text).map(Value::Boolean),
         Type::TinyInt | Type::SmallInt | Type::Integer | Type::BigInt => {
-            text.parse().ok().filter(|value| integer_range(ty).contains(value)).map(Value::Integer)
+            let value = java_trim(text).parse().ok();
+            value.filter(|value| integer_range(ty).contains(value)).map(Value::Integer)
         }
         Type::Real => parse_float::<f32>(text).map(|value| Value::Float(value.into())),
         Type::Double => parse_float(text).map(Value::Float),
@@ -55,9 +56,14 @@ fn parse_boolean(text: &str) -> Option<bool> {
     (truth || is_any(["false", "f", "0"])).then_some(truth)
 }
 
+/// Java's `trim` removes control characters too.
+fn java_trim(text: &str) -> &str {
+    text.trim_matches(|c| c <= ' ')
+}
+
 /// Java allows spaces around the number and a suffix after it, and one spelling of each word.
 fn parse_float<F: std::str::FromStr>(text: &str) -> Option<F> {
-    let text = text.trim_matches(|c| c <= ' ');
+    let text = java_trim(text);
     if matches!(text.trim_start_matches(['+', '-']), "NaN" | "Infinity") {
         return text.parse().ok();
     }

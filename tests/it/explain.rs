@@ -146,6 +146,15 @@ fn analyze_does_not_blame_a_cross_join_for_what_its_dynamic_filter_removed() {
 }
 
 #[test]
+fn analyze_warns_where_only_trinos_buffers_would_break_the_limit() {
+    let warns = |limit| {
+        let mut lab = Lab::new().distribution("PARTITIONED").memory_per_worker(limit);
+        warning(&mut lab, Q, "Memory").unwrap().contains("Trino may fail")
+    };
+    assert!(warns("50kB") && !warns("1GB"));
+}
+
+#[test]
 fn why_tells_the_lesson() {
     let statements = [
         &why(LESSON),

@@ -200,7 +200,8 @@ impl Diagnosis<'_> {
         if !demand.is_exact {
             return Ok(Verdict::Unknown);
         }
-        let held = format!("the fullest worker holds {}", format_bytes(peak as f64));
+        let mut held = format!("the fullest worker holds {}", format_bytes(peak as f64));
+        held += &demand.buffers_beyond(properties.query_max_memory_per_node);
         Ok(Verdict::Fits(match joins.iter().find(|join| !before.contains(join)) {
             Some(join) => format!("Tried: it runs as {}, and {held}", clip(join, 80)),
             None => format!("Tried: {held}"),
@@ -216,8 +217,9 @@ impl Diagnosis<'_> {
         // A trial may end before each driver has the one row of an aggregation without keys.
         let limits = self.demand.broken_limits(self.explainer.properties).into_iter();
         let limits = limits.map(|(name, bytes)| (name, bytes + bytes / 500));
+        let buffers = self.demand.buffers_beyond(self.demand.metrics.peak_worker_memory());
         Cure {
-            advice: "Allow the query the memory that it needs:".to_owned(),
+            advice: format!("Allow the query the memory that it needs{buffers}:"),
             changes: limits.map(|(name, bytes)| Change::Set(name, size_literal(bytes))).collect(),
         }
     }

@@ -9,6 +9,7 @@ use crate::explain::analyze::total_rows;
 use crate::functions::state_type;
 use crate::plan::{AggregateCall, Operator, Plan, Type};
 use crate::properties::Properties;
+use crate::units::format_bytes;
 
 /// A trial is given up once a table or an operator has given this many rows. That is a few seconds
 /// of work, and lets a trial read any table of TPC-H at scale 1.
@@ -39,6 +40,16 @@ impl Demand {
             None => is_settled(plan, &run.metrics) || !is_long(plan, &run.metrics),
         };
         Ok(Self { metrics: run.metrics, is_exact })
+    }
+
+    /// A remark in brackets, if Trino's buffers could take a worker past this many bytes. How full
+    /// they get depends on timing, so what fits here may still fail there.
+    pub fn buffers_beyond(&self, bytes: u64) -> String {
+        let upper = self.metrics.peak_worker_memory_with_buffers();
+        if upper <= bytes {
+            return String::new();
+        }
+        format!(" (Trino's buffers may take a worker to {})", format_bytes(upper as f64))
     }
 
     /// Each limit that is too low, with the bytes that it would have to allow.

@@ -69,11 +69,15 @@ pub fn register(registry: &mut Registry) {
     registry
         .define(&["slice"], "Some elements from a position on; negative counts from the end")
         .scalar(&[SharedArray, BIGINT, BIGINT], SharedArray, slice);
+    let flattened = Derived("array(e)", |args| match element_type(&args[0]) {
+        Type::Unknown => args[0].clone(),
+        inner => inner.clone(),
+    });
     registry
         .define(&["flatten"], "Joins the arrays in an array")
-        .scalar(&[SharedArray], Shared, flatten)
+        .scalar(&[SharedArray], flattened, flatten)
         .checked_by(|args| match args {
-            [Type::Array(element)] if matches!(**element, Type::Array(_)) => Ok(()),
+            [Type::Array(element)] if matches!(**element, Type::Array(_) | Type::Unknown) => Ok(()),
             _ => Err(ErrorKind::FunctionNotFound.because("flatten takes an array of arrays")),
         });
     registry
