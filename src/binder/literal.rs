@@ -110,7 +110,11 @@ pub(super) fn typed_literal(literal: &ast::TypedString) -> Result<Expr> {
         DataType::Timestamp(None, TimezoneInfo::None) => timestamp_type(&text)?,
         other => bind_type(other)?,
     };
-    Ok(Expr::Literal(parse_value(&text, &ty).map_err(|_| invalid())?, ty))
+    match parse_value(&text, &ty) {
+        Ok(value) => Ok(Expr::Literal(value, ty)),
+        Err(error) if error.kind == ErrorKind::NotSupported => Err(error),
+        Err(_) => Err(invalid()),
+    }
 }
 
 /// A timestamp literal has as many fractional digits as were written, and a zone if one was.

@@ -4,6 +4,7 @@ use arrow::array::ArrayRef;
 
 use super::call::{KernelCall, Memo, Operand};
 use super::coercion::is_nested;
+use super::failure::may_fail;
 use super::{arithmetic, cast, membership, predicates, registry};
 use crate::control::{Control, HostGuard};
 use crate::error::{ErrorKind, Result};
@@ -73,6 +74,9 @@ impl Application {
 
 impl Program {
     pub fn new(expr: &Expr, layout: &[Symbol]) -> Result<Self> {
+        if let Some(in_turn) = in_list_in_turn(expr) {
+            return Self::new(&in_turn, layout);
+        }
         let mut children = Vec::new();
         for child in expr.children() {
             children.push(Self::new(child, layout)?);
@@ -147,6 +151,24 @@ fn apply(
     kernel: impl Fn(&KernelCall) -> Result<ArrayRef> + Send + Sync + 'static,
 ) -> Instruction {
     Instruction::Apply(Application::new(args, kernel))
+}
+
+/// Trino computes an entry of an IN list only for the rows that no earlier one has matched. That
+/// shows if an entry can fail, and such a list is run as an OR.
+#[inline(never)]
+fn in_list_in_turn(expr: &Expr) -> Option<Expr> {
+    let Expr::In { value, list } = expr else { return None };
+    // The value is computed again for each entry, so lists inside it would multiply.
+    let can_repeat = || {
+        registry::is_deterministic(value) && !value.contains(&|it| matches!(it, Expr::In { .. }))
+    };
+    if !list.iter().any(may_fail) || !can_repeat() {
+        return None;
+    }
+    let (risky, safe): (Vec<_>, Vec<_>) = list.iter().cloned().partition(may_fail);
+    let safe = (!safe.is_empty()).then(|| Expr::In { value: value.clone(), list: safe });
+    let risky = risky.into_iter().map(|entry| Expr::clone(value).equals(entry));
+    Some(Expr::Or(safe.into_iter().chain(risky).collect()))
 }
 
 /// A long list of constants becomes a set, and is then no argument any more.

@@ -60,3 +60,18 @@ SELECT url_extract_host(1);
 --> Query failed (FUNCTION_NOT_FOUND): line 1:8: Unexpected parameters (integer) for function url_extract_host. Expected: url_extract_host(varchar(x))
 SELECT array_srot(ARRAY[1]);
 --> Query failed (FUNCTION_NOT_FOUND): line 1:8: Function 'array_srot' not registered. Did you mean 'array_sort'?
+
+-- An entry of an IN list is computed only for the rows that no earlier entry has matched.
+SELECT regionkey, regionkey IN (0, 4 / regionkey) AS listed FROM region ORDER BY 1;
+-->  regionkey | listed
+--> -----------+--------
+-->          0 | true
+-->          1 | false
+-->          2 | true
+-->          3 | false
+-->          4 | false
+--> (5 rows)
+
+-- A zone that joinlab lacks is refused by name.
+SELECT TIMESTAMP '2011-07-04 12:00:00 +03:00';
+--> Query failed (NOT_SUPPORTED): line 1:8: Time zones other than UTC are not supported: +03:00

@@ -17,12 +17,13 @@ pub const PARTS: Shape = Derived("array(varchar(x))", |args| Type::Array(args[0]
 pub fn register(registry: &mut Registry) {
     registry
         .define(&["concat"], "Joins strings, or arrays and elements")
-        .scalar(&[VARCHAR], VARCHAR, concat)
-        .variadic()
         .scalar(&[SharedArray], SharedArray, arrays::concat)
         .variadic()
         .scalar(&[SharedArray, Shared], SharedArray, arrays::concat)
         .scalar(&[Shared, SharedArray], SharedArray, arrays::concat)
+        // Last, because Trino takes the bare NULL of `'a' || NULL` for an array.
+        .scalar(&[VARCHAR], VARCHAR, concat)
+        .variadic()
         .checked_by(two_or_more);
     registry
         .define(&["concat_ws"], "Joins the strings that are not NULL with a separator")
