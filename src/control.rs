@@ -1,7 +1,7 @@
 //! The handle on a running statement: its host, cancelling, progress and the guard on real memory.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
@@ -30,6 +30,7 @@ pub struct Control {
     cancelled: AtomicBool,
     work_done: AtomicU64,
     work_total: AtomicU64,
+    notices: Mutex<Vec<&'static str>>,
 }
 
 /// For work that needs nothing of the computer.
@@ -61,6 +62,7 @@ impl Control {
             cancelled: AtomicBool::new(false),
             work_done: AtomicU64::new(0),
             work_total: AtomicU64::new(0),
+            notices: Mutex::default(),
         }
     }
 
@@ -102,6 +104,18 @@ impl Control {
         if self.statement_limit.load(Relaxed) != UNLIMITED {
             self.memory_at_start.store(self.host().memory_bytes(), Relaxed);
         }
+    }
+
+    /// Has the user told something after the statement, once however often it is planned.
+    pub(crate) fn notice(&self, text: &'static str) {
+        let mut notices = self.notices.lock().unwrap_or_else(PoisonError::into_inner);
+        if !notices.contains(&text) {
+            notices.push(text);
+        }
+    }
+
+    pub(crate) fn take_notices(&self) -> Vec<&'static str> {
+        std::mem::take(&mut self.notices.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     pub fn cancel(&self) {

@@ -12,6 +12,8 @@ pub struct Error {
     pub(crate) kind: ErrorKind,
     pub(crate) message: String,
     pub(crate) position: Option<Position>,
+    /// Whether the message ends with a guess at what was meant. It gets only one.
+    pub(crate) has_hint: bool,
 }
 
 /// A place in a statement's text. Lines and columns count characters from 1.
@@ -98,7 +100,7 @@ pub enum ErrorKind {
 
 impl ErrorKind {
     pub fn because(self, message: impl Into<String>) -> Error {
-        Error { kind: self, message: message.into(), position: None }
+        Error { kind: self, message: message.into(), position: None, has_hint: false }
     }
 }
 
@@ -141,7 +143,7 @@ impl Error {
 
     /// Offers the candidate nearest to a misspelt name, if one is near enough to be meant.
     pub fn suggest<S: AsRef<str>>(
-        mut self,
+        self,
         typed: &str,
         candidates: impl IntoIterator<Item = S>,
     ) -> Self {
@@ -158,10 +160,15 @@ impl Error {
                     .then(|| (distance, candidate.as_ref().to_owned()))
             })
             .min();
-        if let Some((_, name)) = nearest {
-            self.message = format!("{}. Did you mean '{name}'?", self.message);
+        let Some((_, name)) = nearest else { return self };
+        self.hint(&format!("Did you mean '{name}'?"))
+    }
+
+    pub(crate) fn hint(self, hint: &str) -> Self {
+        if self.has_hint {
+            return self;
         }
-        self
+        Self { message: format!("{}. {hint}", self.message), has_hint: true, ..self }
     }
 }
 

@@ -6,15 +6,15 @@ use hashbrown::HashSet;
 use sqlparser::ast;
 
 use super::call::{Call, resolve};
-use super::correlation::{free_symbols, substitute};
 use super::deferred::{Computed, Deferred, Ordering};
 use super::literal::varchar;
 use super::refuse::foreign;
 use super::scope::{Place, Site};
 use super::state::Binder;
+use super::subquery::WrittenSubquery;
 use super::window::NamedWindows;
 use crate::error::{Error, ErrorKind, Position, Result};
-use crate::plan::{Aggregate, AggregateCall, Expr, Operator, Plan, Step, Symbol, Type};
+use crate::plan::{AggregateCall, Expr, Plan, Symbol, Type};
 use crate::sql::{bare, start_of};
 
 /// What the expressions of one SELECT share.
@@ -22,6 +22,8 @@ pub(super) struct Block<'q> {
     pub windows: &'q NamedWindows<'q>,
     pub aggregates: RefCell<Vec<(Symbol, AggregateUse)>>,
     pub groupings: RefCell<Vec<GroupingUse>>,
+    /// Each with the symbol for its answer.
+    pub subqueries: RefCell<Vec<(WrittenSubquery, Expr)>>,
 }
 
 /// An aggregate whose operands are still expressions.
@@ -51,32 +53,9 @@ impl AggregateUse {
             mask: self.filter.as_ref().map(|filter| computed[filter].clone()),
             distinct: self.distinct,
             order: computed.sort_keys(&self.order),
-            ..plain_call(self.function, computed.symbols(&self.args))
+            ..AggregateCall::of(self.function, computed.symbols(&self.args))
         }
     }
-}
-
-pub(super) fn plain_call(function: &'static str, args: Vec<Symbol>) -> AggregateCall {
-    AggregateCall { function, args, state: None, mask: None, distinct: false, order: Vec::new() }
-}
-
-pub(super) fn aggregate(
-    plan: Plan,
-    keys: Vec<Symbol>,
-    calls: Vec<(Symbol, AggregateCall)>,
-) -> Plan {
-    plan.then(Operator::Aggregate(Aggregate {
-        keys,
-        calls,
-        step: Step::Single,
-        pre_grouped: Vec::new(),
-        empty_sets: None,
-    }))
-}
-
-pub(super) fn distinct(plan: Plan) -> Plan {
-    let keys = plan.outputs.clone();
-    aggregate(plan, keys, Vec::new())
 }
 
 pub(super) fn not_scalar(clause: &str) -> Error {
@@ -141,7 +120,7 @@ impl Binder<'_> {
             return Ok(symbol.into());
         }
 
-        let symbol = self.symbols.allocate(signature.name, signature.result);
+        let symbol = Symbol::new(signature.name, signature.result);
         aggregates.push((symbol.clone(), used));
         Ok(Expr::Symbol(symbol))
     }
@@ -164,7 +143,7 @@ impl Binder<'_> {
         if let Some(earlier) = groupings.iter().find(|earlier| earlier.columns == columns) {
             return Ok((&earlier.symbol).into());
         }
-        let symbol = self.symbols.allocate("grouping", ty);
+        let symbol = Symbol::new("expr", ty);
         let position = call.args.first().and_then(|first| start_of(first));
         groupings.push(GroupingUse { symbol: symbol.clone(), columns, position });
         Ok(Expr::Symbol(symbol))
@@ -211,6 +190,16 @@ impl Groups {
         outcome
     }
 
+    /// A correlated subquery, with the keys in place of the columns that they were made from.
+    fn reading_keys(&self, plan: &Plan) -> Plan {
+        if plan.free_symbols().is_empty() {
+            return plan.clone();
+        }
+        let mut operator = plan.operator.clone();
+        operator.map_expressions(|expr| expr.substitute(&|symbol| self.key(&symbol.into())));
+        Plan::new(operator, plan.inputs.iter().map(|input| self.reading_keys(input)).collect())
+    }
+
     fn restate_deferred(
         &self,
         deferred: &mut Deferred,
@@ -220,10 +209,10 @@ impl Groups {
             Deferred::Value(value) => self.restate(value, binder),
             Deferred::Window(window) => window.operands().try_for_each(|e| self.restate(e, binder)),
             Deferred::Subquery(subquery) => {
-                for symbol in free_symbols(&subquery.plan) {
-                    self.restate(&mut Expr::Symbol(symbol), binder)?;
+                for symbol in subquery.plan.free_symbols() {
+                    self.restate(&mut symbol.into(), binder)?;
                 }
-                subquery.plan = substitute(&subquery.plan, &|symbol| self.key(&symbol.into()));
+                subquery.plan = self.reading_keys(&subquery.plan);
                 subquery.operand.as_mut().map_or(Ok(()), |operand| self.restate(operand, binder))
             }
         }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use sqlparser::ast;
 
-use super::deferred::Deferred;
+use super::deferred::{Deferred, symbol_for};
 use super::expr::compare;
 use super::scope::Site;
 use super::state::Binder;
@@ -57,7 +57,7 @@ impl Binder<'_> {
                 error.message = format!("Types are not comparable with NULLIF. {}", error.message);
                 error
             })?;
-        Ok(if_else(equal, Expr::null(value.ty()), value))
+        Ok(Expr::if_else(equal, Expr::null(value.ty()), value))
     }
 
     /// An expression that has one value per row, however often it is copied.
@@ -65,7 +65,7 @@ impl Binder<'_> {
         if is_deterministic(&value) {
             return value;
         }
-        self.defer("expr", value.ty(), Deferred::Value(value))
+        self.defer(symbol_for(&value), Deferred::Value(value))
     }
 }
 
@@ -75,8 +75,4 @@ fn choose(conditions: Vec<Expr>, results: Vec<Expr>) -> Expr {
     let mut results = results.into_iter();
     let branches = conditions.into_iter().zip(&mut results).collect();
     Expr::Case { branches, otherwise: Box::new(results.next().unwrap_or(null)) }
-}
-
-pub(super) fn if_else(condition: Expr, then: Expr, otherwise: Expr) -> Expr {
-    Expr::Case { branches: vec![(condition, then)], otherwise: Box::new(otherwise) }
 }

@@ -8,7 +8,7 @@ use super::state::Binder;
 use super::subquery::Subquery;
 use super::window::WindowUse;
 use crate::error::Result;
-use crate::plan::{Expr, Plan, SortKey, Symbol, Type};
+use crate::plan::{Expr, Plan, SortKey, Symbol};
 
 pub(super) enum Deferred {
     Value(Expr),
@@ -53,21 +53,15 @@ impl Computed {
     }
 }
 
+/// A new symbol for the value of an expression.
+pub(super) fn symbol_for(value: &Expr) -> Symbol {
+    Symbol::new("expr", value.ty())
+}
+
 impl Binder<'_> {
-    pub(super) fn defer(&mut self, hint: &str, ty: Type, deferred: Deferred) -> Expr {
-        let symbol = self.symbols.allocate(hint, ty);
+    pub(super) fn defer(&mut self, symbol: Symbol, deferred: Deferred) -> Expr {
         self.deferred.insert(symbol.clone(), deferred);
         Expr::Symbol(symbol)
-    }
-
-    /// A new symbol for an expression, named as Trino would name it.
-    pub(super) fn symbol_for(&mut self, expr: &Expr) -> Symbol {
-        let hint = match expr {
-            Expr::Symbol(symbol) => symbol.name(),
-            Expr::Call { function, .. } if !function.starts_with('$') => function,
-            _ => "expr",
-        };
-        self.symbols.allocate(hint, expr.ty())
     }
 
     /// Adds the nodes that compute the deferred symbols of these expressions.
@@ -107,39 +101,23 @@ impl Binder<'_> {
     }
 
     pub(super) fn filter(&mut self, plan: Plan, predicate: Expr) -> Result<Plan> {
-        let conjuncts = predicate.into_conjuncts();
-        for symbol in conjuncts.iter().filter_map(Expr::as_symbol) {
-            if let Some(Deferred::Subquery(subquery)) = self.deferred.get_mut(symbol) {
-                subquery.must_hold = true;
-            }
-        }
-        let predicate = Expr::all(conjuncts);
         Ok(self.supply(plan, [&predicate])?.filter(predicate))
     }
 
-    /// Makes each expression an output of the plan, under its symbol in `named` if it has one.
-    pub(super) fn compute(
-        &mut self,
-        plan: Plan,
-        exprs: &[&Expr],
-        named: &[(Symbol, Expr)],
-    ) -> Result<(Plan, Computed)> {
+    /// Makes each expression an output of the plan.
+    pub(super) fn compute(&mut self, plan: Plan, exprs: &[&Expr]) -> Result<(Plan, Computed)> {
         let plan = self.supply(plan, exprs.iter().copied())?;
-        let available: HashSet<&Symbol> = plan.outputs.iter().collect();
         let (mut computed, mut added) = (Computed::default(), Vec::new());
         for &expr in exprs {
             computed.0.entry(expr.clone()).or_insert_with(|| match expr {
-                Expr::Symbol(symbol) if available.contains(symbol) => symbol.clone(),
+                Expr::Symbol(symbol) if plan.has_output(symbol) => symbol.clone(),
                 _ => {
-                    let name = named.iter().find(|(_, value)| value == expr);
-                    let symbol =
-                        name.map_or_else(|| self.symbol_for(expr), |(name, _)| name.clone());
+                    let symbol = symbol_for(expr);
                     added.push((symbol.clone(), expr.clone()));
                     symbol
                 }
             });
         }
-        drop(available);
         Ok((plan.extend(added), computed))
     }
 }

@@ -220,14 +220,11 @@ impl Binder<'_> {
 
 fn column(parts: &[ast::Ident], site: Site<'_>) -> Result<Expr> {
     let path: Vec<String> = parts.iter().map(identifier).try_collect()?;
-    let (field, scope) = site.scope.column(&path).map_err(|mut error| {
-        if let [ast::Ident { quote_style: Some('"'), .. }] = parts
-            && error.kind == ErrorKind::ColumnNotFound
-            && !error.message.ends_with('?')
-        {
-            error.message.push_str(". Double quotes make a name; text goes in single quotes");
+    let (field, scope) = site.scope.column(&path).map_err(|error| match parts {
+        [ast::Ident { quote_style: Some('"'), .. }] if error.kind == ErrorKind::ColumnNotFound => {
+            error.hint("Double quotes make a name; text goes in single quotes")
         }
-        error
+        _ => error,
     })?;
     let is_output = matches!(scope.names, Names::Outputs(_)) && std::ptr::eq(scope, site.scope);
     let (kind, inside) = match site.place {

@@ -1,5 +1,6 @@
 //! GROUP BY: its sets of keys, and the nodes that aggregate over them.
 
+use hashbrown::HashMap;
 use itertools::Itertools;
 use sqlparser::ast::{self, GroupByExpr};
 
@@ -9,9 +10,9 @@ use super::refuse::foreign;
 use super::scope::Site;
 use super::select::{Item, item_at};
 use super::state::Binder;
-use crate::error::{ErrorKind, Result};
-use crate::plan::{Aggregate, Expr, GroupId, Operator, Plan, Step, Symbol, Type, Value};
-use crate::sql::{bare, start_of};
+use crate::error::{Error, ErrorKind, Result};
+use crate::plan::{Aggregate, Expr, GroupId, Operator, Plan, Symbol, Type, Value};
+use crate::sql::{bare, identifier, start_of};
 
 const MAX_GROUPING_SETS: usize = 2048;
 
@@ -40,6 +41,12 @@ impl Binder<'_> {
             [first, rest @ ..] if matches!(bare(first), ast::Expr::Identifier(_)) => (true, rest),
             all => (false, all),
         };
+        // Trino numbers the sets in this order, and lists columns before other keys.
+        let elements = elements.iter().sorted_by_key(|element| match element {
+            ast::Expr::Cube(_) => 0,
+            ast::Expr::Rollup(_) => 1,
+            _ => 2,
+        });
         let mut sets = vec![Vec::new()];
         for element in elements {
             let choices = self.grouping_element(element, items, site)?;
@@ -49,6 +56,7 @@ impl Binder<'_> {
                 .collect();
             self.grow(sets.iter().map(Vec::len).sum())?;
         }
+        sets.iter_mut().for_each(|set| set.sort_by_key(|key: &Expr| key.as_symbol().is_none()));
         if is_distinct {
             let keys = sets.concat().into_iter().unique().collect_vec();
             let members = |set: &Vec<Expr>| keys.iter().map(|key| set.contains(key)).collect_vec();
@@ -91,7 +99,12 @@ impl Binder<'_> {
             }
             ast::Expr::Cube(_) => {
                 check_count(2_usize.saturating_pow(lists.len() as u32))?;
-                lists.into_iter().powerset().map(|chosen| chosen.concat()).collect()
+                let chosen = |bits: usize| {
+                    lists.iter().enumerate().filter(move |(at, _)| bits >> at & 1 == 1)
+                };
+                (0..1 << lists.len())
+                    .map(|bits| chosen(bits).flat_map(|(_, it)| it.clone()).collect())
+                    .collect()
             }
             _ => lists,
         })
@@ -114,79 +127,72 @@ impl Binder<'_> {
         match item {
             Some(item) if item.is_scalar => Ok(item.value.clone()),
             Some(item) => Err(not_scalar("GROUP BY clause").at(item.position)),
-            None => self.expr(key, site).map_err(|mut error| {
-                let is_alias = |item: &Item<'_>| {
-                    let name = item.field.name.as_deref().unwrap_or_default();
-                    error.message.starts_with(&format!("Column '{name}' cannot be resolved"))
-                };
-                if let Some(index) = items.iter().position(is_alias) {
-                    error.message = format!(
-                        "Column '{}' cannot be resolved. GROUP BY cannot use an alias; repeat its \
-                         expression, or write its position, {}",
-                        items[index].field.name.as_deref().unwrap_or_default(),
-                        index + 1
-                    );
-                }
-                error
+            None => self.expr(key, site).map_err(|error| match alias_in(key, items, site) {
+                Some((position, alias)) if error.kind == ErrorKind::ColumnNotFound => Error {
+                    message: format!(
+                        "Column '{alias}' cannot be resolved. GROUP BY cannot use an alias; repeat \
+                         its expression, or write its position, {position}"
+                    ),
+                    ..error
+                },
+                _ => error,
             }),
         }
     }
 
-    /// Aggregates the block's calls over these sets. A key takes its symbol from `named`, if there.
+    /// Aggregates the block's calls over these sets.
     pub(super) fn group(
         &mut self,
         plan: Plan,
         sets: &Sets,
         block: &Block<'_>,
-        named: &[(Symbol, Expr)],
     ) -> Result<(Plan, Groups)> {
         let input = plan.outputs.iter().cloned().collect();
         let uses = block.aggregates.take();
         let keys = sets.iter().flatten().unique().collect_vec();
         let operands = uses.iter().flat_map(|(_, used)| used.operands()).collect_vec();
-        let named = named.iter().filter(|(_, value)| sets.len() == 1 && keys.contains(&value));
-        let (mut plan, computed) = self.compute(
-            plan,
-            &[operands.as_slice(), &keys].concat(),
-            &named.cloned().collect_vec(),
-        )?;
+        let (plan, computed) = self.compute(plan, &[operands.as_slice(), &keys].concat())?;
         let calls =
             uses.iter().map(|(symbol, used)| (symbol.clone(), used.call(&computed))).collect();
-        let mut keys =
-            keys.into_iter().map(|key| (key.clone(), computed[key].clone())).collect_vec();
 
-        let mut id = None;
-        if sets.len() > 1 {
-            let mut sources = Vec::new();
-            for (_, symbol) in &mut keys {
-                let nullable = self.symbols.allocate(&format!("{symbol}$gid"), symbol.ty().clone());
-                sources.push((nullable.clone(), std::mem::replace(symbol, nullable)));
+        // A key has a symbol of its own, since a set that lacks it makes it NULL.
+        let key_for = |value: &Expr| match value.as_symbol() {
+            Some(column) => Symbol::new(&format!("{column}_gid"), value.ty()),
+            None => Symbol::new("gid", value.ty()),
+        };
+        let keys = keys.into_iter().map(|value| (value.clone(), key_for(value))).collect_vec();
+        let sources = keys.iter().map(|(value, key)| (key.clone(), computed[value].clone()));
+        let id = (sets.len() > 1).then(|| Symbol::new("groupid", Type::BigInt));
+        let plan = match id.clone() {
+            None => plan.extend(sources.map(|(key, source)| (key, Expr::Symbol(source))).collect()),
+            Some(id) => {
+                let key_of: HashMap<_, _> = keys.iter().map(|(value, key)| (value, key)).collect();
+                let members =
+                    |set: &Vec<Expr>| set.iter().map(|it| key_of[it].clone()).unique().collect();
+                plan.then(Operator::GroupId(GroupId {
+                    keys: sources.collect(),
+                    sets: sets.iter().map(members).collect(),
+                    passed: operands.iter().map(|&it| computed[it].clone()).unique().collect(),
+                    id,
+                }))
             }
-            let members = |set: &Vec<Expr>| {
-                keys.iter()
-                    .filter(|(key, _)| set.contains(key))
-                    .map(|(_, symbol)| symbol.clone())
-                    .collect()
-            };
-            plan = plan.then(Operator::GroupId(GroupId {
-                keys: sources,
-                sets: sets.iter().map(members).collect(),
-                passed: operands.iter().map(|operand| computed[operand].clone()).unique().collect(),
-                id: id.insert(self.symbols.allocate("groupid", Type::BigInt)).clone(),
-            }));
-        }
+        };
         let empty = sets.iter().positions(Vec::is_empty).map(|index| index as i64).collect_vec();
-        let plan = plan.then(Operator::Aggregate(Aggregate {
-            keys: keys.iter().map(|(_, symbol)| symbol.clone()).chain(id.clone()).collect(),
-            calls,
-            step: Step::Single,
-            pre_grouped: Vec::new(),
-            empty_sets: id.clone().filter(|_| !empty.is_empty()).map(|id| (id, empty)),
-        }));
+        let empty_sets = id.clone().filter(|_| !empty.is_empty()).map(|id| (id, empty));
+        let grouped_by = keys.iter().map(|(_, key)| key.clone()).chain(id.clone()).collect();
+        let plan = Aggregate { empty_sets, ..Aggregate::new(grouped_by, calls) }.over(plan);
         let groupings =
             block.groupings.take().into_iter().map(|used| grouping_value(used, sets, id.as_ref()));
         Ok((plan.extend(groupings.try_collect()?), Groups { keys, input }))
     }
+}
+
+/// The position and the name of the select item that a key names, where no column has that name.
+fn alias_in(key: &ast::Expr, items: &[Item<'_>], site: Site<'_>) -> Option<(usize, String)> {
+    let ast::Expr::CompoundIdentifier(parts) = bare(key) else { return None };
+    let name = identifier(parts.iter().exactly_one().ok()?).ok()?;
+    let position = items.iter().position(|item| item.field.name.as_ref() == Some(&name))?;
+    site.scope.column(std::slice::from_ref(&name)).is_err().then_some((position + 1, name))
 }
 
 fn check_count(sets: usize) -> Result<()> {

@@ -1,20 +1,15 @@
 //! FROM: joins, left-deep as they are written.
 
-use std::collections::BTreeSet;
-
 use itertools::Itertools;
 use sqlparser::ast::{self, JoinConstraint, JoinOperator, TableFactor};
 
 use super::coerce::{coerce, comparison_type};
-use super::correlation::{depends_on, free_symbols};
-use super::deferred::Deferred;
 use super::refuse::{foreign, refuse_foreign, unsupported};
 use super::scope::{Field, Names, Relation, Scope, Site, path_of};
 use super::state::Binder;
 use super::table::{factor_start, is_unnest};
-use super::values::single_row;
 use crate::error::{ErrorKind, Result};
-use crate::plan::{Expr, Join, JoinKind, Plan, Symbol};
+use crate::plan::{Expr, Join, JoinKind, Operator, Plan, Symbol, Unnest, identities};
 use crate::sql::start_of;
 
 /// A join's kind and condition. A cross join has none.
@@ -47,7 +42,7 @@ impl Binder<'_> {
         scope: &Scope<'_>,
     ) -> Result<Relation> {
         let Some((first, rest)) = list.split_first() else {
-            return Ok(Relation { plan: single_row(), fields: Vec::new() });
+            return Ok(Relation { plan: Plan::single_row(), fields: Vec::new() });
         };
         rest.iter().try_fold(self.joined(first, scope)?, |left, next| {
             if next.joins.is_empty() {
@@ -55,7 +50,7 @@ impl Binder<'_> {
             }
             self.count_join()?;
             let right = self.joined(next, scope)?;
-            let plan = Join::plan(JoinKind::Inner, left.plan, right.plan, Expr::TRUE);
+            let plan = Join::cross().over(left.plan, right.plan);
             Ok(Relation { plan, fields: [left.fields, right.fields].concat() })
         })
     }
@@ -84,8 +79,8 @@ impl Binder<'_> {
         let is_lateral =
             is_unnest(factor) || matches!(factor, TableFactor::Derived { lateral: true, .. });
         let lateral = outer.with(Names::Columns(&left.fields));
-        let mut right = self.table_factor(factor, if is_lateral { &lateral } else { outer })?;
-        let is_dependent = is_lateral && depends_on(&right.plan, &left.plan);
+        let right = self.table_factor(factor, if is_lateral { &lateral } else { outer })?;
+        let is_dependent = is_lateral && right.plan.depends_on(&left.plan);
         if is_dependent && kind.keeps_build() {
             let message = format!(
                 "LATERAL reference not allowed in {} JOIN",
@@ -119,59 +114,14 @@ impl Binder<'_> {
                 return Err(ErrorKind::SyntaxError.because(message));
             }
         };
-        let plan = if is_dependent || is_unnest(factor) && !kind.keeps_build() {
-            self.join_lateral(left.plan, kind, &mut right, condition)?
+        let plan = if is_unnest(factor) {
+            unnest_over(&left.plan, &right.plan, kind.keeps_probe())
+        } else if is_lateral {
+            self.join_lateral(left.plan, kind, right.plan, condition, factor_start(factor))?
         } else {
             self.join_on(left.plan, kind, right.plan, condition)?
         };
         Ok(Relation { plan, fields: [left.fields, right.fields].concat() })
-    }
-
-    fn join_on(
-        &mut self,
-        mut left: Plan,
-        kind: JoinKind,
-        mut right: Plan,
-        condition: Expr,
-    ) -> Result<Plan> {
-        let is_deferred =
-            |term: &Expr| term.symbols().iter().any(|symbol| self.deferred.contains_key(symbol));
-        let (late, plain): (Vec<_>, Vec<_>) =
-            condition.clone().into_conjuncts().into_iter().partition(is_deferred);
-        if kind == JoinKind::Inner {
-            return self.filter(Join::plan(kind, left, right, Expr::all(plain)), Expr::all(late));
-        }
-        // An outer join cannot be filtered afterwards, so one side must compute each subquery.
-        for symbol in late.iter().flat_map(Expr::symbols) {
-            let needs = self.inputs_of(&symbol);
-            let side = if right.outputs.iter().any(|output| needs.contains(output)) {
-                &mut right
-            } else {
-                &mut left
-            };
-            *side = self.supply(side.clone(), [&Expr::Symbol(symbol)])?;
-        }
-        if depends_on(&right, &left) {
-            return Err(unsupported(
-                "In an outer join's condition, a subquery that uses both sides",
-            ));
-        }
-        Ok(Join::plan(kind, left, right, condition))
-    }
-
-    /// The columns from which a deferred symbol is computed.
-    fn inputs_of(&self, symbol: &Symbol) -> BTreeSet<Symbol> {
-        let (operand, mut inputs) = match self.deferred.get(symbol) {
-            Some(Deferred::Value(value)) => (Some(value), BTreeSet::new()),
-            Some(Deferred::Subquery(subquery)) => {
-                (subquery.operand.as_ref(), free_symbols(&subquery.plan))
-            }
-            Some(Deferred::Window(_)) | None => return BTreeSet::from([symbol.clone()]),
-        };
-        inputs.extend(
-            operand.into_iter().flat_map(Expr::symbols).flat_map(|used| self.inputs_of(&used)),
-        );
-        inputs
     }
 
     /// The named columns come first, once each, and belong to neither side.
@@ -199,32 +149,44 @@ impl Binder<'_> {
                 .map_err(|error| error.at(position))?;
             let ty = comparison_type(a.ty(), "=", b.ty()).map_err(|error| error.at(position))?;
             for (side, source) in keys.iter_mut().zip([a, b]) {
-                side.push((
-                    self.symbols.allocate(name, ty.clone()),
-                    coerce(Expr::Symbol(source), &ty),
-                ));
+                side.push((Symbol::new(name, ty.clone()), coerce(Expr::Symbol(source), &ty)));
             }
         }
-        let pairs = keys[0]
+        let criteria = keys[0]
             .iter()
             .zip(&keys[1])
-            .map(|((a, _), (b, _))| (Expr::from(a), Expr::from(b)))
+            .map(|((a, _), (b, _))| (a.clone(), b.clone()))
             .collect_vec();
-        let condition = Expr::all(pairs.iter().cloned().map(|(a, b)| a.equals(b)));
         let (mut fields, mut merged) = (Vec::new(), Vec::new());
-        for (label, (a, b)) in labels.into_iter().zip(pairs) {
-            let symbol = self.symbols.allocate(label, a.ty());
+        for (label, (a, b)) in labels.into_iter().zip(&criteria) {
+            let symbol = Symbol::new(label, a.ty().clone());
             fields.push(Field::new(Some(label), symbol.clone()));
-            merged.push((symbol, Expr::Coalesce(vec![a, b])));
+            merged.push((symbol, Expr::Coalesce(vec![a.into(), b.into()])));
         }
         let [left_keys, right_keys] = keys;
-        let plan =
-            Join::plan(kind, left.plan.extend(left_keys), right.plan.extend(right_keys), condition);
+        let plan = Join::new(kind, criteria, Expr::TRUE)
+            .over(left.plan.extend(left_keys), right.plan.extend(right_keys));
         Ok(Relation {
             plan: plan.extend(merged),
             fields: [fields, left.fields, right.fields].concat(),
         }
         .trimmed())
+    }
+}
+
+/// The plan of an UNNEST, with the left side of its join in place of the one row that it was bound
+/// over. Each left row is paired with its own elements, so no join is needed.
+fn unnest_over(left: &Plan, plan: &Plan, outer: bool) -> Plan {
+    let Some(input) = plan.inputs.first() else { return left.clone() };
+    let input = unnest_over(left, input, outer);
+    match &plan.operator {
+        Operator::Project(own) => input.project([identities(&left.outputs), own.clone()].concat()),
+        Operator::Unnest(unnest) => input.then(Operator::Unnest(Unnest {
+            passed: left.outputs.clone(),
+            outer,
+            ..unnest.clone()
+        })),
+        _ => plan.with_input(0, input),
     }
 }
 

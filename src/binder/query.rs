@@ -132,9 +132,7 @@ impl Binder<'_> {
                     binder.query(query, scope, tail.shows_order && tail.order.is_empty())?
                 }
                 SetExpr::Values(values) => binder.values(values, scope)?,
-                SetExpr::SetOperation { left, op, set_quantifier, right } => {
-                    binder.set_operation(left, *op, *set_quantifier, right, scope)?
-                }
+                SetExpr::SetOperation { .. } => binder.set_operations(body, scope)?,
                 SetExpr::Table(_) => return Err(foreign("TABLE at this place")),
                 SetExpr::Insert(_)
                 | SetExpr::Update(_)
@@ -181,7 +179,7 @@ impl Binder<'_> {
         let mut ties = Vec::new();
         if tail.shows_order && !order.is_empty() {
             let values = order.iter().map(|key| &key.value).collect_vec();
-            let (keyed, computed) = self.compute(plan, &values, &[])?;
+            let (keyed, computed) = self.compute(plan, &values)?;
             let order = computed.sort_keys(order);
             if tail.with_ties {
                 ties.clone_from(&order);

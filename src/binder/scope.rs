@@ -10,7 +10,7 @@ use super::aggregate::Block;
 use super::refuse::foreign;
 use super::with::{NamedQuery, Recursion};
 use crate::error::{ErrorKind, Position, Result};
-use crate::plan::{Plan, Symbol, Type};
+use crate::plan::{Expr, Plan, Symbol, SymbolSet, Type};
 use crate::sql::identifier;
 
 /// A column of a relation.
@@ -36,7 +36,7 @@ impl Field {
     }
 }
 
-/// A plan with its columns as SQL sees them. Two fields may share a symbol.
+/// A plan with its columns as SQL sees them.
 pub(super) struct Relation {
     pub plan: Plan,
     pub fields: Vec<Field>,
@@ -51,10 +51,18 @@ impl Relation {
         self.fields.iter().map(|field| field.symbol.ty().clone()).collect()
     }
 
-    /// Drops the symbols that no field has.
-    pub fn trimmed(self) -> Self {
-        let symbols = self.symbols().into_iter().unique().collect_vec();
-        Self { plan: self.plan.select(&symbols), ..self }
+    /// Drops the symbols that no field has, and gives each field a symbol of its own. Two fields
+    /// with the same value are still two keys to GROUPING SETS.
+    pub fn trimmed(mut self) -> Self {
+        let (mut kept, mut copies) = (SymbolSet::new(), Vec::new());
+        for Field { symbol, .. } in &mut self.fields {
+            if !kept.insert(symbol.clone()) {
+                let value = Expr::from(&*symbol);
+                *symbol = Symbol::new(symbol.name(), value.ty());
+                copies.push((symbol.clone(), value));
+            }
+        }
+        Self { plan: self.plan.restrict(|symbol| kept.contains(symbol)).extend(copies), ..self }
     }
 
     pub fn qualified(mut self, qualifier: impl Into<Rc<[String]>>) -> Self {
@@ -156,7 +164,7 @@ pub(super) enum Place {
 pub(super) struct Site<'s> {
     pub scope: &'s Scope<'s>,
     pub place: Place,
-    /// The SELECT that collects aggregates, where there may be any.
+    /// The SELECT whose clause it is in, unless it is in FROM or GROUP BY.
     pub block: Option<&'s Block<'s>>,
 }
 

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use sqlparser::ast::{self, SelectItem, SelectItemQualifiedWildcardKind as Qualified};
 
-use super::aggregate::{Block, Groups, distinct};
-use super::deferred::{Deferred, Ordering};
+use super::aggregate::{Block, Groups};
+use super::deferred::{Deferred, Ordering, symbol_for};
 use super::literal::whole_number;
 use super::query::Tail;
 use super::refuse::{foreign, refuse_foreign, unsupported};
@@ -12,7 +12,7 @@ use super::scope::{Field, Names, Place, Relation, Scope, Site, path_of};
 use super::state::Binder;
 use super::window::name_windows;
 use crate::error::{ErrorKind, Position, Result};
-use crate::plan::{Expr, Plan, Symbol};
+use crate::plan::{Aggregate, Expr, Plan, Symbol};
 use crate::sql::{bare, identifier, start_of};
 
 /// One column of a select list.
@@ -116,18 +116,14 @@ impl Binder<'_> {
         refuse_foreign_clauses(select).map_err(|error| error.at(start))?;
         let Relation { mut plan, fields: columns } = self.from(&select.from, outer)?;
         let scope = outer.with(Names::Columns(&columns));
+        let windows = name_windows(&select.named_window)?;
+        let (aggregates, groupings, subqueries) = Default::default();
+        let block = Block { windows: &windows, aggregates, groupings, subqueries };
         if let Some(selection) = &select.selection {
-            let predicate =
-                self.condition(selection, Site::scalar(&scope, "WHERE clause"), "WHERE clause")?;
+            let site = Site { block: Some(&block), ..Site::scalar(&scope, "WHERE clause") };
+            let predicate = self.condition(selection, site, "WHERE clause")?;
             plan = self.filter(plan, predicate)?;
         }
-
-        let windows = name_windows(&select.named_window)?;
-        let block = Block {
-            windows: &windows,
-            aggregates: Default::default(),
-            groupings: Default::default(),
-        };
         let site = Site { scope: &scope, place: Place::Select, block: Some(&block) };
         let mut items = self.select_list(&select.projection, site)?;
         let mut sets =
@@ -147,14 +143,18 @@ impl Binder<'_> {
             sets.push(Vec::new());
         }
         if !sets.is_empty() {
-            let named = items.iter().filter_map(Item::assignment).collect_vec();
             let groups;
-            (plan, groups) = self.group(plan, &sets, &block, &named)?;
+            (plan, groups) = self.group(plan, &sets, &block)?;
             for item in &mut items {
-                let is_column = item.assignment().is_none();
                 self.restate(&mut item.value, item.position, &groups, &columns)?;
-                if is_column && let Expr::Symbol(key) = &item.value {
-                    item.field.symbol = key.clone();
+                // The item of a key needs no symbol but the key's.
+                if let Some(key) = item.value.as_symbol().filter(|key| plan.has_output(key)) {
+                    let own = std::mem::replace(&mut item.field.symbol, key.clone());
+                    for Ordering { value, .. } in
+                        order.iter_mut().filter(|_| !groups.input.contains(&own))
+                    {
+                        *value = value.clone().inline(&[(own.clone(), key.into())]);
+                    }
                 }
             }
             for (key, written) in order.iter_mut().zip(tail.order) {
@@ -171,9 +171,9 @@ impl Binder<'_> {
         let mut relation =
             Relation { plan, fields: items.into_iter().map(|item| item.field).collect() };
         if is_distinct {
-            relation = relation.trimmed();
+            let keys = relation.symbols().into_iter().unique().collect_vec();
+            relation.plan = Aggregate::new(keys, Vec::new()).over(relation.plan);
             check_order_of_distinct(&order, &relation.plan).map_err(|error| error.at(start))?;
-            relation.plan = distinct(relation.plan);
         }
         self.finish(relation, &order, tail)
     }
@@ -238,7 +238,7 @@ impl Binder<'_> {
             Expr::Symbol(symbol) if enclosing.all(|field| field.symbol != *symbol) => {
                 symbol.clone()
             }
-            other => self.symbol_for(other),
+            other => symbol_for(other),
         };
         Ok(Item {
             field: Field::new(label.map(|label| label.value.as_str()), symbol),

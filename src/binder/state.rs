@@ -5,8 +5,9 @@ use hashbrown::HashMap;
 
 use super::deferred::Deferred;
 use crate::catalog::{Catalog, Namespace};
+use crate::control::Control;
 use crate::error::{ErrorKind, Result};
-use crate::plan::{Expr, Symbol, SymbolAllocator, TableName, Type};
+use crate::plan::{Expr, Symbol, TableName, Type};
 
 /// WITH queries and views are bound anew at each use, so a short text can grow without bound.
 /// The unit is one expression or column.
@@ -23,6 +24,7 @@ const MAX_QUERY_DEPTH: usize = 400;
 pub struct Context<'a> {
     pub catalog: &'a Catalog,
     pub namespace: &'a Namespace,
+    pub control: &'a Control,
     /// The moment that `now()` and `current_date` stand for.
     pub now: DateTime<Utc>,
 }
@@ -32,7 +34,7 @@ pub(super) struct Binder<'a> {
     pub session: &'a Namespace,
     /// The views being expanded, innermost last, each with where it looks up names.
     pub views: Vec<(TableName, Namespace)>,
-    pub symbols: &'a mut SymbolAllocator,
+    control: &'a Control,
     pub deferred: HashMap<Symbol, Deferred>,
     pub now: DateTime<Utc>,
     size: usize,
@@ -41,12 +43,12 @@ pub(super) struct Binder<'a> {
 }
 
 impl<'a> Binder<'a> {
-    pub fn new(cx: Context<'a>, symbols: &'a mut SymbolAllocator) -> Self {
+    pub fn new(cx: Context<'a>) -> Self {
         Self {
             catalog: cx.catalog,
             session: cx.namespace,
             views: Vec::new(),
-            symbols,
+            control: cx.control,
             deferred: HashMap::new(),
             now: cx.now,
             size: 0,
@@ -101,6 +103,7 @@ impl<'a> Binder<'a> {
 
     /// Binds a query that lies inside the current one.
     pub fn descend<T>(&mut self, bind: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.control.check()?;
         self.grow(QUERY_SIZE)?;
         if self.depth > MAX_QUERY_DEPTH {
             return Err(ErrorKind::QueryTextTooLarge.because(format!(

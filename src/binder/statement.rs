@@ -4,31 +4,21 @@ use itertools::Itertools;
 use sqlparser::ast;
 
 use super::coerce::coerce;
-use super::correlation::free_symbols;
 use super::scope::{Relation, Scope, Site};
 use super::state::{Binder, Context};
-use super::subquery::unsupported_correlation;
 use crate::error::{ErrorKind, Result};
 use crate::functions::{self, common_type};
-use crate::plan::{Column, Expr, Operator, Plan, SymbolAllocator, Type, Value};
+use crate::plan::{Column, Expr, Operator, Plan, Symbol, Type, Value};
 use crate::sql::start_of;
 
 /// The query's plan, under an `Output`.
-pub fn bind_query(
-    query: &ast::Query,
-    cx: Context<'_>,
-    symbols: &mut SymbolAllocator,
-) -> Result<Plan> {
-    bind_outermost(query, cx, symbols).map(output)
+pub fn bind_query(query: &ast::Query, cx: Context<'_>) -> Result<Plan> {
+    bind_outermost(query, cx).map(output)
 }
 
 /// Like [`bind_query`], for a table or a view, every column of which needs a name of its own.
-pub fn bind_named_query(
-    query: &ast::Query,
-    cx: Context<'_>,
-    symbols: &mut SymbolAllocator,
-) -> Result<Plan> {
-    let relation = bind_outermost(query, cx, symbols)?;
+pub fn bind_named_query(query: &ast::Query, cx: Context<'_>) -> Result<Plan> {
+    let relation = bind_outermost(query, cx)?;
     if let Some(index) = relation.fields.iter().position(|field| field.label.is_none()) {
         let message = format!("Column name not specified at position {}", index + 1);
         return Err(ErrorKind::MissingColumnName.because(message));
@@ -43,14 +33,10 @@ fn output(Relation { plan, fields }: Relation) -> Plan {
     plan.then(Operator::Output { names, symbols })
 }
 
-fn bind_outermost(
-    query: &ast::Query,
-    cx: Context<'_>,
-    symbols: &mut SymbolAllocator,
-) -> Result<Relation> {
-    let relation = Binder::new(cx, symbols).query(query, &Scope::EMPTY, true)?;
-    if !free_symbols(&relation.plan).is_empty() {
-        return Err(unsupported_correlation());
+fn bind_outermost(query: &ast::Query, cx: Context<'_>) -> Result<Relation> {
+    let relation = Binder::new(cx).query(query, &Scope::EMPTY, true)?;
+    if !relation.plan.free_symbols().is_empty() {
+        return Err(ErrorKind::NotSupported.because("Given correlated subquery is not supported"));
     }
     Ok(relation)
 }
@@ -62,9 +48,8 @@ pub fn bind_insert(
     table: &[Column],
     targets: &[usize],
     cx: Context<'_>,
-    symbols: &mut SymbolAllocator,
 ) -> Result<Plan> {
-    let Relation { plan, fields } = bind_outermost(query, cx, symbols)?;
+    let Relation { plan, fields } = bind_outermost(query, cx)?;
     let wanted = || targets.iter().map(|target| &table[*target].ty);
     let given = || fields.iter().map(|field| field.symbol.ty());
     if fields.len() != targets.len()
@@ -81,7 +66,7 @@ pub fn bind_insert(
             Some(index) => stored_as((&fields[index].symbol).into(), &column.ty),
             None => Expr::null(column.ty.clone()),
         };
-        (symbols.allocate(&column.name, column.ty.clone()), value)
+        (Symbol::new(&column.name, column.ty.clone()), value)
     });
     let plan = plan.project(assignments.collect());
     let names = table.iter().map(|column| column.name.clone()).collect();
@@ -104,14 +89,13 @@ pub fn bind_constant(expr: &ast::Expr, cx: Context<'_>) -> Result<(Value, Type)>
         let message = format!("Constant expression cannot contain {what}");
         ErrorKind::ExpressionNotConstant.because(message).at(start_of(expr))
     };
-    let mut symbols = SymbolAllocator::default();
     let site = Site::scalar(&Scope::EMPTY, "A constant");
-    match Binder::new(cx, &mut symbols).expr(expr, site) {
+    match Binder::new(cx).expr(expr, site) {
         Err(error) if error.kind == ErrorKind::ColumnNotFound => {
             Err(not_constant("column references; text goes in single quotes"))
         }
         Err(error) => Err(error),
-        Ok(bound) if bound.symbols().is_empty() => {
+        Ok(bound) if bound.uses_no_symbol() => {
             Ok((functions::evaluate_constant(&bound)?, bound.ty()))
         }
         Ok(_) => Err(not_constant("a subquery")),

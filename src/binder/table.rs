@@ -7,16 +7,17 @@ use sqlparser::ast::{self, TableFactor};
 
 use super::call::argument;
 use super::coerce::coerces_to;
+use super::deferred::symbol_for;
 use super::expr::row_field;
 use super::query::query_start;
 use super::refuse::{foreign, refuse_foreign, unsupported};
 use super::scope::{Field, Relation, Scope, Site, path_of, position_of};
+use super::set_operation::coerced;
 use super::state::Binder;
-use super::values::single_row;
 use super::with::with_names;
 use crate::catalog::{self, View};
 use crate::error::{ErrorKind, Position, Result};
-use crate::plan::{Operator, Plan, Scan, Table, TableName, Type, Unnest};
+use crate::plan::{Operator, Plan, Scan, Symbol, Table, TableName, Type, Unnest};
 use crate::sql::{self, identifier};
 
 pub(super) fn is_unnest(factor: &TableFactor) -> bool {
@@ -111,33 +112,15 @@ impl Binder<'_> {
         let namespace = self.views.last().map_or(self.session, |(_, namespace)| namespace);
         let name = namespace.qualify(&path)?;
         let found = self.catalog.relation(&name).map_err(|error| match path.as_slice() {
-            [table] if !error.message.ends_with('?') => error.suggest(table, with_names(scope)),
+            [table] => error.suggest(table, with_names(scope)),
             _ => error,
         })?;
         let relation = match found {
-            catalog::Relation::Table(table) => self.scan(table),
+            catalog::Relation::Table(table) => scan(table),
             catalog::Relation::View(view) => self.view(&name, &view)?,
         };
         self.grow(relation.fields.len())?;
         Ok(relation.qualified([name.catalog, name.schema, name.table]))
-    }
-
-    fn scan(&mut self, table: Arc<Table>) -> Relation {
-        // Hidden columns take names too, and the order of joins depends on the names that are left.
-        for hidden in table.hidden_columns() {
-            self.symbols.allocate(hidden, Type::BigInt);
-        }
-        let fields = (table.columns.iter())
-            .map(|column| {
-                Field::new(
-                    Some(&column.name),
-                    self.symbols.allocate(&column.name, column.ty.clone()),
-                )
-            })
-            .collect_vec();
-        let columns = fields.iter().map(|field| field.symbol.clone()).zip(0..).collect();
-        let scan = Scan { table, columns, absorbed: Vec::new() };
-        Relation { plan: Plan::new(Operator::Scan(scan), Vec::new()), fields }
     }
 
     fn view(&mut self, name: &TableName, view: &View) -> Result<Relation> {
@@ -167,7 +150,7 @@ impl Binder<'_> {
                 format!("View '{name}' is stale: its query no longer has the columns it had");
             return Err(ErrorKind::ViewIsStale.because(message));
         }
-        Ok(self.coerced(relation, &types))
+        Ok(coerced(relation, &types))
     }
 
     /// Unnests over one row. A join puts its left side in that row's place.
@@ -189,11 +172,10 @@ impl Binder<'_> {
                     .because(message)
                     .at(sql::start_of(written)));
             };
-            let (array, element) =
-                (self.symbol_for(&value), self.symbols.allocate("field", Type::clone(&ty)));
+            let (array, element) = (symbol_for(&value), Symbol::new("field", Type::clone(&ty)));
             if let Type::Row(types) = &*ty {
                 for (index, ty) in types.iter().enumerate() {
-                    let symbol = self.symbols.allocate("field", ty.clone());
+                    let symbol = Symbol::new("field", ty.clone());
                     symbols.push(symbol.clone());
                     row_fields.push((symbol, row_field((&element).into(), index, ty)));
                 }
@@ -203,16 +185,27 @@ impl Binder<'_> {
             values.push((array.clone(), value));
             arrays.push((array, element));
         }
-        let ordinality = with_ordinality.then(|| self.symbols.allocate("ordinality", Type::BigInt));
+        let ordinality = with_ordinality.then(|| Symbol::new("ordinality", Type::BigInt));
         symbols.extend(ordinality.clone());
         let unnest = Unnest { passed: Vec::new(), arrays, ordinality, outer: false };
-        let plan =
-            self.extend(single_row(), values)?.then(Operator::Unnest(unnest)).extend(row_fields);
+        let plan = self
+            .extend(Plan::single_row(), values)?
+            .then(Operator::Unnest(unnest))
+            .extend(row_fields);
         Ok(Relation {
             plan,
             fields: symbols.into_iter().map(|symbol| Field::new(None, symbol)).collect(),
         })
     }
+}
+
+fn scan(table: Arc<Table>) -> Relation {
+    let fields = (table.columns.iter())
+        .map(|column| Field::new(Some(&column.name), Symbol::new(&column.name, column.ty.clone())))
+        .collect_vec();
+    let columns = fields.iter().map(|field| field.symbol.clone()).zip(0..).collect();
+    let scan = Scan { table, columns, absorbed: Vec::new(), has_taken_filter: false };
+    Relation { plan: Plan::new(Operator::Scan(scan), Vec::new()), fields }
 }
 
 pub(super) fn aliased(mut relation: Relation, alias: Option<&ast::TableAlias>) -> Result<Relation> {

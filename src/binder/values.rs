@@ -4,19 +4,14 @@ use itertools::Itertools;
 use sqlparser::ast;
 
 use super::coerce::{coerce, supertype};
+use super::deferred::symbol_for;
 use super::expr::row_field;
 use super::refuse::refuse_foreign;
 use super::scope::{Field, Relation, Scope, Site};
-use super::set_operation::union;
 use super::state::Binder;
 use crate::error::{ErrorKind, Result};
 use crate::functions::ROW;
-use crate::plan::{Expr, Operator, Plan, Symbol, Type};
-
-/// What a SELECT without FROM reads.
-pub(super) fn single_row() -> Plan {
-    Plan::new(Operator::Values { outputs: Vec::new(), rows: vec![Vec::new()] }, Vec::new())
-}
+use crate::plan::{Expr, Plan, Symbol, Type};
 
 impl Binder<'_> {
     pub(super) fn values(&mut self, values: &ast::Values, scope: &Scope<'_>) -> Result<Relation> {
@@ -39,11 +34,10 @@ impl Binder<'_> {
         let coerced =
             |row: Vec<Expr>| row.into_iter().zip(&types).map(|(v, ty)| coerce(v, ty)).collect_vec();
         let rows = rows.into_iter().map(coerced).collect_vec();
-        let outputs =
-            types.iter().map(|ty| self.symbols.allocate("field", ty.clone())).collect_vec();
+        let outputs = types.iter().map(|ty| Symbol::new("field", ty.clone())).collect_vec();
         let fields = outputs.iter().map(|symbol| Field::new(None, symbol.clone())).collect();
-        let plan = if rows.iter().flatten().all(|value| value.symbols().is_empty()) {
-            Plan::new(Operator::Values { outputs, rows }, Vec::new())
+        let plan = if rows.iter().flatten().all(Expr::uses_no_symbol) {
+            Plan::values(outputs, rows)
         } else {
             self.computed_rows(rows, outputs)?
         };
@@ -66,15 +60,17 @@ impl Binder<'_> {
     /// Rows with subqueries or outer columns, as a union of one SELECT for each.
     fn computed_rows(&mut self, rows: Vec<Vec<Expr>>, outputs: Vec<Symbol>) -> Result<Plan> {
         if let [row] = rows.as_slice() {
-            return self.extend(single_row(), outputs.into_iter().zip(row.clone()).collect());
+            return self.extend(Plan::single_row(), outputs.into_iter().zip(row.clone()).collect());
         }
         let mut inputs = Vec::new();
         for row in rows {
-            let symbols = row.iter().map(|value| self.symbol_for(value)).collect_vec();
+            let symbols = row.iter().map(symbol_for).collect_vec();
             let assignments = symbols.iter().cloned().zip(row).collect();
-            inputs
-                .push((self.descend(|binder| binder.extend(single_row(), assignments))?, symbols));
+            inputs.push((
+                self.descend(|binder| binder.extend(Plan::single_row(), assignments))?,
+                symbols,
+            ));
         }
-        Ok(union(inputs, outputs))
+        Ok(Plan::union(outputs, inputs))
     }
 }

@@ -10,7 +10,7 @@ use super::coerce::{coerce, comparison_type};
 use super::deferred::{Computed, Deferred, Ordering};
 use super::expr::arithmetic;
 use super::refuse::{foreign, unsupported};
-use super::scope::{Place, Site, position_of};
+use super::scope::{Names, Place, Scope, Site, position_of};
 use super::state::Binder;
 use crate::error::{ErrorKind, Result};
 use crate::functions::FRAME_OFFSET;
@@ -72,6 +72,8 @@ pub(super) struct Specification<'q> {
     partition: &'q [ast::Expr],
     order: &'q [ast::OrderByExpr],
     frame: Option<&'q ast::WindowFrame>,
+    /// Which of the three are written in the WINDOW clause.
+    are_named: [bool; 3],
 }
 
 pub(super) type NamedWindows<'q> = [(String, Specification<'q>)];
@@ -89,7 +91,7 @@ pub(super) fn name_windows(
             let message = format!("WINDOW name '{name}' specified more than once");
             return Err(ErrorKind::DuplicateWindowName.because(message).at(position_of(ident)));
         }
-        let specification = specify(spec, &windows)?;
+        let specification = Specification { are_named: [true; 3], ..specify(spec, &windows)? };
         windows.push((name, specification));
     }
     Ok(windows)
@@ -106,8 +108,8 @@ fn look_up<'q>(ident: &ast::Ident, windows: &NamedWindows<'q>) -> Result<Specifi
 
 fn specify<'q>(spec: &'q ast::WindowSpec, windows: &NamedWindows<'q>) -> Result<Specification<'q>> {
     let ast::WindowSpec { window_name, partition_by, order_by, window_frame } = spec;
-    let own =
-        Specification { partition: partition_by, order: order_by, frame: window_frame.as_ref() };
+    let (frame, are_named) = (window_frame.as_ref(), [false; 3]);
+    let own = Specification { partition: partition_by, order: order_by, frame, are_named };
     let Some(name) = window_name else { return Ok(own) };
     let base = look_up(name, windows)?;
     let (kind, problem) = if !own.partition.is_empty() {
@@ -118,7 +120,8 @@ fn specify<'q>(spec: &'q ast::WindowSpec, windows: &NamedWindows<'q>) -> Result<
         (ErrorKind::InvalidWindowReference, "cannot use one that has a frame")
     } else {
         let order = if own.order.is_empty() { base.order } else { own.order };
-        return Ok(Specification { partition: base.partition, order, frame: own.frame });
+        let are_named = [true, own.order.is_empty(), false];
+        return Ok(Specification { partition: base.partition, order, frame: own.frame, are_named });
     };
     Err(kind
         .because(format!("A window that refers to a named one {problem}"))
@@ -143,13 +146,21 @@ impl Binder<'_> {
         let site = site.within(Place::InWindow);
         let (signature, args) = resolve(&call.name, self.exprs(call.args.iter().copied(), site)?)?;
         check_window_clauses(signature.name, spec)?;
-        let partition = self.exprs(spec.partition, site)?;
-        let order = self.orderings(spec.order, |binder, key| binder.expr(key, site))?;
-        let (unit, bounds) = self.frame(spec.frame, &order, site)?;
+        // Even in ORDER BY, what the WINDOW clause says is about the columns of FROM.
+        let [for_partition, for_order, for_frame] =
+            spec.are_named.map(|is_named| match site.scope {
+                Scope { names: Names::Outputs(_), parent: Some(scope) } if is_named => {
+                    Site { scope, ..site }
+                }
+                _ => site,
+            });
+        let partition = self.exprs(spec.partition, for_partition)?;
+        let order = self.orderings(spec.order, |binder, key| binder.expr(key, for_order))?;
+        let (unit, bounds) = self.frame(spec.frame, &order, for_frame)?;
         let ignore_nulls = call.nulls == Some(NullTreatment::IgnoreNulls);
         let function = signature.name;
         let window = WindowUse { function, args, ignore_nulls, partition, order, unit, bounds };
-        Ok(self.defer(function, signature.result, Deferred::Window(Box::new(window))))
+        Ok(self.defer(Symbol::new(function, signature.result), Deferred::Window(Box::new(window))))
     }
 
     fn frame(
@@ -200,7 +211,7 @@ impl Binder<'_> {
         }
         let operands =
             uses.iter_mut().flat_map(|(_, used)| used.operands()).map(|operand| &*operand);
-        let (plan, computed) = self.compute(plan, &operands.collect_vec(), &[])?;
+        let (plan, computed) = self.compute(plan, &operands.collect_vec())?;
         let mut windows: Vec<Window> = Vec::new();
         for (symbol, used) in uses {
             let partition = computed.symbols(&used.partition).into_iter().unique().collect_vec();
@@ -274,15 +285,4 @@ fn offset_bound(
     let bound = arithmetic(key.clone(), op, checked(offset))?;
     let common = comparison_type(&key.ty(), op, &bound.ty())?;
     Ok(Bound::Value { key: coerce(key.clone(), &common), bound: coerce(bound, &common) })
-}
-
-/// A call over the whole of its partition, for the plans that the binder makes itself.
-pub(super) fn over_partition(function: &'static str, args: Vec<Symbol>) -> WindowCall {
-    let (start, end) = (FrameBound::UnboundedPreceding, FrameBound::UnboundedFollowing);
-    WindowCall {
-        function,
-        args,
-        ignore_nulls: false,
-        frame: Frame { unit: FrameUnit::Rows, start, end },
-    }
 }

@@ -6,19 +6,17 @@ use std::cell::{Cell, RefCell};
 use itertools::Itertools;
 use sqlparser::ast::{self, SetExpr, SetOperator};
 
-use super::aggregate::{aggregate, distinct, plain_call};
 use super::coerce::coerces_to;
-use super::conditional::if_else;
 use super::literal::varchar;
 use super::query::{Tail, body_start};
 use super::refuse::{refuse_foreign, unsupported};
 use super::scope::{Names, Relation, Scope, position_of};
-use super::set_operation::{Input, keeps_duplicates, union};
+use super::set_operation::{Branch, coerced, fields_like, keeps_duplicates};
 use super::state::Binder;
 use super::table::aliased;
 use crate::error::{ErrorKind, Result};
 use crate::functions::FAIL;
-use crate::plan::{Comparison, Expr, Plan, Type};
+use crate::plan::{Aggregate, AggregateCall, Comparison, Expr, Plan, Symbol, Type};
 use crate::sql::identifier;
 
 const MAX_RECURSION_DEPTH: usize = 10;
@@ -118,7 +116,7 @@ impl Binder<'_> {
                 let levels =
                     Levels { base: left, step: right, alias, recursion: &recursion, scope: &scope };
                 let Relation { plan, fields } = self.unroll(&levels)?;
-                let plan = if keeps_duplicates(*set_quantifier)? { plan } else { distinct(plan) };
+                let plan = if keeps_duplicates(*set_quantifier)? { plan } else { plan.distinct() };
                 Ok(Relation { plan, fields })
             }
             plain => aliased(plain?, Some(alias)),
@@ -129,12 +127,12 @@ impl Binder<'_> {
         let relations: Vec<_> =
             (0..=MAX_RECURSION_DEPTH).map(|depth| self.level(levels, depth)).try_collect()?;
         let types = relations[0].types();
-        let fields = self.fields_like(&relations[0].fields, &types);
+        let fields = fields_like(&relations[0].fields, &types);
         let mut inputs =
-            relations.into_iter().map(|level| self.coerced(level, &types).into()).collect_vec();
+            relations.into_iter().map(|level| coerced(level, &types).into()).collect_vec();
         let too_deep = self.level(levels, MAX_RECURSION_DEPTH + 1)?;
         inputs.push(self.must_be_empty(too_deep.plan, &types));
-        let plan = union(inputs, fields.iter().map(|field| field.symbol.clone()).collect());
+        let plan = Plan::union(fields.iter().map(|field| field.symbol.clone()).collect(), inputs);
         Ok(Relation { plan, fields })
     }
 
@@ -155,23 +153,24 @@ impl Binder<'_> {
                      relation output type ({})",
                     given().format(", "), types.iter().format(", "))).at(body_start(levels.step)));
             }
-            relation = aliased(self.coerced(step, &types), Some(levels.alias))?;
+            relation = aliased(coerced(step, &types), Some(levels.alias))?;
         }
         Ok(relation)
     }
 
     /// An input of no rows, which fails if `plan` has any.
-    fn must_be_empty(&mut self, plan: Plan, types: &[Type]) -> Input {
-        let count = self.symbols.allocate("count", Type::BigInt);
+    fn must_be_empty(&mut self, plan: Plan, types: &[Type]) -> Branch {
+        let count = Symbol::new("count", Type::BigInt);
         let message = varchar(&format!("Recursion depth limit exceeded ({MAX_RECURSION_DEPTH})"));
         let fail = Expr::Call { function: FAIL, args: vec![message], ty: Type::Boolean };
         let has_rows = Expr::from(&count).compare(Comparison::Greater, Expr::bigint(0));
-        let nulls = types
-            .iter()
-            .map(|ty| (self.symbols.allocate("expr", ty.clone()), Expr::null(ty.clone())));
-        let plan = aggregate(plan, Vec::new(), vec![(count, plain_call("count", Vec::new()))])
-            .filter(if_else(has_rows, fail, Expr::FALSE))
-            .project(nulls.collect());
+        let nulls =
+            types.iter().map(|ty| (Symbol::new("expr", ty.clone()), Expr::null(ty.clone())));
+        let plan =
+            Aggregate::new(Vec::new(), vec![(count, AggregateCall::of("count", Vec::new()))])
+                .over(plan)
+                .filter(Expr::if_else(has_rows, fail, Expr::FALSE))
+                .project(nulls.collect());
         let symbols = plan.outputs.clone();
         (plan, symbols)
     }

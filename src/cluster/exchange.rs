@@ -136,7 +136,7 @@ impl OutputBuffer for Sender {
         }
         let mut batch = Batch::concat(&mem::take(&mut self.pooled))?;
         if replicate_nulls_and_any {
-            batch = self.replicate_nulls_and_any(batch, keys[0])?;
+            batch = self.replicate_nulls_and_any(batch, &keys)?;
         }
         let keys = batch.project(&keys);
         if let Some(hot_keys) = &mut self.hot_keys {
@@ -159,13 +159,15 @@ impl OutputBuffer for Sender {
 impl Sender {
     /// Tells every worker whether the build side of a NOT IN has a NULL, and whether it has rows at
     /// all. Returns the rows that are left to route.
-    fn replicate_nulls_and_any(&mut self, batch: Batch, key: usize) -> Result<Batch> {
+    fn replicate_nulls_and_any(&mut self, batch: Batch, keys: &[usize]) -> Result<Batch> {
         let any = (!mem::replace(&mut self.has_sent_any, true)).then_some(0);
-        let key = &batch.columns[key];
-        if any.is_none() && key.null_count() == 0 {
+        // Beside the join's key there may be constants, or they may be all there is.
+        let key = keys.iter().map(|&key| &batch.columns[key]).find(|key| key.null_count() > 0);
+        if any.is_none() && key.is_none() {
             return Ok(batch);
         }
-        let replicated = (0..batch.rows).map(|row| Some(row) == any || key.is_null(row));
+        let is_null = |row| key.is_some_and(|key| key.is_null(row));
+        let replicated = (0..batch.rows).map(|row| Some(row) == any || is_null(row));
         let replicated: BooleanArray = replicated.collect();
         self.send(batch.filter(&replicated)?, Address::Everyone);
         batch.filter(&not(&replicated)?)

@@ -58,7 +58,7 @@ impl ColumnEstimate {
     }
 
     /// How many groups the column makes, NULL being one.
-    pub(super) fn groups(self) -> f64 {
+    pub fn groups(self) -> f64 {
         self.distinct() + f64::from(self.null_fraction != 0.0)
     }
 

@@ -20,6 +20,9 @@ pub fn with_constant(
     op: Comparison,
     constant: Option<f64>,
 ) -> Option<Passed> {
+    if op == Comparison::Equal && constant.is_none() && column.range.is_same(Range::UNKNOWN) {
+        return None;
+    }
     let Range { low, high, .. } = Range::point(constant);
     let accepted = match op {
         Comparison::Equal | Comparison::NotEqual => Range::point(constant),
@@ -62,7 +65,8 @@ pub fn of_columns(
     Some(Passed { rows, left, right: Some(right) })
 }
 
-type Outcome = Option<(f64, ColumnEstimate, ColumnEstimate)>;
+/// The rows that pass, and the two operands in them.
+type Compared = Option<(f64, ColumnEstimate, ColumnEstimate)>;
 
 /// The chance that two values are equal. The ranges play no part in it.
 fn match_chance(x: ColumnEstimate, y: ColumnEstimate) -> Option<f64> {
@@ -70,19 +74,19 @@ fn match_chance(x: ColumnEstimate, y: ColumnEstimate) -> Option<f64> {
     (!most.is_nan()).then(|| 1.0 / most.max(1.0))
 }
 
-fn equal(rows: f64, x: ColumnEstimate, y: ColumnEstimate) -> Outcome {
+fn equal(rows: f64, x: ColumnEstimate, y: ColumnEstimate) -> Compared {
     let rows = rows * (x.value_fraction() * y.value_fraction()) * match_chance(x, y)?;
     let range = x.range.meet(y.range).with_distinct(least(x.distinct(), y.distinct()));
     let both = ColumnEstimate::new(range, 0.0, mean_of_known(x.length, y.length));
     Some((rows, both, both))
 }
 
-fn not_equal(rows: f64, x: ColumnEstimate, y: ColumnEstimate) -> Outcome {
+fn not_equal(rows: f64, x: ColumnEstimate, y: ColumnEstimate) -> Compared {
     let rows = rows * (x.value_fraction() * y.value_fraction()) * (1.0 - match_chance(x, y)?);
     (!rows.is_nan()).then(|| (rows, x.with_nulls(0.0), y.with_nulls(0.0)))
 }
 
-fn less(rows: f64, x: ColumnEstimate, y: ColumnEstimate) -> Outcome {
+fn less(rows: f64, x: ColumnEstimate, y: ColumnEstimate) -> Compared {
     let null_fraction = x.null_fraction.max(y.null_fraction);
     if x.is_unknown() || y.is_unknown() || null_fraction.is_nan() {
         return None;

@@ -29,7 +29,7 @@ impl FilterRules {
     }
 
     pub fn apply(self, input: &Estimate, predicate: &Expr) -> Estimate {
-        self.apply_all(input, &conjuncts(predicate), &[])
+        self.apply_all(input, &predicate.conjuncts(), &[])
     }
 
     /// A dynamic filter counts as a conjunct that keeps every row.
@@ -144,14 +144,6 @@ impl FilterRules {
         let bounds =
             if column.range.low.is_infinite() { [&above, &below] } else { [&below, &above] };
         self.apply_all(input, &bounds, &[])
-    }
-}
-
-pub fn conjuncts(predicate: &Expr) -> Vec<&Expr> {
-    match predicate {
-        Expr::And(terms) => terms.iter().flat_map(conjuncts).collect(),
-        Expr::Literal(Value::Boolean(true), _) => Vec::new(),
-        other => vec![other],
     }
 }
 

@@ -3,7 +3,7 @@
 use super::column::ColumnEstimate;
 use super::comparison;
 use super::estimate::{Estimate, UNKNOWN_FILTER_FACTOR, conjunction_rows};
-use super::filter::{FilterRules, conjuncts};
+use super::filter::FilterRules;
 use super::range::{Range, greatest, least};
 use crate::plan::{Comparison, Join, SemiJoin, Symbol};
 use crate::properties::Properties;
@@ -80,7 +80,7 @@ fn unmatched<'a>(
     if join.criteria.is_empty() {
         return if join.filter.is_some() { Estimate::UNKNOWN } else { kept.with_rows(0.0) };
     }
-    let residuals = join.filter.as_ref().map_or(0, |filter| conjuncts(filter).len());
+    let residuals = join.filter.as_ref().map_or(0, |filter| filter.conjuncts().len());
     let matching = UNKNOWN_FILTER_FACTOR.powi((join.criteria.len() - 1 + residuals) as i32);
     keys.map(|(key, other_key)| {
         let (share, column) = unmatched_keys(kept.column(key), other.column(other_key));

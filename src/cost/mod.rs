@@ -14,6 +14,6 @@ mod range;
 mod scalar;
 mod unknown;
 
-pub use estimator::{Estimator, row_number};
+pub use estimator::Estimator;
 pub use model::Cost;
 pub use unknown::Unknown;

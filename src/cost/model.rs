@@ -2,9 +2,9 @@
 
 use std::ops::Add;
 
-use super::estimator::{Estimator, row_number};
+use super::estimator::Estimator;
 use super::range::greatest;
-use crate::plan::{Distribution, ExchangeScope, Operator, Partitioning, Plan, Step};
+use crate::plan::{Distribution, ExchangeScope, Operator, Partitioning, Plan, RowNumber, Step};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Cost {
@@ -71,8 +71,8 @@ impl Cost {
         remote + Self::cpu(build)
     }
 
-    /// Every copy of the build is hashed and held. All but the first are also dealt out to threads
-    /// here, since the local exchange is charged for one.
+    /// Each worker that gets a copy of the build hashes it and holds it. It also deals the rows out
+    /// to its threads, which [`Self::of_join_exchanges`] charges for one copy, and this for the rest.
     fn of_join_inputs(probe: f64, build: f64, distribution: Distribution, workers: usize) -> Self {
         let copies = if distribution == Distribution::Replicated { workers as f64 } else { 1.0 };
         let cpu = probe + build * copies + build * (copies - 1.0);
@@ -164,25 +164,24 @@ impl Estimator<'_> {
             Operator::Scan(_) | Operator::Project(_) => Cost::cpu(output()),
             Operator::Limit { ties, .. } if ties.is_empty() => Cost::cpu(output()),
             Operator::Filter { .. } => Cost::cpu(input()),
-            // A RowNumber node, a filter on the number, and a projection that drops it.
-            Operator::Offset(_) => {
-                Cost::cpu(2.0 * 9.0 * self.estimate(plan.input()).rows + input() + output())
-            }
             Operator::Join(_) | Operator::SemiJoin(_) => {
                 self.join_cost(plan, Cost::of_join_inputs) + Cost::cpu(output())
             }
-            Operator::Aggregate(aggregate) if aggregate.step != Step::Partial => {
+            Operator::Aggregate(aggregate)
+                if matches!(aggregate.step, Step::Single | Step::Final) =>
+            {
                 Cost { cpu: input(), memory: output(), network: 0.0 }
             }
             Operator::AssignUniqueId(id) => {
                 Cost::cpu(self.estimate(plan).bytes(std::slice::from_ref(id)))
             }
-            Operator::Window(window) => row_number(window).map_or(Cost::UNKNOWN, |number| {
+            Operator::RowNumber(RowNumber { partition, symbol, max_rows, .. }) => {
                 let estimate = self.estimate(plan);
-                let read = [window.partition.as_slice(), std::slice::from_ref(number)].concat();
-                let memory = if window.partition.is_empty() { 0.0 } else { input() };
-                Cost { cpu: estimate.bytes(&read), memory, network: 0.0 }
-            }),
+                let read = [partition.as_slice(), std::slice::from_ref(symbol)].concat();
+                let cpu = if max_rows.is_some() { output() } else { estimate.bytes(&read) };
+                let held = if partition.is_empty() { &[][..] } else { &plan.input().outputs };
+                Cost { cpu, memory: estimate.bytes(held), network: 0.0 }
+            }
             Operator::Exchange(exchange) => match (exchange.scope, &exchange.partitioning) {
                 (ExchangeScope::Remote, to) if to.gathers() => Cost::network(output()),
                 (ExchangeScope::Remote, Partitioning::Broadcast) => {
@@ -203,7 +202,8 @@ impl Estimator<'_> {
             | Operator::DistinctLimit { .. }
             | Operator::GroupId(_)
             | Operator::MarkDistinct { .. }
-            | Operator::RowNumber(_)
+            | Operator::Offset(_)
+            | Operator::Window(_)
             | Operator::TopNRanking(_)
             | Operator::Apply(_)
             | Operator::CorrelatedJoin(_)

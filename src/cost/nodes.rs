@@ -1,12 +1,15 @@
 //! The rows of groupings, limits and row numbers.
 
+use std::iter::successors;
+
 use super::column::ColumnEstimate;
 use super::estimate::Estimate;
 use super::range::{Range, greatest, least};
-use crate::plan::{SortKey, Symbol};
+use crate::plan::{Ranking, RowNumber, SortKey, Symbol, TopNRanking};
 
 /// The rows that Trino assumes each thread of a partial TopN to read.
 const ROWS_PER_THREAD: f64 = 1_000_000.0;
+const KEY_INDEPENDENCE: f64 = 0.9;
 
 fn group_count(input: &Estimate, keys: &[Symbol]) -> f64 {
     least(keys.iter().map(|key| input.column(key).groups()).product(), input.rows)
@@ -46,28 +49,53 @@ pub fn top(input: &Estimate, count: f64, first_key: &SortKey) -> Estimate {
     output.with(&first_key.symbol, key.with_nulls(kept_nulls / count))
 }
 
-/// `row_number()` without ORDER BY, keeping at most `cap` rows of each partition.
-pub fn numbered(
-    input: &Estimate,
-    partition: &[Symbol],
-    number: &Symbol,
-    cap: Option<f64>,
-) -> Estimate {
-    let partitions = group_count(input, partition);
+pub fn numbered(input: &Estimate, numbering: &RowNumber) -> Estimate {
+    let partitions = group_count(input, &numbering.partition);
     if partitions.is_nan() {
         return Estimate::UNKNOWN;
     }
-    let each = least(input.rows / partitions, cap.unwrap_or(f64::INFINITY));
-    let rows = if cap.is_some() { partitions * each } else { input.rows };
-    input.with_rows(rows).with(number, counter(Range::between(1.0, f64::INFINITY), each))
+    let (rows, each) = match numbering.max_rows {
+        Some(most) => {
+            let each = least(input.rows / partitions, most as f64);
+            (partitions * each, each)
+        }
+        None => (input.rows, input.rows / partitions),
+    };
+    input.with_rows(rows).with(&numbering.symbol, counter(Range::between(1.0, f64::INFINITY), each))
+}
+
+/// The leading rows of each partition.
+pub fn ranked(input: &Estimate, top: &TopNRanking) -> Estimate {
+    let partitions = least(correlated_group_count(input, &top.partition), input.rows);
+    if top.partial || input.rows == 0.0 || partitions.is_nan() {
+        return input.clone();
+    }
+    let (each, max_rank) = (input.rows / partitions, top.max_rank as f64);
+    let (kept, ranks) = match top.ranking {
+        Ranking::RowNumber => (each.min(max_rank), each.min(max_rank)),
+        // Rows that tie are kept or dropped together.
+        Ranking::Rank => {
+            let keys: Vec<_> = top.order.iter().map(|key| key.symbol.clone()).collect();
+            let peers = each / least(correlated_group_count(input, &keys), each);
+            let ranks = (max_rank / peers).ceil();
+            if ranks.is_nan() { (each, each) } else { (each.min(ranks * peers), ranks) }
+        }
+    };
+    let first_key = &top.order[0].symbol;
+    let column = input.column(first_key);
+    let values_kept = (least(column.distinct(), each) / each * kept).ceil() * partitions;
+    (input.with_rows(partitions * kept))
+        .with(first_key, column.with_distinct(least(column.distinct(), values_kept)))
+        .with(&top.symbol, counter(Range::between(1.0, max_rank), ranks))
+}
+
+/// Each further key is taken to be partly told by those before it.
+fn correlated_group_count(input: &Estimate, keys: &[Symbol]) -> f64 {
+    let weights = successors(Some(1.0), |weight| Some(weight * KEY_INDEPENDENCE));
+    keys.iter().zip(weights).map(|(key, weight)| input.column(key).groups().powf(weight)).product()
 }
 
 /// A bigint that the engine counts out.
 pub fn counter(range: Range, distinct: f64) -> ColumnEstimate {
     ColumnEstimate::new(range.with_distinct(distinct), 0.0, 8.0)
-}
-
-/// Trino numbers the rows and filters on the number. As that has no upper bound, half pass.
-pub fn after_offset(input: &Estimate) -> Estimate {
-    if input.is_unknown() { Estimate::UNKNOWN } else { input.with_rows(input.rows / 2.0) }
 }

@@ -15,6 +15,9 @@ pub fn mean_of_known(a: f64, b: f64) -> f64 {
     f64::midpoint(a.min(b), a.max(b))
 }
 
+/// With fewer values than this to a unit of its length, a range says little of where they lie.
+const SPARSE: f64 = 0.001;
+
 /// The bounds are infinite where they are not known, and NaN where there are no values.
 #[derive(Clone, Copy, Debug)]
 pub struct Range {
@@ -71,6 +74,8 @@ impl Range {
             0.0
         } else if length.is_infinite() && common.is_finite() {
             0.25
+        } else if common != length && self.distinct / length < SPARSE {
+            (other.distinct / self.distinct).min(1.0)
         } else {
             common / length
         }

@@ -76,7 +76,7 @@ fn cast(column: ColumnEstimate, ty: &Type) -> ColumnEstimate {
             range.distinct = integers;
         }
     }
-    ColumnEstimate::new(range, column.null_fraction, f64::NAN)
+    ColumnEstimate::new(range, column.null_fraction, column.length)
 }
 
 fn arithmetic(op: Arithmetic, a: ColumnEstimate, b: ColumnEstimate, rows: f64) -> ColumnEstimate {

@@ -1,8 +1,7 @@
 //! Traces an unknown estimate down to where it began.
 
-use super::estimator::{Estimator, below_selection, row_number};
-use super::filter::conjuncts;
-use crate::plan::{Expr, Operator, Plan, Scan, Symbol, TableName, Type};
+use super::estimator::Estimator;
+use crate::plan::{Exchange, Expr, Operator, Plan, Scan, Symbol, TableName, Type, assigned};
 
 /// Why an estimate is `?`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -68,9 +67,7 @@ impl Estimator<'_> {
             }
             Operator::Aggregate(aggregate) => of_columns(&aggregate.keys),
             Operator::DistinctLimit { keys, .. } => of_columns(keys),
-            Operator::Window(window) if row_number(window).is_some() => {
-                of_columns(&window.partition)
-            }
+            Operator::RowNumber(numbering) => of_columns(&numbering.partition),
             _ => Vec::new(),
         };
         if causes.is_empty() { vec![Unknown::Rows(sql_name(&plan.operator))] } else { causes }
@@ -78,8 +75,8 @@ impl Estimator<'_> {
 
     /// Blames the columns if the predicate has a form that rules cover, and else the predicate.
     fn unknown_predicate(&self, plan: &Plan, predicate: &Expr) -> Vec<Unknown> {
-        let source = below_selection(plan.input());
-        distinct(conjuncts(predicate).into_iter().flat_map(|conjunct| {
+        let source = plan.input().below_identity();
+        distinct(predicate.conjuncts().into_iter().flat_map(|conjunct| {
             let symbols = conjunct.symbols();
             let causes: Vec<_> = match &source.operator {
                 Operator::SemiJoin(semi)
@@ -127,7 +124,8 @@ impl Estimator<'_> {
             {
                 vec![Unknown::Function(call.function)]
             }
-            Operator::Union { outputs, sources } => {
+            Operator::Union { outputs, sources }
+            | Operator::Exchange(Exchange { outputs, sources, .. }) => {
                 let position = outputs.iter().position(|output| output == symbol).unwrap_or(0);
                 let inputs = plan.inputs.iter().zip(sources);
                 distinct(inputs.flat_map(|(input, it)| self.unknown_column(input, &it[position])))
@@ -154,10 +152,6 @@ impl Estimator<'_> {
     }
 }
 
-fn assigned<'a, T>(assignments: &'a [(Symbol, T)], symbol: &Symbol) -> Option<&'a T> {
-    assignments.iter().find(|(assigned, _)| assigned == symbol).map(|(_, value)| value)
-}
-
 /// Whether the expression could be estimated if all its columns were.
 fn has_rule(expr: &Expr) -> bool {
     !matches!(expr, Expr::Call { .. } | Expr::Case { .. } | Expr::Try(_))
@@ -181,14 +175,13 @@ fn distinct(causes: impl IntoIterator<Item = Unknown>) -> Vec<Unknown> {
 /// The SQL that gives rise to a node that may lack an estimate or a cost.
 fn sql_name(operator: &Operator) -> &'static str {
     match operator {
-        Operator::Window(_) => "a window function",
+        Operator::Window(_) | Operator::TopNRanking(_) => "a window function",
         Operator::GroupId(_) => "GROUPING SETS, ROLLUP or CUBE",
         Operator::Unnest(_) => "UNNEST",
         Operator::MarkDistinct { .. } => "a DISTINCT aggregate or a correlated scalar subquery",
         Operator::Sort { .. } => "ORDER BY",
         Operator::TopN { .. } => "ORDER BY with LIMIT",
         Operator::DistinctLimit { .. } => "DISTINCT with LIMIT",
-        Operator::Limit { .. } => "FETCH FIRST WITH TIES",
         Operator::Aggregate(_) => "this grouping",
         Operator::Join(_) => "this join",
         _ => "this step",

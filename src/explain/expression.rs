@@ -45,6 +45,7 @@ pub fn format_expression(expr: &Expr) -> String {
             format!("(CASE {} ELSE {} END)", branches.iter().map(branch).join(" "), text(otherwise))
         }
         Expr::Coalesce(values) => format!("COALESCE({})", arguments(values)),
+        Expr::DynamicFilter(filter) => format!("$dynamic_filter({})", text(&filter.probe)),
         // TRY takes a lambda, to which the symbols that it uses are bound.
         Expr::Try(value) => match value.symbols().iter().map(reference).join(", ").as_str() {
             "" => format!("$try(() -> {})", text(value)),

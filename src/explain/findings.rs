@@ -38,7 +38,7 @@ struct Inspector<'a> {
 
 impl Explainer<'_> {
     pub(super) fn findings(self, metrics: &Metrics, sql: &SqlWriter) -> Findings {
-        let estimator = Estimator::for_final_plan(self.properties);
+        let estimator = Estimator::new(self.properties);
         let mut inspector = Inspector { estimator, metrics, sql, findings: Vec::new() };
         inspector.check_estimates(self.plan, false);
         for join in JoinView::all(self.plan) {

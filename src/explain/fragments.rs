@@ -71,7 +71,7 @@ struct NodePrinter<'a, 'g> {
 
 impl<'a, 'g> NodePrinter<'a, 'g> {
     fn new(explainer: Explainer<'a>, graph: Option<&'g StageGraph<'a>>) -> Self {
-        Self { estimator: Estimator::for_final_plan(explainer.properties), graph, next_id: 0 }
+        Self { estimator: Estimator::new(explainer.properties), graph, next_id: 0 }
     }
 
     fn node(&mut self, plan: &'a Plan) -> PrintedNode<'a> {

@@ -6,7 +6,6 @@ use itertools::Itertools;
 
 use super::expression::{arguments, comparison_sign, format_expression};
 use super::layout::on_one_line;
-use crate::cost::row_number;
 use crate::plan::{
     Aggregate, AggregateCall, Distribution, DynamicFilterId, ExchangeScope, Expr, FrameBound,
     GroupId, Join, JoinKind, Operator, Partitioning, Plan, Ranking, Scan, SemiJoin,
@@ -236,11 +235,6 @@ impl Heading {
     }
 
     fn window(window: &Window) -> Self {
-        if let Some(number) = row_number(window) {
-            return Self::new("RowNumber")
-                .field("partitionBy", list(&window.partition))
-                .details([format!("{number} := row_number()")]);
-        }
         let calls = window.calls.iter().map(|(symbol, call)| {
             let (start, end) = (frame_bound(&call.frame.start), frame_bound(&call.frame.end));
             let args = call.args.iter().format(", ");

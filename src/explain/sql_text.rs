@@ -54,6 +54,7 @@ impl SqlWriter {
             Expr::Arithmetic { op, left, right, .. } => {
                 format!("{} {op} {}", operand(left), operand(right))
             }
+            Expr::DynamicFilter(filter) => format!("dynamic_filter({})", self.expr(&filter.probe)),
             Expr::Negate(value) => format!("-({})", self.expr(value)),
             Expr::Compare { op, left, right } => {
                 format!("{} {op} {}", operand(left), operand(right))

@@ -20,7 +20,7 @@ impl Explainer<'_> {
         let Operator::Output { names, symbols } = &self.plan.operator else {
             unreachable!("the root of an optimized plan is its output")
         };
-        let estimate = Estimator::for_final_plan(self.properties).estimate(self.plan);
+        let estimate = Estimator::new(self.properties).estimate(self.plan);
         let rows = names.iter().zip(symbols).map(|(name, symbol)| {
             let column = estimate.column(symbol);
             vec![

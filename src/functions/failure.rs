@@ -10,7 +10,6 @@ use crate::plan::{Arithmetic, Expr, Type, Value};
 ///
 /// A predicate that may fail must not move below a join, where it would meet rows that the join
 /// drops. The judgement is cautious: adding two doubles cannot fail, yet it counts.
-#[allow(dead_code, reason = "for rules that move expressions across joins")]
 pub fn may_fail(expr: &Expr) -> bool {
     let fails_itself = match expr {
         // Trino does not look inside the row that a field is taken from.
@@ -35,7 +34,8 @@ pub fn may_fail(expr: &Expr) -> bool {
         | Expr::And(_)
         | Expr::Or(_)
         | Expr::Case { .. }
-        | Expr::Coalesce(_) => false,
+        | Expr::Coalesce(_)
+        | Expr::DynamicFilter(_) => false,
     };
     fails_itself || expr.children().into_iter().any(may_fail)
 }
@@ -52,7 +52,6 @@ fn is_safe_divisor(divisor: &Expr) -> bool {
 ///
 /// Trino goes by a function's declaration alone and does not look at its arguments. Arithmetic and
 /// NOT are functions there, so `nullif(x, 0) + 1` does not count.
-#[allow(dead_code, reason = "for rules that move expressions across joins")]
 pub fn may_return_null(expr: &Expr) -> bool {
     match expr {
         Expr::Literal(value, _) => value.is_null(),
@@ -66,7 +65,11 @@ pub fn may_return_null(expr: &Expr) -> bool {
         | Expr::Or(_)
         | Expr::Coalesce(_) => expr.children().into_iter().any(may_return_null),
         Expr::Call { function, .. } => is_nullable(function),
-        Expr::Symbol(_) | Expr::Arithmetic { .. } | Expr::Negate(_) | Expr::Not(_) => false,
+        Expr::Symbol(_)
+        | Expr::Arithmetic { .. }
+        | Expr::Negate(_)
+        | Expr::Not(_)
+        | Expr::DynamicFilter(_) => false,
     }
 }
 

@@ -29,7 +29,6 @@ pub use aggregate::{Accumulator, GroupIds};
 pub use arithmetic::resolve_arithmetic;
 pub use coercion::{can_cast, common_type};
 pub use evaluator::{Evaluator, evaluate_constant, evaluate_constant_under};
-#[allow(unused_imports, reason = "for rules that move expressions across joins")]
 pub use failure::{may_fail, may_return_null};
 pub use parse::parse_value;
 pub use predicates::{differs_from_previous, rows_that_are};

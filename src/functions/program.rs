@@ -108,6 +108,10 @@ impl Program {
                 let branches = itertools::Itertools::tuples(children.into_iter()).collect();
                 Instruction::Case { branches, otherwise }
             }
+            Expr::DynamicFilter(_) => {
+                let message = "A dynamic filter was left in an expression";
+                return Err(ErrorKind::GenericInternalError.because(message));
+            }
             Expr::Coalesce(_) => Instruction::Coalesce(children),
             Expr::Try(_) => Instruction::Try(Box::new(children.remove(0))),
             Expr::Call { function, .. } => {
@@ -210,6 +214,7 @@ fn is_cheap(expr: &Expr, children: &[Program]) -> bool {
         | Expr::In { .. }
         | Expr::Case { .. }
         | Expr::Coalesce(_)
-        | Expr::Try(_) => false,
+        | Expr::Try(_)
+        | Expr::DynamicFilter(_) => false,
     }
 }

@@ -82,8 +82,9 @@ impl Aggregation {
             + self.calls.iter().map(RunningCall::trino_bytes).sum::<u64>();
         // Trino holds one group at a time if it streams. Our rows may not come in its order, so
         // they are grouped by hash all the same.
-        let divisor = if streams(&self.node) { self.groups.len().max(1) as u64 } else { 1 };
-        self.history.peak_bytes = self.history.peak_bytes.max(held / divisor);
+        let one_group = held / self.groups.len().max(1) as u64;
+        let charged = if streams(&self.node) { one_group } else { held };
+        self.history.peak_bytes = self.history.peak_bytes.max(charged);
         held
     }
 
@@ -143,8 +144,9 @@ impl Processor for Aggregation {
         }
         let output = self.emit(Batch::concat(&self.keys)?, control)?;
         let AggregationHistory { untried_bytes, input_rows, output_rows, .. } = self.history;
-        self.history.has_given_up =
-            untried_bytes == 0 && output_rows as f64 > USEFUL_GROUPS_PER_ROW * input_rows as f64;
+        self.history.has_given_up = !streams(&self.node)
+            && untried_bytes == 0
+            && output_rows as f64 > USEFUL_GROUPS_PER_ROW * input_rows as f64;
         Ok(output)
     }
 

@@ -4,21 +4,12 @@
 use hashbrown::HashSet;
 use itertools::Itertools;
 
-use super::expression::DYNAMIC_FILTER;
-use crate::functions::common_type;
+use super::pass::Planner;
+use crate::error::Result;
+use crate::functions::{common_type, is_deterministic};
 use crate::plan::{
-    Comparison, DynamicFilter, DynamicFilterId, Expr, Join, Operator, Plan, SemiJoin, Symbol, Type,
-    Value,
+    Comparison, DynamicFilter, DynamicFilterId, Expr, Join, Operator, Plan, SemiJoin, Symbol,
 };
-
-/// The comparisons that a dynamic filter can make. A conjunct holds the position of its own.
-const COMPARISONS: [Comparison; 5] = [
-    Comparison::Equal,
-    Comparison::Less,
-    Comparison::LessOrEqual,
-    Comparison::Greater,
-    Comparison::GreaterOrEqual,
-];
 
 /// Numbers a query's dynamic filters.
 #[derive(Default)]
@@ -28,39 +19,53 @@ pub struct Publisher {
 
 impl Publisher {
     /// Has the join publish its build columns, and returns the conjuncts for its probe side.
-    pub fn publish(&mut self, join: &mut Join, probe: &[Symbol], build: &[Symbol]) -> Vec<Expr> {
+    pub fn publish(&mut self, join: &mut Join, probe: &Plan, build: &Plan) -> Vec<Expr> {
         if join.kind.keeps_probe() {
             return Vec::new();
         }
-        let keys = join
-            .criteria
-            .iter()
-            .map(|(probe, build)| (probe.into(), Comparison::Equal, build.clone()));
-        let bounds =
-            join.filter.clone().into_iter().flat_map(Expr::into_conjuncts).flat_map(comparisons);
+        let keys = join.criteria.iter().map(|(x, y)| (x.into(), Comparison::Equal, y.clone()));
+        let bounds = join.filter_conjuncts().into_iter().flat_map(comparisons);
         let bounds = bounds.filter_map(|(left, op, right)| {
-            let column = right.as_symbol().filter(|column| build.contains(column))?.clone();
-            (left.uses_only(probe) && !left.uses_only(&[])).then_some((left, op, column))
+            let column = right.as_symbol().filter(|column| build.has_output(column))?.clone();
+            let tests_probe =
+                probe.can_evaluate(&left) && !left.uses_no_symbol() && is_deterministic(&left);
+            (tests_probe && can_filter_by(op, &column)).then_some((left, op, column))
         });
-        let clauses = keys.chain(bounds).collect_vec();
-        for column in clauses.iter().map(|(_, _, column)| column).unique() {
-            join.dynamic_filters.push((self.next_id(), column.clone()));
+        let mut conjuncts = Vec::new();
+        for (probe, comparison, column) in keys.chain(bounds).collect_vec() {
+            let known = join.dynamic_filters.iter().find(|(_, published)| *published == column);
+            let id = known.map(|(id, _)| *id).unwrap_or_else(|| {
+                let id = self.next_id();
+                join.dynamic_filters.push((id, column));
+                id
+            });
+            conjuncts.push(Expr::DynamicFilter(Box::new(DynamicFilter { id, probe, comparison })));
         }
-        let conjuncts = clauses.into_iter().filter_map(|(probe, op, column)| {
-            let (id, _) =
-                join.dynamic_filters.iter().find(|(_, published)| *published == column)?;
-            Some(encode(*id, probe, COMPARISONS.iter().position(|known| *known == op)?))
-        });
-        conjuncts.collect()
+        conjuncts
     }
 
     pub fn publish_semi(&mut self, join: &mut SemiJoin) -> Expr {
-        encode(*join.dynamic_filter.insert(self.next_id()), (&join.probe_key).into(), 0)
+        let id = *join.dynamic_filter.insert(self.next_id());
+        let (probe, comparison) = (Expr::from(&join.probe_key), Comparison::Equal);
+        Expr::DynamicFilter(Box::new(DynamicFilter { id, probe, comparison }))
     }
 
     fn next_id(&mut self) -> DynamicFilterId {
         self.count += 1;
         DynamicFilterId(self.count)
+    }
+}
+
+fn can_filter_by(op: Comparison, column: &Symbol) -> bool {
+    match op {
+        Comparison::NotEqual => false,
+        // NaN is identical to itself, but a filter holds no NaN.
+        Comparison::Identical => !column.ty().is_floating(),
+        Comparison::Equal
+        | Comparison::Less
+        | Comparison::LessOrEqual
+        | Comparison::Greater
+        | Comparison::GreaterOrEqual => true,
     }
 }
 
@@ -80,47 +85,23 @@ fn comparisons(conjunct: Expr) -> Vec<(Expr, Comparison, Expr)> {
     written.into_iter().flat_map(both_ways).collect()
 }
 
-fn encode(id: DynamicFilterId, probe: Expr, comparison: usize) -> Expr {
-    let args = vec![probe, Expr::bigint(id.0.into()), Expr::bigint(comparison as i64)];
-    Expr::Call { function: DYNAMIC_FILTER, args, ty: Type::Boolean }
-}
-
-/// The filter, if it tests a column or a widening cast of one.
-fn decode(conjunct: &Expr) -> Option<DynamicFilter> {
-    let Expr::Call { args, .. } = conjunct else { return None };
-    let [probe, Expr::Literal(Value::Integer(id), _), Expr::Literal(Value::Integer(comparison), _)] =
-        args.as_slice()
-    else {
-        return None;
-    };
-    let column = match probe {
-        Expr::Cast { value, ty, .. } if common_type(&value.ty(), ty).as_ref() == Some(ty) => value,
-        _ => probe,
-    };
-    column.as_symbol()?;
-    let comparison = COMPARISONS[*comparison as usize];
-    Some(DynamicFilter { id: DynamicFilterId(*id as u32), probe: probe.clone(), comparison })
-}
-
-fn take_dynamic_conjuncts(predicate: &mut Expr) -> Vec<Expr> {
-    let conjuncts = std::mem::replace(predicate, Expr::TRUE).into_conjuncts().into_iter();
-    let (dynamic, rest): (_, Vec<_>) = conjuncts
-        .partition(|conjunct| matches!(conjunct, Expr::Call { function: DYNAMIC_FILTER, .. }));
-    *predicate = Expr::all(rest);
-    dynamic
-}
-
-/// Turns the conjuncts that reached a scan into dynamic filters, and forgets the others: Trino's
-/// RemoveUnsupportedDynamicFilters.
-pub fn settle_dynamic_filters(plan: &Plan) -> Plan {
-    let mut used = HashSet::new();
-    plan.map_nodes(&mut |node| {
+/// Hands each scan the dynamic filters that have reached it, and forgets the others.
+pub fn settle_dynamic_filters(plan: &Plan, _: &mut Planner) -> Result<Plan> {
+    let published = plan.nodes().flat_map(|node| match &node.operator {
+        Operator::Join(join) => join.dynamic_filters.iter().map(|(id, _)| *id).collect(),
+        Operator::SemiJoin(join) => Vec::from_iter(join.dynamic_filter),
+        _ => Vec::new(),
+    });
+    let (published, mut used) = (published.collect::<HashSet<_>>(), HashSet::new());
+    Ok(plan.map_nodes(&mut |node| {
         let mut operator = node.operator.clone();
         match &mut operator {
             Operator::Filter { predicate, dynamic_filters } => {
-                let conjuncts = take_dynamic_conjuncts(predicate);
+                let arrived = take_dynamic_filters(predicate);
                 if matches!(node.input().operator, Operator::Scan(_)) {
-                    *dynamic_filters = conjuncts.iter().filter_map(decode).collect();
+                    let usable =
+                        |it: &DynamicFilter| published.contains(&it.id) && tests_column(it);
+                    *dynamic_filters = arrived.into_iter().filter(usable).collect();
                     used.extend(dynamic_filters.iter().map(|filter| filter.id));
                 }
                 if *predicate == Expr::TRUE && dynamic_filters.is_empty() {
@@ -128,7 +109,7 @@ pub fn settle_dynamic_filters(plan: &Plan) -> Plan {
                 }
             }
             Operator::Join(join) => {
-                join.filter.as_mut().map(take_dynamic_conjuncts);
+                join.filter.as_mut().map(take_dynamic_filters);
                 join.filter.take_if(|filter| *filter == Expr::TRUE);
                 join.dynamic_filters.retain(|(id, _)| used.contains(id));
             }
@@ -136,5 +117,26 @@ pub fn settle_dynamic_filters(plan: &Plan) -> Plan {
             _ => return node,
         }
         node.with_operator(operator)
-    })
+    }))
+}
+
+fn take_dynamic_filters(predicate: &mut Expr) -> Vec<DynamicFilter> {
+    let (mut filters, mut rest) = (Vec::new(), Vec::new());
+    for conjunct in std::mem::replace(predicate, Expr::TRUE).into_conjuncts() {
+        match conjunct {
+            Expr::DynamicFilter(filter) => filters.push(*filter),
+            other => rest.push(other),
+        }
+    }
+    *predicate = Expr::all(rest);
+    filters
+}
+
+/// Whether the filter tests a column, or a cast that only widens one.
+fn tests_column(filter: &DynamicFilter) -> bool {
+    let tested = match &filter.probe {
+        Expr::Cast { value, ty, .. } if common_type(&value.ty(), ty).as_ref() == Some(ty) => value,
+        other => other,
+    };
+    tested.as_symbol().is_some()
 }

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 use itertools::Itertools;
 
+use super::Optimizer;
 use crate::control::Control;
+use crate::error::Result;
 use crate::plan::{
-    Decision, Distribution, FlipPoint, Operator, Outcome, Plan, Setting, Symbol, TableName,
+    Decision, Distribution, FlipOutcome, FlipPoint, FlipSetting, Operator, Plan, Symbol, TableName,
 };
-use crate::properties::Properties;
+use crate::properties::{MAX_WORKERS, Properties};
 
-const MAX_WORKERS: u64 = 1000;
 /// How many joins all the replanning may cost. It ends the search early only for a query of eight
 /// or more tables that nearly all have conditions with each other.
 const BUDGET: usize = 100_000;
@@ -19,10 +20,9 @@ const BUDGET: usize = 100_000;
 /// Adds the flip points to every decision of `plan`, which is what `replan` gives for `properties`.
 pub fn add_flip_points(
     plan: &Plan,
-    properties: &Properties,
-    control: &Control,
-    replan: impl Fn(&Properties) -> Plan,
-) -> Plan {
+    Optimizer { properties, control }: Optimizer,
+    replan: impl Fn(&Properties) -> Result<Plan>,
+) -> Result<Plan> {
     let joins = joins_of(plan);
     let joins_costed = joins.iter().map(|join| join.decision.joins_costed).max().unwrap_or(0);
     let max_plans = BUDGET / (joins_costed + joins.len().pow(2)).max(1);
@@ -31,14 +31,15 @@ pub fn add_flip_points(
     let by_workers = joins.iter().map(|join| explorer.flips_by_workers(join)).collect_vec();
     let mut flips =
         joins.iter().zip(by_workers).map(|(join, found)| [found, explorer.flips_by_limit(join)]);
-    plan.map_nodes(&mut |node| {
+    let explained = plan.map_nodes(&mut |node| {
         let mut operator = node.operator.clone();
         if let Some((_, decision)) = decided(&mut operator) {
             Arc::make_mut(decision).flip_points =
                 flips.next().into_iter().flatten().flatten().flatten().collect();
         }
         node.with_operator(operator)
-    })
+    });
+    control.check().and(Ok(explained))
 }
 
 fn decided(operator: &mut Operator) -> Option<(Distribution, &mut Arc<Decision>)> {
@@ -53,7 +54,7 @@ fn decided(operator: &mut Operator) -> Option<(Distribution, &mut Arc<Decision>)
 type Leaf = (Option<TableName>, Option<Symbol>);
 
 /// A join, described so that it can be recognised in another plan of the same query.
-struct Joined {
+struct KnownJoin {
     probe: Vec<Leaf>,
     build: Vec<Leaf>,
     distribution: Distribution,
@@ -61,7 +62,7 @@ struct Joined {
 }
 
 /// In the order of [`Plan::map_nodes`].
-fn joins_of(plan: &Plan) -> Vec<Joined> {
+fn joins_of(plan: &Plan) -> Vec<KnownJoin> {
     let leaves = |side: &Plan| {
         let leaves = side.nodes().filter(|node| node.inputs.is_empty());
         leaves
@@ -77,7 +78,7 @@ fn joins_of(plan: &Plan) -> Vec<Joined> {
     let mut joins = Vec::new();
     plan.map_nodes(&mut |node| {
         if let Some((distribution, decision)) = decided(&mut node.operator.clone()) {
-            joins.push(Joined {
+            joins.push(KnownJoin {
                 probe: leaves(node.probe()),
                 build: leaves(node.build()),
                 decision: decision.clone(),
@@ -93,22 +94,22 @@ struct Explorer<'a, F> {
     properties: &'a Properties,
     control: &'a Control,
     replan: F,
-    seen: HashMap<Setting, Vec<Joined>>,
+    seen: HashMap<FlipSetting, Vec<KnownJoin>>,
     max_plans: usize,
 }
 
-impl<F: Fn(&Properties) -> Plan> Explorer<'_, F> {
-    fn flips_by_workers(&mut self, join: &Joined) -> [Option<FlipPoint>; 2] {
+impl<F: Fn(&Properties) -> Result<Plan>> Explorer<'_, F> {
+    fn flips_by_workers(&mut self, join: &KnownJoin) -> [Option<FlipPoint>; 2] {
         let workers = self.properties.costed_workers() as u64;
         let doubled = std::iter::successors(Some(workers), |count| {
-            (*count < MAX_WORKERS).then(|| (count * 2).min(MAX_WORKERS))
+            (*count < MAX_WORKERS as u64).then(|| (count * 2).min(MAX_WORKERS as u64))
         });
         let halved = std::iter::successors(Some(workers), |count| (*count > 1).then(|| count / 2));
-        let by_workers = |count| Setting::Workers(count as usize);
+        let by_workers = |count| FlipSetting::Workers(count as usize);
         [self.first_flip(join, halved, by_workers), self.first_flip(join, doubled, by_workers)]
     }
 
-    fn flips_by_limit(&mut self, join: &Joined) -> [Option<FlipPoint>; 2] {
+    fn flips_by_limit(&mut self, join: &KnownJoin) -> [Option<FlipPoint>; 2] {
         // The limit acts only through comparisons with these sizes.
         let limit = self.properties.join_max_broadcast_table_size;
         let sizes = [&join.decision.probe, &join.decision.build]
@@ -127,17 +128,17 @@ impl<F: Fn(&Properties) -> Plan> Explorer<'_, F> {
         let raised = edges.iter().copied().filter(|edge| *edge >= limit);
         let lowered = edges.iter().copied().rev().filter(|edge| *edge <= limit);
         [
-            self.first_flip(join, lowered, Setting::BroadcastLimit),
-            self.first_flip(join, raised, Setting::BroadcastLimit),
+            self.first_flip(join, lowered, FlipSetting::BroadcastLimit),
+            self.first_flip(join, raised, FlipSetting::BroadcastLimit),
         ]
     }
 
     /// Steps away from the present value until the join changes, then bisects the last step.
     fn first_flip(
         &mut self,
-        join: &Joined,
+        join: &KnownJoin,
         steps: impl Iterator<Item = u64>,
-        setting: fn(u64) -> Setting,
+        setting: fn(u64) -> FlipSetting,
     ) -> Option<FlipPoint> {
         let mut steps = steps.tuple_windows();
         let (mut same, mut changed) = loop {
@@ -162,14 +163,19 @@ impl<F: Fn(&Properties) -> Plan> Explorer<'_, F> {
         Some(FlipPoint { setting: setting(changed), raised: changed > same, outcome })
     }
 
-    fn change(&mut self, join: &Joined, setting: Setting) -> Option<Outcome> {
+    fn change(&mut self, join: &KnownJoin, setting: FlipSetting) -> Option<FlipOutcome> {
         let joins = self.seen.entry(setting).or_insert_with(|| {
             let mut properties = self.properties.clone();
             match setting {
-                Setting::Workers(count) => properties.cost_estimation_worker_count = Some(count),
-                Setting::BroadcastLimit(bytes) => properties.join_max_broadcast_table_size = bytes,
+                FlipSetting::Workers(count) => {
+                    properties.cost_estimation_worker_count = Some(count)
+                }
+                FlipSetting::BroadcastLimit(bytes) => {
+                    properties.join_max_broadcast_table_size = bytes
+                }
             }
-            joins_of(&(self.replan)(&properties))
+            // Planning fails only if it is stopped, and then no flip point is reported.
+            (self.replan)(&properties).map_or_else(|_| Vec::new(), |plan| joins_of(&plan))
         });
         let between = |probe, build| {
             joins.iter().find(|other| (&other.probe, &other.build) == (probe, build))
@@ -177,12 +183,12 @@ impl<F: Fn(&Properties) -> Plan> Explorer<'_, F> {
         match (between(&join.probe, &join.build), between(&join.build, &join.probe)) {
             (Some(other), _) if other.distribution == join.distribution => None,
             (Some(other), _) => {
-                Some(Outcome::Joined { distribution: other.distribution, reversed: false })
+                Some(FlipOutcome::Joined { distribution: other.distribution, reversed: false })
             }
             (_, Some(other)) => {
-                Some(Outcome::Joined { distribution: other.distribution, reversed: true })
+                Some(FlipOutcome::Joined { distribution: other.distribution, reversed: true })
             }
-            (None, None) => Some(Outcome::Reordered),
+            (None, None) => Some(FlipOutcome::Reordered),
         }
     }
 }

@@ -1,23 +1,24 @@
-//! The passes that turn a bound plan into a distributed one. [`passes`] lists them in order.
+//! Turns a bound plan into the distributed plan that Trino 481 would make of it.
+//!
+//! [`passes`] is the outline: it lists every pass in order, and draws what each does. Most passes
+//! are sets of small [`rules`], which [`pass`] applies until none has anything left to do.
 
-mod aggregations;
 mod cardinality;
 mod dynamic_filters;
 mod exchanges;
 mod expression;
 mod flip_points;
-mod fragments;
+#[cfg(test)]
+mod golden;
 mod joins;
-mod limits;
-mod local_exchanges;
+mod optimize;
+mod pass;
 mod passes;
-mod projections;
-mod prune;
 mod pushdown;
-mod redundancy;
-mod simplify;
-mod streams;
+mod rules;
+mod stage_limit;
 mod subqueries;
 mod unalias;
+mod validate;
 
-pub use passes::Optimizer;
+pub use optimize::Optimizer;

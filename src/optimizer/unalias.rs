@@ -1,98 +1,133 @@
-//! Gives one name to symbols that always have one value: Trino's UnaliasSymbolReferences.
-
-use std::hash::Hash;
+//! Lets one symbol stand for all that are known to hold the same values: Trino's
+//! UnaliasSymbolReferences.
 
 use hashbrown::HashMap;
 use itertools::Itertools;
 
-use super::expression::fold;
+use super::pass::Planner;
+use crate::error::Result;
 use crate::functions::is_deterministic;
-use crate::plan::{Expr, JoinKind, Operator, Plan, Symbol, Type};
+use crate::plan::{
+    Assignments, Exchange, Expr, JoinKind, Operator, Plan, SortKey, Symbol, SymbolSet,
+};
 
-pub fn unalias_symbols(plan: &Plan) -> Plan {
-    let mut aliases = Aliases::default();
-    plan.map_nodes(&mut |node| node.with_operator(aliases.rename(node.operator.clone())))
+/// Each output that a plan has lost, with the symbol that it outputs in its place.
+type Aliases = HashMap<Symbol, Symbol>;
+
+pub fn unalias_symbols(plan: &Plan, _: &mut Planner) -> Result<Plan> {
+    Ok(unalias(plan, &Aliases::new()).0)
 }
 
-/// Each alias with its original. An alias holds from the node that shows it, upwards.
-#[derive(Default)]
-struct Aliases(HashMap<Symbol, Symbol>);
-
-impl Aliases {
-    fn original(&self, symbol: &Symbol) -> Symbol {
-        self.0.get(symbol).map_or_else(|| symbol.clone(), |next| self.original(next))
+/// `outer` has the aliases of the rows that a correlated subquery reads from.
+fn unalias(plan: &Plan, outer: &Aliases) -> (Plan, Aliases) {
+    let mut aliases = Aliases::new();
+    let mut inputs = Vec::new();
+    for input in &plan.inputs {
+        let (input, own) = if input.free_symbols().is_empty() {
+            unalias(input, &Aliases::new())
+        } else {
+            unalias(input, &outer.clone().into_iter().chain(aliases.clone()).collect())
+        };
+        inputs.push(input);
+        aliases.extend(own);
     }
-
-    fn add(&mut self, alias: &Symbol, original: &Symbol) {
-        let (alias, original) = (self.original(alias), self.original(original));
-        if alias != original && alias.ty() == original.ty() {
-            self.0.insert(alias, original);
-        }
-    }
-
-    fn rename(&mut self, mut operator: Operator) -> Operator {
-        for symbol in operator.arguments_mut() {
-            *symbol = self.original(symbol);
-        }
-        for expr in operator.expressions_mut() {
-            let original = |symbol: &Symbol| Some(Expr::Symbol(self.original(symbol)));
-            *expr = std::mem::replace(expr, Expr::TRUE).substitute(&original);
-        }
-        match &mut operator {
-            Operator::Project(assignments) => {
-                for (symbol, value) in assignments.iter_mut() {
-                    // The column of a USING join coalesces two keys, which may now be one.
-                    if let Expr::Coalesce(_) = value {
-                        *value = fold(value.clone());
-                    }
-                    value.as_symbol().inspect(|source| self.add(symbol, source));
+    let mut operator = plan.operator.clone();
+    operator.rename_reads(&|symbol| aliases.get(symbol).or_else(|| outer.get(symbol)).cloned());
+    match &mut operator {
+        Operator::Project(assignments) => aliases = merge_assignments(assignments, &inputs[0]),
+        Operator::Exchange(exchange) => aliases = merge_columns(exchange),
+        Operator::Join(join) => {
+            if join.kind == JoinKind::Inner {
+                let same_type = join.criteria.iter().filter(|(x, y)| x.ty() == y.ty());
+                let probe_of: Aliases = same_type.map(|(x, y)| (y.clone(), x.clone())).collect();
+                for symbol in aliases.values_mut().chain(&mut join.outputs) {
+                    *symbol = probe_of.get(symbol).unwrap_or(symbol).clone();
                 }
-                self.merge_repeats(assignments, is_deterministic);
+                aliases.extend(probe_of);
             }
-            Operator::Aggregate(aggregate) => {
-                dedup(&mut aggregate.keys);
-                self.merge_repeats(&mut aggregate.calls, |_| true);
-            }
-            Operator::Join(join) => {
-                dedup(&mut join.criteria);
-                // Equal numbers can still differ in the sign of a zero.
-                let is_exact = |key: &Symbol| {
-                    !matches!(key.ty(), Type::Real | Type::Double | Type::Array(_) | Type::Row(_))
-                };
-                for (probe, build) in &join.criteria {
-                    if join.kind == JoinKind::Inner && is_exact(probe) {
-                        self.add(build, probe);
-                    }
-                }
-                join.outputs =
-                    join.outputs.iter().map(|symbol| self.original(symbol)).unique().collect();
-            }
-            Operator::GroupId(group) => dedup(&mut group.passed),
-            Operator::Unnest(unnest) => dedup(&mut unnest.passed),
-            Operator::DistinctLimit { keys, .. } | Operator::MarkDistinct { keys, .. } => {
-                dedup(keys)
-            }
-            _ => {}
+            join.outputs.sort_by_key(|symbol| inputs[1].has_output(symbol));
         }
-        operator
+        _ => {}
     }
-
-    /// Keeps one of each group of definitions that say the same.
-    fn merge_repeats<T: Clone + Eq + Hash>(
-        &mut self,
-        definitions: &mut Vec<(Symbol, T)>,
-        is_stable: fn(&T) -> bool,
-    ) {
-        let mut firsts = HashMap::new();
-        for (symbol, value) in definitions.iter().filter(|(_, value)| is_stable(value)) {
-            self.add(symbol, firsts.entry(value).or_insert(symbol));
-        }
-        drop(firsts);
-        let renamed = definitions.drain(..).map(|(symbol, value)| (self.original(&symbol), value));
-        *definitions = renamed.unique_by(|(symbol, _)| symbol.clone()).collect();
-    }
+    remove_repeats(&mut operator);
+    let unaliased = Plan::new(operator, inputs);
+    aliases.retain(|lost, _| plan.has_output(lost) && !unaliased.has_output(lost));
+    (unaliased, aliases)
 }
 
-fn dedup<T: Clone + Eq + Hash>(items: &mut Vec<T>) {
-    *items = items.drain(..).unique().collect();
+/// A symbol that merely renames an input gives way to that input, and one whose value is computed
+/// already gives way to the first that holds it.
+fn merge_assignments(assignments: &mut Assignments, input: &Plan) -> Aliases {
+    // A projection may give a new value to a symbol of its input, which then cannot stand for itself.
+    let assigns = assignments.iter().filter(|(symbol, value)| value.as_symbol() != Some(symbol));
+    let reassigned: SymbolSet = assigns.map(|(symbol, _)| symbol.clone()).collect();
+    let (mut aliases, mut holders) = (Aliases::new(), HashMap::<Expr, Symbol>::new());
+    let mut merged = Vec::new();
+    for (symbol, value) in assignments.drain(..) {
+        let holder = match &value {
+            Expr::Symbol(source) if input.has_output(source) && !reassigned.contains(source) => {
+                source.clone()
+            }
+            _ if is_deterministic(&value) => {
+                holders.entry(value.clone()).or_insert_with(|| symbol.clone()).clone()
+            }
+            _ => symbol.clone(),
+        };
+        aliases.insert(symbol, holder.clone());
+        merged.push((holder, value));
+    }
+    *assignments = merged.into_iter().unique_by(|(symbol, _)| symbol.clone()).collect();
+    aliases
+}
+
+/// An exchange of one input keeps that input's symbols. One of several sends equal columns once.
+fn merge_columns(exchange: &mut Exchange) -> Aliases {
+    let (mut aliases, mut holders) = (Aliases::new(), HashMap::new());
+    let mut kept = Vec::new();
+    for (column, output) in exchange.outputs.iter().enumerate() {
+        let sources = exchange.sources.iter().map(|sources| &sources[column]).collect_vec();
+        let name = if let [only] = sources[..] { only } else { output };
+        let holder = holders.entry(sources).or_insert_with(|| {
+            kept.push(column);
+            name
+        });
+        aliases.insert(output.clone(), (*holder).clone());
+    }
+    drop(holders);
+    exchange.outputs = kept.iter().map(|&it| aliases[&exchange.outputs[it]].clone()).collect();
+    for sources in &mut exchange.sources {
+        *sources = kept.iter().map(|&column| sources[column].clone()).collect();
+    }
+    for symbol in exchange.partitioning.symbols_mut() {
+        *symbol = aliases[symbol].clone();
+    }
+    aliases
+}
+
+/// Two symbols in a list may have become one.
+fn remove_repeats(operator: &mut Operator) {
+    fn symbols(list: &mut Vec<Symbol>) {
+        *list = list.drain(..).unique().collect();
+    }
+    fn sort_keys(order: &mut Vec<SortKey>) {
+        *order = order.drain(..).unique_by(|key| key.symbol.clone()).collect();
+    }
+    match operator {
+        Operator::Join(join) => symbols(&mut join.outputs),
+        Operator::Aggregate(aggregate) => symbols(&mut aggregate.keys),
+        Operator::GroupId(group) => symbols(&mut group.passed),
+        Operator::Unnest(unnest) => symbols(&mut unnest.passed),
+        Operator::RowNumber(numbering) => symbols(&mut numbering.partition),
+        Operator::DistinctLimit { keys, .. } | Operator::MarkDistinct { keys, .. } => symbols(keys),
+        Operator::Sort { order, .. } | Operator::TopN { order, .. } => sort_keys(order),
+        Operator::Window(window) => {
+            symbols(&mut window.partition);
+            sort_keys(&mut window.order);
+        }
+        Operator::TopNRanking(top) => {
+            symbols(&mut top.partition);
+            sort_keys(&mut top.order);
+        }
+        _ => {}
+    }
 }

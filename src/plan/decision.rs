@@ -5,13 +5,13 @@ use super::{Distribution, Plan};
 /// Why a join or semi join has its sides and its distribution.
 #[derive(Clone, Debug)]
 pub struct Decision {
-    pub rule: Rule,
+    pub reason: Reason,
     /// The side that was chosen to probe.
-    pub probe: Side,
-    pub build: Side,
+    pub probe: JoinSide,
+    pub build: JoinSide,
     /// Whether the build is the side that came first in the query.
     pub swapped: bool,
-    /// What `rule` chose. The join's own distribution differs only under
+    /// What `reason` chose. The join's own distribution differs only under
     /// [`Override::ProbeAlreadyPartitioned`].
     pub distribution: Distribution,
     /// Every way to join these two sides, the chosen one included.
@@ -26,7 +26,7 @@ pub struct Decision {
 
 /// One input of a join, as it stood when the join was decided.
 #[derive(Clone, Debug)]
-pub struct Side {
+pub struct JoinSide {
     /// It has no exchanges or dynamic filters, so it shows where an estimate became unknown.
     pub plan: Plan,
     pub rows: f64,
@@ -38,7 +38,7 @@ pub struct Side {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Rule {
+pub enum Reason {
     /// The allowed candidate with the lowest score. Under a forced type that settles the sides.
     LowestCost,
     /// The build has at most one row, so it is replicated.
@@ -65,8 +65,8 @@ pub struct Candidate {
     /// Whether it builds on [`Decision::probe`].
     pub reversed: bool,
     pub chosen: bool,
-    pub barred: Option<Bar>,
-    /// Also given for a barred candidate. Under [`Reordering::Searched`] it covers the inputs and
+    pub excluded: Option<Exclusion>,
+    /// Also given for a excluded candidate. Under [`Reordering::Searched`] it covers the inputs and
     /// the output too; otherwise the join and its exchanges alone.
     pub cost: CandidateCost,
 }
@@ -81,7 +81,7 @@ pub struct CandidateCost {
 
 /// Why a candidate was not allowed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Bar {
+pub enum Exclusion {
     /// Neither the size nor the source size of its build is known to be within the limit.
     OverBroadcastLimit,
     /// It would be a RIGHT or FULL join, which cannot be replicated.
@@ -127,14 +127,14 @@ pub enum Override {
 /// step nearer to the present value, it did not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FlipPoint {
-    pub setting: Setting,
+    pub setting: FlipSetting,
     /// Whether the setting is above its present value.
     pub raised: bool,
-    pub outcome: Outcome,
+    pub outcome: FlipOutcome,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Setting {
+pub enum FlipSetting {
     /// `cost_estimation_worker_count` if that is set, and otherwise `worker_count`.
     Workers(usize),
     /// `join_max_broadcast_table_size`, in bytes. A rounded size may not flip the join.
@@ -142,7 +142,7 @@ pub enum Setting {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
+pub enum FlipOutcome {
     /// The same two sides are joined another way. With `reversed`, the probe becomes the build.
     Joined { distribution: Distribution, reversed: bool },
     /// The order changes, and these two sides no longer meet.

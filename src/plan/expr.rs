@@ -1,8 +1,8 @@
 //! Typed scalar expressions. Every coercion is an explicit cast.
 
-use std::collections::BTreeSet;
+use itertools::Itertools;
 
-use super::{Symbol, Type, Value};
+use super::{DynamicFilter, Symbol, Type, Value, assigned};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Expr {
@@ -54,6 +54,8 @@ pub enum Expr {
     },
     Coalesce(Vec<Expr>),
     Try(Box<Expr>),
+    /// A dynamic filter is a conjunct only while it is pushed down. No plan that runs has one.
+    DynamicFilter(Box<DynamicFilter>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
@@ -136,6 +138,25 @@ impl Expr {
         self.compare(Comparison::Equal, right)
     }
 
+    #[expect(clippy::wrong_self_convention, reason = "it builds SQL's IS NULL, and tests nothing")]
+    pub fn is_null(self) -> Self {
+        Self::IsNull(Box::new(self))
+    }
+
+    pub fn between(self, low: Self, high: Self) -> Self {
+        Self::Between { value: Box::new(self), low: Box::new(low), high: Box::new(high) }
+    }
+
+    pub fn if_else(condition: Self, then: Self, otherwise: Self) -> Self {
+        Self::Case { branches: vec![(condition, then)], otherwise: Box::new(otherwise) }
+    }
+
+    /// This value where the condition holds, and NULL elsewhere.
+    pub fn only_if(self, condition: Self) -> Self {
+        let null = Self::null(self.ty());
+        Self::if_else(condition, self, null)
+    }
+
     /// Casts, unless the type is right already.
     pub fn cast(self, ty: &Type) -> Self {
         if self.ty() == *ty {
@@ -180,6 +201,14 @@ impl Expr {
         }
     }
 
+    pub fn conjuncts(&self) -> Vec<&Self> {
+        match self {
+            Self::And(terms) => terms.iter().flat_map(Self::conjuncts).collect(),
+            term if *term == Self::TRUE => Vec::new(),
+            term => vec![term],
+        }
+    }
+
     pub fn as_symbol(&self) -> Option<&Symbol> {
         match self {
             Self::Symbol(symbol) => Some(symbol),
@@ -215,7 +244,8 @@ impl Expr {
             | Self::IsNull(_)
             | Self::Not(_)
             | Self::And(_)
-            | Self::Or(_) => Type::Boolean,
+            | Self::Or(_)
+            | Self::DynamicFilter(_) => Type::Boolean,
         }
     }
 
@@ -230,6 +260,7 @@ impl Expr {
             Self::Arithmetic { left, right, .. } | Self::Compare { left, right, .. } => {
                 vec![left, right]
             }
+            Self::DynamicFilter(filter) => vec![&filter.probe],
             Self::Between { value, low, high } => vec![value, low, high],
             Self::In { value, list } => [&**value].into_iter().chain(list).collect(),
             Self::Call { args: terms, .. }
@@ -254,6 +285,7 @@ impl Expr {
             | Self::IsNull(value)
             | Self::Not(value)
             | Self::Try(value) => replace(value),
+            Self::DynamicFilter(filter) => replace(&mut filter.probe),
             Self::Arithmetic { left, right, .. } | Self::Compare { left, right, .. } => {
                 replace(left);
                 replace(right);
@@ -289,6 +321,11 @@ impl Expr {
         }
     }
 
+    /// Puts the value that a projection assigns in place of each symbol that it assigns.
+    pub fn inline(self, assignments: &[(Symbol, Self)]) -> Self {
+        self.substitute(&|symbol| assigned(assignments, symbol).cloned())
+    }
+
     /// Visits this expression and all inside it, parents first.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
         visit(self);
@@ -300,13 +337,22 @@ impl Expr {
         test(self) || self.children().into_iter().any(|child| child.contains(test))
     }
 
-    pub fn uses_only(&self, symbols: &[Symbol]) -> bool {
-        !self.contains(&|expr| expr.as_symbol().is_some_and(|symbol| !symbols.contains(symbol)))
+    pub fn uses_only(&self, is_allowed: impl Fn(&Symbol) -> bool) -> bool {
+        !self.contains(&|expr| expr.as_symbol().is_some_and(|symbol| !is_allowed(symbol)))
     }
 
-    pub fn symbols(&self) -> BTreeSet<Symbol> {
-        let mut symbols = BTreeSet::new();
-        self.walk(&mut |expr| symbols.extend(expr.as_symbol().cloned()));
-        symbols
+    pub fn uses(&self, symbol: &Symbol) -> bool {
+        !self.uses_only(|used| used != symbol)
+    }
+
+    pub fn uses_no_symbol(&self) -> bool {
+        self.uses_only(|_| false)
+    }
+
+    /// Each symbol that it uses, once, in the order in which they are written.
+    pub fn symbols(&self) -> Vec<Symbol> {
+        let mut symbols = Vec::new();
+        self.walk(&mut |expr| symbols.extend(expr.as_symbol()));
+        symbols.into_iter().unique().cloned().collect()
     }
 }

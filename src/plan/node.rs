@@ -1,10 +1,16 @@
 //! The plan tree: immutable nodes, cheap to clone and to share between candidates.
 
 use std::ops::Deref;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
-use super::{Expr, Operator, Symbol, Table};
+use itertools::Itertools;
+
+use super::{Aggregate, Expr, Join, Operator, Symbol, SymbolSet, Table, is_identity};
+use crate::error::Result;
+
+/// Up to this many outputs are searched one by one, which is quicker than hashing them.
+const FEW_OUTPUTS: usize = 32;
 
 /// Identifies a node for as long as the process lives. A rewritten node has a new one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -20,6 +26,9 @@ pub struct Node {
     /// For a join, the probe and then the build.
     pub inputs: Vec<Plan>,
     pub outputs: Vec<Symbol>,
+    output_set: OnceLock<SymbolSet>,
+    reads: OnceLock<SymbolSet>,
+    free_symbols: OnceLock<Vec<Symbol>>,
 }
 
 impl Deref for Plan {
@@ -33,53 +42,15 @@ impl Deref for Plan {
 impl Plan {
     pub fn new(operator: Operator, inputs: Vec<Plan>) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        let outputs = operator.outputs(&inputs);
         Self(Arc::new(Node {
             id: NodeId(NEXT_ID.fetch_add(1, Relaxed)),
+            outputs: operator.outputs(&inputs),
             operator,
             inputs,
-            outputs,
+            output_set: OnceLock::new(),
+            reads: OnceLock::new(),
+            free_symbols: OnceLock::new(),
         }))
-    }
-
-    /// A plan with these columns and no rows.
-    pub fn empty(outputs: &[Symbol]) -> Self {
-        Self::new(Operator::Values { outputs: outputs.to_vec(), rows: Vec::new() }, Vec::new())
-    }
-
-    /// Puts an operator of one input on top of this plan.
-    pub fn then(self, operator: Operator) -> Self {
-        Self::new(operator, vec![self])
-    }
-
-    /// Filters, unless the predicate is TRUE.
-    pub fn filter(self, predicate: Expr) -> Self {
-        if predicate == Expr::TRUE {
-            return self;
-        }
-        self.then(Operator::Filter { predicate, dynamic_filters: Vec::new() })
-    }
-
-    pub fn project(self, assignments: Vec<(Symbol, Expr)>) -> Self {
-        self.then(Operator::Project(assignments))
-    }
-
-    /// Keeps every output and adds these.
-    pub fn extend(self, assignments: Vec<(Symbol, Expr)>) -> Self {
-        if assignments.is_empty() {
-            return self;
-        }
-        let kept = self.outputs.iter().map(|symbol| (symbol.clone(), symbol.into()));
-        let assignments = kept.chain(assignments).collect();
-        self.project(assignments)
-    }
-
-    /// Outputs exactly these symbols, with a projection if one is needed.
-    pub fn select(self, symbols: &[Symbol]) -> Self {
-        if self.outputs == symbols {
-            return self;
-        }
-        self.project(symbols.iter().map(|symbol| (symbol.clone(), symbol.into())).collect())
     }
 
     pub fn input(&self) -> &Plan {
@@ -96,6 +67,59 @@ impl Plan {
         &self.inputs[1]
     }
 
+    pub fn has_output(&self, symbol: &Symbol) -> bool {
+        if self.outputs.len() <= FEW_OUTPUTS {
+            return self.outputs.contains(symbol);
+        }
+        self.output_set.get_or_init(|| self.outputs.iter().cloned().collect()).contains(symbol)
+    }
+
+    /// Whether the plan outputs every symbol that the expression uses.
+    pub fn can_evaluate(&self, expr: &Expr) -> bool {
+        expr.uses_only(|symbol| self.has_output(symbol))
+    }
+
+    /// Whether this node names the symbol. One that merely passes through it is not read.
+    pub fn reads(&self, symbol: &Symbol) -> bool {
+        self.reads.get_or_init(|| self.operator.reads().into_iter().collect()).contains(symbol)
+    }
+
+    /// The symbols that the plan reads and does not make. Only a correlated subquery has any.
+    pub fn free_symbols(&self) -> &[Symbol] {
+        self.free_symbols.get_or_init(|| {
+            let own = self.operator.expressions().into_iter().flat_map(Expr::symbols);
+            let below = self.inputs.iter().flat_map(|input| input.free_symbols()).cloned();
+            let is_supplied = |it: &Symbol| self.inputs.iter().any(|input| input.has_output(it));
+            below.chain(own).filter(|symbol| !is_supplied(symbol)).unique().collect()
+        })
+    }
+
+    pub fn predicate(&self) -> Option<&Expr> {
+        if let Operator::Filter { predicate, .. } = &self.operator { Some(predicate) } else { None }
+    }
+
+    pub fn assignments(&self) -> Option<&[(Symbol, Expr)]> {
+        if let Operator::Project(assignments) = &self.operator { Some(assignments) } else { None }
+    }
+
+    pub fn as_join(&self) -> Option<&Join> {
+        if let Operator::Join(join) = &self.operator { Some(join) } else { None }
+    }
+
+    pub fn as_aggregate(&self) -> Option<&Aggregate> {
+        if let Operator::Aggregate(aggregate) = &self.operator { Some(aggregate) } else { None }
+    }
+
+    /// Whether the node is a projection that only picks columns.
+    pub fn is_identity(&self) -> bool {
+        self.assignments().is_some_and(|assignments| assignments.iter().all(is_identity))
+    }
+
+    /// The node itself or, if it only picks columns, its input.
+    pub fn below_identity(&self) -> &Plan {
+        if self.is_identity() { self.input() } else { self }
+    }
+
     pub fn with_inputs(&self, inputs: Vec<Plan>) -> Self {
         if inputs.iter().map(|input| input.id).eq(self.inputs.iter().map(|input| input.id)) {
             return self.clone();
@@ -103,8 +127,18 @@ impl Plan {
         Self::new(self.operator.clone(), inputs)
     }
 
+    pub fn with_input(&self, position: usize, input: Plan) -> Self {
+        let mut inputs = self.inputs.clone();
+        inputs[position] = input;
+        self.with_inputs(inputs)
+    }
+
     pub fn map_inputs(&self, f: impl FnMut(&Plan) -> Plan) -> Self {
         self.with_inputs(self.inputs.iter().map(f).collect())
+    }
+
+    pub fn try_map_inputs(&self, f: impl FnMut(&Plan) -> Result<Plan>) -> Result<Self> {
+        Ok(self.with_inputs(self.inputs.iter().map(f).try_collect()?))
     }
 
     pub fn with_operator(&self, operator: Operator) -> Self {
@@ -115,12 +149,6 @@ impl Plan {
     pub fn map_nodes(&self, f: &mut impl FnMut(Plan) -> Plan) -> Self {
         let node = self.map_inputs(|input| input.map_nodes(f));
         f(node)
-    }
-
-    /// Applies a rule anywhere in the tree until it applies nowhere.
-    pub fn rewrite(&self, rule: &mut impl FnMut(&Plan) -> Option<Plan>) -> Self {
-        let node = self.map_inputs(|input| input.rewrite(rule));
-        rule(&node).map_or(node, |rewritten| rewritten.rewrite(rule))
     }
 
     /// This node and all below it: parents first, probe before build.

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Comparison, Decision, Exchange, Expr, Plan, Symbol, Table};
+use super::{
+    Aggregate, Apply, CorrelatedJoin, DynamicFilter, Exchange, Expr, GroupId, Join, Plan,
+    RowNumber, SemiJoin, Symbol, Table, TopNRanking, Window,
+};
 
 #[derive(Clone, Debug)]
 pub enum Operator {
@@ -81,6 +84,19 @@ pub struct Scan {
     /// Each output, with its position among the table's columns.
     pub columns: Vec<(Symbol, usize)>,
     pub absorbed: Vec<AbsorbedFilter>,
+    /// Whether the connector has taken a filter, even one that left it nothing to absorb.
+    pub has_taken_filter: bool,
+}
+
+impl Scan {
+    /// The output for the table's column at this position, if the scan reads it.
+    pub fn symbol_for(&self, column: usize) -> Option<&Symbol> {
+        self.columns.iter().find(|(_, read)| *read == column).map(|(symbol, _)| symbol)
+    }
+
+    pub fn symbols_for(&self, columns: &[usize]) -> Option<Vec<Symbol>> {
+        columns.iter().map(|&column| self.symbol_for(column).cloned()).collect()
+    }
 }
 
 /// A condition on one column that the table applies itself. The column need not be an output.
@@ -91,229 +107,11 @@ pub struct AbsorbedFilter {
     pub predicate: Expr,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
-pub enum JoinKind {
-    Inner,
-    Left,
-    Right,
-    Full,
-}
-
-impl JoinKind {
-    /// Whether probe rows that match nothing are returned.
-    pub fn keeps_probe(self) -> bool {
-        matches!(self, Self::Left | Self::Full)
-    }
-
-    /// Whether build rows that match nothing are returned.
-    pub fn keeps_build(self) -> bool {
-        matches!(self, Self::Right | Self::Full)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "UPPERCASE")]
-pub enum Distribution {
-    Replicated,
-    Partitioned,
-}
-
-#[derive(Clone, Debug)]
-pub struct Join {
-    pub kind: JoinKind,
-    /// Probe and build keys that must be equal. A pair has one Arrow type.
-    pub criteria: Vec<(Symbol, Symbol)>,
-    pub filter: Option<Expr>,
-    /// Any of the two inputs' symbols, in any order.
-    pub outputs: Vec<Symbol>,
-    pub distribution: Option<Distribution>,
-    /// The build columns whose values this join publishes.
-    pub dynamic_filters: Vec<(DynamicFilterId, Symbol)>,
-    /// Whether the nodes above ignore repeated rows, so that one match of a probe row is enough.
-    pub may_skip_output_duplicates: bool,
-    pub decision: Option<Arc<Decision>>,
-}
-
-impl Join {
-    /// An undecided join on `condition` that outputs every column.
-    pub fn plan(kind: JoinKind, probe: Plan, build: Plan, condition: Expr) -> Plan {
-        let join = Self {
-            kind,
-            criteria: Vec::new(),
-            filter: (condition != Expr::TRUE).then_some(condition),
-            outputs: [probe.outputs.as_slice(), &build.outputs].concat(),
-            distribution: None,
-            dynamic_filters: Vec::new(),
-            may_skip_output_duplicates: false,
-            decision: None,
-        };
-        Plan::new(Operator::Join(join), vec![probe, build])
-    }
-
-    /// The criteria as equalities, then the filter's conjuncts.
-    pub fn conditions(&self) -> Vec<Expr> {
-        let equalities =
-            self.criteria.iter().map(|(probe, build)| Expr::from(probe).equals(build.into()));
-        equalities.chain(self.filter.clone().into_iter().flat_map(Expr::into_conjuncts)).collect()
-    }
-}
-
-/// Passes on each probe row with `matched`: the three-valued `probe_key IN (build_key)`.
-#[derive(Clone, Debug)]
-pub struct SemiJoin {
-    pub probe_key: Symbol,
-    pub build_key: Symbol,
-    pub matched: Symbol,
-    pub distribution: Option<Distribution>,
-    pub dynamic_filter: Option<DynamicFilterId>,
-    pub decision: Option<Arc<Decision>>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct DynamicFilterId(pub u32);
-
-/// Drops the rows for which `probe comparison value` holds for no value that the join published.
-#[derive(Clone, Debug)]
-pub struct DynamicFilter {
-    pub id: DynamicFilterId,
-    pub probe: Expr,
-    pub comparison: Comparison,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "UPPERCASE")]
-pub enum Step {
-    Single,
-    /// Outputs states.
-    Partial,
-    /// Merges states, and outputs states again.
-    Intermediate,
-    /// Merges states, and outputs results.
-    Final,
-}
-
-/// Outputs the keys, then the calls.
-#[derive(Clone, Debug)]
-pub struct Aggregate {
-    pub keys: Vec<Symbol>,
-    pub calls: Vec<(Symbol, AggregateCall)>,
-    pub step: Step,
-    /// The keys whose equal values arrive together. If all do, the grouping streams.
-    pub pre_grouped: Vec<Symbol>,
-    /// The key that numbers grouping sets, and the numbers of the empty sets. Each of those has a
-    /// row even when the input has none.
-    pub empty_sets: Option<(Symbol, Vec<i64>)>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct AggregateCall {
-    pub function: &'static str,
-    /// The function's own arguments, at every step.
-    pub args: Vec<Symbol>,
-    /// Where states are merged, the one column that is read: the earlier step's output.
-    pub state: Option<Symbol>,
-    /// Only rows where this is true count.
-    pub mask: Option<Symbol>,
-    /// A call that is distinct or ordered runs in a single step.
-    pub distinct: bool,
-    pub order: Vec<SortKey>,
-}
-
-/// Repeats each row once per grouping set. Outputs `keys`, then `passed`, then `id`.
-#[derive(Clone, Debug)]
-pub struct GroupId {
-    /// Each output key with its source. It is NULL in the sets that lack it.
-    pub keys: Vec<(Symbol, Symbol)>,
-    pub sets: Vec<Vec<Symbol>>,
-    pub passed: Vec<Symbol>,
-    /// The set's position in `sets`, as a bigint.
-    pub id: Symbol,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct SortKey {
     pub symbol: Symbol,
     pub descending: bool,
     pub nulls_first: bool,
-}
-
-/// Outputs its input, then the calls.
-#[derive(Clone, Debug)]
-pub struct Window {
-    pub partition: Vec<Symbol>,
-    pub order: Vec<SortKey>,
-    pub calls: Vec<(Symbol, WindowCall)>,
-}
-
-/// Numbers the rows of each partition as they arrive. Outputs its input, then `symbol`.
-#[derive(Clone, Debug)]
-pub struct RowNumber {
-    pub partition: Vec<Symbol>,
-    pub symbol: Symbol,
-    /// Rows with a greater number are dropped.
-    pub max_rows: Option<u64>,
-    /// Whether the input's order must be kept, as under OFFSET.
-    pub order_sensitive: bool,
-}
-
-/// Keeps the first rows of each partition, and never holds the rest. Outputs its input, then
-/// `symbol`.
-#[derive(Clone, Debug)]
-pub struct TopNRanking {
-    pub ranking: Ranking,
-    pub partition: Vec<Symbol>,
-    pub order: Vec<SortKey>,
-    pub symbol: Symbol,
-    pub max_rank: u64,
-    /// The partial step only drops rows, and does not output `symbol`.
-    pub partial: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ranking {
-    RowNumber,
-    /// Rows that tie share a rank, so more than `max_rank` of them may be kept.
-    Rank,
-}
-
-/// A window function, or an aggregate over a frame.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct WindowCall {
-    pub function: &'static str,
-    pub args: Vec<Symbol>,
-    pub ignore_nulls: bool,
-    pub frame: Frame,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Frame {
-    pub unit: FrameUnit,
-    pub start: FrameBound,
-    pub end: FrameBound,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
-#[strum(serialize_all = "UPPERCASE")]
-pub enum FrameUnit {
-    Rows,
-    Range,
-    Groups,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum FrameBound {
-    UnboundedPreceding,
-    /// For ROWS and GROUPS, a bigint offset.
-    Preceding(Symbol),
-    CurrentRow,
-    Following(Symbol),
-    UnboundedFollowing,
-    /// For RANGE with an offset: `bound` is the sort key moved by the offset, and `key` is the
-    /// sort key in the same type.
-    Value {
-        key: Symbol,
-        bound: Symbol,
-    },
 }
 
 /// Repeats each row once per element of its longest array. Outputs `passed`, the elements, then
@@ -326,43 +124,6 @@ pub struct Unnest {
     pub ordinality: Option<Symbol>,
     /// Whether a row without elements is kept, with nulls.
     pub outer: bool,
-}
-
-/// Tests each row of the first input against the second, a subquery. Outputs the first input, then
-/// `result`.
-#[derive(Clone, Debug)]
-pub struct Apply {
-    pub test: SubqueryTest,
-    pub result: Symbol,
-    /// The first input's symbols that the subquery uses.
-    pub correlation: Vec<Symbol>,
-}
-
-/// `value` belongs to the outer row, and `reference` to the subquery.
-#[derive(Clone, Debug)]
-pub enum SubqueryTest {
-    Exists,
-    In {
-        value: Symbol,
-        reference: Symbol,
-    },
-    /// `value op ALL (...)`, or with `all` false `value op ANY (...)`.
-    Quantified {
-        op: Comparison,
-        all: bool,
-        value: Symbol,
-        reference: Symbol,
-    },
-}
-
-/// Joins each row of the first input to the rows that the second, a subquery, gives for it.
-/// Outputs both inputs.
-#[derive(Clone, Debug)]
-pub struct CorrelatedJoin {
-    pub kind: JoinKind,
-    pub filter: Expr,
-    /// The first input's symbols that the subquery uses.
-    pub correlation: Vec<Symbol>,
 }
 
 /// INTERSECT or EXCEPT. `sources[i]` lists the symbols of input `i` that feed `outputs`.

@@ -5,15 +5,20 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use hashbrown::HashSet;
-
 use super::Type;
 
-/// A column inside a plan. Names are unique in a query, and symbols sort by name, as in Trino.
+/// A column inside a plan. A symbol equals only its own clones, whatever its name.
 #[derive(Clone)]
 pub struct Symbol(Arc<(Box<str>, Type)>);
 
+pub type SymbolSet = hashbrown::HashSet<Symbol>;
+
 impl Symbol {
+    /// The binder's names may clash. [`SymbolAllocator`](super::SymbolAllocator) gives unique ones.
+    pub fn new(name: &str, ty: Type) -> Self {
+        Self(Arc::new((name.into(), ty)))
+    }
+
     pub fn name(&self) -> &str {
         &self.0.0
     }
@@ -37,9 +42,12 @@ impl Hash for Symbol {
     }
 }
 
+/// The order in which Trino picks one of several equal symbols. It compares the text `name::type`,
+/// so `key` comes before `key_10`, and that before `key_1`.
 impl Ord for Symbol {
     fn cmp(&self, other: &Self) -> Ordering {
-        self.name().cmp(other.name())
+        let text = |symbol| Self::name(symbol).bytes().chain(*b"::");
+        text(self).cmp(text(other)).then_with(|| Arc::as_ptr(&self.0).cmp(&Arc::as_ptr(&other.0)))
     }
 }
 
@@ -58,32 +66,5 @@ impl fmt::Display for Symbol {
 impl fmt::Debug for Symbol {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name())
-    }
-}
-
-/// Names a query's symbols as Trino does: a clash appends `_n`, from one counter.
-#[derive(Clone, Default)]
-pub struct SymbolAllocator {
-    taken: HashSet<String>,
-    next_suffix: u32,
-}
-
-impl SymbolAllocator {
-    pub fn allocate(&mut self, hint: &str, ty: Type) -> Symbol {
-        let hint = hint.to_lowercase();
-        let stem = match hint.rsplit_once('_') {
-            Some((stem, suffix))
-                if !stem.is_empty() && suffix.bytes().all(|b| b.is_ascii_digit()) =>
-            {
-                stem
-            }
-            _ => &hint,
-        };
-        let mut name = stem.to_owned();
-        while !self.taken.insert(name.clone()) {
-            name = format!("{stem}_{}", self.next_suffix);
-            self.next_suffix += 1;
-        }
-        Symbol(Arc::new((name.into(), ty)))
     }
 }

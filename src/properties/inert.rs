@@ -83,12 +83,8 @@ mod tests {
     #[test]
     fn a_property_that_acts_has_trinos_type_choices_and_default() {
         // Trino leaves the first unset, which means AUTOMATIC, and takes the others from its host.
-        let own_defaults = [
-            "distinct_aggregations_strategy",
-            "query_max_memory_per_node",
-            "task_concurrency",
-            "max_reordered_joins",
-        ];
+        let own_defaults =
+            ["distinct_aggregations_strategy", "query_max_memory_per_node", "task_concurrency"];
         let ours_alone = ["scans_wait_for_dynamic_filters", "worker_count"];
         for ours in DECLARATIONS.iter().filter(|ours| !ours_alone.contains(&ours.name)) {
             let theirs = trinos().find(|theirs| theirs.name == ours.name).expect(ours.name);

@@ -149,7 +149,7 @@ properties! {
     join_reordering_strategy: JoinReorderingStrategy = "AUTOMATIC", VARCHAR, choice,
         one of JoinReorderingStrategy::VARIANTS,
         "How joins are ordered: NONE, ELIMINATE_CROSS_JOINS or AUTOMATIC";
-    max_reordered_joins: usize = "9", Integer, within(2..=i32::MAX as usize),
+    max_reordered_joins: usize = "8", Integer, within(2..=i32::MAX as usize),
         "Most joins that are reordered as one group";
     merge_project_with_values: bool = "true", Boolean, boolean, one of BOOLEANS,
         "Fold a projection into the VALUES below it";
@@ -184,8 +184,6 @@ properties! {
         "Repartition rows that are partitioned on keys with too few values";
     use_exact_partitioning: bool = "false", Boolean, boolean, one of BOOLEANS,
         "Repartition rows unless they are partitioned on exactly the wanted keys";
-    use_table_scan_node_partitioning: bool = "true", Boolean, boolean, one of BOOLEANS,
-        "Rely on the way that a table is bucketed among the workers";
     worker_count: usize = "4", Integer, within(1..=MAX_WORKERS),
         "Workers in the simulated cluster, from 1 to 1000";
 }

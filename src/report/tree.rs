@@ -38,7 +38,7 @@ struct PendingNode<'a> {
 impl PlanTable {
     /// Leaves out projections and local exchanges, which change no row count.
     pub fn of(run: &ReportedRun) -> Self {
-        let estimator = Estimator::for_final_plan(run.explainer.properties);
+        let estimator = Estimator::new(run.explainer.properties);
         let (first, rest) = Default::default();
         let mut pending =
             vec![PendingNode { node: run.explainer.plan, role: ExchangeRole::Other, first, rest }];

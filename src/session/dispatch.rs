@@ -13,7 +13,9 @@ impl Backend for Session {
         // To tell that the last query's plan has changed, a statement plans that query too.
         let last_depth = if self.notices_new_plans { self.last_query_depth() } else { 0 };
         let depth = self.view_depths.depth_of(sql).max(last_depth);
-        self.on_threads(depth, |session| session.dispatch(parse_statement(sql)?, sink))
+        let status = self.on_threads(depth, |it| it.dispatch(parse_statement(sql)?, sink));
+        let notices = self.control.take_notices();
+        status.inspect(|_| notices.into_iter().for_each(|notice| sink.notice(notice)))
     }
 
     fn schema(&self) -> Option<&str> {

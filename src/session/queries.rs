@@ -13,7 +13,7 @@ use crate::cluster::{Cluster, Detail, Metrics, Run};
 use crate::error::Result;
 use crate::explain::{Explainer, Format};
 use crate::optimizer::Optimizer;
-use crate::plan::{Column, Operator, Plan, SymbolAllocator, Type, Value};
+use crate::plan::{Column, Operator, Plan, Type, Value};
 use crate::properties::Properties;
 use crate::sql::{ExplainForm, ExplainFormat, Query, parse_query, parser_for};
 use crate::units::{count_workers, format_bytes};
@@ -32,19 +32,16 @@ pub(super) struct LastQuery {
 #[derive(Clone)]
 pub(super) struct BoundQuery {
     pub plan: Plan,
-    pub symbols: SymbolAllocator,
 }
 
 impl BoundQuery {
     pub fn new(query: &ast::Query, cx: binder::Context<'_>) -> Result<Self> {
-        let mut symbols = SymbolAllocator::default();
-        Ok(Self { plan: bind_query(query, cx, &mut symbols)?, symbols })
+        Ok(Self { plan: bind_query(query, cx)? })
     }
 
     /// For a table or a view, whose columns must all have names.
     pub fn named(query: &ast::Query, cx: binder::Context<'_>) -> Result<Self> {
-        let mut symbols = SymbolAllocator::default();
-        Ok(Self { plan: bind_named_query(query, cx, &mut symbols)?, symbols })
+        Ok(Self { plan: bind_named_query(query, cx)? })
     }
 
     pub fn parse(text: &str, cx: binder::Context<'_>) -> Result<Self> {
@@ -130,21 +127,14 @@ impl Session {
         )
     }
 
-    pub(super) fn optimize(&self, mut bound: BoundQuery, properties: &Properties) -> Result<Plan> {
-        self.optimizer(properties, &mut bound.symbols).optimize(&bound.plan)
+    pub(super) fn optimize(&self, bound: BoundQuery, properties: &Properties) -> Result<Plan> {
+        Optimizer { properties, control: &self.control }.optimize(&bound.plan)
     }
 
     /// Also finds the settings at which each join would be planned otherwise.
-    pub(super) fn optimize_for_why(&self, mut bound: BoundQuery) -> Result<Plan> {
-        self.optimizer(&self.properties, &mut bound.symbols).optimize_with_flip_points(&bound.plan)
-    }
-
-    fn optimizer<'a>(
-        &'a self,
-        properties: &'a Properties,
-        symbols: &'a mut SymbolAllocator,
-    ) -> Optimizer<'a> {
-        Optimizer { properties, control: &self.control, symbols }
+    pub(super) fn optimize_for_why(&self, bound: BoundQuery) -> Result<Plan> {
+        Optimizer { properties: &self.properties, control: &self.control }
+            .optimize_with_flip_points(&bound.plan)
     }
 
     pub(super) fn explainer<'a>(

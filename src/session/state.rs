@@ -77,8 +77,8 @@ impl Session {
     }
 
     pub(super) fn binder(&self) -> binder::Context<'_> {
-        let now = self.control.now();
-        binder::Context { catalog: &self.catalog, namespace: &self.namespace, now }
+        let Self { catalog, namespace, control, .. } = self;
+        binder::Context { catalog, namespace, control, now: control.now() }
     }
 
     pub(super) fn table_name(&self, name: &Name) -> Result<TableName> {

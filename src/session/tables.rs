@@ -8,7 +8,7 @@ use super::queries::BoundQuery;
 use crate::binder::{Context, bind_insert, bind_type};
 use crate::catalog::{NewRows, View};
 use crate::error::{ErrorKind, Result};
-use crate::plan::{Column, SymbolAllocator};
+use crate::plan::Column;
 use crate::sql::{Name, Object, OnConflict, Query, TableContents};
 
 impl Session {
@@ -92,9 +92,8 @@ impl Session {
             Some(names) => positions(&names, &table.columns)?,
             None => (0..table.columns.len()).collect(),
         };
-        let mut symbols = SymbolAllocator::default();
-        let plan = bind_insert(query, &table.columns, &targets, self.binder(), &mut symbols)?;
-        let rows = self.collect(BoundQuery { plan, symbols })?;
+        let plan = bind_insert(query, &table.columns, &targets, self.binder())?;
+        let rows = self.collect(BoundQuery { plan })?;
         let count = rows.count();
         self.catalog.insert(&table_name, rows)?;
         Ok(count)

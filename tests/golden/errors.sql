@@ -83,5 +83,5 @@ SELECT transform(ARRAY[1], x -> x);
 --> Query failed (NOT_SUPPORTED): line 1:30: Lambda expressions are not supported
 
 -- A correlation that no join can express is refused.
-SELECT (SELECT name FROM region WHERE regionkey < n.regionkey ORDER BY 1 LIMIT 1) FROM nation n;
+SELECT (SELECT count(*) FROM region r FULL JOIN nation m ON m.regionkey = n.regionkey) FROM nation n;
 --> Query failed (NOT_SUPPORTED): line 1:9: Given correlated subquery is not supported

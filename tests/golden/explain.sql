@@ -4,32 +4,32 @@ EXPLAIN SELECT -nationkey % 2, try_cast(name AS bigint), ARRAY[nationkey, 2][reg
 FROM tpch.tiny.nation;
 --> Trino version: 481
 --> Fragment 0 [SOURCE]
--->     Output layout: [expr, expr_0, expr_1, expr_2, concat, expr_3, expr_4, expr_5, format]
+-->     Output layout: [expr, expr_0, expr_1, expr_2, expr_3, expr_4, expr_5, expr_6, expr_7]
 -->     Output partitioning: SINGLE []
 -->     Output[columnNames = [_col0, _col1, _col2, _col3, _col4, _col5, _col6, _col7, _col8]]
--->     │   Layout: [expr:bigint, expr_0:bigint, expr_1:bigint, expr_2:row(varchar(25), integer), concat:varchar, expr_3:boolean, expr_4:array(varchar(1)), expr_5:row(integer, varchar(1), unknown), format:varchar]
+-->     │   Layout: [expr:bigint, expr_0:bigint, expr_1:bigint, expr_2:row(varchar(25), integer), expr_3:varchar, expr_4:boolean, expr_5:array(varchar(1)), expr_6:row(integer, varchar(1), unknown), expr_7:varchar]
 -->     │   Estimates: {rows: 25 (7.42kB), cpu: 0, memory: 0B, network: 0B}
 -->     │   _col0 := expr
 -->     │   _col1 := expr_0
 -->     │   _col2 := expr_1
 -->     │   _col3 := expr_2
--->     │   _col4 := concat
--->     │   _col5 := expr_3
--->     │   _col6 := expr_4
--->     │   _col7 := expr_5
--->     │   _col8 := format
+-->     │   _col4 := expr_3
+-->     │   _col5 := expr_4
+-->     │   _col6 := expr_5
+-->     │   _col7 := expr_6
+-->     │   _col8 := expr_7
 -->     └─ ScanProject[table = tpch:tiny:nation]
--->            Layout: [expr:bigint, expr_0:bigint, expr_1:bigint, expr_2:row(varchar(25), integer), concat:varchar, expr_3:boolean, expr_4:array(varchar(1)), expr_5:row(integer, varchar(1), unknown), format:varchar]
+-->            Layout: [expr:bigint, expr_0:bigint, expr_1:bigint, expr_2:row(varchar(25), integer), expr_3:varchar, expr_4:boolean, expr_5:array(varchar(1)), expr_6:row(integer, varchar(1), unknown), expr_7:varchar]
 -->            Estimates: {rows: 25 (7.42kB), cpu: 752, memory: 0B, network: 0B}/{rows: 25 (7.42kB), cpu: 7.42k, memory: 0B, network: 0B}
 -->            expr := $operator$modulo($operator$negation(nationkey), bigint '2')
 -->            expr_0 := $try_cast(name)
 -->            expr_1 := $operator$subscript(ARRAY[nationkey, bigint '2'], regionkey)
 -->            expr_2 := ROW (name, integer '1')
--->            concat := concat(CAST(name AS varchar), varchar 'x')
--->            expr_3 := $not((name ≡ varchar(25) 'it's'))
--->            expr_4 := array(varchar(1)) '[a, null]'
--->            expr_5 := row(integer, varchar(1), unknown) '[1, a, null]'
--->            format := $format(varchar '%s', ROW (name))
+-->            expr_3 := concat(CAST(name AS varchar), varchar 'x')
+-->            expr_4 := $not((name ≡ varchar(25) 'it's'))
+-->            expr_5 := array(varchar(1)) '[a, null]'
+-->            expr_6 := row(integer, varchar(1), unknown) '[1, a, null]'
+-->            expr_7 := $format(varchar '%s', ROW (name))
 -->            nationkey := tpch:nationkey
 -->            name := tpch:name
 -->            regionkey := tpch:regionkey
@@ -40,22 +40,22 @@ EXPLAIN SELECT name LIKE 'a#%_' ESCAPE '#', name LIKE comment ESCAPE '#', regexp
 FROM tpch.tiny.nation;
 --> Trino version: 481
 --> Fragment 0 [SOURCE]
--->     Output layout: [expr, expr_0, regexp_like, regexp_replace]
+-->     Output layout: [expr, expr_0, expr_1, expr_2]
 -->     Output partitioning: SINGLE []
 -->     Output[columnNames = [_col0, _col1, _col2, _col3]]
--->     │   Layout: [expr:boolean, expr_0:boolean, regexp_like:boolean, regexp_replace:varchar(25)]
+-->     │   Layout: [expr:boolean, expr_0:boolean, expr_1:boolean, expr_2:varchar(25)]
 -->     │   Estimates: {rows: 25 (1.49kB), cpu: 0, memory: 0B, network: 0B}
 -->     │   _col0 := expr
 -->     │   _col1 := expr_0
--->     │   _col2 := regexp_like
--->     │   _col3 := regexp_replace
+-->     │   _col2 := expr_1
+-->     │   _col3 := expr_2
 -->     └─ ScanProject[table = tpch:tiny:nation]
--->            Layout: [expr:boolean, expr_0:boolean, regexp_like:boolean, regexp_replace:varchar(25)]
+-->            Layout: [expr:boolean, expr_0:boolean, expr_1:boolean, expr_2:varchar(25)]
 -->            Estimates: {rows: 25 (1.49kB), cpu: 2.23k, memory: 0B, network: 0B}/{rows: 25 (1.49kB), cpu: 1.49k, memory: 0B, network: 0B}
 -->            expr := $like(name, LikePattern '[a#%_][#]')
 -->            expr_0 := $like(name, $like_pattern(CAST(comment AS varchar), varchar '#'))
--->            regexp_like := regexp_like(name, JoniRegExp 'a+')
--->            regexp_replace := regexp_replace(name, CAST(comment AS JoniRegExp))
+-->            expr_1 := regexp_like(name, JoniRegExp 'a+')
+-->            expr_2 := regexp_replace(name, CAST(comment AS JoniRegExp))
 -->            name := tpch:name
 -->            comment := tpch:comment
 

@@ -2,18 +2,18 @@
 EXPLAIN SELECT url_extract_host(comment), from_unixtime(regionkey, 'Asia/Tokyo') FROM tpch.tiny.region;
 --> Trino version: 481
 --> Fragment 0 [SOURCE]
--->     Output layout: [url_extract_host, from_unixtime]
+-->     Output layout: [expr, expr_0]
 -->     Output partitioning: SINGLE []
 -->     Output[columnNames = [_col0, _col1]]
--->     │   Layout: [url_extract_host:varchar(152), from_unixtime:timestamp(3) with time zone]
+-->     │   Layout: [expr:varchar(152), expr_0:timestamp(3) with time zone]
 -->     │   Estimates: {rows: 5 (320B), cpu: 0, memory: 0B, network: 0B}
--->     │   _col0 := url_extract_host
--->     │   _col1 := from_unixtime
+-->     │   _col0 := expr
+-->     │   _col1 := expr_0
 -->     └─ ScanProject[table = tpch:tiny:region]
--->            Layout: [url_extract_host:varchar(152), from_unixtime:timestamp(3) with time zone]
+-->            Layout: [expr:varchar(152), expr_0:timestamp(3) with time zone]
 -->            Estimates: {rows: 5 (320B), cpu: 400, memory: 0B, network: 0B}/{rows: 5 (320B), cpu: 320, memory: 0B, network: 0B}
--->            url_extract_host := url_extract_host(comment)
--->            from_unixtime := from_unixtime(CAST(regionkey AS double), varchar(10) 'Asia/Tokyo')
+-->            expr := url_extract_host(comment)
+-->            expr_0 := from_unixtime(CAST(regionkey AS double), varchar(10) 'Asia/Tokyo')
 -->            regionkey := tpch:regionkey
 -->            comment := tpch:comment
 SELECT url_extract_host(comment) FROM region;

@@ -142,7 +142,7 @@ impl Diagnosis<'_> {
         let (rows, bytes) = match self.join.as_ref().and_then(|join| join.decision) {
             Some(decision) => (decision.build.rows, decision.build.bytes),
             None => {
-                let estimator = Estimator::for_final_plan(self.explainer.properties);
+                let estimator = Estimator::new(self.explainer.properties);
                 (estimator.estimate(self.input).rows, estimator.bytes(self.input))
             }
         };

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::JoinExplanation;
 use crate::explain::layout::{align, times};
 use crate::explain::text::format_work;
-use crate::plan::{Bar, Candidate, FlipPoint, Outcome, Setting, Side};
+use crate::plan::{Candidate, Exclusion, FlipOutcome, FlipPoint, FlipSetting, JoinSide};
 use crate::units::format_bytes;
 
 impl JoinExplanation<'_> {
@@ -13,19 +13,19 @@ impl JoinExplanation<'_> {
         self.decision.candidates.iter().any(is_costed)
     }
 
-    fn build_of(&self, reversed: bool) -> (&str, &Side) {
+    fn build_of(&self, reversed: bool) -> (&str, &JoinSide) {
         match reversed {
             true => (&self.probe.short, &self.decision.probe),
             false => (&self.build.short, &self.decision.build),
         }
     }
 
-    /// A table: the chosen candidate, then the others from cheap to dear, then the barred.
+    /// A table: the chosen candidate, then the others from cheap to dear, then the excluded.
     pub(super) fn candidates(&self) -> Vec<String> {
         let candidates = &self.decision.candidates;
         let best = candidates.iter().find(|it| it.chosen).map_or(f64::NAN, |it| it.cost.score);
         let ranked = candidates.iter().sorted_by(|a, b| {
-            let rank = |it: &Candidate| (!it.chosen, it.barred.is_some(), !is_costed(it));
+            let rank = |it: &Candidate| (!it.chosen, it.excluded.is_some(), !is_costed(it));
             let score = |it: &Candidate| if is_costed(it) { it.cost.score } else { 0.0 };
             rank(a).cmp(&rank(b)).then(score(a).total_cmp(&score(b)))
         });
@@ -43,9 +43,9 @@ impl JoinExplanation<'_> {
         let (name, _) = self.build_of(candidate.reversed);
         let mut row = vec![candidate.distribution.to_string(), name.to_owned()];
         let cost = candidate.cost;
-        match candidate.barred {
+        match candidate.excluded {
             Some(bar) if !candidate.chosen => {
-                row.push(format!("barred: {}", self.bar(bar, candidate)))
+                row.push(format!("excluded: {}", self.bar(bar, candidate)))
             }
             _ if cost.score.is_nan() && candidate.chosen => {
                 row.push("cost unknown; chosen".to_owned())
@@ -62,22 +62,22 @@ impl JoinExplanation<'_> {
         row
     }
 
-    fn bar(&self, bar: Bar, candidate: &Candidate) -> String {
+    fn bar(&self, bar: Exclusion, candidate: &Candidate) -> String {
         let (limit, (_, build)) = (self.broadcast_limit(), self.build_of(candidate.reversed));
         match bar {
-            Bar::OverBroadcastLimit if build.bytes.is_nan() => {
+            Exclusion::OverBroadcastLimit if build.bytes.is_nan() => {
                 format!("not known to be within {limit}")
             }
-            Bar::OverBroadcastLimit => {
+            Exclusion::OverBroadcastLimit => {
                 format!("{} is over the {limit} limit", format_bytes(build.bytes))
             }
-            Bar::KeepsUnmatchedBuildRows => "it keeps unmatched build rows".to_owned(),
-            Bar::NoEquality => "there is no key to split by".to_owned(),
-            Bar::SingleRowSide => "a single row is always broadcast".to_owned(),
-            Bar::Forced if candidate.distribution == self.decision.distribution => {
+            Exclusion::KeepsUnmatchedBuildRows => "it keeps unmatched build rows".to_owned(),
+            Exclusion::NoEquality => "there is no key to split by".to_owned(),
+            Exclusion::SingleRowSide => "a single row is always broadcast".to_owned(),
+            Exclusion::Forced if candidate.distribution == self.decision.distribution => {
                 "a forced type keeps the sides".to_owned()
             }
-            Bar::Forced => format!("{} is forced", self.forced_type().unwrap_or("the type")),
+            Exclusion::Forced => format!("{} is forced", self.forced_type().unwrap_or("the type")),
         }
     }
 
@@ -92,16 +92,17 @@ impl JoinExplanation<'_> {
 
     fn flip(&self, flip: &FlipPoint) -> String {
         let setting = match flip.setting {
-            Setting::Workers(count) => match self.explainer.properties.cost_estimation_worker_count
-            {
-                Some(_) => format!("cost_estimation_worker_count = {count}"),
-                None => format!("worker_count = {count}"),
-            },
+            FlipSetting::Workers(count) => {
+                match self.explainer.properties.cost_estimation_worker_count {
+                    Some(_) => format!("cost_estimation_worker_count = {count}"),
+                    None => format!("worker_count = {count}"),
+                }
+            }
             // A rounded size might fall on the wrong side of the flip.
-            Setting::BroadcastLimit(bytes @ ..1024) => {
+            FlipSetting::BroadcastLimit(bytes @ ..1024) => {
                 format!("join_max_broadcast_table_size = '{bytes}B'")
             }
-            Setting::BroadcastLimit(bytes) => {
+            FlipSetting::BroadcastLimit(bytes) => {
                 format!(
                     "join_max_broadcast_table_size = '{bytes}B' ({})",
                     format_bytes(bytes as f64)
@@ -109,20 +110,20 @@ impl JoinExplanation<'_> {
             }
         };
         let outcome = match flip.outcome {
-            Outcome::Joined { distribution, reversed: false } => {
+            FlipOutcome::Joined { distribution, reversed: false } => {
                 format!("it becomes {distribution}")
             }
-            Outcome::Joined { distribution, reversed: true } => {
+            FlipOutcome::Joined { distribution, reversed: true } => {
                 format!("it is {distribution} and builds on {}", self.probe.short)
             }
-            Outcome::Reordered => "the join order changes".to_owned(),
+            FlipOutcome::Reordered => "the join order changes".to_owned(),
         };
         format!("At {setting} {outcome}.")
     }
 }
 
 fn is_costed(candidate: &Candidate) -> bool {
-    (candidate.chosen || candidate.barred.is_none()) && !candidate.cost.score.is_nan()
+    (candidate.chosen || candidate.excluded.is_none()) && !candidate.cost.score.is_nan()
 }
 
 /// How much dearer a candidate is than the chosen one.

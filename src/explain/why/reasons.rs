@@ -4,7 +4,7 @@ use super::JoinExplanation;
 use crate::cost::Cost;
 use crate::explain::joins::JoinView;
 use crate::explain::layout::times;
-use crate::plan::{Distribution, Override, Reordering, Rule};
+use crate::plan::{Distribution, Override, Reason, Reordering};
 use crate::properties::JoinDistributionType;
 use crate::units::{count_workers, format_bytes};
 
@@ -28,15 +28,15 @@ impl JoinExplanation<'_> {
         let forced =
             format!("join_distribution_type is {}", self.forced_type().unwrap_or_default());
         let by_size = "A size is unknown, so no costs were compared.";
-        let rule = match decision.rule {
-            Rule::LowestCost if self.forced_type().is_some() => {
+        let rule = match decision.reason {
+            Reason::LowestCost if self.forced_type().is_some() => {
                 format!("{forced}, which sets the distribution. The lowest cost sets the sides.")
             }
-            Rule::LowestCost => "The allowed candidate with the lowest cost wins.".to_owned(),
-            Rule::SingleRowBuild => {
+            Reason::LowestCost => "The allowed candidate with the lowest cost wins.".to_owned(),
+            Reason::SingleRowBuild => {
                 format!("A side with at most one row, here {build}, is always broadcast.")
             }
-            Rule::SmallSource => {
+            Reason::SmallSource => {
                 let source = format_bytes(decision.build.source_bytes);
                 let outcome = match decision.distribution {
                     Distribution::Replicated => " and is broadcast",
@@ -46,25 +46,25 @@ impl JoinExplanation<'_> {
                     "{by_size} As scanned, {build} is {source}, within {limit}, so it builds{outcome}."
                 )
             }
-            Rule::MuchSmallerSide => format!(
+            Reason::MuchSmallerSide => format!(
                 "{by_size} Going by the nearest known sizes, {build} ({}) is under an eighth of \
                  {probe} ({}), so it builds.",
                 format_bytes(decision.build.first_known_bytes),
                 format_bytes(decision.probe.first_known_bytes),
             ),
-            Rule::NothingKnown => format!(
+            Reason::NothingKnown => format!(
                 "{by_size} Neither side is known to be small, so the join takes the safe course: \
                  it is partitioned, and builds on the side written second."
             ),
-            Rule::BuildDoesNotFit => format!(
+            Reason::BuildDoesNotFit => format!(
                 "A semi join always builds on its subquery, and is partitioned unless that is \
                  known to be within {limit}."
             ),
-            Rule::Forced => {
+            Reason::Forced => {
                 format!("{forced}. No costs were compared, so the sides stay as written.")
             }
-            Rule::MustPartition => format!("{KEEPS_BUILD_ROWS} The sides stay as written."),
-            Rule::MustReplicate => format!("{NO_EQUALITY} The sides stay as written."),
+            Reason::MustPartition => format!("{KEEPS_BUILD_ROWS} The sides stay as written."),
+            Reason::MustReplicate => format!("{NO_EQUALITY} The sides stay as written."),
         };
         [rule].into_iter().chain(self.break_even()).collect()
     }
@@ -72,9 +72,9 @@ impl JoinExplanation<'_> {
     /// The proportion at which the two distributions cost the same, if it was what decided.
     fn break_even(&self) -> Option<String> {
         let decision = self.decision;
-        let rivals = decision.candidates.iter().filter(|it| !it.reversed && it.barred.is_none());
+        let rivals = decision.candidates.iter().filter(|it| !it.reversed && it.excluded.is_none());
         let ratio = decision.probe.bytes / decision.build.bytes;
-        if decision.rule != Rule::LowestCost || rivals.count() < 2 || !ratio.is_finite() {
+        if decision.reason != Reason::LowestCost || rivals.count() < 2 || !ratio.is_finite() {
             return None;
         }
         let workers = self.explainer.properties.costed_workers();
@@ -108,10 +108,10 @@ impl JoinExplanation<'_> {
 
     fn rule_gives_override(&self) -> bool {
         matches!(
-            (self.decision.rule, self.decision.overridden),
-            (Rule::MustPartition, Some(Override::KeepsUnmatchedBuildRows))
-                | (Rule::MustReplicate, Some(Override::NoEquality))
-                | (Rule::SingleRowBuild, Some(Override::SingleRowBuild))
+            (self.decision.reason, self.decision.overridden),
+            (Reason::MustPartition, Some(Override::KeepsUnmatchedBuildRows))
+                | (Reason::MustReplicate, Some(Override::NoEquality))
+                | (Reason::SingleRowBuild, Some(Override::SingleRowBuild))
         )
     }
 

@@ -8,7 +8,7 @@ use crate::explain::joins::{JoinView, arrival};
 use crate::explain::layout::{align, clip};
 use crate::explain::sql_text::SqlWriter;
 use crate::explain::tables::{StatisticsState, brief_names, count_rows};
-use crate::plan::{Decision, Expr, Operator, Partitioning, Plan, Reordering, Scan, Side};
+use crate::plan::{Decision, Expr, JoinSide, Operator, Partitioning, Plan, Reordering, Scan};
 use crate::units::{count_workers, format_bytes};
 
 const LONGEST_NAME: usize = 20;
@@ -78,7 +78,7 @@ fn own_scans(side: &Plan) -> impl Iterator<Item = &Scan> {
 
 impl JoinExplanation<'_> {
     /// Each side's name, its record, and its input in the final plan.
-    fn sides(&self) -> [(&SideName, &Side, &Plan); 2] {
+    fn sides(&self) -> [(&SideName, &JoinSide, &Plan); 2] {
         [
             (&self.probe, &self.decision.probe, self.join.probe),
             (&self.build, &self.decision.build, self.join.build),
@@ -151,7 +151,7 @@ impl JoinExplanation<'_> {
 
     pub(super) fn unknowns(&self) -> Vec<String> {
         let because = |causes: &[Unknown]| causes.iter().map(|it| cause(it, self.sql)).join("; ");
-        let printed = Estimator::for_final_plan(self.explainer.properties);
+        let printed = Estimator::new(self.explainer.properties);
         let (mut told, mut lines) = (Vec::new(), Vec::new());
         for (name, side, input) in self.sides() {
             let causes = self.estimator.unknown_rows(&side.plan);

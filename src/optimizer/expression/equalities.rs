@@ -1,48 +1,54 @@
 //! Classes of expressions that are known to be equal: Trino's EqualityInference.
+//!
+//! From `a = b` and `b = c` it follows that `a = c`, and that a condition on `a` holds of `c` too.
+//! That is how a filter on one table comes to be applied to the table that it is joined with.
 
 use hashbrown::HashMap;
 use itertools::Itertools;
 
+use crate::functions::{is_deterministic, may_return_null};
 use crate::plan::{Comparison, Expr, Symbol};
 
 /// An equality with a deeper side is treated like any other conjunct.
 const MAX_DEPTH: usize = 8;
 
-pub struct Equalities<'a> {
-    /// Each lists its simplest member first. One that was merged into another is empty.
-    classes: Vec<Vec<&'a Expr>>,
-    class_of: HashMap<&'a Expr, usize>,
+/// The symbols that an expression may use at some place in a plan.
+type Scope<'a> = &'a dyn Fn(&Symbol) -> bool;
+
+#[derive(Default)]
+pub struct Equalities {
+    /// In the order in which they were met.
+    members: Vec<Member>,
+    positions: HashMap<Expr, usize>,
+    /// Under the position of its first member, each class lists the positions of all of them.
+    classes: Vec<Vec<usize>>,
+}
+
+struct Member {
+    expr: Expr,
+    class: usize,
+    /// Whether it only follows from the others, as `f(b)` does from `f(a)` and `a = b`.
+    is_derived: bool,
 }
 
 /// Equalities that together say all that the classes say.
 #[derive(Default)]
-pub struct Split {
+pub struct SplitEqualities {
     pub inside: Vec<Expr>,
     pub outside: Vec<Expr>,
     /// Those that link the two.
     pub across: Vec<Expr>,
 }
 
-impl<'a> Equalities<'a> {
-    pub fn new(conjuncts: impl IntoIterator<Item = &'a Expr>) -> Self {
-        let (mut classes, mut class_of) = (Vec::new(), HashMap::new());
+impl Equalities {
+    pub fn new<'a>(conjuncts: impl IntoIterator<Item = &'a Expr>) -> Self {
+        let mut equalities = Self::default();
         for (left, right) in conjuncts.into_iter().filter_map(equated) {
-            let [left, right] = [left, right].map(|member| {
-                *class_of.entry(member).or_insert_with(|| {
-                    classes.push(vec![member]);
-                    classes.len() - 1
-                })
-            });
-            if left != right {
-                let merged = std::mem::take(&mut classes[left.max(right)]);
-                class_of.extend(merged.iter().map(|member| (*member, left.min(right))));
-                classes[left.min(right)].extend(merged);
-            }
+            let (left, right) = (equalities.add(left), equalities.add(right));
+            equalities.merge(left, right);
         }
-        for class in &mut classes {
-            class.sort_by_cached_key(|member| complexity(member));
-        }
-        Self { classes, class_of }
+        equalities.derive();
+        equalities
     }
 
     /// Whether [`Self::new`] takes this conjunct in.
@@ -55,94 +61,162 @@ impl<'a> Equalities<'a> {
         conjuncts.iter().filter(|conjunct| !Self::takes(conjunct))
     }
 
-    /// An equal expression over these symbols alone, if there is one.
-    pub fn rewrite(&self, expr: &Expr, scope: &[Symbol]) -> Option<Expr> {
-        let in_scope = |symbol: &Symbol| scope.contains(symbol);
-        let rewritten = self.replace(expr.clone(), &in_scope);
-        is_within(&rewritten, &in_scope).then_some(rewritten)
+    /// An equal expression within the scope, if there is one.
+    pub fn rewrite(&self, expr: &Expr, scope: Scope) -> Option<Expr> {
+        Some(self.replace(expr.clone(), scope)).filter(|rewritten| rewritten.uses_only(scope))
     }
 
-    pub fn split(&self, scope: &[Symbol]) -> Split {
-        let mut split = Split::default();
-        for class in &self.classes {
+    pub fn split(&self, scope: Scope) -> SplitEqualities {
+        let beyond = &|symbol: &Symbol| !scope(symbol);
+        let mut split = SplitEqualities::default();
+        for class in self.classes.iter().filter(|class| !class.is_empty()) {
             let (mut inside, mut outside, mut across) = (Vec::new(), Vec::new(), Vec::new());
-            for &member in class {
-                let confined = |wanted: bool| {
-                    let in_scope = |symbol: &Symbol| scope.contains(symbol) == wanted;
-                    let member = member.clone().map_children(|part| self.replace(part, &in_scope));
-                    is_within(&member, &in_scope).then_some(member)
-                };
-                match (confined(true), confined(false)) {
-                    (None, None) => across.push(member.clone()),
-                    (within, without) => {
+            for member in class.iter().map(|&it| &self.members[it]).filter(|it| !it.is_derived) {
+                match [scope, beyond].map(|side| self.confine(&member.expr, side)) {
+                    [None, None] => across.push(member.expr.clone()),
+                    [within, without] => {
                         inside.extend(within);
                         outside.extend(without);
                     }
                 }
             }
-            across.extend(equate(inside, &mut split.inside));
-            across.extend(equate(outside, &mut split.outside));
-            equate(across, &mut split.across);
+            // A member that can be stated on both sides is equal to itself there already.
+            let link = |members: &[Expr], other_side: Scope| {
+                let links =
+                    |it: &&Expr| it.uses_no_symbol() || self.confine(it, other_side).is_none();
+                simplest(members.iter().filter(links)).cloned()
+            };
+            if let (Some(within), Some(without)) = (link(&inside, beyond), link(&outside, scope))
+                && within != without
+            {
+                split.across.push(equality(within, without));
+            }
+            let anchor = simplest(&inside).or_else(|| simplest(&outside)).cloned();
+            equate(inside, &mut split.inside);
+            equate(outside, &mut split.outside);
+            equate(anchor.into_iter().chain(across).collect(), &mut split.across);
         }
         split
     }
 
-    /// Replaces each largest part that has a class by the class's simplest member in scope.
-    fn replace(&self, expr: Expr, in_scope: &impl Fn(&Symbol) -> bool) -> Expr {
-        let is_symbol = expr.as_symbol().is_some();
-        // Hashing every part of a long chain would take quadratic time, and no member is that deep.
-        let class = is_shallow(&expr, MAX_DEPTH).then(|| self.class_of.get(&expr)).flatten();
-        let member = class
-            .map(|class| &self.classes[*class])
-            // A condition on a column must not spread to every table just because it is constant.
-            .filter(|class| {
-                !is_symbol || class.iter().filter_map(|member| member.as_symbol()).any(in_scope)
-            })
-            .and_then(|class| class.iter().find(|member| is_within(member, in_scope)));
-        match member {
-            Some(&member) => member.clone(),
-            None => expr.map_children(|part| self.replace(part, in_scope)),
+    fn add(&mut self, expr: &Expr) -> usize {
+        if let Some(&position) = self.positions.get(expr) {
+            return position;
         }
+        let position = self.members.len();
+        self.members.push(Member { expr: expr.clone(), class: position, is_derived: false });
+        self.classes.push(vec![position]);
+        self.positions.insert(expr.clone(), position);
+        position
+    }
+
+    fn merge(&mut self, left: usize, right: usize) {
+        let (left, right) = (self.members[left].class, self.members[right].class);
+        if left != right {
+            let (kept, merged) =
+                (left.min(right), std::mem::take(&mut self.classes[left.max(right)]));
+            merged.iter().for_each(|&member| self.members[member].class = kept);
+            self.classes[kept].extend(merged);
+            self.classes[kept].sort_unstable();
+        }
+    }
+
+    /// Adds what each member becomes when a part of it is replaced by an equal.
+    fn derive(&mut self) {
+        let stated = self.members.iter().map(|member| member.expr.clone()).collect_vec();
+        if stated.iter().all(|expr| expr.children().is_empty()) {
+            return;
+        }
+        let equals = self.members.iter().map(|it| self.classes[it.class].clone()).collect_vec();
+        for (position, expr) in stated.iter().enumerate() {
+            let mut parts = Vec::new();
+            expr.walk(&mut |part| parts.extend(self.positions.get(part).copied()));
+            if self.members[position].is_derived {
+                continue;
+            }
+            for part in parts.into_iter().filter(|&part| part != position && part < stated.len()) {
+                for &equal in equals[part].iter().filter(|&&equal| equal != part) {
+                    let derived =
+                        self.add(&replace_part(expr.clone(), &stated[part], &stated[equal]));
+                    self.members[derived].is_derived = true;
+                    self.merge(position, derived);
+                }
+            }
+        }
+    }
+
+    /// The member with its parts restated in the scope. It is not replaced as a whole.
+    fn confine(&self, member: &Expr, scope: Scope) -> Option<Expr> {
+        let restated = member.clone().map_children(|part| self.replace(part, scope));
+        restated.uses_only(scope).then_some(restated)
+    }
+
+    /// Replaces each largest part that has a class by the class's simplest member in scope.
+    fn replace(&self, expr: Expr, scope: Scope) -> Expr {
+        if self.members.is_empty() {
+            return expr;
+        }
+        match self.equal_in(&expr, scope) {
+            Some(member) => member.clone(),
+            None => expr.map_children(|part| self.replace(part, scope)),
+        }
+    }
+
+    fn equal_in(&self, expr: &Expr, scope: Scope) -> Option<&Expr> {
+        // Hashing every part of a long chain would take quadratic time, and no member is that deep.
+        let position = is_shallow(expr, MAX_DEPTH).then(|| self.positions.get(expr))??;
+        let class = self.classes[self.members[*position].class].iter();
+        let mut class = class.map(|&member| &self.members[member].expr);
+        let found = simplest(class.clone().filter(|member| member.uses_only(scope)));
+        // A condition on a column must not spread to every table just because it is constant.
+        let may_move =
+            expr.as_symbol().is_none() || class.any(|it| it.as_symbol().is_some_and(scope));
+        found.filter(|_| may_move)
     }
 }
 
-/// The two sides of an equality that can stand in for each other. Trino leaves out any that may be
-/// NULL though its symbols are not, and assumes that of every function and cast.
+/// The two sides of an equality that can stand in for each other. That is not so of one that may be
+/// NULL though its symbols are not, since two NULLs are not equal.
 fn equated(conjunct: &Expr) -> Option<(&Expr, &Expr)> {
     let Expr::Compare { op: Comparison::Equal, left, right } = conjunct else { return None };
-    let may_make_null = |expr: &Expr| match expr {
-        Expr::Cast { value, ty, safe } => *safe || !(ty.is_varchar() && value.ty().is_varchar()),
-        Expr::Call { .. } | Expr::Case { .. } | Expr::In { .. } | Expr::Try(_) => true,
-        other => other.is_null_literal(),
-    };
-    (left != right && is_shallow(conjunct, MAX_DEPTH + 1) && !conjunct.contains(&may_make_null))
-        .then_some((left, right))
+    let is_usable = left != right
+        && is_shallow(conjunct, MAX_DEPTH + 1)
+        && is_deterministic(conjunct)
+        && !conjunct.contains(&may_return_null);
+    is_usable.then_some((left, right))
 }
 
 fn is_shallow(expr: &Expr, depth: usize) -> bool {
     depth > 0 && expr.children().into_iter().all(|part| is_shallow(part, depth - 1))
 }
 
-fn is_within(expr: &Expr, in_scope: &impl Fn(&Symbol) -> bool) -> bool {
-    !expr.contains(&|part| part.as_symbol().is_some_and(|symbol| !in_scope(symbol)))
+fn replace_part(expr: Expr, part: &Expr, equal: &Expr) -> Expr {
+    if expr == *part {
+        equal.clone()
+    } else {
+        expr.map_children(|it| replace_part(it, part, equal))
+    }
 }
 
-fn complexity(expr: &Expr) -> (usize, usize, Option<Symbol>) {
-    let (mut symbols, mut nodes) = (0, 0);
-    expr.walk(&mut |part| {
-        symbols += usize::from(part.as_symbol().is_some());
-        nodes += 1;
-    });
-    (symbols, nodes, expr.as_symbol().cloned())
+/// The one with the fewest symbols, then with the fewest parts, then with the first names.
+fn simplest<'a>(members: impl IntoIterator<Item = &'a Expr>) -> Option<&'a Expr> {
+    members.into_iter().min_by_key(|expr| {
+        let (mut symbols, mut parts) = (Vec::new(), 0);
+        expr.walk(&mut |part| {
+            symbols.extend(part.as_symbol());
+            parts += 1;
+        });
+        (symbols.len(), parts, symbols)
+    })
 }
 
-/// Equates every member with the simplest, and returns that one.
-fn equate(members: Vec<Expr>, equalities: &mut Vec<Expr>) -> Option<Expr> {
-    let mut members = members.into_iter().sorted_by_cached_key(complexity).dedup();
-    let simplest = members.next()?;
-    equalities.extend(members.map(|member| match simplest {
-        Expr::Literal(..) => member.equals(simplest.clone()),
-        _ => simplest.clone().equals(member),
-    }));
-    Some(simplest)
+/// Equates every member with the simplest.
+fn equate(members: Vec<Expr>, equalities: &mut Vec<Expr>) {
+    let Some(first) = simplest(&members).cloned() else { return };
+    let others = members.into_iter().unique().filter(|member| *member != first);
+    equalities.extend(others.map(|member| equality(first.clone(), member)));
+}
+
+fn equality(left: Expr, right: Expr) -> Expr {
+    if left.as_literal().is_some() { right.equals(left) } else { left.equals(right) }
 }

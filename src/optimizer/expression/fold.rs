@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 
-use super::DYNAMIC_FILTER;
+use super::case::{compare_each_result, fold_case};
 use super::logic::{fold_junction, negate};
 use super::unwrap::{unwrap_comparison, unwrap_in_list};
-use crate::functions::{evaluate_constant, is_deterministic, propagates_null};
-use crate::plan::{Comparison, Expr, Symbol, Value};
+use crate::functions::{FIELD, ROW, evaluate_constant, is_deterministic, propagates_null};
+use crate::plan::{Arithmetic, Comparison, Expr, Plan, Symbol, Type, Value};
 
 /// An equal expression, with what can be worked out now worked out. A constant that fails is left
 /// as it is, since no row may ever reach it.
@@ -15,20 +15,23 @@ pub fn fold(expr: Expr) -> Expr {
         Expr::Symbol(_) | Expr::Literal(..) => expr,
         Expr::And(_) | Expr::Or(_) => fold_junction(expr),
         Expr::Not(operand) => match negate(*operand) {
-            Expr::Not(operand) => fold_node(negate(fold(*operand))),
+            Expr::Not(operand) => match negate(fold(*operand)) {
+                junction @ (Expr::And(_) | Expr::Or(_)) => fold_junction(junction),
+                other => fold_node(other),
+            },
             negated => fold(negated),
         },
         _ => fold_node(expr.map_children(fold)),
     }
 }
 
-/// Whether a conjunct cannot be true while all these symbols are NULL.
-pub fn rejects_nulls(conjunct: &Expr, symbols: &[Symbol]) -> bool {
-    let null = |symbol: &Symbol| symbols.contains(symbol).then(|| Expr::null(symbol.ty().clone()));
+/// Whether a conjunct cannot be true while all the outputs of `side` are NULL.
+pub fn rejects_nulls(conjunct: &Expr, side: &Plan) -> bool {
+    let null = |symbol: &Symbol| side.has_output(symbol).then(|| Expr::null(symbol.ty().clone()));
     is_deterministic(conjunct) && is_never_true(&fold(conjunct.clone().substitute(&null)))
 }
 
-pub(super) fn is_never_true(expr: &Expr) -> bool {
+pub fn is_never_true(expr: &Expr) -> bool {
     matches!(expr, Expr::Literal(Value::Null | Value::Boolean(false), _))
 }
 
@@ -45,10 +48,23 @@ fn fold_node(expr: Expr) -> Expr {
     match expr {
         Expr::Cast { value, ty, .. } if value.ty() == ty => *value,
         Expr::Compare { op, left, right } => comparison(op, *left, *right),
+        Expr::Arithmetic { op: op @ (Arithmetic::Add | Arithmetic::Multiply), left, right, ty }
+            if left.as_literal().is_some() && right.as_literal().is_none() =>
+        {
+            Expr::Arithmetic { op, left: right, right: left, ty }
+        }
+        Expr::Between { value, low, high } => between(*value, *low, *high),
         Expr::In { value, list } => in_list(*value, list),
-        Expr::Case { branches, otherwise } => case(branches, *otherwise),
+        Expr::IsNull(value) => is_null(*value),
+        Expr::Case { branches, otherwise } => fold_case(branches, *otherwise),
         Expr::Coalesce(values) => coalesce(values),
         Expr::Call { function: "date", mut args, ty } => args.remove(0).cast(&ty),
+        Expr::Call { function: FIELD, ref args, .. }
+            if let [Expr::Call { function: ROW, args: fields, .. }, index] = &args[..]
+                && let Some(index) = index.as_literal().and_then(Value::as_integer) =>
+        {
+            fields[index as usize].clone()
+        }
         other => other,
     }
 }
@@ -56,26 +72,28 @@ fn fold_node(expr: Expr) -> Expr {
 fn is_null_by_operand(expr: &Expr) -> bool {
     let any_null = || expr.children().into_iter().any(Expr::is_null_literal);
     match expr {
-        Expr::Compare { op: Comparison::Identical, .. } => false,
         Expr::Between { value, .. } | Expr::In { value, .. } => value.is_null_literal(),
-        Expr::Call { function, .. } => {
-            any_null() && (*function == DYNAMIC_FILTER || propagates_null(function))
-        }
-        Expr::Compare { .. }
-        | Expr::Arithmetic { .. }
+        Expr::Call { function, .. } => any_null() && propagates_null(function),
+        Expr::Compare { op, .. } => *op != Comparison::Identical && any_null(),
+        Expr::DynamicFilter(filter) => filter.comparison != Comparison::Identical && any_null(),
+        Expr::Arithmetic { .. }
         | Expr::Cast { .. }
         | Expr::Negate(_)
         | Expr::Not(_)
         | Expr::Try(_) => any_null(),
-        _ => false,
+        Expr::Symbol(_)
+        | Expr::Literal(..)
+        | Expr::IsNull(_)
+        | Expr::And(_)
+        | Expr::Or(_)
+        | Expr::Case { .. }
+        | Expr::Coalesce(_) => false,
     }
 }
 
 fn is_ready_to_evaluate(expr: &Expr) -> bool {
-    !matches!(
-        expr,
-        Expr::Symbol(_) | Expr::Literal(..) | Expr::Call { function: DYNAMIC_FILTER, .. }
-    ) && expr.children().into_iter().all(|operand| operand.as_literal().is_some())
+    !matches!(expr, Expr::Symbol(_) | Expr::Literal(..) | Expr::DynamicFilter(_))
+        && expr.children().into_iter().all(|operand| operand.as_literal().is_some())
         && is_deterministic(expr)
 }
 
@@ -85,9 +103,31 @@ fn comparison(op: Comparison, left: Expr, right: Expr) -> Expr {
         return comparison(op.flip(), right, left);
     }
     if op == Comparison::Identical && right.is_null_literal() {
-        return Expr::IsNull(Box::new(left));
+        return is_null(left);
     }
-    unwrap_comparison(op, &left, &right).map_or_else(|| left.compare(op, right), fold)
+    compare_each_result(&left, op, &right)
+        .or_else(|| compare_each_result(&right, op.flip(), &left))
+        .or_else(|| unwrap_comparison(op, &left, &right).map(fold))
+        .unwrap_or_else(|| left.compare(op, right))
+}
+
+fn between(value: Expr, low: Expr, high: Expr) -> Expr {
+    let is_backwards = || {
+        let are_known = low.as_literal().is_some() && high.as_literal().is_some();
+        are_known && fold_node(low.clone().compare(Comparison::Greater, high.clone())) == Expr::TRUE
+    };
+    if value.as_literal().is_some() {
+        let above = low.compare(Comparison::LessOrEqual, value.clone());
+        fold(Expr::And(vec![above, value.compare(Comparison::LessOrEqual, high)]))
+    } else if low.is_null_literal() {
+        fold(Expr::FALSE.only_if(value.compare(Comparison::Greater, high)))
+    } else if high.is_null_literal() {
+        fold(Expr::FALSE.only_if(value.compare(Comparison::Less, low)))
+    } else if is_backwards() {
+        Expr::FALSE.only_if(!value.is_null())
+    } else {
+        value.between(low, high)
+    }
 }
 
 fn in_list(value: Expr, mut list: Vec<Expr>) -> Expr {
@@ -97,25 +137,53 @@ fn in_list(value: Expr, mut list: Vec<Expr>) -> Expr {
     if list.len() == 1 {
         return fold_node(value.equals(list.remove(0)));
     }
+    if let Some((low, high)) = ends_of_run(&list) {
+        return value.between(low.clone(), high.clone());
+    }
     unwrap_in_list(&value, &list).map_or_else(|| Expr::In { value: Box::new(value), list }, fold)
 }
 
-fn case(mut branches: Vec<(Expr, Expr)>, mut otherwise: Expr) -> Expr {
-    branches.retain(|(when, _)| !is_never_true(when));
-    if let Some(certain) = branches.iter().position(|(when, _)| *when == Expr::TRUE) {
-        otherwise = branches.swap_remove(certain).1;
-        branches.truncate(certain);
+/// The least and the greatest of these different literals, if they leave out no value between them.
+fn ends_of_run(list: &[Expr]) -> Option<(&Expr, &Expr)> {
+    let step = |item: &Expr| match item {
+        Expr::Literal(Value::Decimal(digits), Type::Decimal { precision: ..=18, .. }) => {
+            Some(*digits)
+        }
+        Expr::Literal(Value::Integer(value), ty)
+            if ty.is_integer() || matches!(ty, Type::Date | Type::Timestamp(6)) =>
+        {
+            Some(i128::from(*value))
+        }
+        _ => None,
+    };
+    let steps: Vec<_> = list.iter().map(|item| Some((step(item)?, item))).collect::<Option<_>>()?;
+    let (low, high) = steps.into_iter().minmax_by_key(|(step, _)| *step).into_option()?;
+    (high.0 - low.0 + 1 == list.len() as i128).then_some((low.1, high.1))
+}
+
+fn is_null(value: Expr) -> Expr {
+    match value {
+        Expr::IsNull(_)
+        | Expr::Call { function: ROW, .. }
+        | Expr::Compare { op: Comparison::Identical, .. } => Expr::FALSE,
+        Expr::Not(operand) => is_null(*operand),
+        // Two arrays or rows that are not NULL can still compare as NULL, by what they hold.
+        Expr::Compare { left, right, .. }
+            if !matches!(left.ty(), Type::Array(_) | Type::Row(_)) =>
+        {
+            fold(Expr::Or(vec![left.is_null(), right.is_null()]))
+        }
+        other => other.is_null(),
     }
-    if branches.is_empty() {
-        return otherwise;
-    }
-    Expr::Case { branches, otherwise: Box::new(otherwise) }
 }
 
 fn coalesce(values: Vec<Expr>) -> Expr {
     let ty = values[0].ty();
-    let mut values = values
-        .into_iter()
+    let flattened = values.into_iter().flat_map(|value| match value {
+        Expr::Coalesce(inner) => inner,
+        other => vec![other],
+    });
+    let mut values = flattened
         .filter(|value| !value.is_null_literal())
         .dedup_by(|a, b| a == b && is_deterministic(a))
         .take_while_inclusive(|value| value.as_literal().is_none())

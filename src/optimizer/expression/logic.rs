@@ -16,11 +16,6 @@ pub fn simplify(expr: Expr) -> Expr {
     }
 }
 
-/// Like [`simplify`], where NULL means the same as FALSE.
-pub fn simplify_filter(predicate: Expr) -> Expr {
-    conjunction(simplify(predicate).into_conjuncts().into_iter().map(condition_of_case))
-}
-
 /// The filter that keeps what all these conjuncts keep, without repeats.
 pub fn conjunction(conjuncts: impl IntoIterator<Item = Expr>) -> Expr {
     let conjuncts = conjuncts.into_iter().flat_map(Expr::into_conjuncts).collect_vec();
@@ -167,19 +162,5 @@ fn gather_in_lists(terms: Vec<Expr>) -> Vec<Expr> {
         Some(fold(Expr::In { value: Box::new(value.clone()), list }))
     });
     let is_merged = |term| listing(term).is_some_and(|(value, _)| lists.contains_key(value));
-    merged.chain(terms.iter().filter(|term| !is_merged(term)).cloned()).collect()
-}
-
-/// A CASE that is true only when its first branch is taken filters as that branch's condition.
-fn condition_of_case(conjunct: Expr) -> Expr {
-    match conjunct {
-        Expr::Case { mut branches, otherwise }
-            if branches[0].1 == Expr::TRUE
-                && branches[1..].iter().all(|(_, then)| is_never_true(then))
-                && is_never_true(&otherwise) =>
-        {
-            branches.swap_remove(0).0
-        }
-        other => other,
-    }
+    terms.iter().filter(|term| !is_merged(term)).cloned().chain(merged).collect()
 }

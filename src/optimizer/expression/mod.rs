@@ -1,15 +1,14 @@
 //! Reasoning about expressions, apart from any plan.
 
-mod domain;
+mod case;
+mod domains;
 mod equalities;
 mod fold;
 mod logic;
 mod unwrap;
 
-pub use domain::{Domain, Domains};
+pub use case::case_as_filter;
+pub use domains::Domains;
 pub use equalities::Equalities;
-pub use fold::{fold, rejects_nulls};
-pub use logic::{conjunction, simplify, simplify_filter};
-
-/// `$dynamic_filter(probe, id, comparison)` stands for a dynamic filter while it is pushed down.
-pub const DYNAMIC_FILTER: &str = "$dynamic_filter";
+pub use fold::{fold, is_never_true, rejects_nulls};
+pub use logic::{conjunction, simplify};

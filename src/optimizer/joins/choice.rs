@@ -3,71 +3,70 @@
 use std::sync::Arc;
 
 use super::sizes::measure;
-use crate::cost::{Cost, Estimator};
-use crate::optimizer::cardinality::Cardinality;
+use crate::cost::Cost;
+use crate::optimizer::cardinality::has_at_most;
+use crate::optimizer::pass::Planner;
 use crate::plan::{
-    Bar, Candidate, CandidateCost, Decision, Distribution, JoinKind, Operator, Override, Plan,
-    Reordering, Rule,
+    Candidate, CandidateCost, Decision, Distribution, Exclusion, Join, Operator, Override, Plan,
+    Reason, Reordering, SemiJoin,
 };
 use crate::properties::{JoinDistributionType, Properties};
 
+/// One way to run a join: its distribution, and which input is the build.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Way {
+pub struct Strategy {
     pub distribution: Distribution,
     /// Whether the two inputs change places.
     pub flipped: bool,
 }
 
-impl Way {
-    pub const fn replicated(flipped: bool) -> Self {
-        Self { distribution: Distribution::Replicated, flipped }
-    }
-
-    pub const fn partitioned(flipped: bool) -> Self {
-        Self { distribution: Distribution::Partitioned, flipped }
-    }
+impl Strategy {
+    pub const REPLICATED: Self = Self { distribution: Distribution::Replicated, flipped: false };
+    pub const PARTITIONED: Self = Self { distribution: Distribution::Partitioned, flipped: false };
+    pub const FLIPPED_REPLICATED: Self = Self { flipped: true, ..Self::REPLICATED };
+    pub const FLIPPED_PARTITIONED: Self = Self { flipped: true, ..Self::PARTITIONED };
 
     pub fn probe(self, join: &Plan) -> &Plan {
-        &join.inputs[usize::from(self.flipped)]
+        if self.flipped { join.build() } else { join.probe() }
     }
 
     pub fn build(self, join: &Plan) -> &Plan {
-        &join.inputs[usize::from(!self.flipped)]
+        if self.flipped { join.probe() } else { join.build() }
     }
 
     pub fn has_single_row_build(self, join: &Plan) -> bool {
-        Cardinality::of(self.build(join)).most <= 1
+        has_at_most(self.build(join), 1)
     }
 
     /// The join and its exchanges alone.
-    pub fn own_cost(self, join: &Plan, estimator: &Estimator, properties: &Properties) -> Cost {
-        let [probe, build] = [self.probe(join), self.build(join)].map(|side| estimator.bytes(side));
-        Cost::of_join(probe, build, self.distribution, properties.costed_workers())
+    pub fn own_cost(self, join: &Plan, planner: &Planner) -> Cost {
+        let [probe, build] =
+            [self.probe(join), self.build(join)].map(|it| planner.estimator.bytes(it));
+        Cost::of_join(probe, build, self.distribution, planner.properties.costed_workers())
     }
 
     /// The join or semi join, run this way.
-    pub fn apply(self, join: &Plan, decision: Option<Arc<Decision>>) -> Plan {
-        let mut operator = join.operator.clone();
-        match &mut operator {
-            Operator::SemiJoin(semi) => {
-                (semi.distribution, semi.decision) = (Some(self.distribution), decision)
-            }
+    pub fn apply(self, plan: &Plan, decision: Option<Arc<Decision>>) -> Plan {
+        let distribution = Some(self.distribution);
+        match &plan.operator {
+            Operator::SemiJoin(semi) => plan.with_operator(Operator::SemiJoin(SemiJoin {
+                distribution,
+                decision,
+                ..semi.clone()
+            })),
             Operator::Join(join) => {
-                (join.distribution, join.decision) = (Some(self.distribution), decision);
+                let mut join = Join { distribution, decision, not_reordered: None, ..join.clone() };
                 if self.flipped {
                     join.criteria
                         .iter_mut()
                         .for_each(|(probe, build)| std::mem::swap(probe, build));
-                    join.kind = match join.kind {
-                        JoinKind::Left => JoinKind::Right,
-                        JoinKind::Right => JoinKind::Left,
-                        symmetric => symmetric,
-                    };
+                    join.kind = join.kind.flip();
                 }
+                let (probe, build) = (self.probe(plan).clone(), self.build(plan).clone());
+                join.over_keeping(probe, build, |symbol| plan.has_output(symbol))
             }
-            _ => {}
+            _ => plan.clone(),
         }
-        Plan::new(operator, vec![self.probe(join).clone(), self.build(join).clone()])
     }
 }
 
@@ -81,69 +80,70 @@ pub fn forced_distribution(properties: &Properties) -> Option<Distribution> {
 }
 
 #[derive(Clone, Copy)]
-pub struct Weighed {
-    pub way: Way,
-    pub barred: Option<Bar>,
+pub struct CostedStrategy {
+    pub strategy: Strategy,
+    pub excluded: Option<Exclusion>,
     pub cost: Cost,
 }
 
-/// The first of the allowed ways with the lowest score; none if any of their scores is unknown.
-pub fn cheapest(ways: impl IntoIterator<Item = Weighed>) -> Option<Weighed> {
-    let mut best: Option<Weighed> = None;
-    for way in ways.into_iter().filter(|way| way.barred.is_none()) {
-        if way.cost.score().is_nan() {
+/// The first allowed strategy with the lowest score; none if any allowed one's score is unknown.
+pub fn cheapest(strategies: impl IntoIterator<Item = CostedStrategy>) -> Option<CostedStrategy> {
+    let mut best: Option<CostedStrategy> = None;
+    for next in strategies.into_iter().filter(|it| it.excluded.is_none()) {
+        if next.cost.score().is_nan() {
             return None;
         }
-        if best.is_none_or(|best| way.cost.score() < best.cost.score()) {
-            best = Some(way);
+        if best.is_none_or(|best| next.cost.score() < best.cost.score()) {
+            best = Some(next);
         }
     }
     best
 }
 
 pub struct Choice {
-    pub way: Way,
-    pub rule: Rule,
-    pub among: Vec<Weighed>,
+    pub strategy: Strategy,
+    pub reason: Reason,
+    pub among: Vec<CostedStrategy>,
     pub reordering: Reordering,
     pub joins_costed: usize,
 }
 
 impl Choice {
     /// The join, run the chosen way, with the record of why.
-    pub fn settle(self, join: &Plan, estimator: &Estimator, properties: &Properties) -> Plan {
-        let Self { way, rule, among, reordering, joins_costed } = self;
-        let candidates = among.into_iter().map(|Weighed { way: other, barred, cost }| Candidate {
-            distribution: other.distribution,
-            reversed: other.flipped != way.flipped,
-            chosen: other == way,
-            barred: barred.filter(|_| other != way),
-            cost: CandidateCost {
-                cpu: cost.cpu,
-                memory: cost.memory,
-                network: cost.network,
-                score: cost.score(),
-            },
-        });
-        let is_overridden =
-            forced_distribution(properties).is_some_and(|forced| forced != way.distribution);
-        let overridden = is_overridden.then_some(match rule {
-            Rule::MustPartition => Override::KeepsUnmatchedBuildRows,
-            Rule::MustReplicate => Override::NoEquality,
-            _ => Override::SingleRowBuild,
-        });
+    pub fn settle(self, join: &Plan, planner: &Planner) -> Plan {
+        let Self { strategy: chosen, reason, among, reordering, joins_costed } = self;
+        let candidates =
+            among.into_iter().map(|CostedStrategy { strategy, excluded, cost }| Candidate {
+                distribution: strategy.distribution,
+                reversed: strategy.flipped != chosen.flipped,
+                chosen: strategy == chosen,
+                excluded: excluded.filter(|_| strategy != chosen),
+                cost: CandidateCost {
+                    cpu: cost.cpu,
+                    memory: cost.memory,
+                    network: cost.network,
+                    score: cost.score(),
+                },
+            });
+        let forced = forced_distribution(planner.properties);
+        let overridden =
+            forced.is_some_and(|forced| forced != chosen.distribution).then_some(match reason {
+                Reason::MustPartition => Override::KeepsUnmatchedBuildRows,
+                Reason::MustReplicate => Override::NoEquality,
+                _ => Override::SingleRowBuild,
+            });
         let decision = Decision {
-            rule,
-            probe: measure(way.probe(join), estimator),
-            build: measure(way.build(join), estimator),
-            swapped: way.flipped,
-            distribution: way.distribution,
+            reason,
+            probe: measure(chosen.probe(join), &planner.estimator),
+            build: measure(chosen.build(join), &planner.estimator),
+            swapped: chosen.flipped,
+            distribution: chosen.distribution,
             candidates: candidates.collect(),
             reordering,
             joins_costed,
             overridden,
             flip_points: Vec::new(),
         };
-        way.apply(join, Some(Arc::new(decision)))
+        chosen.apply(join, Some(Arc::new(decision)))
     }
 }

@@ -3,25 +3,27 @@
 
 use itertools::Itertools;
 
-use super::graph::{JoinGraph, Reach, movable_join};
+use super::graph::{Extent, JoinGraph, movable_join};
+use crate::optimizer::pass::Planner;
 use crate::plan::{Expr, Join, JoinKind, Plan};
+use crate::properties::JoinReorderingStrategy;
 
-/// Leaves the conditions in one filter on top, so predicates must be pushed down again.
-pub fn eliminate_cross_joins(plan: &Plan) -> Plan {
-    if movable_join(plan).is_none() {
-        return plan.map_inputs(eliminate_cross_joins);
-    }
-    let reach = Reach { max_inputs: usize::MAX, through_projections: true, through_filters: true };
-    let graph = JoinGraph::of(plan, reach);
-    let order = graph.has_cross_join.then(|| connected_order(&graph));
-    let Some(order) = order.filter(|order| !order.is_sorted()) else {
-        return plan.map_inputs(eliminate_cross_joins);
-    };
-    let inputs = order.into_iter().map(|input| eliminate_cross_joins(&graph.inputs[input]));
-    let joined = inputs.reduce(|left, right| Join::plan(JoinKind::Inner, left, right, Expr::TRUE));
-    let criteria = graph.criteria.iter().map(|(left, right)| Expr::from(left).equals(right.into()));
-    let condition = Expr::all(criteria.chain(graph.filters.iter().cloned()));
-    joined.map_or_else(|| plan.clone(), |joined| joined.filter(condition).select(&plan.outputs))
+/// Leaves the other conditions in a filter on top, so predicates must be pushed down again.
+pub fn eliminate_cross_joins(plan: &Plan, planner: &mut Planner) -> Option<Plan> {
+    movable_join(plan)
+        .filter(|_| planner.properties.join_reordering_strategy != JoinReorderingStrategy::None)?;
+    let extent =
+        Extent { max_inputs: usize::MAX, through_projections: true, through_filters: true };
+    let graph = Some(JoinGraph::of(plan, extent)).filter(|graph| graph.has_cross_join)?;
+    let order = Some(connected_order(&graph)).filter(|order| !order.is_sorted())?;
+    let joined =
+        order.into_iter().map(|input| graph.inputs[input].clone()).reduce(|probe, build| {
+            let pairs = graph.criteria.iter().flat_map(|(x, y)| [(x, y), (y, x)]);
+            let criteria = pairs.filter(|(x, y)| probe.has_output(x) && build.has_output(y));
+            let criteria = criteria.map(|(x, y)| (x.clone(), y.clone())).collect();
+            Join::new(JoinKind::Inner, criteria, Expr::TRUE).over(probe, build)
+        })?;
+    Some(joined.filter(Expr::all(graph.filters.clone())).in_place_of(plan))
 }
 
 /// Always the earliest input that is linked to those taken, or else the earliest left.

@@ -9,6 +9,6 @@ mod search;
 mod sizes;
 
 pub use cross_joins::eliminate_cross_joins;
-pub use distribution::choose_distributions;
+pub use distribution::choose_distribution;
 pub use reorder::reorder_joins;
 pub use sizes::source_total;

@@ -3,163 +3,80 @@
 use hashbrown::HashMap;
 use itertools::Itertools;
 
-use super::choice::{Choice, Way, Weighed, cheapest, forced_distribution};
+use super::choice::{Choice, CostedStrategy, Strategy, cheapest, forced_distribution};
 use super::graph::JoinGraph;
 use super::sizes::fits;
-use crate::control::Control;
-use crate::cost::Estimator;
+use crate::optimizer::pass::Planner;
 use crate::plan::{
-    Bar, Distribution, Expr, Join, JoinKind, Operator, Plan, Reordering, Rule, Symbol,
+    Distribution, Exclusion, Expr, Join, JoinKind, Plan, Reason, Reordering, Symbol,
 };
-use crate::properties::Properties;
 
 /// A set of the group's inputs, one bit each.
-type Set = u32;
+type InputSet = u32;
 
 /// In the order in which a tie is settled.
-const WAYS: [Way; 4] = [
-    Way::partitioned(false),
-    Way::partitioned(true),
-    Way::replicated(false),
-    Way::replicated(true),
+const STRATEGIES: [Strategy; 4] = [
+    Strategy::PARTITIONED,
+    Strategy::FLIPPED_PARTITIONED,
+    Strategy::REPLICATED,
+    Strategy::FLIPPED_REPLICATED,
 ];
 
 pub fn cheapest_order(
     graph: &JoinGraph,
     outputs: &[Symbol],
-    estimator: &Estimator,
-    properties: &Properties,
-    control: &Control,
+    planner: &Planner,
 ) -> Result<Plan, Reordering> {
-    let conditions = Conditions::of(graph);
-    let mut search = Search {
-        graph,
-        conditions,
-        outputs,
-        estimator,
-        properties,
-        control,
-        best: HashMap::new(),
-        joins_costed: 0,
-    };
+    let classes = KeyClass::all_of(graph);
+    let mut search =
+        Search { graph, classes, outputs, planner, best: HashMap::new(), joins_costed: 0 };
     search.best((1 << graph.inputs.len()) - 1)?.ok_or(Reordering::Disconnected)
 }
 
-/// Symbols that are all equal, by name, each with the input that it comes from.
-struct Class {
-    members: Vec<(Symbol, Set)>,
-    inputs: Set,
+/// Keys that are all equal, so that any two inputs which have one can be joined on it.
+struct KeyClass {
+    /// By name, each with the input that it comes from.
+    members: Vec<(Symbol, InputSet)>,
+    inputs: InputSet,
 }
 
-impl Class {
-    fn new(members: Vec<(Symbol, Set)>) -> Self {
-        let inputs = members.iter().fold(0, |inputs, (_, input)| inputs | input);
-        Self { members: members.into_iter().sorted().collect(), inputs }
-    }
-
-    /// The member that stands for the class in a set of inputs.
-    fn within(&self, set: Set) -> Option<&Symbol> {
-        self.members.iter().find(|(_, input)| input & set != 0).map(|(symbol, _)| symbol)
-    }
-}
-
-struct Conditions {
-    /// A symbol that only a filter uses has a class to itself.
-    classes: Vec<Class>,
-    /// Each filter, with the classes that it uses.
-    filters: Vec<(Expr, Vec<usize>)>,
-}
-
-impl Conditions {
-    fn of(graph: &JoinGraph) -> Self {
-        let mut classes: Vec<Vec<Symbol>> = Vec::new();
-        let filtered =
-            graph.filters.iter().flat_map(Expr::symbols).map(|symbol| (symbol.clone(), symbol));
-        for (left, right) in graph.criteria.iter().cloned().chain(filtered) {
-            let touches = |class: &Vec<Symbol>| class.contains(&left) || class.contains(&right);
+impl KeyClass {
+    fn all_of(graph: &JoinGraph) -> Vec<Self> {
+        let mut classes: Vec<Vec<&Symbol>> = Vec::new();
+        for (left, right) in &graph.criteria {
+            let touches = |class: &Vec<&Symbol>| class.contains(&left) || class.contains(&right);
             let position = classes.iter().position(touches).unwrap_or(classes.len());
             let merged = classes.extract_if(.., |class| touches(class)).flatten().collect_vec();
             classes.insert(position, merged.into_iter().chain([left, right]).unique().collect());
         }
-        let filters = graph.filters.iter().map(|filter| {
-            let symbols = filter.symbols();
-            (
-                filter.clone(),
-                classes
-                    .iter()
-                    .positions(|class| class.iter().any(|it| symbols.contains(it)))
-                    .collect(),
-            )
+        let located = classes.into_iter().map(|class| {
+            let members =
+                class.into_iter().sorted().map(|key| (key.clone(), 1 << graph.input_of(key)));
+            let members = members.collect_vec();
+            Self { inputs: members.iter().fold(0, |inputs, (_, input)| inputs | input), members }
         });
-        let located = |class: &Vec<Symbol>| {
-            Class::new(class.iter().map(|it| (it.clone(), 1 << graph.input_of(it))).collect())
-        };
-        Self { filters: filters.collect(), classes: classes.iter().map(located).collect() }
+        located.collect()
     }
 
-    fn links(&self, left: Set, right: Set) -> bool {
-        self.classes.iter().any(|class| class.inputs & left != 0 && class.inputs & right != 0)
-    }
-
-    fn criteria(&self, left: Set, right: Set) -> Vec<(Symbol, Symbol)> {
-        let pairs =
-            self.classes.iter().filter_map(|class| class.within(left).zip(class.within(right)));
-        pairs.map(|(left, right)| (left.clone(), right.clone())).collect()
-    }
-
-    fn covers(&self, set: Set, classes: &[usize]) -> bool {
-        classes.iter().all(|class| self.classes[*class].inputs & set != 0)
-    }
-
-    /// The filters that the two sets can evaluate together, but neither alone.
-    fn filter(&self, left: Set, right: Set) -> Expr {
-        let due = self.filters.iter().filter(|(_, used)| {
-            self.covers(left | right, used)
-                && [left, right].iter().all(|side| !self.covers(*side, used))
-        });
-        Expr::all(due.map(|(filter, used)| self.restate(filter, used, left | right)))
-    }
-
-    /// The filters that one input can evaluate.
-    fn filter_of_input(&self, input: Set) -> Expr {
-        let due = self.filters.iter().filter(|(_, used)| self.covers(input, used));
-        Expr::all(due.map(|(filter, used)| self.restate(filter, used, input)))
-    }
-
-    fn restate(&self, filter: &Expr, used: &[usize], set: Set) -> Expr {
-        filter.clone().substitute(&|symbol| {
-            let mut classes = used.iter().map(|class| &self.classes[*class]);
-            classes
-                .find(|class| class.members.iter().any(|(member, _)| member == symbol))?
-                .within(set)
-                .map(Expr::from)
-        })
-    }
-
-    /// The symbols of a set that the joins above it will read.
-    fn needed_above(&self, set: Set) -> impl Iterator<Item = &Symbol> {
-        let linking = self.classes.iter().filter(move |class| class.inputs & !set != 0);
-        let pending = self.filters.iter().filter(move |(_, used)| !self.covers(set, used));
-        let pending = pending.flat_map(|(_, used)| used).map(|class| &self.classes[*class]);
-        linking.chain(pending).filter_map(move |class| class.within(set))
+    /// The members that a set of inputs has. The first stands for the class there.
+    fn within(&self, set: InputSet) -> impl Iterator<Item = &Symbol> {
+        self.members.iter().filter(move |(_, input)| input & set != 0).map(|(key, _)| key)
     }
 }
 
 struct Search<'a> {
     graph: &'a JoinGraph,
-    conditions: Conditions,
+    classes: Vec<KeyClass>,
     outputs: &'a [Symbol],
-    estimator: &'a Estimator<'a>,
-    properties: &'a Properties,
-    control: &'a Control,
+    planner: &'a Planner<'a>,
     /// None for a set that only a cross join could join.
-    best: HashMap<Set, Option<Plan>>,
+    best: HashMap<InputSet, Option<Plan>>,
     joins_costed: usize,
 }
 
 impl Search<'_> {
     /// Fails at the first unknown cost.
-    fn best(&mut self, set: Set) -> Result<Option<Plan>, Reordering> {
+    fn best(&mut self, set: InputSet) -> Result<Option<Plan>, Reordering> {
         if let Some(known) = self.best.get(&set) {
             return Ok(known.clone());
         }
@@ -169,21 +86,36 @@ impl Search<'_> {
         Ok(best)
     }
 
-    fn input(&self, set: Set) -> Result<Plan, Reordering> {
-        let input = self.graph.inputs[set.trailing_zeros() as usize].clone();
-        let input = input.filter(self.conditions.filter_of_input(set));
+    fn input(&self, set: InputSet) -> Result<Plan, Reordering> {
+        // Only one key of a class is joined on, so the input's others must be found equal to it here.
+        let equalities = self.classes.iter().flat_map(|class| {
+            let mut keys = class.within(set);
+            let first = keys.next();
+            keys.filter_map(move |other| Some(Expr::from(first?).equals(other.into())))
+        });
+        let input =
+            self.graph.inputs[set.trailing_zeros() as usize].clone().filter(Expr::all(equalities));
         if self.score(&input).is_nan() { Err(Reordering::UnknownCost(input)) } else { Ok(input) }
     }
 
-    fn best_join(&mut self, set: Set) -> Result<Option<Plan>, Reordering> {
-        // The plan of a cancelled query is thrown away, so any answer will do.
-        if self.control.is_cancelled() {
+    fn best_join(&mut self, set: InputSet) -> Result<Option<Plan>, Reordering> {
+        // The plan of a query that has been stopped is thrown away, so any answer will do.
+        if self.planner.control.check().is_err() {
             return Ok(None);
         }
-        let needed = self.conditions.needed_above(set).chain(self.outputs).cloned().collect_vec();
-        let mut best: Option<(Plan, Weighed)> = None;
+        let linking = self.classes.iter().filter(|class| class.inputs & !set != 0);
+        let needed = linking
+            .filter_map(|class| class.within(set).next())
+            .chain(self.outputs)
+            .cloned()
+            .collect_vec();
+        let mut best: Option<(Plan, CostedStrategy)> = None;
         for (left, right) in splits(set) {
-            if !self.conditions.links(left, right) {
+            if !self
+                .classes
+                .iter()
+                .any(|class| class.inputs & left != 0 && class.inputs & right != 0)
+            {
                 continue;
             }
             let Some(probe) = self.best(left)? else { continue };
@@ -194,71 +126,74 @@ impl Search<'_> {
                 continue;
             }
             self.joins_costed += 1;
-            let filter = self.conditions.filter(left, right);
-            let outputs =
-                probe.outputs.iter().chain(&build.outputs).filter(|it| needed.contains(it));
-            let join = Join {
-                may_skip_output_duplicates: false,
-                kind: JoinKind::Inner,
-                criteria: self.conditions.criteria(left, right),
-                filter: (filter != Expr::TRUE).then_some(filter),
-                outputs: outputs.cloned().collect(),
-                distribution: None,
-                dynamic_filters: Vec::new(),
-                decision: None,
-            };
-            let join = Plan::new(Operator::Join(join), vec![probe, build]);
-            let allowed = WAYS.into_iter().filter(|way| self.bar(&join, *way).is_none());
-            let Some(way) = cheapest(allowed.map(|way| self.weigh(&join, way))) else {
+            let criteria = self.classes.iter().filter_map(|class| {
+                Some((class.within(left).next()?.clone(), class.within(right).next()?.clone()))
+            });
+            let join = Join::new(JoinKind::Inner, criteria.collect(), Expr::TRUE).over_keeping(
+                probe,
+                build,
+                |symbol| needed.contains(symbol),
+            );
+            let allowed = STRATEGIES.into_iter().filter(|it| self.exclusion(&join, *it).is_none());
+            let Some(costed) = cheapest(allowed.map(|strategy| self.costed(&join, strategy)))
+            else {
                 return Err(Reordering::UnknownCost(join));
             };
-            if best.is_none() || way.cost.score() < score_to_beat {
-                best = Some((join, way));
+            if best.is_none() || costed.cost.score() < score_to_beat {
+                best = Some((join, costed));
             }
         }
-        Ok(best.map(|(join, Weighed { way, .. })| {
-            let rule = if way.has_single_row_build(&join) {
-                Rule::SingleRowBuild
-            } else {
-                Rule::LowestCost
-            };
-            let among =
-                WAYS.map(|way| Weighed { barred: self.bar(&join, way), ..self.weigh(&join, way) });
-            let reordering = Reordering::Searched { inputs: self.graph.inputs.len() };
-            Choice { way, rule, among: among.into(), reordering, joins_costed: self.joins_costed }
-                .settle(&join, self.estimator, self.properties)
-        }))
+        Ok(best.map(|(join, best)| self.settle(&join, best.strategy)))
+    }
+
+    fn settle(&self, join: &Plan, strategy: Strategy) -> Plan {
+        let reason = if strategy.has_single_row_build(join) {
+            Reason::SingleRowBuild
+        } else {
+            Reason::LowestCost
+        };
+        let among = STRATEGIES.map(|it| CostedStrategy {
+            excluded: self.exclusion(join, it),
+            ..self.costed(join, it)
+        });
+        let reordering = Reordering::Searched { inputs: self.graph.inputs.len() };
+        Choice {
+            strategy,
+            reason,
+            among: among.into(),
+            reordering,
+            joins_costed: self.joins_costed,
+        }
+        .settle(join, self.planner)
     }
 
     fn score(&self, plan: &Plan) -> f64 {
-        self.estimator.total_cost(plan).score()
+        self.planner.estimator.total_cost(plan).score()
     }
 
-    fn weigh(&self, join: &Plan, way: Way) -> Weighed {
-        Weighed { way, barred: None, cost: self.estimator.total_cost(&way.apply(join, None)) }
+    fn costed(&self, join: &Plan, strategy: Strategy) -> CostedStrategy {
+        let cost = self.planner.estimator.total_cost(&strategy.apply(join, None));
+        CostedStrategy { strategy, excluded: None, cost }
     }
 
-    fn bar(&self, join: &Plan, way: Way) -> Option<Bar> {
-        let single_row = [false, true]
-            .map(Way::replicated)
-            .into_iter()
-            .find(|way| way.has_single_row_build(join));
-        let limit = self.properties.join_max_broadcast_table_size;
-        match (single_row, forced_distribution(self.properties)) {
-            (Some(only), _) => (way != only).then_some(Bar::SingleRowSide),
-            (_, Some(forced)) => (way.distribution != forced).then_some(Bar::Forced),
-            _ => (way.distribution == Distribution::Replicated
-                && !fits(way.build(join), limit, self.estimator))
-            .then_some(Bar::OverBroadcastLimit),
+    fn exclusion(&self, join: &Plan, strategy: Strategy) -> Option<Exclusion> {
+        let mut replicated = [Strategy::REPLICATED, Strategy::FLIPPED_REPLICATED].into_iter();
+        let single_row = replicated.find(|it| it.has_single_row_build(join));
+        match (single_row, forced_distribution(self.planner.properties)) {
+            (Some(only), _) => (strategy != only).then_some(Exclusion::SingleRowSide),
+            (_, Some(forced)) => (strategy.distribution != forced).then_some(Exclusion::Forced),
+            _ => (strategy.distribution == Distribution::Replicated
+                && !fits(strategy.build(join), self.planner))
+            .then_some(Exclusion::OverBroadcastLimit),
         }
     }
 }
 
 /// Every way to cut a set in two, with its first input on the left, by ascending left side.
-fn splits(set: Set) -> impl Iterator<Item = (Set, Set)> {
+fn splits(set: InputSet) -> impl Iterator<Item = (InputSet, InputSet)> {
     let first = 1 << set.trailing_zeros();
     let rest = set ^ first;
-    std::iter::successors(Some(0), move |subset: &Set| Some(subset.wrapping_sub(rest) & rest))
+    std::iter::successors(Some(0), move |subset: &InputSet| Some(subset.wrapping_sub(rest) & rest))
         .take_while(move |subset| *subset != rest)
         .map(move |subset| (first | subset, rest ^ subset))
 }

@@ -1,10 +1,11 @@
 //! The sizes that the join rules fall back on when an estimate is unknown.
 
 use crate::cost::Estimator;
-use crate::plan::{Operator, Plan, Side};
+use crate::optimizer::pass::Planner;
+use crate::plan::{JoinSide, Operator, Plan};
 
-pub fn measure(plan: &Plan, estimator: &Estimator) -> Side {
-    Side {
+pub fn measure(plan: &Plan, estimator: &Estimator) -> JoinSide {
+    JoinSide {
         plan: plan.clone(),
         rows: estimator.estimate(plan).rows,
         bytes: estimator.bytes(plan),
@@ -14,9 +15,9 @@ pub fn measure(plan: &Plan, estimator: &Estimator) -> Side {
 }
 
 /// Whether a build is small enough to replicate, by its own size or by that of its tables.
-pub fn fits(build: &Plan, limit: u64, estimator: &Estimator) -> bool {
-    estimator.bytes(build) <= limit as f64
-        || source_total(build, &|source| estimator.bytes(source)) <= limit as f64
+pub fn fits(build: &Plan, Planner { properties, estimator, .. }: &Planner) -> bool {
+    let limit = properties.join_max_broadcast_table_size as f64;
+    estimator.bytes(build) <= limit || source_total(build, &|it| estimator.bytes(it)) <= limit
 }
 
 /// The sum of a figure over the scans and VALUES under a plan; unknown if rows can multiply.

@@ -1,96 +1,105 @@
-//! Which conjuncts pass through each kind of node.
+//! Which conditions can pass each kind of node, other than the joins.
 
-use itertools::{Either, Itertools};
-
-use super::Pushdown;
+use super::{Pushdown, tidy};
+use crate::error::Result;
 use crate::functions::is_deterministic;
 use crate::optimizer::expression::{Equalities, conjunction, fold};
-use crate::optimizer::projections::{assigned, can_inline};
-use crate::plan::{Expr, Operator, Plan, Symbol};
+use crate::optimizer::rules::count_uses;
+use crate::plan::{Exchange, Expr, Operator, Plan, Symbol, assigned};
 
-impl Pushdown<'_> {
-    /// The plan, filtered by these conjuncts. It may output more symbols than before.
-    pub(super) fn push(&mut self, plan: &Plan, conjuncts: Vec<Expr>) -> Plan {
-        let conjuncts = conjunction(conjuncts).into_conjuncts();
+impl Pushdown<'_, '_> {
+    /// The plan, with only the rows that pass these conjuncts.
+    pub(super) fn push(&mut self, plan: &Plan, conjuncts: Vec<Expr>) -> Result<Plan> {
+        self.planner.control.check()?;
+        let conjuncts = tidy(conjuncts);
         let (below, above) = match &plan.operator {
-            Operator::Join(join) => return self.push_into_join(plan, join, conjuncts),
-            Operator::SemiJoin(join) => return self.push_into_semi_join(plan, join, conjuncts),
+            Operator::Scan(_) => return Ok(plan.clone().filter(fold(Expr::all(conjuncts)))),
             Operator::Filter { predicate, .. } => {
                 return self.push(plan.input(), [vec![predicate.clone()], conjuncts].concat());
             }
-            Operator::Union { outputs, sources } => {
-                let inputs = plan.inputs.iter().zip(sources).map(|(input, source)| {
-                    let rename = |symbol: &Symbol| {
-                        outputs
-                            .iter()
-                            .position(|output| output == symbol)
-                            .map(|at| (&source[at]).into())
-                    };
-                    let renamed =
-                        conjuncts.iter().map(|conjunct| conjunct.clone().substitute(&rename));
-                    self.push(input, renamed.collect())
+            Operator::Join(join) => return self.push_into_join(plan, join, conjuncts),
+            Operator::SemiJoin(join) => return self.push_into_semi_join(plan, join, conjuncts),
+            Operator::Union { outputs, sources }
+            | Operator::Exchange(Exchange { outputs, sources, .. }) => {
+                let inputs = plan.inputs.iter().zip(sources).map(|(input, sources)| {
+                    let columns: Vec<_> =
+                        outputs.iter().cloned().zip(sources.iter().map(Expr::from)).collect();
+                    self.push(
+                        input,
+                        conjuncts.iter().map(|it| it.clone().inline(&columns)).collect(),
+                    )
                 });
-                return plan.with_inputs(inputs.collect());
+                return Ok(plan.with_inputs(inputs.collect::<Result<_>>()?));
             }
             Operator::Project(assignments) => {
-                divide(conjuncts, |conjunct| inline(conjunct, assignments))
+                let (below, above) = partition(conjuncts, |it| can_inline(it, assignments));
+                (below.into_iter().map(|it| restate(it, assignments)).collect(), above)
             }
-            Operator::Sort { .. } | Operator::Exchange(_) => (conjuncts, Vec::new()),
-            Operator::Aggregate(aggregate)
-                if !aggregate.keys.is_empty() && aggregate.empty_sets.is_none() =>
-            {
-                divide_by_scope(conjuncts, &aggregate.keys)
+            Operator::Sort { .. } => (conjuncts, Vec::new()),
+            Operator::AssignUniqueId(id) => partition(conjuncts, |it| !it.uses(id)),
+            // A condition on the keys alone keeps or drops whole groups, so it may come first.
+            Operator::Window(window) => on_keys(conjuncts, &window.partition),
+            Operator::TopNRanking(top) => on_keys(conjuncts, &top.partition),
+            Operator::MarkDistinct { keys, .. } => on_keys(conjuncts, keys),
+            Operator::GroupId(group) => {
+                let common: Vec<_> =
+                    group.common_keys().map(|(key, source)| (key.clone(), source.into())).collect();
+                let (below, above) = partition(conjuncts, |it| {
+                    is_deterministic(it) && it.uses_only(|key| assigned(&common, key).is_some())
+                });
+                (below.into_iter().map(|it| it.inline(&common)).collect(), above)
             }
-            Operator::GroupId(group) => divide(conjuncts, |conjunct| {
-                let in_every_set = |key| group.sets.iter().all(|set| set.contains(key));
-                let common = group.keys.iter().filter(|(key, _)| in_every_set(key));
-                let renames =
-                    common.map(|(key, source)| (key.clone(), source.into())).collect_vec();
-                let keys = renames.iter().map(|(key, _)| key.clone()).collect_vec();
-                inline(&only_over(conjunct, &keys)?, &renames)
-            }),
-            Operator::Window(window) => divide(conjuncts, |it| only_over(it, &window.partition)),
-            Operator::MarkDistinct { keys, .. } => divide(conjuncts, |it| only_over(it, keys)),
-            Operator::Unnest(unnest) => divide(conjuncts, |it| only_over(it, &unnest.passed)),
-            Operator::AssignUniqueId(_) => {
-                divide(conjuncts, |it| only_over(it, &plan.input().outputs))
+            // An empty grouping set gives a row even if no row is let in.
+            Operator::Aggregate(aggregate) if !aggregate.has_empty_set() => {
+                restate_over(&conjuncts, &aggregate.keys)
             }
+            Operator::Unnest(unnest) => restate_over(&conjuncts, &unnest.passed),
             _ => (Vec::new(), conjuncts),
         };
-        let mut below = Some(below);
-        plan.map_inputs(|input| self.push(input, below.take().unwrap_or_default()))
-            .filter(conjunction(above))
+        let pushed = plan.try_map_inputs(|input| self.push(input, below.clone()))?;
+        Ok(pushed.filter(conjunction(above)))
     }
 }
 
-/// The conjuncts that `lower` can restate for the input, and the rest.
-fn divide(conjuncts: Vec<Expr>, lower: impl Fn(&Expr) -> Option<Expr>) -> (Vec<Expr>, Vec<Expr>) {
-    conjuncts.into_iter().partition_map(|conjunct| match lower(&conjunct) {
-        Some(lowered) => Either::Left(lowered),
-        None => Either::Right(conjunct),
+/// Those that go below the node, and those that stay above it.
+type Sorted = (Vec<Expr>, Vec<Expr>);
+
+fn partition(conjuncts: Vec<Expr>, goes_below: impl Fn(&Expr) -> bool) -> Sorted {
+    conjuncts.into_iter().partition(goes_below)
+}
+
+fn on_keys(conjuncts: Vec<Expr>, keys: &[Symbol]) -> Sorted {
+    partition(conjuncts, |it| is_deterministic(it) && it.uses_only(|key| keys.contains(key)))
+}
+
+/// Like [`on_keys`], and uses the equalities among the conjuncts to restate others over the keys.
+fn restate_over(conjuncts: &[Expr], keys: &[Symbol]) -> Sorted {
+    let is_key = &|symbol: &Symbol| keys.contains(symbol);
+    let equalities = Equalities::new(conjuncts);
+    let split = equalities.split(is_key);
+    let (mut below, mut above) = (split.inside, [split.outside, split.across].concat());
+    for conjunct in Equalities::others(conjuncts) {
+        match equalities.rewrite(conjunct, is_key).filter(is_deterministic) {
+            Some(restated) => below.push(restated),
+            None => above.push(conjunct.clone()),
+        }
+    }
+    (below, above)
+}
+
+/// Below the projection, the conjunct computes the values itself. So it must not compute one twice,
+/// nor one that would come out differently each time.
+fn can_inline(conjunct: &Expr, assignments: &[(Symbol, Expr)]) -> bool {
+    count_uses([conjunct]).into_iter().all(|(symbol, uses)| match assigned(assignments, symbol) {
+        Some(Expr::Symbol(_) | Expr::Literal(..)) => true,
+        value => uses == 1 && value.is_some_and(is_deterministic),
     })
 }
 
-/// What can be said over `scope` alone, with the help of the equalities, and the rest.
-pub(super) fn divide_by_scope(conjuncts: Vec<Expr>, scope: &[Symbol]) -> (Vec<Expr>, Vec<Expr>) {
-    let equalities = Equalities::new(&conjuncts);
-    let (mut inside, mut rest) =
-        divide(Equalities::others(&conjuncts).cloned().collect(), |conjunct| {
-            equalities.rewrite(conjunct, scope).filter(is_deterministic)
-        });
-    let split = equalities.split(scope);
-    inside.extend(split.inside);
-    rest.extend(split.outside.into_iter().chain(split.across));
-    (inside, rest)
-}
-
-fn only_over(conjunct: &Expr, symbols: &[Symbol]) -> Option<Expr> {
-    (conjunct.uses_only(symbols) && is_deterministic(conjunct)).then(|| conjunct.clone())
-}
-
-fn inline(conjunct: &Expr, assignments: &[(Symbol, Expr)]) -> Option<Expr> {
-    let is_stable = |symbol| assigned(assignments, symbol).is_none_or(is_deterministic);
-    (conjunct.symbols().iter().all(is_stable) && can_inline([conjunct], assignments)).then(|| {
-        fold(conjunct.clone().substitute(&|symbol| assigned(assignments, symbol).cloned()))
-    })
+fn restate(conjunct: Expr, assignments: &[(Symbol, Expr)]) -> Expr {
+    let is_computed =
+        |it: &Symbol| assigned(assignments, it).is_some_and(|it| it.as_symbol().is_none());
+    let needs_folding = !conjunct.uses_only(|symbol| !is_computed(symbol));
+    let inlined = conjunct.inline(assignments);
+    if needs_folding { fold(inlined) } else { inlined }
 }

@@ -29,7 +29,7 @@ impl PrintedNode<'_> {
         match name {
             "Aggregate" => {
                 let step = descriptor.strip_prefix("type = ").unwrap_or("SINGLE");
-                let step = step.split([' ', ',', ']']).next()?;
+                let step = step.trim_start().split([' ', ',', ']']).next()?;
                 Some(format!("Aggregate {}", if step.starts_with('(') { "SINGLE" } else { step }))
             }
             "TopNRanking" | "RowNumber" | "Window" | "MarkDistinct" | "GroupId" | "Values" => {

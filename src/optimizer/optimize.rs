@@ -1,0 +1,61 @@
+//! Runs the passes over one query.
+
+use super::flip_points::add_flip_points;
+use super::pass::{Pass, Planner};
+use super::passes::{DECIDE_JOINS, FINISH, PREPARE_JOINS, SIMPLIFY_QUERY};
+use crate::control::Control;
+use crate::error::Result;
+use crate::plan::{Plan, SymbolAllocator};
+use crate::properties::Properties;
+use crate::stages::StageGraph;
+
+/// What one query is planned with.
+#[derive(Clone, Copy)]
+pub struct Optimizer<'a> {
+    pub properties: &'a Properties,
+    pub control: &'a Control,
+}
+
+impl Optimizer<'_> {
+    /// Takes the binder's plan, whose root is an `Output`.
+    pub fn optimize(self, plan: &Plan) -> Result<Plan> {
+        let mut planner = Planner::new(self, SymbolAllocator::default());
+        let decided = run(&[SIMPLIFY_QUERY, PREPARE_JOINS, DECIDE_JOINS], plan, &mut planner)?;
+        finish(&decided, planner)
+    }
+
+    /// Like [`Self::optimize`], and plans again under other settings to find where each join flips.
+    pub fn optimize_with_flip_points(self, plan: &Plan) -> Result<Plan> {
+        // Only the passes that those settings can sway are run again. The worker count sways the
+        // choice for DISTINCT aggregates too, so a query that has one starts again earlier.
+        let (once, again): (&[_], &[_]) = if has_distinct_aggregate(plan) {
+            (&[SIMPLIFY_QUERY], &[PREPARE_JOINS, DECIDE_JOINS])
+        } else {
+            (&[SIMPLIFY_QUERY, PREPARE_JOINS], &[DECIDE_JOINS])
+        };
+        let mut planner = Planner::new(self, SymbolAllocator::default());
+        let start = run(once, plan, &mut planner)?;
+        let symbols = planner.symbols.clone();
+        let decided = run(again, &start, &mut planner)?;
+        StageGraph::of(&decided)?;
+        let decided = add_flip_points(&decided, self, |properties| {
+            run(again, &start, &mut Planner::new(Optimizer { properties, ..self }, symbols.clone()))
+        })?;
+        finish(&decided, planner)
+    }
+}
+
+fn run(phases: &[&[&Pass]], plan: &Plan, planner: &mut Planner) -> Result<Plan> {
+    let mut passes = phases.iter().copied().flatten();
+    passes.try_fold(plan.clone(), |plan, pass| pass.run(&plan, planner))
+}
+
+fn finish(decided: &Plan, mut planner: Planner) -> Result<Plan> {
+    StageGraph::of(decided)?;
+    run(&[FINISH], decided, &mut planner)
+}
+
+fn has_distinct_aggregate(plan: &Plan) -> bool {
+    let mut calls = plan.nodes().filter_map(Plan::as_aggregate).flat_map(|node| &node.calls);
+    calls.any(|(_, call)| call.distinct)
+}
