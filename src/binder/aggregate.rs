@@ -30,6 +30,8 @@ pub(super) struct Block<'q> {
 #[derive(PartialEq)]
 pub(super) struct AggregateUse {
     function: &'static str,
+    /// The arguments as they are written, before any cast to the function's types.
+    pub written: Vec<Expr>,
     args: Vec<Expr>,
     distinct: bool,
     order: Vec<Ordering>,
@@ -111,9 +113,10 @@ impl Binder<'_> {
             }
             _ => {}
         }
-        let (signature, args) = resolve(&call.name, args)?;
+        let written = args;
+let (signature, args) = resolve(&call.name, written.clone())?;
         let used =
-            AggregateUse { function: signature.name, args, distinct: call.distinct, order, filter };
+            AggregateUse { function: signature.name, written, args, distinct: call.distinct, order, filter };
         let mut aggregates = block.aggregates.borrow_mut();
         self.search(aggregates.len())?;
         if let Some((symbol, _)) = aggregates.iter().find(|(_, earlier)| *earlier == used) {

@@ -151,7 +151,10 @@ impl Binder<'_> {
         let uses = block.aggregates.take();
         let keys = sets.iter().flatten().unique().collect_vec();
         let operands = uses.iter().flat_map(|(_, used)| used.operands()).collect_vec();
-        let (plan, computed) = self.compute(plan, &[operands.as_slice(), &keys].concat())?;
+        // Trino names an argument before it names its cast, and the names show in EXPLAIN.
+        let written = uses.iter().flat_map(|(_, used)| &used.written).collect_vec();
+        let (plan, computed) =
+            self.compute(plan, &[written.as_slice(), &operands, &keys].concat())?;
         let calls =
             uses.iter().map(|(symbol, used)| (symbol.clone(), used.call(&computed))).collect();
 

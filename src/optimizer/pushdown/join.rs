@@ -6,7 +6,7 @@ use super::{Destinations, Pushdown, tidy};
 use crate::error::Result;
 use crate::functions::is_deterministic;
 use crate::optimizer::expression::{conjunction, fold};
-use crate::plan::{Assignments, Comparison, Expr, Join, JoinKind, Plan, Symbol};
+use crate::plan::{Assignments, Comparison, Expr, Join, JoinKind, Operator, Plan, Symbol};
 
 /// An input of a join, with what is known to hold of its rows.
 pub struct Input<'a> {
@@ -48,10 +48,11 @@ impl Pushdown<'_, '_> {
         if kind == JoinKind::Inner && join.criteria.is_empty() {
             to.above.extend(join.filter.take());
         }
-        let (probe, build) = (self.push(&probe, to.probe)?, self.push(&build, to.build)?);
         let above = conjunction(to.above);
-        let joined = join.over_keeping(probe, build, |it| plan.has_output(it) || above.uses(it));
-        Ok(joined.filter(above).in_place_of(plan))
+        let columns = probe.outputs.iter().chain(&build.outputs);
+        join.outputs = columns.filter(|it| plan.has_output(it) || above.uses(it)).cloned().collect();
+        let inputs = vec![self.push(&probe, to.probe)?, self.push(&build, to.build)?];
+        Ok(Plan::new(Operator::Join(join), inputs).filter(above).select(&plan.outputs))
     }
 
     /// Makes a key of each equality between the two sides. A key must be a symbol, so a side that
