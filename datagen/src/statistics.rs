@@ -1,4 +1,5 @@
-//! The exact statistics of scales 0.01 and 1, as `tests/statistics.rs` has counted them.
+//! The exact statistics of scales 0.01 and 1, as `tests/statistics.rs` has counted them, and the
+//! approximate ones that Trino has for scale 3000.
 
 use crate::slice::Scale;
 use crate::table::Table;
@@ -24,6 +25,7 @@ pub fn summaries(table: Table, scale: Scale, order_status: Option<&str>) -> Vec<
         let (rows, distinct, distinct_bytes) = (next()?, next()?, next());
         Some(ColumnSummary { rows, distinct, distinct_bytes, range: next().zip(next()) })
     };
-    let lines = include_str!("../data/statistics.csv").lines();
+    let lines = (include_str!("../data/statistics.csv").lines())
+        .chain(include_str!("../data/statistics_sf3000.csv").lines());
     lines.filter_map(|line| summary(line.strip_prefix(&key)?)).collect()
 }

@@ -63,7 +63,8 @@ impl Strategy {
                     join.kind = join.kind.flip();
                 }
                 let (probe, build) = (self.probe(plan).clone(), self.build(plan).clone());
-                join.over_keeping(probe, build, |symbol| plan.has_output(symbol))
+                join.outputs.sort_by_key(|symbol| build.has_output(symbol));
+                Plan::new(Operator::Join(join), vec![probe, build])
             }
             _ => plan.clone(),
         }

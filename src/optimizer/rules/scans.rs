@@ -46,6 +46,7 @@ fn push_filter(plan: &Plan, tries_values: bool) -> Option<Plan> {
     let mut is_narrowed = false;
     for (symbol, known) in known_domains(scan) {
         let allowed = domains.columns.remove(&symbol);
+        let is_tested = allowed.is_some();
         let mut domain = allowed.map_or(known.clone(), |allowed| allowed.intersection(&known));
         if tries_values && domains.rest.iter().any(|conjunct| conjunct.uses(&symbol)) {
             domain = domain.intersection(&values_that_may_pass(scan, &symbol, &fixed)?);
@@ -53,8 +54,8 @@ fn push_filter(plan: &Plan, tries_values: bool) -> Option<Plan> {
         if domain.is_empty() {
             return Some(Plan::empty(&plan.outputs));
         }
-        if domain != known {
-            is_narrowed = true;
+        is_narrowed |= domain != known;
+        if domain != known || is_tested {
             let column = *assigned(&scan.columns, &symbol)?;
             taken.absorbed.retain(|filter| filter.column != column);
             taken.absorbed.push(AbsorbedFilter {
@@ -65,7 +66,10 @@ fn push_filter(plan: &Plan, tries_values: bool) -> Option<Plan> {
         }
     }
     // A connector that has nothing new to apply leaves the filter as it is written.
-    if !is_offered || (scan.has_taken_filter && !is_narrowed) {
+    let is_all_absorbed = domains.columns.is_empty()
+        && domains.rest.is_empty()
+        && taken.absorbed.len() == scan.absorbed.len();
+    if !is_offered || (scan.has_taken_filter && !is_narrowed && !is_all_absorbed) {
         return None;
     }
     let rest = simplify(conjunction([domains.into_predicate()].into_iter().chain(varying)));
