@@ -114,9 +114,15 @@ impl Binder<'_> {
             _ => {}
         }
         let written = args;
-let (signature, args) = resolve(&call.name, written.clone())?;
-        let used =
-            AggregateUse { function: signature.name, written, args, distinct: call.distinct, order, filter };
+        let (signature, args) = resolve(&call.name, written.clone())?;
+        let used = AggregateUse {
+            function: signature.name,
+            written,
+            args,
+            distinct: call.distinct,
+            order,
+            filter,
+        };
         let mut aggregates = block.aggregates.borrow_mut();
         self.search(aggregates.len())?;
         if let Some((symbol, _)) = aggregates.iter().find(|(_, earlier)| *earlier == used) {

@@ -184,6 +184,13 @@ impl Binder<'_> {
             if tail.with_ties {
                 ties.clone_from(&order);
             }
+            let rows = tail.limit.map(|count| count.saturating_add(tail.offset));
+            if !tail.with_ties && rows.is_some_and(|rows| rows > i32::MAX as u64) {
+                self.control.notice(
+                    "Trino 481 would refuse this query: after ORDER BY, its LIMIT and OFFSET may \
+                     add up to 2147483647 at most.",
+                );
+            }
             plan = keyed.then(Operator::Sort { order, partial: false });
         }
         if tail.offset > 0 {

@@ -1,5 +1,7 @@
 //! One SELECT, from its FROM to its ORDER BY.
 
+use std::ops::ControlFlow;
+
 use itertools::Itertools;
 use sqlparser::ast::{self, SelectItem, SelectItemQualifiedWildcardKind as Qualified};
 
@@ -318,6 +320,12 @@ impl Binder<'_> {
             }
             binder.search(items.len())?;
             let value = binder.expr(key, Site { scope: &scope, ..site })?;
+            if is_distinct && computes_from(key, &outputs) {
+                binder.control.notice(
+                    "Trino 481 would refuse this query: after SELECT DISTINCT, ORDER BY cannot \
+                     compute from a column of the select list. Order by position.",
+                );
+            }
             // A subquery or window function gets a new symbol each time, so DISTINCT, which must
             // find its keys in the select list, compares the text as well.
             let is_new = value.symbols().iter().any(|symbol| binder.deferred.contains_key(symbol));
@@ -330,6 +338,21 @@ impl Binder<'_> {
                 .map_or_else(|| value.clone(), |item| (&item.field.symbol).into()))
         })
     }
+}
+
+/// Whether the sort key is more than a name, and has the name of one of these columns in it.
+fn computes_from(key: &ast::Expr, columns: &[Field]) -> bool {
+    let find = |part: &ast::Expr| match part {
+        ast::Expr::CompoundIdentifier(parts)
+            if let [name] = &parts[..]
+                && columns.iter().any(|column| column.name == identifier(name).ok()) =>
+        {
+            ControlFlow::Break(())
+        }
+        _ => ControlFlow::Continue(()),
+    };
+    !matches!(bare(key), ast::Expr::CompoundIdentifier(_))
+        && ast::visit_expressions(key, find).is_break()
 }
 
 fn check_order_of_distinct(order: &[Ordering], plan: &Plan) -> Result<()> {

@@ -34,7 +34,7 @@ pub(super) struct Binder<'a> {
     pub session: &'a Namespace,
     /// The views being expanded, innermost last, each with where it looks up names.
     pub views: Vec<(TableName, Namespace)>,
-    control: &'a Control,
+    pub control: &'a Control,
     pub deferred: HashMap<Symbol, Deferred>,
     pub now: DateTime<Utc>,
     size: usize,

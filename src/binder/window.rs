@@ -35,7 +35,7 @@ pub(super) struct WindowUse {
 enum Bound {
     Fixed(FrameBound),
     Offset(fn(Symbol) -> FrameBound, Expr),
-    Value { key: Expr, bound: Expr },
+    Value { key: Expr, bound: Expr, offset: Expr },
 }
 
 impl WindowUse {
@@ -43,17 +43,29 @@ impl WindowUse {
         let offsets = self.bounds.iter_mut().flat_map(|bound| match bound {
             Bound::Fixed(_) => Vec::new(),
             Bound::Offset(_, offset) => vec![offset],
-            Bound::Value { key, bound } => vec![key, bound],
+            Bound::Value { key, bound, offset } => vec![key, bound, offset],
         });
         let order = self.order.iter_mut().map(|key| &mut key.value);
         self.args.iter_mut().chain(&mut self.partition).chain(order).chain(offsets)
+    }
+
+    /// Conditions that fail on a row whose frame has a negative or a NULL offset.
+    fn checks(&self) -> impl Iterator<Item = Expr> {
+        self.bounds.iter().filter_map(|bound| match bound {
+            Bound::Fixed(_) => None,
+            Bound::Offset(_, offset) | Bound::Value { offset, .. } => Some(Expr::Call {
+                function: FRAME_OFFSET,
+                args: vec![offset.clone()],
+                ty: Type::Boolean,
+            }),
+        })
     }
 
     fn call(&self, computed: &Computed) -> WindowCall {
         let [start, end] = self.bounds.each_ref().map(|bound| match bound {
             Bound::Fixed(bound) => bound.clone(),
             Bound::Offset(direction, offset) => direction(computed[offset].clone()),
-            Bound::Value { key, bound } => {
+            Bound::Value { key, bound, .. } => {
                 FrameBound::Value { key: computed[key].clone(), bound: computed[bound].clone() }
             }
         });
@@ -209,6 +221,7 @@ impl Binder<'_> {
         if uses.is_empty() {
             return Ok(plan);
         }
+        let plan = self.filter(plan, Expr::all(uses.iter().flat_map(|(_, used)| used.checks())))?;
         let operands =
             uses.iter_mut().flat_map(|(_, used)| used.operands()).map(|operand| &*operand);
         let (plan, computed) = self.compute(plan, &operands.collect_vec())?;
@@ -254,8 +267,6 @@ fn offset_bound(
     offset: Expr,
     order: &[Ordering],
 ) -> Result<Bound> {
-    let checked =
-        |offset: Expr| Expr::Call { function: FRAME_OFFSET, ty: offset.ty(), args: vec![offset] };
     let ty = offset.ty();
     let mismatch = || {
         ErrorKind::TypeMismatch
@@ -271,7 +282,7 @@ fn offset_bound(
             return Err(mismatch());
         }
         let direction = if preceding { FrameBound::Preceding } else { FrameBound::Following };
-        return Ok(Bound::Offset(direction, checked(offset.cast(&Type::BigInt))));
+        return Ok(Bound::Offset(direction, offset.cast(&Type::BigInt)));
     }
     let [Ordering { value: key, descending, .. }] = order else {
         let message = "Window frame of type RANGE PRECEDING or FOLLOWING requires one sort item";
@@ -282,7 +293,7 @@ fn offset_bound(
         return Err(mismatch());
     }
     let op = if preceding == *descending { Arithmetic::Add } else { Arithmetic::Subtract };
-    let bound = arithmetic(key.clone(), op, checked(offset))?;
+    let bound = arithmetic(key.clone(), op, offset.clone())?;
     let common = comparison_type(&key.ty(), op, &bound.ty())?;
-    Ok(Bound::Value { key: coerce(key.clone(), &common), bound: coerce(bound, &common) })
+    Ok(Bound::Value { key: coerce(key.clone(), &common), bound: coerce(bound, &common), offset })
 }

@@ -16,7 +16,7 @@ use super::state::Binder;
 use super::table::aliased;
 use crate::error::{ErrorKind, Result};
 use crate::functions::FAIL;
-use crate::plan::{Aggregate, AggregateCall, Comparison, Expr, Plan, Symbol, Type};
+use crate::plan::{Comparison, Expr, Operator, Plan, Symbol, Type, Window, WindowCall};
 use crate::sql::identifier;
 
 const MAX_RECURSION_DEPTH: usize = 10;
@@ -131,7 +131,7 @@ impl Binder<'_> {
         let mut inputs =
             relations.into_iter().map(|level| coerced(level, &types).into()).collect_vec();
         let too_deep = self.level(levels, MAX_RECURSION_DEPTH + 1)?;
-        inputs.push(self.must_be_empty(too_deep.plan, &types));
+        inputs.push(must_be_empty(coerced(too_deep, &types).into()));
         let plan = Plan::union(fields.iter().map(|field| field.symbol.clone()).collect(), inputs);
         Ok(Relation { plan, fields })
     }
@@ -157,23 +157,19 @@ impl Binder<'_> {
         }
         Ok(relation)
     }
+}
 
-    /// An input of no rows, which fails if `plan` has any.
-    fn must_be_empty(&mut self, plan: Plan, types: &[Type]) -> Branch {
-        let count = Symbol::new("count", Type::BigInt);
-        let message = varchar(&format!("Recursion depth limit exceeded ({MAX_RECURSION_DEPTH})"));
-        let fail = Expr::Call { function: FAIL, args: vec![message], ty: Type::Boolean };
-        let has_rows = Expr::from(&count).compare(Comparison::Greater, Expr::bigint(0));
-        let nulls =
-            types.iter().map(|ty| (Symbol::new("expr", ty.clone()), Expr::null(ty.clone())));
-        let plan =
-            Aggregate::new(Vec::new(), vec![(count, AggregateCall::of("count", Vec::new()))])
-                .over(plan)
-                .filter(Expr::if_else(has_rows, fail, Expr::FALSE))
-                .project(nulls.collect());
-        let symbols = plan.outputs.clone();
-        (plan, symbols)
-    }
+/// Fails on the branch's first row. The window keeps the check from being pushed down to rows
+/// that the branch would drop.
+fn must_be_empty((plan, columns): Branch) -> Branch {
+    let count = Symbol::new("count", Type::BigInt);
+    let message = varchar(&format!("Recursion depth limit exceeded ({MAX_RECURSION_DEPTH})"));
+    let fail = Expr::Call { function: FAIL, args: vec![message], ty: Type::Boolean };
+    let is_counted = Expr::from(&count).compare(Comparison::GreaterOrEqual, Expr::bigint(0));
+    let calls = vec![(count, WindowCall::of("count", Vec::new()))];
+    let counted =
+        plan.then(Operator::Window(Window { partition: Vec::new(), order: Vec::new(), calls }));
+    (counted.filter(Expr::if_else(is_counted, fail, Expr::TRUE)), columns)
 }
 
 /// The parts of a recursive query.

@@ -17,7 +17,7 @@ pub fn estimate(expr: &Expr, input: &Estimate) -> ColumnEstimate {
         Expr::Literal(value, ty) => {
             ColumnEstimate::new(Range::point(position(value, ty)), 0.0, f64::NAN)
         }
-        Expr::Cast { value, ty, .. } => cast(estimate(value, input), ty),
+        Expr::Cast { value, ty, safe: false } => cast(estimate(value, input), ty),
         Expr::Negate(value) => {
             let column = estimate(value, input);
             let Range { low, high, distinct } = column.range;

@@ -19,6 +19,7 @@ mod heading;
 mod joins;
 mod json;
 mod layout;
+mod sketch;
 mod skew;
 mod sql_text;
 mod statistics;
@@ -29,6 +30,7 @@ mod why;
 pub use diagnose::{Change, memory_error};
 pub use heading::Heading;
 pub use joins::JoinView;
+pub use sketch::sketch;
 
 use crate::error::Result;
 use crate::plan::Plan;

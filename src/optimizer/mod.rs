@@ -8,8 +8,6 @@ mod dynamic_filters;
 mod exchanges;
 mod expression;
 mod flip_points;
-#[cfg(test)]
-mod golden;
 mod joins;
 mod optimize;
 mod pass;

@@ -43,6 +43,18 @@ impl Optimizer<'_> {
         })?;
         finish(&decided, planner)
     }
+
+    /// Each pass in turn, with the plan that it leaves.
+    pub fn trace(self, plan: &Plan) -> Result<Vec<(&'static str, Plan)>> {
+        let (mut planner, mut plan) =
+            (Planner::new(self, SymbolAllocator::default()), plan.clone());
+        let passes = [SIMPLIFY_QUERY, PREPARE_JOINS, DECIDE_JOINS, FINISH].into_iter().flatten();
+        let run = |pass: &&Pass| {
+            plan = pass.run(&plan, &mut planner)?;
+            Ok((pass.name, plan.clone()))
+        };
+        passes.map(run).collect()
+    }
 }
 
 fn run(phases: &[&[&Pass]], plan: &Plan, planner: &mut Planner) -> Result<Plan> {

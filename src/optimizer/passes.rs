@@ -352,6 +352,10 @@ const JOIN_REMAINING_SUBQUERIES: Pass = Pass::walk(
 );
 
 /// Changes nothing, or fails. Trino counts the stages only at the end.
+///
+/// ```text
+/// Join of 151 tables    =>    QUERY_HAS_TOO_MANY_STAGES
+/// ```
 const CHECK_STAGES: Pass = Pass::walk("check stages", "PlanFragmenter", check_stages_early);
 
 /// ```text
@@ -510,8 +514,9 @@ const REORDER_JOINS: Pass = Pass::walk("reorder joins", "ReorderJoins", reorder_
 const PUSH_TOP_N: Pass = Pass::walk("push top n", "PushTopN", top_n::push_partial_top_n);
 
 /// ```text
-/// Project[b := a + 1]             Project[c := (x * 2) + 1]
-///   TopN Project[a := x * 2]  =>    TopN
+/// Project[x, y]
+///   Join[a.k = b.k]       =>    Join[a.k = b.k]
+///     b(k, y), a(k, x)            b(k, y), a(k, x)
 /// ```
 const TIDY_AFTER_REORDERING: Pass = Pass::rules(
     "tidy after reordering",

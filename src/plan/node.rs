@@ -120,8 +120,13 @@ impl Plan {
         if self.is_identity() { self.input() } else { self }
     }
 
+    /// Whether these are the node's very inputs, and not just equal ones.
+    pub fn has_inputs(&self, inputs: &[Plan]) -> bool {
+        inputs.iter().map(|input| input.id).eq(self.inputs.iter().map(|input| input.id))
+    }
+
     pub fn with_inputs(&self, inputs: Vec<Plan>) -> Self {
-        if inputs.iter().map(|input| input.id).eq(self.inputs.iter().map(|input| input.id)) {
+        if self.has_inputs(&inputs) {
             return self.clone();
         }
         Self::new(self.operator.clone(), inputs)

@@ -14,6 +14,7 @@ mod settings;
 mod state;
 mod statistics;
 mod tables;
+mod trace;
 mod view_depths;
 
 pub use compare::{Measurement, Variants};

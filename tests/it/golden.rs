@@ -11,8 +11,12 @@
 //! Each paragraph is one test, and runs in a new session as [`Lab::new`] makes it. A statement ends
 //! at a line that ends in `;`. `INSTA_UPDATE=always` records the output, and `GOLDEN=NAME` keeps
 //! the run to one script.
+//!
+//! A script in `tests/golden/passes` is named after a pass of the optimizer. Under each SELECT it
+//! records the plan before and after the first time that the pass changes it.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use itertools::Itertools;
@@ -32,8 +36,27 @@ fn shown(output: &Output) -> String {
     result.trim_end().lines().chain(output.notices()).join("\n")
 }
 
+/// The first change that the pass makes, with `-` before the lines that go and `+` before the new.
+fn change_by(pass: &str, plans: &[(&str, String)]) -> String {
+    let mut runs = plans.iter().tuple_windows().filter(|(_, (name, _))| *name == pass);
+    let Some(((_, before), (_, after))) = runs.find(|(before, after)| before.1 != after.1) else {
+        return "No change".to_owned();
+    };
+    let lines = similar::TextDiff::from_lines(before, after);
+    lines.iter_all_changes().map(|line| format!("{} {line}", line.tag())).join("")
+}
+
+fn passes_directory() -> PathBuf {
+    project_path("tests/golden/passes")
+}
+
+/// The name of the pass that a script is about, if it is about one.
+fn pass_of(script: &Path) -> Option<String> {
+    Some(script.strip_prefix(passes_directory()).ok()?.file_stem()?.to_str()?.replace('-', " "))
+}
+
 /// The paragraph with what its statements give today.
-fn replayed(paragraph: &str) -> String {
+fn replayed(paragraph: &str, pass: Option<&str>) -> String {
     let (mut lab, mut sql, mut lines) = (Lab::new(), Vec::new(), Vec::new());
     for line in paragraph.lines().filter(|line| !line.starts_with(RECORDED)) {
         lines.push(line.to_owned());
@@ -45,8 +68,12 @@ fn replayed(paragraph: &str) -> String {
             continue;
         };
         let sql = sql.drain(..).chain([last]).join("\n");
-        let text = match lab.session.execute(&sql) {
-            Ok(output) => shown(&output),
+        let outcome = match pass.filter(|_| sql.starts_with("SELECT")) {
+            Some(pass) => lab.session.trace(&sql).map(|plans| change_by(pass, &plans)),
+            None => lab.session.execute(&sql).map(|output| shown(&output)),
+        };
+        let text = match outcome {
+            Ok(text) => text,
             Err(error) if error.name() == "GENERIC_INTERNAL_ERROR" => panic!("{sql}\n{error}"),
             Err(error) => error.to_string(),
         };
@@ -61,7 +88,8 @@ fn replayed(paragraph: &str) -> String {
 fn check(script: &Path) -> Option<String> {
     let recorded = fs::read_to_string(script).unwrap().lines().join("\n");
     let paragraphs = recorded.split("\n\n").collect_vec();
-    let actual = map_in_parallel(&paragraphs, |paragraph| replayed(paragraph)).join("\n\n");
+    let pass = pass_of(script);
+    let actual = map_in_parallel(&paragraphs, |it| replayed(it, pass.as_deref())).join("\n\n");
     let difference = diff([&script.display().to_string(), "today"], &recorded, &actual)?;
     if env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
         fs::write(script, actual + "\n").unwrap();
@@ -72,14 +100,23 @@ fn check(script: &Path) -> Option<String> {
 
 #[test]
 fn every_script_gives_what_is_recorded() {
-    let directory = project_path("tests/golden");
-    let mut scripts = files_under(&directory, "sql");
-    // The scripts in `passes` show the plan between two passes, so the crate itself runs them.
-    scripts.retain(|script| !script.starts_with(directory.join("passes")));
+    let mut scripts = files_under(&project_path("tests/golden"), "sql");
     if let Some(name) = env::var_os("GOLDEN") {
         scripts.retain(|script| script.file_stem() == Some(&name));
     }
     assert!(!scripts.is_empty(), "no script is selected");
     let differences = scripts.iter().filter_map(|script| check(script)).join("\n");
     assert!(differences.is_empty(), "{differences}\nIf that is right, set INSTA_UPDATE=always");
+}
+
+#[test]
+fn every_pass_has_a_script_in_which_it_acts() {
+    let plans = Lab::new().session.trace("SELECT 1").unwrap();
+    let passes: BTreeSet<_> = plans[1..].iter().map(|(pass, _)| (*pass).to_owned()).collect();
+    let acts = |script: &&PathBuf| {
+        let text = fs::read_to_string(script).unwrap();
+        ["--> +", "--> -", "--> Query failed"].iter().any(|mark| text.contains(mark))
+    };
+    let scripts = files_under(&passes_directory(), "sql");
+    assert_eq!(passes, scripts.iter().filter(acts).filter_map(|it| pass_of(it)).collect());
 }

@@ -22,7 +22,7 @@ pub const MULTIPLE_ROWS: &str = "$multiple_rows";
 pub const MULTIPLE_ROWS_MESSAGE: &str = "Scalar sub-query has returned multiple rows";
 /// `$fail(message)`: a boolean that fails with NOT_SUPPORTED on any row that reaches it.
 pub const FAIL: &str = "$fail";
-/// `$frame_offset(x)`: x, failing with INVALID_WINDOW_FRAME if it is null or negative.
+/// `$frame_offset(x)`: true, but fails with INVALID_WINDOW_FRAME if x is null or negative.
 pub const FRAME_OFFSET: &str = "$frame_offset";
 
 pub fn register(registry: &mut Registry) {
@@ -63,7 +63,7 @@ pub fn register(registry: &mut Registry) {
         .never_fails();
     registry.define(&[FIELD], "").scalar(&[Any, BIGINT], Any, field).nullable();
     registry.define(&[FIT], "").scalar(&[Text], Text, fit);
-    registry.define(&[FRAME_OFFSET], "").scalar(&[Any], Any, frame_offset).accepting_nulls();
+    registry.define(&[FRAME_OFFSET], "").scalar(&[Any], BOOLEAN, frame_offset).accepting_nulls();
     registry.define(&[MULTIPLE_ROWS], "").scalar(&[], BOOLEAN, |_| {
         Err(ErrorKind::SubqueryMultipleRows.because(MULTIPLE_ROWS_MESSAGE))
     });
@@ -100,10 +100,10 @@ fn fit(call: &KernelCall) -> Result<ArrayRef> {
 }
 
 fn frame_offset(call: &KernelCall) -> Result<ArrayRef> {
-    let is_valid = |offset: Value| offset.position(call.result).is_some_and(|size| size >= 0.0);
+    let is_valid = |offset: Value| offset.position(&call.types[0]).is_some_and(|size| size >= 0.0);
     if !(0..call.rows).all(|row| is_valid(call.args[0].value(row))) {
         let message = "Window frame offset value must not be negative or null";
         return Err(ErrorKind::InvalidWindowFrame.because(message));
     }
-    Ok(call.args[0].array.clone())
+    Ok(Arc::new(arrow::array::BooleanArray::from(vec![true; call.rows])))
 }

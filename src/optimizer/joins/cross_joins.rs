@@ -23,7 +23,7 @@ pub fn eliminate_cross_joins(plan: &Plan, planner: &mut Planner) -> Option<Plan>
             let criteria = criteria.map(|(x, y)| (x.clone(), y.clone())).collect();
             Join::new(JoinKind::Inner, criteria, Expr::TRUE).over(probe, build)
         })?;
-    Some(joined.filter(Expr::all(graph.filters.clone())).in_place_of(plan))
+    Some(joined.filter(Expr::all(graph.filters.clone())).select(&plan.outputs))
 }
 
 /// Always the earliest input that is linked to those taken, or else the earliest left.

@@ -1,5 +1,7 @@
 //! Rebuilds a join once its conditions have been shared out.
 
+use itertools::Itertools;
+
 use super::inner_join::share_out_inner;
 use super::outer_join::{narrowed_kind, share_out_outer};
 use super::{Destinations, Pushdown, tidy};
@@ -39,6 +41,7 @@ impl Pushdown<'_, '_> {
             JoinKind::Full => Destinations { join: own, above: inherited, ..Default::default() },
         };
 
+        let written = join;
         let (mut join, probe, build) =
             self.with_conditions(plan, Join { kind, ..join.clone() }, to.join);
         if let Some(publisher) = &mut self.publisher {
@@ -50,9 +53,14 @@ impl Pushdown<'_, '_> {
         }
         let above = conjunction(to.above);
         let columns = probe.outputs.iter().chain(&build.outputs);
-        join.outputs = columns.filter(|it| plan.has_output(it) || above.uses(it)).cloned().collect();
+        join.outputs =
+            columns.filter(|it| plan.has_output(it) || above.uses(it)).cloned().collect();
         let inputs = vec![self.push(&probe, to.probe)?, self.push(&build, to.build)?];
-        Ok(Plan::new(Operator::Join(join), inputs).filter(above).select(&plan.outputs))
+        let is_same = join.outputs.len() == plan.outputs.len()
+            && has_same_conditions(&join, written)
+            && plan.has_inputs(&inputs);
+        let joined = if is_same { plan.clone() } else { Plan::new(Operator::Join(join), inputs) };
+        Ok(joined.filter(above).select(&plan.outputs))
     }
 
     /// Makes a key of each equality between the two sides. A key must be a symbol, so a side that
@@ -88,6 +96,11 @@ impl Pushdown<'_, '_> {
             key
         })
     }
+}
+
+fn has_same_conditions(a: &Join, b: &Join) -> bool {
+    (a.kind, &a.filter, &a.dynamic_filters) == (b.kind, &b.filter, &b.dynamic_filters)
+        && a.criteria.iter().sorted().eq(b.criteria.iter().sorted())
 }
 
 /// The probe's and the build's side of an equality between the two.

@@ -15,7 +15,11 @@ impl Pushdown<'_, '_> {
         let (below, above) = match &plan.operator {
             Operator::Scan(_) => return Ok(plan.clone().filter(fold(Expr::all(conjuncts)))),
             Operator::Filter { predicate, .. } => {
-                return self.push(plan.input(), [vec![predicate.clone()], conjuncts].concat());
+                let pushed =
+                    self.push(plan.input(), [vec![predicate.clone()], conjuncts].concat())?;
+                let is_same =
+                    pushed.predicate() == Some(predicate) && pushed.input().id == plan.input().id;
+                return Ok(if is_same { plan.clone() } else { pushed });
             }
             Operator::Join(join) => return self.push_into_join(plan, join, conjuncts),
             Operator::SemiJoin(join) => return self.push_into_semi_join(plan, join, conjuncts),

@@ -43,7 +43,8 @@ pub fn unfold_case_in_filter(plan: &Plan, _: &mut Planner) -> Option<Plan> {
 
 /// PushFilterIntoValues.
 pub fn filter_values(plan: &Plan, planner: &mut Planner) -> Option<Plan> {
-    let predicate = plan.predicate()?;
+    // Trino finds nothing to work out in a filter that is only a column.
+    let predicate = plan.predicate().filter(|predicate| predicate.as_symbol().is_none())?;
     let Operator::Values { outputs, rows } = &plan.input().operator else { return None };
     if rows.len() > planner.properties.push_filter_into_values_max_row_count
         || !rows.iter().flatten().chain([predicate]).all(is_deterministic)

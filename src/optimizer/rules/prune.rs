@@ -42,8 +42,8 @@ pub fn prune_below_projection(plan: &Plan, _: &mut Planner) -> Option<Plan> {
         return None;
     }
     let pruned = without_node(node, is_used).unwrap_or_else(|| narrow(node, is_used));
-    let is_unchanged = pruned.outputs.len() == node.outputs.len()
-        && pruned.inputs.iter().map(|it| it.id).eq(node.inputs.iter().map(|it| it.id));
+    let is_unchanged =
+        pruned.outputs.len() == node.outputs.len() && node.has_inputs(&pruned.inputs);
     (!is_unchanged).then(|| plan.with_inputs(vec![pruned]))
 }
 

@@ -45,7 +45,8 @@ fn explain_prints_trinos_text() {
     check("explain", &["text", SUFFIXES], |case| {
         let actual = case.lab().row(&format!("EXPLAIN {}", case.sql));
         let expected = case.expect["text"].as_str().expect(&case.id);
-        let [expected, actual] = [expected, &actual].map(|text| renumbered(&with_sorted_columns(text), &ids));
+        let [expected, actual] =
+            [expected, &actual].map(|text| renumbered(&with_sorted_columns(text), &ids));
         let as_printed = Difference::of_text(SUFFIXES, &expected, &actual);
         let [expected, actual] = [expected, actual].map(|text| renumbered(&text, &suffixes));
         Difference::of_text("text", &expected, &actual).into_iter().chain(as_printed).collect()

@@ -1,0 +1,16 @@
+-- The build computes what the probe is compared with, so that it can publish a dynamic filter.
+SELECT n.name FROM nation n, region r WHERE n.nationkey < r.regionkey * 2;
+-->   Output[columnNames = [name]] => [name]
+-->     Project[] => [name]
+--> -     Filter[filterPredicate = (nationkey < $operator$multiply(regionkey_0, bigint '2'))] => [nationkey, name, regionkey_0]
+--> -       CrossJoin[Distribution: REPLICATED] => [nationkey, name, regionkey_0]
+--> -         TableScan[table = memory:default.nation] => [nationkey, name]
+--> -         RemoteExchange[type = REPLICATE] => [regionkey_0]
+--> -           TableScan[table = memory:default.region] => [regionkey_0]
+--> +     Project[] => [nationkey, name, regionkey_0]
+--> +       Filter[filterPredicate = (nationkey < operator_multiply)] => [nationkey, name, regionkey_0, operator_multiply]
+--> +         CrossJoin[Distribution: REPLICATED] => [nationkey, name, regionkey_0, operator_multiply]
+--> +           TableScan[table = memory:default.nation] => [nationkey, name]
+--> +           Project[operator_multiply := $operator$multiply(regionkey_0, bigint '2')] => [regionkey_0, operator_multiply]
+--> +             RemoteExchange[type = REPLICATE] => [regionkey_0]
+--> +               TableScan[table = memory:default.region] => [regionkey_0]

@@ -1,0 +1,11 @@
+-- Windows are put in the order of their keys, so that one exchange serves both.
+SELECT count(*) OVER (PARTITION BY name, regionkey), count(*) OVER (PARTITION BY name) FROM nation;
+-->   Output[columnNames = [_col0, _col1]] => [count, count_0]
+-->     Project[] => [count, count_0]
+--> -     Window[partitionBy = [name], count_0 := count() RANGE UNBOUNDED_PRECEDING CURRENT_ROW] => [name, count, count_0]
+--> -       Project[] => [name, count]
+--> -         Window[partitionBy = [name, regionkey], count := count() RANGE UNBOUNDED_PRECEDING CURRENT_ROW] => [name, regionkey, count]
+--> +     Project[] => [name, count_0, count]
+--> +       Window[partitionBy = [name, regionkey], count := count() RANGE UNBOUNDED_PRECEDING CURRENT_ROW] => [name, regionkey, count_0, count]
+--> +         Window[partitionBy = [name], count_0 := count() RANGE UNBOUNDED_PRECEDING CURRENT_ROW] => [name, regionkey, count_0]
+-->             TableScan[table = memory:default.nation] => [name, regionkey]

@@ -1,0 +1,18 @@
+-- Two projections become one.
+SELECT k * 2 FROM (SELECT regionkey + 1 AS k FROM region EXCEPT SELECT regionkey + 2 FROM nation);
+-->   Output[columnNames = [_col0]] => [expr_4]
+-->     Project[expr_4 := $operator$multiply(k, bigint '2')] => [expr_4]
+-->       Project[] => [k]
+-->         Filter[filterPredicate = ((count >= bigint '1') AND (count_12 = bigint '0'))] => [k, count, count_12]
+-->           Aggregate[keys = [k], count := count(marker), count_12 := count(marker_5)] => [k, count, count_12]
+-->             Union[] => [k, marker, marker_5]
+--> -             Project[k_6 := expr, marker_7 := boolean 'true', marker_8 := null::boolean] => [k_6, marker_7, marker_8]
+--> -               Project[expr := $operator$add(regionkey, bigint '1')] => [expr]
+--> -                 TableScan[table = memory:default.region] => [regionkey]
+--> -             Project[k_9 := expr_3, marker_10 := null::boolean, marker_11 := boolean 'true'] => [k_9, marker_10, marker_11]
+--> -               Project[expr_3 := $operator$add(regionkey_1, bigint '2')] => [expr_3]
+--> -                 TableScan[table = memory:default.nation] => [regionkey_1]
+--> +             Project[k_6 := $operator$add(regionkey, bigint '1'), marker_7 := boolean 'true', marker_8 := null::boolean] => [k_6, marker_7, marker_8]
+--> +               TableScan[table = memory:default.region] => [regionkey]
+--> +             Project[k_9 := $operator$add(regionkey_1, bigint '2'), marker_10 := null::boolean, marker_11 := boolean 'true'] => [k_9, marker_10, marker_11]
+--> +               TableScan[table = memory:default.nation] => [regionkey_1]

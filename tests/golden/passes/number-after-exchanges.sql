@@ -1,0 +1,16 @@
+-- Rows get their ids after the shuffle, so that the grouping by id can stream.
+SELECT name FROM region r WHERE NOT EXISTS (SELECT * FROM nation n WHERE n.regionkey = r.regionkey AND n.name > r.name);
+-->   Output[columnNames = [name]] => [name]
+-->     Project[] => [name]
+-->       Filter[filterPredicate = $not(COALESCE(aggrbool, boolean 'false'))] => [name, aggrbool]
+-->         Project[] => [name, aggrbool]
+-->           Aggregate[keys = [regionkey, name, unique], aggrbool := bool_or(subquerytrue_3)] => [regionkey, name, unique, aggrbool]
+-->             LeftJoin[criteria = (regionkey = regionkey_1), filter = (name_0 > name), distribution = PARTITIONED] => [regionkey, name, unique, subquerytrue_3]
+--> -             RemoteExchange[type = REPARTITION, by regionkey] => [regionkey, name, unique]
+--> -               AssignUniqueId[] => [regionkey, name, unique]
+--> +             AssignUniqueId[] => [regionkey, name, unique]
+--> +               RemoteExchange[type = REPARTITION, by regionkey] => [regionkey, name]
+-->                   TableScan[table = memory:default.region] => [regionkey, name]
+-->               RemoteExchange[type = REPARTITION, by regionkey_1] => [subquerytrue_3, regionkey_1, name_0]
+-->                 Project[subquerytrue_3 := boolean 'true'] => [subquerytrue_3, regionkey_1, name_0]
+-->                   TableScan[table = memory:default.nation] => [name_0, regionkey_1]

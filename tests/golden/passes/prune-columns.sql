@@ -1,0 +1,13 @@
+-- A filter that has moved down no longer passes on the column that only orders the window below it.
+SELECT name FROM (SELECT name, row_number() OVER (ORDER BY comment) AS n FROM nation) WHERE n = 1;
+-->   Output[columnNames = [name]] => [name]
+-->     Project[] => [name]
+--> -     Project[] => [name, row_number]
+--> -       Filter[filterPredicate = (row_number = bigint '1')] => [name, comment, row_number]
+--> -         Window[orderBy = [comment ASC NULLS LAST], row_number := row_number() RANGE UNBOUNDED_PRECEDING CURRENT_ROW] => [name, comment, row_number]
+--> -           TableScan[table = memory:default.nation] => [name, comment]
+--> +     Project[] => [name]
+--> +       Filter[filterPredicate = (row_number = bigint '1')] => [name, row_number]
+--> +         Project[] => [name, row_number]
+--> +           Window[orderBy = [comment ASC NULLS LAST], row_number := row_number() RANGE UNBOUNDED_PRECEDING CURRENT_ROW] => [name, comment, row_number]
+--> +             TableScan[table = memory:default.nation] => [name, comment]

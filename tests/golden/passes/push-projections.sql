@@ -1,0 +1,14 @@
+-- A value that is computed from merged rows is computed by the workers that send them.
+SELECT upper(x) FROM (SELECT x FROM (VALUES 'a', 'b') t (x) ORDER BY x LIMIT 5);
+-->   Output[columnNames = [_col0]] => [expr]
+--> -   Project[expr := upper(field)] => [expr]
+--> -     RemoteMerge[orderBy = [field ASC NULLS LAST]] => [field]
+--> -       PartialSort[orderBy = [field ASC NULLS LAST]] => [field]
+--> -         RemoteExchange[type = REPARTITION] => [field]
+--> -           Values[(varchar(1) 'a'), (varchar(1) 'b')] => [field]
+--> +   Project[] => [expr]
+--> +     RemoteMerge[orderBy = [field ASC NULLS LAST]] => [field, expr]
+--> +       Project[upper := upper(field)] => [field, upper]
+--> +         PartialSort[orderBy = [field ASC NULLS LAST]] => [field]
+--> +           RemoteExchange[type = REPARTITION] => [field]
+--> +             Values[(varchar(1) 'a'), (varchar(1) 'b')] => [field]

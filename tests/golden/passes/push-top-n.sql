@@ -1,0 +1,11 @@
+-- Each branch of a union keeps only its own top rows.
+SELECT name FROM region UNION ALL SELECT name FROM nation ORDER BY name LIMIT 3;
+-->   Output[columnNames = [name]] => [name]
+-->     TopN[count = 3, orderBy = [name ASC NULLS LAST]] => [name]
+-->       Union[] => [name]
+--> -       TableScan[table = memory:default.region] => [name_0]
+--> -       TableScan[table = memory:default.nation] => [name_1]
+--> +       TopNPartial[count = 3, orderBy = [name_0 ASC NULLS LAST]] => [name_0]
+--> +         TableScan[table = memory:default.region] => [name_0]
+--> +       TopNPartial[count = 3, orderBy = [name_1 ASC NULLS LAST]] => [name_1]
+--> +         TableScan[table = memory:default.nation] => [name_1]

@@ -1,0 +1,14 @@
+-- ALL needs only the greatest value, and whether there are rows and NULLs.
+SELECT name FROM nation WHERE nationkey > ALL (SELECT regionkey FROM region);
+-->   Output[columnNames = [name]] => [name]
+-->     Project[] => [name]
+-->       Filter[filterPredicate = expr] => [name, expr]
+-->         Project[] => [name, expr]
+--> -         Apply[] => [nationkey, name, expr]
+--> -           TableScan[table = memory:default.nation] => [nationkey, name]
+--> -           TableScan[table = memory:default.region] => [regionkey_1]
+--> +         Project[expr := (CASE WHEN (count_all = bigint '0') THEN boolean 'true' ELSE ((nationkey > max) AND (CASE WHEN (count_all <> count_non_null) THEN null::boolean ELSE boolean 'true' END)) END)] => [nationkey, name, expr]
+--> +           CorrelatedJoin[] => [nationkey, name, min, max, count_all, count_non_null]
+--> +             TableScan[table = memory:default.nation] => [nationkey, name]
+--> +             Aggregate[min := min(regionkey_1), max := max(regionkey_1), count_all := count(*), count_non_null := count(regionkey_1)] => [min, max, count_all, count_non_null]
+--> +               TableScan[table = memory:default.region] => [regionkey_1]

@@ -1,0 +1,13 @@
+-- With too many groups for a partial aggregation to hold, rows are shuffled before ROLLUP repeats them.
+SELECT partkey, suppkey, count(*) FROM tpch.sf1.lineitem GROUP BY ROLLUP (partkey, suppkey);
+-->   Output[columnNames = [partkey, suppkey, _col2]] => [partkey_gid, suppkey_gid, count]
+-->     Project[] => [partkey_gid, suppkey_gid, count]
+-->       Aggregate[type = FINAL, keys = [partkey_gid, suppkey_gid, groupid], count := count(count_0)] => [partkey_gid, suppkey_gid, groupid, count]
+-->         LocalExchange[partitioning = HASH, arguments = [partkey_gid::bigint, suppkey_gid::bigint, groupid::bigint]] => [partkey_gid, suppkey_gid, groupid, count_0]
+-->           RemoteExchange[type = REPARTITION, by partkey_gid, by suppkey_gid, by groupid] => [partkey_gid, suppkey_gid, groupid, count_0]
+-->             Aggregate[type = PARTIAL, keys = [partkey_gid, suppkey_gid, groupid], count_0 := count(*)] => [partkey_gid, suppkey_gid, groupid, count_0]
+-->               GroupId[symbols = [[], [partkey], [partkey, suppkey]], partkey_gid := partkey, suppkey_gid := suppkey] => [partkey_gid, suppkey_gid, groupid]
+--> -               TableScan[table = tpch:sf1:lineitem] => [partkey, suppkey]
+--> +               LocalExchange[partitioning = HASH, arguments = [partkey::bigint]] => [partkey, suppkey]
+--> +                 RemoteExchange[type = REPARTITION, by partkey] => [partkey, suppkey]
+--> +                   TableScan[table = tpch:sf1:lineitem] => [partkey, suppkey]

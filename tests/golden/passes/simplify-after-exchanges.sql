@@ -1,0 +1,12 @@
+-- A condition that the scan enforces already is dropped from the filter.
+SELECT b.clerk FROM tpch.tiny.orders a JOIN tpch.tiny.orders b ON a.orderstatus = b.orderstatus WHERE a.orderstatus <> 'O' AND b.custkey < 9;
+-->   Output[columnNames = [clerk]] => [clerk_7]
+-->     InnerJoin[criteria = (orderstatus = orderstatus_3), distribution = REPLICATED] => [clerk_7]
+--> -     Filter[filterPredicate = (orderstatus IN (varchar(1) 'F', varchar(1) 'P'))] => [orderstatus]
+--> -       TableScan[table = tpch:tiny:orders, (orderstatus IN (varchar(1) 'F', varchar(1) 'P'))] => [orderstatus]
+--> +     TableScan[table = tpch:tiny:orders, (orderstatus IN (varchar(1) 'F', varchar(1) 'P'))] => [orderstatus]
+-->       RemoteExchange[type = REPLICATE] => [orderstatus_3, clerk_7]
+-->         Project[] => [orderstatus_3, clerk_7]
+--> -         Filter[filterPredicate = ((custkey_2 < bigint '9') AND (orderstatus_3 IN (varchar(1) 'F', varchar(1) 'P')))] => [custkey_2, orderstatus_3, clerk_7]
+--> +         Filter[filterPredicate = (custkey_2 < bigint '9')] => [custkey_2, orderstatus_3, clerk_7]
+-->             TableScan[table = tpch:tiny:orders, (orderstatus_3 IN (varchar(1) 'F', varchar(1) 'P'))] => [custkey_2, orderstatus_3, clerk_7]

@@ -1,0 +1,37 @@
+-- Each worker aggregates its own rows before the shuffle.
+SELECT regionkey, count(*) FROM nation GROUP BY regionkey;
+-->   Output[columnNames = [regionkey, _col1]] => [regionkey, count]
+--> -   Aggregate[keys = [regionkey], count := count(*)] => [regionkey, count]
+--> -     LocalExchange[partitioning = HASH, arguments = [regionkey::bigint]] => [regionkey]
+--> -       RemoteExchange[type = REPARTITION, by regionkey] => [regionkey]
+--> -         TableScan[table = memory:default.nation] => [regionkey]
+--> +   Aggregate[type = FINAL, keys = [regionkey], count := count(count_0)] => [regionkey, count]
+--> +     LocalExchange[partitioning = HASH, arguments = [regionkey::bigint]] => [regionkey, count_0]
+--> +       RemoteExchange[type = REPARTITION, by regionkey] => [regionkey, count_0]
+--> +         Aggregate[type = PARTIAL, keys = [regionkey], count_0 := count(*)] => [regionkey, count_0]
+--> +           TableScan[table = memory:default.nation] => [regionkey]
+
+-- If that at least halves the rows, it does so before a join too.
+USE tpch.sf1;
+SELECT n.name, sum(c.acctbal) FROM customer c JOIN nation n ON c.nationkey = n.nationkey GROUP BY n.name;
+-->   Output[columnNames = [name, _col1]] => [name_2, sum]
+--> -   Aggregate[keys = [name_2], sum := sum(acctbal)] => [name_2, sum]
+--> -     LocalExchange[partitioning = HASH, arguments = [name_2::varchar(25)]] => [acctbal, name_2]
+--> -       RemoteExchange[type = REPARTITION, by name_2] => [acctbal, name_2]
+--> -         InnerJoin[criteria = (nationkey = nationkey_1), distribution = REPLICATED, dynamicFilterAssignments = {nationkey_1 -> #df_1}] => [acctbal, name_2]
+--> -           Filter[dynamicFilters = {nationkey = #df_1}] => [nationkey, acctbal]
+--> -             TableScan[table = tpch:sf1:customer] => [nationkey, acctbal]
+--> -           LocalExchange[partitioning = SINGLE] => [nationkey_1, name_2]
+--> -             RemoteExchange[type = REPLICATE] => [nationkey_1, name_2]
+--> -               TableScan[table = tpch:sf1:nation] => [nationkey_1, name_2]
+--> +   Aggregate[type = FINAL, keys = [name_2], sum := sum(sum_4)] => [name_2, sum]
+--> +     LocalExchange[partitioning = HASH, arguments = [name_2::varchar(25)]] => [name_2, sum_4]
+--> +       RemoteExchange[type = REPARTITION, by name_2] => [name_2, sum_4]
+--> +         Aggregate[type = INTERMEDIATE, keys = [name_2], sum_4 := sum(sum_4)] => [name_2, sum_4]
+--> +           InnerJoin[criteria = (nationkey = nationkey_1), distribution = REPLICATED, dynamicFilterAssignments = {nationkey_1 -> #df_1}] => [sum_4, name_2]
+--> +             Aggregate[type = PARTIAL, keys = [nationkey], sum_4 := sum(acctbal)] => [nationkey, sum_4]
+--> +               Filter[dynamicFilters = {nationkey = #df_1}] => [nationkey, acctbal]
+--> +                 TableScan[table = tpch:sf1:customer] => [nationkey, acctbal]
+--> +             LocalExchange[partitioning = SINGLE] => [nationkey_1, name_2]
+--> +               RemoteExchange[type = REPLICATE] => [nationkey_1, name_2]
+--> +                 TableScan[table = tpch:sf1:nation] => [nationkey_1, name_2]
