@@ -11,6 +11,11 @@ impl TableHandle for StatisticsOnly {
         None
     }
 
+    /// As Hive and Iceberg do, where most such tables come from.
+    fn rebuilds_filters(&self) -> bool {
+        true
+    }
+
     fn may_hold_null(&self, _: usize) -> bool {
         false
     }
