@@ -1,13 +1,23 @@
 -- en: Before and after ANALYZE, and statistics on one side only
 -- ru: До и после ANALYZE; статистика только с одной стороны
--- simulator-only
 
--- en: The optimizer never looks at rows. All it knows is the statistics, and a new table has none.
--- ru: Оптимизатор не заглядывает в строки. Он знает только статистику, а у новой таблицы её нет.
-CREATE SCHEMA memory.shop;
-USE memory.shop;
+-- en: The optimizer never looks at rows. All it knows is the statistics. Hive and Iceberg gather
+-- them when Trino writes a table, but files that another program wrote may have none. We make two
+-- tables and drop their statistics, to get the same effect.
+--
+-- With --server, name a Hive catalog in --catalog: the lesson replaces its schema joinlab_lesson.
+-- ru: Оптимизатор не заглядывает в строки: он знает только статистику. Hive и Iceberg собирают её,
+-- когда в таблицу пишет сам Trino, а у файлов, которые записала другая программа, её может не быть.
+-- Чтобы получить такой случай, создадим две таблицы и удалим их статистику.
+--
+-- С флагом --server укажите в --catalog каталог Hive: урок пересоздаст в нём схему joinlab_lesson.
+DROP SCHEMA IF EXISTS joinlab_lesson CASCADE;
+CREATE SCHEMA joinlab_lesson;
+USE joinlab_lesson;
 CREATE TABLE orders AS SELECT orderkey, custkey FROM tpch.tiny.orders;
 CREATE TABLE customer AS SELECT custkey, name FROM tpch.tiny.customer;
+CALL system.drop_stats('joinlab_lesson', 'orders');
+CALL system.drop_stats('joinlab_lesson', 'customer');
 SHOW STATS FOR customer;
 
 -- en: NULL means unknown. There are 10 orders for each customer, and this query names the large

@@ -6,12 +6,16 @@
 -- - BROADCAST, printed in plans as REPLICATED, copies the whole build side to every worker. The
 -- probe side stays where it is.
 -- - PARTITIONED sends the rows of both sides to the worker that the hash of their key names.
+--
+-- joinlab plans as Trino 481 does. Another release may print or choose differently.
 -- ru: Hash join строит в памяти хеш-таблицу по одному входу, build-стороне, и пропускает через неё
 -- поток строк второго, probe-стороны. В кластере строки с равными ключами должны встретиться на
 -- одном воркере. Добиться этого можно двумя способами:
 -- - BROADCAST (в планах — REPLICATED) копирует build-сторону целиком на каждый воркер.
 -- Probe-сторона остаётся на месте.
 -- - PARTITIONED рассылает строки обеих сторон по воркерам согласно хешу ключа.
+--
+-- joinlab строит планы так же, как Trino 481. В другой версии план может выглядеть иначе.
 
 -- en: Exercise 1. We join 150,000,000 orders with 150,000 customers on 4 workers. Which
 -- distribution does the plan have, which table builds, and why?
@@ -36,102 +40,122 @@ EXPLAIN WHY SELECT o.orderkey, c.name
 FROM tpch.sf100.orders o JOIN tpch.sf1.customer c ON o.custkey = c.custkey;
 
 -- en: The usual answer is that customer, at 4.58MB, is under join_max_broadcast_table_size (100MB).
--- That is right, but real Trino is subtler: sf100 has no statistics, so no costs were compared at
--- all. A size rule broadcast the one side that is known to be small.
+-- That is right, but it is not all: sf100 has no statistics, so no costs were compared. A size rule
+-- broadcast the one side that is known to be small.
 --
--- Exercise 2. Force each distribution in turn. Does the probe side cross the network?
+-- Exercise 2. Force each distribution in turn. Does the probe side cross the network? BROADCAST
+-- gives the plan that you have just read, where it does not. Now the other way.
 -- ru: Обычно отвечают так: customer занимает 4.58MB, а это меньше join_max_broadcast_table_size
--- (100MB). Ответ верный, но в настоящем Trino всё тоньше: у sf100 нет статистики, поэтому стоимости
--- вообще не сравнивались. Сработало правило размера: рассылается та сторона, про которую известно,
--- что она мала.
+-- (100MB). Ответ верный, но неполный: у sf100 нет статистики, поэтому стоимости вообще не
+-- сравнивались. Сработало правило размера: рассылается та сторона, про которую известно, что она
+-- мала.
 --
 -- Упражнение 2. Задайте каждое распределение принудительно. Передаётся ли probe-сторона по сети?
-SET SESSION join_distribution_type = 'BROADCAST';
-EXPLAIN SELECT o.orderkey, c.name
-FROM tpch.sf100.orders o JOIN tpch.sf1.customer c ON o.custkey = c.custkey;
-
--- en: No: this is the plan that AUTOMATIC chose. Now the other way.
--- ru: Нет: это тот же план, который выбрал AUTOMATIC. Теперь второй способ.
+-- BROADCAST даёт уже знакомый вам план, и в нём она не передаётся. Попробуем второй способ.
 SET SESSION join_distribution_type = 'PARTITIONED';
 EXPLAIN SELECT o.orderkey, c.name
 FROM tpch.sf100.orders o JOIN tpch.sf1.customer c ON o.custkey = c.custkey;
 
--- en: Now it does. Both children of the join are a RemoteSource, and each table has a fragment of
--- its own with HASH output partitioning, so every order is sent over the network.
+-- en: Now it does. Both inputs of the join come from a RemoteSource, and each table has a fragment
+-- of its own with HASH output partitioning.
 --
--- Return to AUTOMATIC, and measure both ways on the 1,500,000 orders of sf1.
--- ru: Теперь передаётся. Оба потомка JOIN — RemoteSource, и у каждой таблицы свой фрагмент с
--- разбиением HASH: по сети уходит каждый заказ.
+-- But must every order be sent? The scan of orders has dynamicFilters: once customer is read, its
+-- keys are passed to that scan, which may then drop the orders that cannot match. Here that is 99%
+-- of them. Take both tables 100 times smaller, and measure with the filter off and on.
+-- ru: Теперь передаётся. Оба входа JOIN приходят из RemoteSource, и у каждой таблицы свой фрагмент
+-- с разбиением HASH.
 --
--- Вернём AUTOMATIC и измерим оба способа на 1 500 000 заказов из sf1.
-SET SESSION join_distribution_type = 'AUTOMATIC';
-USE tpch.sf1;
+-- Но обязательно ли отправлять каждый заказ? У скана orders есть dynamicFilters: когда customer
+-- прочитана, её ключи передаются в этот скан, и он может отбросить заказы, у которых заведомо нет
+-- пары. Здесь таких 99%. Уменьшим обе таблицы в 100 раз и измерим трафик без фильтра и с ним.
 -- predict lower network_bytes
--- predict lower peak_worker_bytes
-COMPARE SELECT count(*), sum(o.orderkey), max(c.name)
-FROM orders o JOIN customer c ON o.custkey = c.custkey;
+COMPARE (enable_dynamic_filtering IN (false, true))
+SELECT count(*), sum(o.orderkey), max(c.name)
+FROM tpch.sf1.orders o JOIN tpch.tiny.customer c ON o.custkey = c.custkey;
 
--- en: Exercise 3. Why is BROADCAST cheap on the network, and yet the one that fails on memory?
+-- en: The filter changed nothing: PARTITIONED still sends every order. A filter helps only the
+-- splits that start after it has arrived, and tpch starts all of its splits at once. So on tpch,
+-- the answer to exercise 2 stands. Other connectors can wait for the filter, as memory and Iceberg
+-- do. See what tpch would send if it waited.
+-- ru: Фильтр ничего не изменил: при PARTITIONED по сети по-прежнему уходит каждый заказ. Фильтр
+-- действует только на сплиты, которые начали читать после его прихода, а tpch запускает все сплиты
+-- сразу. Так что для tpch ответ на упражнение 2 остаётся в силе. Другие коннекторы, например memory
+-- и Iceberg, умеют дожидаться фильтра. Посмотрим, что было бы, если бы его дожидался и tpch.
+COMPARE (scans_wait_for_dynamic_filters IN (true))
+SELECT count(*), sum(o.orderkey), max(c.name)
+FROM tpch.sf1.orders o JOIN tpch.tiny.customer c ON o.custkey = c.custkey;
+
+-- en: The plan is the same, and PARTITIONED sends 309.29kB in place of 25.95MB. A plan says that
+-- the probe side is shuffled; only a run says how much of it.
 --
--- It sends 4 copies of the small table, 18.31MB, where PARTITIONED sends both tables once, 30.33MB.
--- But each worker must hold the whole build side and not a quarter of it, so adding workers never
--- makes it fit. Give each worker 5MB, which is 20MB in all: plenty for one copy of customer.
--- ru: Упражнение 3. Почему BROADCAST экономит сеть, но именно он падает по памяти?
+-- Exercise 3. Why is BROADCAST cheap on the network, and yet the one that fails on memory?
 --
--- Он передаёт 4 копии маленькой таблицы, 18.31MB, а PARTITIONED — обе таблицы по одному разу,
--- 30.33MB. Зато каждый воркер держит build-сторону целиком, а не её четверть, и сколько воркеров ни
--- добавляй, легче ему не станет. Дадим каждому воркеру по 5MB, всего 20MB: для одной копии customer
--- этого хватает с запасом.
--- simulator-only
-SET SESSION query_max_memory_per_node = '5MB';
--- simulator-only
+-- It sends 4 copies of the build side and nothing else. But each worker must hold that side whole,
+-- not a quarter of it, so adding workers never makes it fit. Let orders of sf1 be the build side:
+-- it is under 100MB, and customer of sf10 has no statistics. Give each worker 95MB, which is 380MB
+-- in all.
+-- ru: План тот же, а PARTITIONED передаёт 309.29kB вместо 25.95MB. Из плана видно, что
+-- probe-сторона идёт по сети, но какая её часть — покажет только запуск.
+--
+-- Упражнение 3. Почему BROADCAST экономит сеть, но именно он падает по памяти?
+--
+-- По сети идут только 4 копии build-стороны. Зато каждый воркер держит эту сторону целиком, а не её
+-- четверть, и сколько воркеров ни добавляй, легче ему не станет. Пусть build-стороной будет orders
+-- из sf1: она меньше 100MB, а у customer из sf10 статистики нет. Дадим каждому воркеру по 95MB,
+-- всего 380MB.
+SET SESSION join_distribution_type = 'AUTOMATIC';
+SET SESSION query_max_memory_per_node = '95MB';
 -- predict outcome
 -- expect-error EXCEEDED_LOCAL_MEMORY_LIMIT
-SELECT count(*), sum(o.orderkey), max(c.name)
-FROM orders o JOIN customer c ON o.custkey = c.custkey;
+SELECT count(*), max(o.clerk), max(o.orderpriority)
+FROM tpch.sf10.customer c JOIN tpch.sf1.orders o ON o.custkey = c.custkey;
 
--- en: The cluster is big enough for the data, and still the join fails. The likely cause:
--- a build side that is too large for one worker was broadcast. The cure has two steps.
--- 1. At once, force PARTITIONED for this query, so that each worker holds only its share.
--- ru: Кластеру памяти хватает, а JOIN всё равно падает. Вероятная причина: разослана
--- build-сторона, которая не помещается на один воркер. Лечится это в два шага.
--- 1. Сразу: задать для этого запроса PARTITIONED, чтобы каждый воркер держал только свою долю.
+-- en: The cluster is big enough for the data, and still the join fails. The optimizer has only an
+-- estimate of the rows' size, a hash table takes more room than its rows, and the memory limit
+-- plays no part in planning. The cure has two steps.
+-- 1. For now, force PARTITIONED for this query, so that each worker holds only its share.
+-- ru: Кластеру памяти хватает, а JOIN всё равно падает. Размер строк оптимизатор знает лишь по
+-- оценке, хеш-таблица занимает больше места, чем сами строки, а лимит памяти при выборе плана не
+-- учитывается. Лечится это в два шага.
+-- 1. Быстрое решение: задать для этого запроса PARTITIONED, чтобы каждый воркер держал только свою
+-- долю.
 SET SESSION join_distribution_type = 'PARTITIONED';
 -- predict outcome
-SELECT count(*), sum(o.orderkey), max(c.name)
-FROM orders o JOIN customer c ON o.custkey = c.custkey;
+SELECT count(*), max(o.clerk), max(o.orderpriority)
+FROM tpch.sf10.customer c JOIN tpch.sf1.orders o ON o.custkey = c.custkey;
 
--- en: 2. For good, let AUTOMATIC see the danger, and return to it. Usually that means ANALYZE,
--- because the statistics were stale. Here they are right, and it is the limit on broadcasts that
--- does not suit such small workers, so we lower it.
--- ru: 2. Насовсем: сделать так, чтобы AUTOMATIC видел опасность, и вернуться к нему. Обычно для этого
--- нужен ANALYZE, потому что статистика устарела. Здесь она верна, но порог рассылки слишком велик
--- для таких маленьких воркеров, поэтому снизим его.
-SET SESSION join_max_broadcast_table_size = '2MB';
+-- en: 2. For good, let AUTOMATIC see the danger, and return to it. Often that means ANALYZE,
+-- because statistics are stale or missing. It can also mean that the limit on broadcasts is too
+-- high for such small workers, so here we lower it.
+-- ru: 2. Надёжное решение: сделать так, чтобы AUTOMATIC видел опасность, и вернуться к нему. Часто
+-- для этого нужен ANALYZE, потому что статистика устарела или её нет. А бывает, что порог рассылки
+-- слишком велик для таких маленьких воркеров. Его мы и снизим.
+SET SESSION join_max_broadcast_table_size = '20MB';
 SET SESSION join_distribution_type = 'AUTOMATIC';
 -- predict distribution
-EXPLAIN WHY SELECT count(*), sum(o.orderkey), max(c.name)
-FROM orders o JOIN customer c ON o.custkey = c.custkey;
+EXPLAIN WHY SELECT count(*), max(o.clerk), max(o.orderpriority)
+FROM tpch.sf10.customer c JOIN tpch.sf1.orders o ON o.custkey = c.custkey;
 
--- en: Where real Trino is subtler than the short version, and the lesson that shows it:
+-- en: What the short answers leave out, and the lesson that shows it:
 -- - With no statistics at all, AUTOMATIC does not broadcast. It partitions, and builds on the table
 -- written second (analyze).
 -- - Bad broadcasts come from stale statistics, from underestimates or from forcing
 -- (stale-statistics).
--- - Being under 100MB only allows a broadcast. With 4 workers the probe side must also be about 5
--- times the build side (worker-count).
--- - Forcing is not always obeyed: RIGHT and FULL joins partition, and cross joins replicate
--- (outer-joins).
--- - A real worker also holds buffers for the rows that it sends and receives, so on tables this
--- small PARTITIONED saves less memory there than here, or none.
--- ru: В чём настоящий Trino тоньше краткой версии и в каком уроке это увидеть:
+-- - Being under 100MB only allows a broadcast. When both sizes are known, on 4 workers the probe
+-- side must also be about 5 times the build side (worker-count).
+-- - Forcing is not always obeyed. A FULL JOIN is always partitioned, and a cross join replicated. A
+-- RIGHT JOIN is broadcast only if it is turned around into a LEFT JOIN (outer-joins).
+-- - A real worker also holds buffers for the rows that it sends and receives, so on tables of a few
+-- megabytes PARTITIONED may save no memory at all.
+-- ru: О чём умалчивают короткие ответы и в каком уроке это можно увидеть:
 -- - Если статистики нет совсем, AUTOMATIC ничего не рассылает. Он выбирает PARTITIONED, а
 -- build-стороной делает таблицу, записанную второй (analyze).
 -- - Неудачный BROADCAST получается из-за устаревшей статистики, заниженной оценки или
 -- принудительной настройки (stale-statistics).
--- - Размер меньше 100MB лишь разрешает рассылку. На 4 воркерах probe-сторона должна быть ещё и
--- примерно в 5 раз больше build-стороны (worker-count).
--- - Настройка действует не всегда: RIGHT и FULL JOIN всегда PARTITIONED, а CROSS JOIN всегда
--- REPLICATED (outer-joins).
--- - Настоящий воркер держит ещё и сетевые буферы, поэтому на таких маленьких таблицах PARTITIONED
--- экономит там меньше памяти, чем здесь, или не экономит вовсе.
+-- - Размер меньше 100MB лишь разрешает рассылку. Если известны оба размера, на 4 воркерах
+-- probe-сторона должна быть ещё и примерно в 5 раз больше build-стороны (worker-count).
+-- - Настройка действует не всегда. FULL JOIN всегда получает PARTITIONED, а CROSS JOIN —
+-- REPLICATED. Для RIGHT JOIN рассылка возможна, только если оптимизатор развернёт его в LEFT JOIN
+-- (outer-joins).
+-- - Настоящий воркер держит ещё и сетевые буферы, поэтому на таблицах в несколько мегабайт
+-- PARTITIONED может совсем не дать выигрыша в памяти.

@@ -21,8 +21,9 @@ WHERE n.name = 'JAPAN';
 -- costs, so it too needs statistics on every table.
 --
 -- A dynamic filter drops rows sooner still. Once the build side is read, its keys are sent to the
--- scan of the probe side, which drops the rows that cannot match before they are shuffled. Take the
--- customers of 8 nations out of 25, in sf1.
+-- scan of the probe side, which drops the rows that cannot match before they are shuffled. The tpch
+-- connector does not wait for the filter, so we copy the tables to memory, which does. With
+-- --server, that replaces the schema memory.joinlab_lesson. Take the customers of 9 nations of 25.
 -- ru: В исходном порядке каждый заказ сначала находит своего клиента, и лишь потом отбрасываются
 -- остальные страны. После перестановки customer сперва соединяется с nation, и build-стороной для
 -- orders становятся только оставшиеся клиенты. При AUTOMATIC трафик падает со 105.79kB до 2.67kB.
@@ -30,36 +31,39 @@ WHERE n.name = 'JAPAN';
 --
 -- Динамический фильтр отбрасывает строки ещё раньше. Когда build-сторона прочитана, её ключи
 -- передаются в скан probe-стороны, и тот отсеивает заведомо лишние строки до отправки по сети.
--- Возьмём в sf1 клиентов 8 стран из 25.
+-- Коннектор tpch фильтра не дожидается, поэтому скопируем таблицы в memory: он дожидается. С флагом
+-- --server для этого будет пересоздана схема memory.joinlab_lesson. Возьмём клиентов 9 стран из 25.
 RESET SESSION enable_dynamic_filtering;
-SET SESSION scans_wait_for_dynamic_filters = true;
 SET SESSION task_concurrency = 1;
-SET SESSION join_distribution_type = 'PARTITIONED';
-USE tpch.sf1;
-EXPLAIN ANALYZE SELECT count(*), sum(o.orderkey)
+DROP SCHEMA IF EXISTS memory.joinlab_lesson CASCADE;
+CREATE SCHEMA memory.joinlab_lesson;
+USE memory.joinlab_lesson;
+CREATE TABLE orders AS SELECT orderkey, custkey FROM tpch.sf1.orders;
+CREATE TABLE customer AS SELECT custkey, nationkey FROM tpch.sf1.customer;
+COMPARE SELECT count(*), sum(o.orderkey)
 FROM orders o JOIN customer c ON o.custkey = c.custkey
-WHERE c.nationkey < 8;
+WHERE c.nationkey < 9;
 
--- en: Under the scan of orders, the filter is an exact set of 47,874 keys. It removes 68% of the
--- rows, and orders sends 8.24MB instead of 25.75MB. Now add three more nations.
--- ru: Под сканом orders видно, что фильтр — точное множество из 47 874 ключей. Он убирает 68% строк,
--- и из orders по сети уходит 8.24MB вместо 25.75MB. Теперь добавим ещё три страны.
-EXPLAIN ANALYZE SELECT count(*), sum(o.orderkey)
+-- en: The filter is the exact set of these customers' keys. It removes two orders of three, and
+-- PARTITIONED sends 9.73MB. Now add two more nations.
+-- ru: Фильтр — это точное множество ключей этих клиентов. Он убирает два заказа из трёх, и при
+-- PARTITIONED по сети уходит 9.73MB. Теперь добавим ещё две страны.
+COMPARE SELECT count(*), sum(o.orderkey)
 FROM orders o JOIN customer c ON o.custkey = c.custkey
 WHERE c.nationkey < 11;
 
--- en: With 66,086 keys the set is too large to send, and the filter keeps only their range. These
--- customers are spread over all the keys, so it removes nothing, and the whole shuffle is back.
+-- en: PARTITIONED jumps to 26.32MB. The set has grown too large to send, and the filter keeps only
+-- its range. These customers are spread over all the keys, so nearly every order passes. EXPLAIN
+-- ANALYZE shows the filter under the scan of orders.
 --
--- Each thread of a worker collects a set of up to 15,359 such keys, then a range of up to 30,000
--- build rows, and past that the filter accepts everything. It is a cliff: a slightly wider
--- condition, and a query that is several times heavier.
--- ru: Множество из 66 086 ключей слишком велико для передачи, и от фильтра остаётся только диапазон.
--- Эти клиенты разбросаны по всем ключам, поэтому он ничего не убирает, и по сети снова идёт всё.
+-- A partitioned join keeps a set of about 15,000 keys for each thread of each worker, which is why
+-- we set task_concurrency to 1. With more threads the limit is higher, but it is always there: a
+-- slightly wider condition, and a query that is several times heavier.
+-- ru: Трафик PARTITIONED вырос до 26.32MB. Множество стало слишком большим для передачи, и от
+-- фильтра остался только диапазон. Эти клиенты разбросаны по всем ключам, поэтому проходят почти
+-- все заказы. Сам фильтр виден в EXPLAIN ANALYZE под сканом orders.
 --
--- Каждый поток воркера собирает множество до 15 359 таких ключей, затем диапазон до 30 000 строк
--- build-стороны, а дальше фильтр пропускает всё. Это обрыв: условие чуть шире, а запрос в несколько
--- раз тяжелее.
-RESET SESSION scans_wait_for_dynamic_filters;
+-- При PARTITIONED в множество помещается около 15 000 ключей на каждый поток каждого воркера —
+-- потому мы и задали task_concurrency = 1. Чем больше потоков, тем выше порог, но он есть всегда:
+-- условие чуть шире, а запрос в несколько раз тяжелее.
 RESET SESSION task_concurrency;
-RESET SESSION join_distribution_type;

@@ -23,13 +23,14 @@ FROM customer c LEFT JOIN orders o ON o.custkey = c.custkey;
 COMPARE SELECT count(*), max(c.name), sum(o.totalprice)
 FROM customer c LEFT JOIN orders o ON o.custkey = c.custkey;
 
--- en: Forcing sends 1.03MB instead of 311.19kB, and takes far more memory. Left alone, AUTOMATIC
--- turns the join around into a partitioned RIGHT JOIN, so that the small table builds after all.
+-- en: Forcing sends 1.03MB instead of 311.19kB, and every worker holds all of orders. Left
+-- alone, AUTOMATIC turns the join around into a partitioned RIGHT JOIN, so that the small table
+-- builds after all.
 --
 -- A FULL JOIN keeps the rows of both sides. BROADCAST is still forced.
--- ru: Из-за настройки по сети уходит 1.03MB вместо 311.19kB, а памяти нужно гораздо больше. Без неё
--- AUTOMATIC разворачивает соединение в RIGHT JOIN с PARTITIONED, и build-стороной всё-таки
--- становится маленькая таблица.
+-- ru: Из-за настройки по сети уходит 1.03MB вместо 311.19kB, а каждый воркер держит orders
+-- целиком. Без неё AUTOMATIC разворачивает соединение в RIGHT JOIN с PARTITIONED, и build-стороной
+-- всё-таки становится маленькая таблица.
 --
 -- FULL JOIN сохраняет строки обеих сторон. BROADCAST по-прежнему задан.
 -- predict distribution

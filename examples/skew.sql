@@ -6,20 +6,19 @@
 -- ru: Две трети из наших 15 000 заказов сделаны гостями, и все они записаны на клиента 1.
 -- PARTITIONED отправляет равные ключи на один воркер.
 USE tpch.tiny;
-SET SESSION join_distribution_type = 'PARTITIONED';
-EXPLAIN ANALYZE
+-- predict lower skew
+COMPARE
 WITH sales AS (SELECT orderkey, IF(orderkey % 3 = 0, custkey, 1) AS custkey FROM orders)
 SELECT count(*), sum(s.orderkey), max(c.name)
 FROM sales s JOIN customer c ON s.custkey = c.custkey;
 
--- en: Look at the bars under the join: one worker does most of the work, and the query is as slow as
--- its busiest worker. COMPARE gives this as skew: the busiest worker's input over the mean, so that
--- 1.0 is even. Will more workers help?
--- ru: Посмотрите на полоски под JOIN: почти всю работу делает один воркер, а запрос длится столько,
--- сколько работает самый загруженный. В COMPARE это столбец skew: отношение входа самого
--- загруженного воркера к среднему; 1.0 означает «поровну». Поможет ли добавить воркеров?
--- predict lower skew
-COMPARE (worker_count IN (4, 16))
+-- en: skew is the busiest worker's input to the join over the mean, so that 1.0 is even. Under
+-- PARTITIONED one worker does most of the work, and a query is as slow as its busiest worker.
+-- EXPLAIN ANALYZE of the query draws a bar for each. Will more workers help?
+-- ru: В столбце skew вход JOIN на самом загруженном воркере поделён на средний; 1.0 означает
+-- «поровну». При PARTITIONED почти всю работу делает один воркер, а запрос ждёт именно его.
+-- Нагрузку на каждый воркер нарисует EXPLAIN ANALYZE этого запроса. Поможет ли добавить воркеров?
+COMPARE (worker_count IN (16))
 WITH sales AS (SELECT orderkey, IF(orderkey % 3 = 0, custkey, 1) AS custkey FROM orders)
 SELECT count(*), sum(s.orderkey), max(c.name)
 FROM sales s JOIN customer c ON s.custkey = c.custkey;
@@ -32,9 +31,10 @@ FROM sales s JOIN customer c ON s.custkey = c.custkey;
 -- ru: Нет. Все 10 000 гостевых заказов по-прежнему попадают на один воркер, а у остальных просто
 -- становится меньше дел. Зато помогает BROADCAST: строки probe-стороны остаются там, где их прочли.
 --
--- При разбиении NULL — такой же ключ, как любой другой. Запишем гостей как NULL и сохраним их заказы с
--- помощью LEFT JOIN.
-EXPLAIN ANALYZE
+-- При разбиении NULL — такой же ключ, как любой другой. Запишем гостей как NULL и сохраним их
+-- заказы с помощью LEFT JOIN.
+-- predict lower skew
+COMPARE
 WITH sales AS (SELECT orderkey, IF(orderkey % 3 = 0, custkey) AS custkey FROM orders)
 SELECT count(*), sum(s.orderkey), max(c.name)
 FROM sales s LEFT JOIN customer c ON s.custkey = c.custkey;
@@ -58,9 +58,8 @@ FROM sales s JOIN salted c
   ON s.custkey = c.custkey AND IF(s.custkey = 1, s.orderkey % 100, 0) = c.salt;
 
 -- en: Under PARTITIONED the skew falls from 2.81 to 1.15, at the price of one more column on the
--- network. Keep PARTITIONED forced for such a query: the optimizer has no estimate for UNNEST, so
+-- network. Force PARTITIONED for such a query: the optimizer has no estimate for UNNEST, so
 -- AUTOMATIC broadcasts orders. Statistics say nothing of hot keys, and it is for you to find them.
 -- ru: При PARTITIONED перекос падает с 2.81 до 1.15 ценой ещё одного столбца, идущего по сети. Для
--- такого запроса оставьте PARTITIONED заданным: оценки для UNNEST у оптимизатора нет, и AUTOMATIC
+-- такого запроса задайте PARTITIONED явно: оценки для UNNEST у оптимизатора нет, и AUTOMATIC
 -- рассылает orders. О горячих ключах статистика молчит, так что искать их придётся самим.
-RESET SESSION join_distribution_type;

@@ -2,54 +2,60 @@
 -- ru: Устаревшая статистика: таблица выросла, а её всё ещё рассылают
 -- simulator-only
 
--- en: A table of refunds starts small, and is analyzed while it is small. Each worker has 1MB.
--- ru: Таблица возвратов поначалу мала, и статистику по ней собирают именно тогда. У каждого воркера
--- есть 1MB.
-SET SESSION query_max_memory_per_node = '1MB';
+-- en: When Trino itself writes to Hive or Iceberg, it keeps the statistics up. They go stale when
+-- another program adds files to a Hive table. A server cannot play that program, so this lesson
+-- runs in the simulator, where a write to the memory catalog counts as such a load.
+--
+-- A table of orders starts small, and is analyzed while it is small. Each worker has 80MB.
+-- ru: Когда в Hive или Iceberg пишет сам Trino, он обновляет и статистику. Устаревает она, когда
+-- файлы в таблицу Hive добавляет другая программа. Сервер за такую программу сыграть не может,
+-- поэтому урок идёт на симуляторе: здесь запись в каталог memory считается загрузкой со стороны.
+--
+-- Таблица заказов поначалу мала, и статистику по ней собирают именно тогда. У каждого воркера есть
+-- 80MB.
+SET SESSION query_max_memory_per_node = '80MB';
 CREATE SCHEMA memory.shop;
 USE memory.shop;
-CREATE TABLE items AS SELECT orderkey, quantity FROM tpch.tiny.lineitem;
-ANALYZE items;
-CREATE TABLE refunds AS
-SELECT orderkey, clerk, orderpriority FROM tpch.tiny.orders WHERE orderkey <= 100;
-ANALYZE refunds;
--- predict distribution
-EXPLAIN WHY SELECT count(*), max(r.clerk), max(r.orderpriority), sum(i.quantity)
-FROM items i JOIN refunds r ON i.orderkey = r.orderkey;
+CREATE TABLE customer AS SELECT custkey, name FROM tpch.sf1.customer;
+ANALYZE customer;
+CREATE TABLE orders AS
+SELECT custkey, clerk, orderpriority FROM tpch.sf1.orders WHERE orderkey <= 100;
+ANALYZE orders;
+-- predict build
+EXPLAIN WHY SELECT count(*), max(o.clerk), max(o.orderpriority), max(c.name)
+FROM customer c JOIN orders o ON o.custkey = c.custkey;
 
--- en: Broadcasting 28 rows is the right choice. Then the table is loaded. INSERT does not touch the
--- statistics.
--- ru: Разослать 28 строк — правильное решение. Затем в таблицу загружают данные. Статистику INSERT
--- не обновляет.
-INSERT INTO refunds
-SELECT orderkey, clerk, orderpriority FROM tpch.tiny.orders WHERE orderkey > 100;
+-- en: Broadcasting 28 rows is the right choice. Then the rest is loaded, behind Trino's back.
+-- ru: Разослать 28 строк — правильное решение. Затем в обход Trino загружают всё остальное.
+INSERT INTO orders
+SELECT custkey, clerk, orderpriority FROM tpch.sf1.orders WHERE orderkey > 100;
 -- predict outcome
 -- expect-error EXCEEDED_LOCAL_MEMORY_LIMIT
-SELECT count(*), max(r.clerk), max(r.orderpriority), sum(i.quantity)
-FROM items i JOIN refunds r ON i.orderkey = r.orderkey;
+SELECT count(*), max(o.clerk), max(o.orderpriority), max(c.name)
+FROM customer c JOIN orders o ON o.custkey = c.custkey;
 
--- en: The optimizer still believes in 28 rows, and there are 15,000. Nobody changed the query or
+-- en: The optimizer still believes in 28 rows, and there are 1,500,000. Nobody changed the query or
 -- the settings, which is why this failure is so puzzling in production. On a real cluster, compare
 -- row_count in SHOW STATS with count(*). The cure is to tell the optimizer the truth.
--- ru: Оптимизатор по-прежнему верит в 28 строк, а их уже 15 000. Ни запрос, ни настройки никто не
--- менял, поэтому в продакшене такое падение и ставит в тупик. На настоящем кластере сравните
+-- ru: Оптимизатор по-прежнему верит в 28 строк, а их уже 1 500 000. Ни запрос, ни настройки никто
+-- не менял, поэтому в продакшене такое падение и ставит в тупик. На настоящем кластере сравните
 -- row_count из SHOW STATS с count(*). Чтобы это исправить, нужно сказать оптимизатору правду.
-ANALYZE refunds;
--- predict distribution
-EXPLAIN WHY SELECT count(*), max(r.clerk), max(r.orderpriority), sum(i.quantity)
-FROM items i JOIN refunds r ON i.orderkey = r.orderkey;
+ANALYZE orders;
+-- predict build
 -- predict outcome
-SELECT count(*), max(r.clerk), max(r.orderpriority), sum(i.quantity)
-FROM items i JOIN refunds r ON i.orderkey = r.orderkey;
+SELECT count(*), max(o.clerk), max(o.orderpriority), max(c.name)
+FROM customer c JOIN orders o ON o.custkey = c.custkey;
 
--- en: The worst case is a staging table that was analyzed while it was empty.
--- ru: Худший случай — промежуточная таблица, по которой статистику собрали, пока она была пуста.
-CREATE TABLE staging AS SELECT * FROM refunds WITH NO DATA;
+-- en: Now customer is the side that is copied. The worst case is a staging table that was analyzed
+-- while it was empty.
+-- ru: Теперь рассылается customer. Худший случай — промежуточная таблица, по которой статистику
+-- собрали, пока она была пуста.
+CREATE TABLE staging AS SELECT * FROM orders WITH NO DATA;
 ANALYZE staging;
-INSERT INTO staging SELECT * FROM refunds;
--- predict distribution
-EXPLAIN WHY SELECT count(*), max(s.clerk), max(s.orderpriority), sum(i.quantity)
-FROM items i JOIN staging s ON i.orderkey = s.orderkey;
+INSERT INTO staging SELECT * FROM orders;
+-- predict build
+EXPLAIN WHY SELECT count(*), max(o.clerk), max(o.orderpriority), max(c.name)
+FROM customer c JOIN staging o ON o.custkey = c.custkey;
 
 -- en: A row count of 0 is a figure like any other, and a table of 0 bytes is free to broadcast. An
 -- unknown count is quite another thing. Drop the statistics and see.
@@ -57,12 +63,12 @@ FROM items i JOIN staging s ON i.orderkey = s.orderkey;
 -- стоит. Неизвестное число строк — совсем другое дело. Удалим статистику и посмотрим.
 CALL system.drop_stats('shop', 'staging');
 -- predict build
-EXPLAIN WHY SELECT count(*), max(s.clerk), max(s.orderpriority), sum(i.quantity)
-FROM items i JOIN staging s ON i.orderkey = s.orderkey;
+EXPLAIN WHY SELECT count(*), max(o.clerk), max(o.orderpriority), max(c.name)
+FROM customer c JOIN staging o ON o.custkey = c.custkey;
 
--- en: A table of unknown size is never broadcast by AUTOMATIC. That does not make the plan good:
--- now items is the only side known to be under 100MB, so it is copied in its place. Only true
--- statistics are safe. Make ANALYZE the last step of every load.
--- ru: Таблицу неизвестного размера AUTOMATIC не рассылает никогда. Но хорошим план от этого не стал:
--- теперь только про items известно, что она меньше 100MB, и вместо staging копируется она.
--- Надёжна лишь верная статистика. Заканчивайте каждую загрузку командой ANALYZE.
+-- en: AUTOMATIC never broadcasts a table of unknown size. It copies the side that is known to be
+-- under 100MB, and this time that happens to be the smaller one; in the lesson analyze it is not.
+-- Only true statistics are safe. Make ANALYZE the last step of every load from outside.
+-- ru: Таблицу неизвестного размера AUTOMATIC не рассылает никогда. Он копирует ту сторону, про
+-- которую известно, что она меньше 100MB. На этот раз она и вправду меньше, а в уроке analyze —
+-- нет. Надёжна лишь верная статистика: заканчивайте каждую загрузку со стороны командой ANALYZE.

@@ -8,7 +8,6 @@
 -- PARTITIONED передаёт обе таблицы по одному разу, сколько бы воркеров ни было. Выполним одно
 -- соединение на 2, 8 и 32 воркерах, которым на всех разрешено 3MB.
 USE tpch.tiny;
--- simulator-only
 SET SESSION query_max_memory = '3MB';
 COMPARE (worker_count IN (2, 8, 32))
 SELECT count(*), sum(o.orderkey), max(c.name)

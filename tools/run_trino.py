@@ -96,6 +96,8 @@ def configure(run: Path, number: int, port: int, workers: int) -> Path:
     }
     if number == 0:
         settings["node-scheduler.include-coordinator"] = workers == 0
+        # Recording runs thousands of queries, whose history would fill the heap.
+        settings["query.min-expire-age"] = "1m"
     node = run / f"node{number}"
     node.mkdir()
     (node / "config.properties").write_text("".join(f"{k}={v}\n" for k, v in settings.items()))

@@ -1,12 +1,17 @@
-//! The lessons: their recorded transcripts, their two languages, and a teacher's own file.
+//! The lessons: their recorded transcripts, a real Trino's answers, their two languages, and a
+//! teacher's own file.
 
 use std::collections::BTreeSet;
 use std::io::{Read, Write};
 use std::process::Stdio;
+use std::{env, fs};
 
+use itertools::Itertools;
+use joinlab::frontend::Splitter;
 use regex::Regex;
 
-use crate::lab::{Ran, binary, joinlab, without_times};
+use crate::conformance::cases;
+use crate::lab::{Ran, binary, joinlab, project_path, without_times};
 
 /// Both streams of a piped replay in the order written, without the times.
 fn transcript(args: &[&str]) -> String {
@@ -38,8 +43,43 @@ fn prose(script: &str, mark: &str) -> Vec<String> {
     passages.collect()
 }
 
+/// What a replay answered to the predictions, and how its statements failed.
+fn answers(transcript: &str) -> String {
+    let answer = Regex::new(r"(?m)^(Answer: .*|Query failed \(\w+\))").unwrap();
+    answer.find_iter(transcript).map(|found| format!("{}\n", found.as_str())).collect()
+}
+
+/// The answers of a replay on a real Trino. `REMAKE=1` asks the server in `JOINLAB_TRINO` again.
+fn trinos_answers(name: &str) -> String {
+    let path = project_path(&format!("tests/data/lesson-answers/{name}.txt"));
+    if let (Ok(_), Ok(server)) = (env::var("REMAKE"), env::var("JOINLAB_TRINO")) {
+        let flags = ["--server", &server, "--output-format", "CSV_UNQUOTED"];
+        let release = joinlab(&flags, "SELECT version()").stdout;
+        let replayed = transcript(&["lesson", name, "--server", &server, "--catalog", "hive"]);
+        fs::write(&path, format!("Trino {release}{}", answers(&replayed))).unwrap();
+    }
+    let recorded = fs::read_to_string(path).unwrap();
+    recorded.lines().skip(1).map(|line| format!("{line}\n")).collect()
+}
+
+/// Trino's EXPLAIN is recorded for each query, up to where the lesson makes tables of its own.
+fn assert_plans_are_recorded(script: &str) {
+    let recorded = cases("explain");
+    let statements = Splitter::split(script).map(|step| step.sql.split_whitespace().join(" "));
+    for sql in statements.take_while(|sql| !sql.starts_with("CREATE")) {
+        let is_recorded = recorded.iter().any(|case| sql.ends_with(&case.sql));
+        assert!(is_recorded || !sql.contains("SELECT"), "run tools/lesson_cases.py for {sql}");
+    }
+}
+
 fn check(name: &str, script: &str) {
     let replayed = transcript(&["lesson", name]);
+    // No statement makes a real server's statistics stale.
+    if name != "stale-statistics" {
+        assert_eq!(answers(&replayed), trinos_answers(name));
+    }
+    assert_plans_are_recorded(script);
+
     let (english, russian) = (prose(script, "-- en:"), prose(script, "-- ru:"));
     assert_eq!(english.len(), russian.len());
     for (english, russian) in english.iter().zip(&russian) {

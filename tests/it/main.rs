@@ -21,6 +21,7 @@ mod mutation;
 mod nested_loop;
 mod parsers;
 mod planning;
+mod readme;
 mod remote;
 mod report;
 mod scripts;
