@@ -24,15 +24,18 @@
 //! # That join, stage by stage
 //!
 //! 1. `sql` reads the text, and `session` sees that it is a query.
-//! 2. `binder` finds both tables in the `catalog`, gives every column a typed symbol, and returns a
-//!    `plan`: two scans under a join, as they were written.
+//! 2. `binder` finds both tables in the `catalog`, each with a handle from its `connector`. It gives
+//!    every column a typed symbol, and returns a `plan`: two scans under a join, as they were written.
 //! 3. `optimizer` turns the condition into a key pair and drops the unused columns. From `cost` it
 //!    learns that orders is over five times the size of customer, so customer becomes the build
 //!    side, under a broadcast exchange. The join keeps the record of why.
-//! 4. `cluster` runs customer's fragment to its end and charges each worker for the table that
+//! 4. `stages` cuts the plan at that exchange into two stages.
+//! 5. `cluster` runs customer's stage to its end and charges each worker for the table that
 //!    `operators` builds from it. Each worker then streams its share of orders past that table.
-//! 5. `shell` prints the batches as they arrive, through `format`. For an EXPLAIN, `explain` prints
-//!    the plan, the record or the run's measurements instead.
+//! 6. `shell` prints the batches as they arrive. For an EXPLAIN, `explain` prints the stages, the
+//!    record or the run's measurements instead.
+//!
+//! `docs/architecture.md` takes the same way at more length, and has a glossary.
 
 mod backend;
 mod batch;

@@ -160,14 +160,14 @@ impl Binder<'_> {
 }
 
 /// Restates expressions over a SELECT's input in terms of its groups.
-pub(super) struct Groups {
+pub(super) struct Grouping {
     /// Each grouping expression, with the symbol that it has above the aggregation.
     pub keys: Vec<(Expr, Symbol)>,
     /// The symbols below the aggregation.
     pub input: HashSet<Symbol>,
 }
 
-impl Groups {
+impl Grouping {
     fn key(&self, expr: &Expr) -> Option<Expr> {
         self.keys.iter().find(|(key, _)| key == expr).map(|(_, symbol)| symbol.into())
     }

@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 use itertools::Itertools;
 use sqlparser::ast::{self, GroupByExpr};
 
-use super::aggregate::{Block, GroupingUse, Groups, not_scalar};
+use super::aggregate::{Block, Grouping, GroupingUse, not_scalar};
 use super::literal::whole_number;
 use super::refuse::foreign;
 use super::scope::Site;
@@ -146,7 +146,7 @@ impl Binder<'_> {
         plan: Plan,
         sets: &Sets,
         block: &Block<'_>,
-    ) -> Result<(Plan, Groups)> {
+    ) -> Result<(Plan, Grouping)> {
         let input = plan.outputs.iter().cloned().collect();
         let uses = block.aggregates.take();
         let keys = sets.iter().flatten().unique().collect_vec();
@@ -186,7 +186,7 @@ impl Binder<'_> {
         let plan = Aggregate { empty_sets, ..Aggregate::new(grouped_by, calls) }.over(plan);
         let groupings =
             block.groupings.take().into_iter().map(|used| grouping_value(used, sets, id.as_ref()));
-        Ok((plan.extend(groupings.try_collect()?), Groups { keys, input }))
+        Ok((plan.extend(groupings.try_collect()?), Grouping { keys, input }))
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use itertools::Itertools;
 use sqlparser::ast::{self, SelectItem, SelectItemQualifiedWildcardKind as Qualified};
 
-use super::aggregate::{Block, Groups};
+use super::aggregate::{Block, Grouping};
 use super::deferred::{Deferred, Ordering, symbol_for};
 use super::literal::whole_number;
 use super::query::Tail;
@@ -184,7 +184,7 @@ impl Binder<'_> {
         &mut self,
         expr: &mut Expr,
         position: Option<Position>,
-        groups: &Groups,
+        groups: &Grouping,
         columns: &[Field],
     ) -> Result<()> {
         groups.restate(expr, self).map_err(|symbol| {

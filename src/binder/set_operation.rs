@@ -9,10 +9,7 @@ use super::scope::{Field, Relation, Scope};
 use super::state::Binder;
 use crate::error::{ErrorKind, Result};
 use crate::functions::common_type;
-use crate::plan::{Expr, Operator, Plan, SetOperation, SetOperationKind, Symbol, Type};
-
-/// A plan, with the symbols that it gives to a set operation.
-pub(super) type Branch = (Plan, Vec<Symbol>);
+use crate::plan::{Branch, Expr, Operator, Plan, SetOperation, SetOperationKind, Symbol, Type};
 
 impl From<Relation> for Branch {
     fn from(relation: Relation) -> Self {

@@ -25,7 +25,7 @@ pub(super) enum Quantifier {
 
 /// What an expression asks of its subquery.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Question {
+enum SubqueryUse {
     Scalar,
     Exists,
     In,
@@ -35,7 +35,7 @@ enum Question {
 }
 
 pub(super) struct Subquery {
-    question: Question,
+    usage: SubqueryUse,
     /// Except under EXISTS, it has one output.
     pub plan: Plan,
     /// What IN, ANY or ALL compares with that output, in the same type.
@@ -46,7 +46,7 @@ pub(super) struct Subquery {
 /// A subquery as it is written. Trino runs one that a clause repeats only once.
 #[derive(PartialEq)]
 pub(super) struct WrittenSubquery {
-    question: Question,
+    usage: SubqueryUse,
     operand: Option<Expr>,
     query: ast::Query,
     place: Place,
@@ -56,22 +56,22 @@ pub(super) struct WrittenSubquery {
 impl Subquery {
     /// Trino joins the subqueries of one expression by kind, not as they are written.
     pub fn turn(&self) -> u8 {
-        match self.question {
-            Question::In => 0,
-            Question::Scalar => 1,
-            Question::Exists => 2,
-            Question::EqualsAny | Question::Quantified(..) => 3,
+        match self.usage {
+            SubqueryUse::In => 0,
+            SubqueryUse::Scalar => 1,
+            SubqueryUse::Exists => 2,
+            SubqueryUse::EqualsAny | SubqueryUse::Quantified(..) => 3,
         }
     }
 }
 
 impl Binder<'_> {
     pub(super) fn scalar_subquery(&mut self, query: &ast::Query, site: Site<'_>) -> Result<Expr> {
-        self.subquery(Question::Scalar, None, query, site)
+        self.subquery(SubqueryUse::Scalar, None, query, site)
     }
 
     pub(super) fn exists(&mut self, query: &ast::Query, site: Site<'_>) -> Result<Expr> {
-        self.subquery(Question::Exists, None, query, site)
+        self.subquery(SubqueryUse::Exists, None, query, site)
     }
 
     pub(super) fn in_subquery(
@@ -80,7 +80,7 @@ impl Binder<'_> {
         query: &ast::Query,
         site: Site<'_>,
     ) -> Result<Expr> {
-        self.subquery(Question::In, Some(value), query, site)
+        self.subquery(SubqueryUse::In, Some(value), query, site)
     }
 
     pub(super) fn quantified(
@@ -94,35 +94,32 @@ impl Binder<'_> {
         let ast::Expr::Subquery(query) = bare(right) else {
             return Err(foreign("ANY or ALL of anything but a subquery"));
         };
-        let question = match (op, quantifier) {
+        let usage = match (op, quantifier) {
             (Comparison::Equal, Quantifier::Any) | (Comparison::NotEqual, Quantifier::All) => {
-                Question::EqualsAny
+                SubqueryUse::EqualsAny
             }
             (Comparison::NotEqual, Quantifier::Any) => {
-                Question::Quantified(Comparison::Equal, Quantifier::All)
+                SubqueryUse::Quantified(Comparison::Equal, Quantifier::All)
             }
-            _ => Question::Quantified(op, quantifier),
+            _ => SubqueryUse::Quantified(op, quantifier),
         };
         let value = self.expr(left, site)?;
-        Ok(negated_if(
-            op == Comparison::NotEqual,
-            self.subquery(question, Some(value), query, site)?,
-        ))
+        Ok(negated_if(op == Comparison::NotEqual, self.subquery(usage, Some(value), query, site)?))
     }
 
     /// The symbol that will hold the answer.
     fn subquery(
         &mut self,
-        question: Question,
+        usage: SubqueryUse,
         operand: Option<Expr>,
         query: &ast::Query,
         site: Site<'_>,
     ) -> Result<Expr> {
         let Some(block) = site.block else {
-            return self.new_subquery(question, operand, query, site);
+            return self.new_subquery(usage, operand, query, site);
         };
         let written = WrittenSubquery {
-            question,
+            usage,
             operand: operand.clone(),
             query: query.clone(),
             place: if site.place == Place::Having { Place::Select } else { site.place },
@@ -133,14 +130,14 @@ impl Binder<'_> {
         {
             return Ok(answer.clone());
         }
-        let answer = self.new_subquery(question, operand, query, site)?;
+        let answer = self.new_subquery(usage, operand, query, site)?;
         block.subqueries.borrow_mut().push((written, answer.clone()));
         Ok(answer)
     }
 
     fn new_subquery(
         &mut self,
-        question: Question,
+        usage: SubqueryUse,
         operand: Option<Expr>,
         query: &ast::Query,
         site: Site<'_>,
@@ -148,20 +145,22 @@ impl Binder<'_> {
         self.count_join()?;
         let position = query_start(query);
         let relation = self.query(query, site.scope, false)?;
-        let (answer, plan, operand) = match (question, operand) {
+        let (answer, plan, operand) = match (usage, operand) {
             (_, Some(operand)) => {
                 let (operand, plan) = comparable(operand, one_column(relation))
                     .map_err(|error| error.at(position))?;
                 (Symbol::new("expr", Type::Boolean), plan, Some(operand))
             }
-            (Question::Exists, None) => (Symbol::new("exists", Type::Boolean), relation.plan, None),
+            (SubqueryUse::Exists, None) => {
+                (Symbol::new("exists", Type::Boolean), relation.plan, None)
+            }
             (_, None) => {
                 let plan = relation.plan.then(Operator::EnforceSingleRow);
                 let plan = one_column(Relation { plan, ..relation });
                 (plan.outputs[0].clone(), plan, None)
             }
         };
-        Ok(self.defer(answer, Deferred::Subquery(Subquery { question, plan, operand, position })))
+        Ok(self.defer(answer, Deferred::Subquery(Subquery { usage, plan, operand, position })))
     }
 
     /// Adds `result` to the outputs of `outer`.
@@ -171,12 +170,12 @@ impl Binder<'_> {
         result: &Symbol,
         subquery: Subquery,
     ) -> Result<Plan> {
-        let Subquery { question, plan, operand, position } = subquery;
+        let Subquery { usage, plan, operand, position } = subquery;
         let (outer, computed) = self.compute(outer, &operand.iter().collect_vec())?;
         let apply = |test| Operator::Apply(Apply { test, result: result.clone(), position });
         let compared = operand.map(|operand| (computed[&operand].clone(), plan.outputs[0].clone()));
-        let operator = match (question, compared) {
-            (Question::Quantified(op, quantifier), Some((value, reference))) => {
+        let operator = match (usage, compared) {
+            (SubqueryUse::Quantified(op, quantifier), Some((value, reference))) => {
                 apply(SubqueryTest::Quantified {
                     op,
                     all: quantifier == Quantifier::All,
@@ -185,7 +184,7 @@ impl Binder<'_> {
                 })
             }
             (_, Some((value, reference))) => apply(SubqueryTest::In { value, reference }),
-            (Question::Exists, None) => apply(SubqueryTest::Exists),
+            (SubqueryUse::Exists, None) => apply(SubqueryTest::Exists),
             (_, None) => Operator::CorrelatedJoin(CorrelatedJoin {
                 kind: JoinKind::Inner,
                 filter: Expr::TRUE,

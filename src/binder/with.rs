@@ -11,12 +11,12 @@ use super::literal::varchar;
 use super::query::{Tail, body_start};
 use super::refuse::{refuse_foreign, unsupported};
 use super::scope::{Names, Relation, Scope, position_of};
-use super::set_operation::{Branch, coerced, fields_like, keeps_duplicates};
+use super::set_operation::{coerced, fields_like, keeps_duplicates};
 use super::state::Binder;
 use super::table::aliased;
 use crate::error::{ErrorKind, Result};
 use crate::functions::FAIL;
-use crate::plan::{Comparison, Expr, Operator, Plan, Symbol, Type, Window, WindowCall};
+use crate::plan::{Branch, Comparison, Expr, Operator, Plan, Symbol, Type, Window, WindowCall};
 use crate::sql::identifier;
 
 const MAX_RECURSION_DEPTH: usize = 10;

@@ -1,9 +1,9 @@
 //! The simulated cluster: exchanges, scheduling, and the network and memory ledgers.
 //!
-//! The [`scheduler`] turns a plan into pipelines. A [`pipeline`] has one [`task`] per worker. The tasks advance together in
-//! waves, each a fixed amount of work, and between waves the [`ledger`] is checked and
-//! [`exchange`]s deliver. Nothing depends on how the host's threads happen to interleave, so every
-//! figure, and every sum of doubles, is the same on every run.
+//! The [`scheduler`] turns the stages into pipelines. A [`pipeline`] has one [`task`] per worker.
+//! The tasks advance together in waves, each a fixed amount of work, and between waves the
+//! [`ledger`] is checked and [`exchange`]s deliver. Nothing depends on how the host's threads happen
+//! to interleave, so every figure, and every sum of doubles, is the same on every run.
 
 mod buffers;
 mod dynamic_filters;

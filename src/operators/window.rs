@@ -65,7 +65,7 @@ struct RowPlace<'a> {
 }
 
 /// Where a frame starts, or the row after its end.
-type Edge<'a> = Box<dyn Fn(&RowPlace) -> usize + 'a>;
+type FrameEdge<'a> = Box<dyn Fn(&RowPlace) -> usize + 'a>;
 
 impl<'a> SortedRows<'a> {
     fn new(window: &'a Window, layout: &'a [Symbol], batch: &'a Batch) -> Result<Self> {
@@ -113,7 +113,7 @@ impl<'a> SortedRows<'a> {
         Ok(frames)
     }
 
-    fn edge(&self, unit: FrameUnit, bound: &FrameBound, is_end: bool) -> Result<Edge<'a>> {
+    fn edge(&self, unit: FrameUnit, bound: &FrameBound, is_end: bool) -> Result<FrameEdge<'a>> {
         // An end is the start of whatever comes next.
         let moved = move |at: &RowPlace, offset: i64| {
             let offset = offset.saturating_add(is_end.into()) as isize;
@@ -142,7 +142,7 @@ impl<'a> SortedRows<'a> {
     }
 
     /// A NULL key has a NULL bound, so its frame stops at the other NULLs.
-    fn value_edge(&self, key: &Symbol, bound: &Symbol, is_end: bool) -> Result<Edge<'a>> {
+    fn value_edge(&self, key: &Symbol, bound: &Symbol, is_end: bool) -> Result<FrameEdge<'a>> {
         let SortKey { descending, nulls_first, .. } = self.order[0];
         let (keys, bounds) =
             (canonical(self.column(key), key.ty()), canonical(self.column(bound), bound.ty()));

@@ -11,12 +11,12 @@ const MAX_RANGES: usize = 32;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Cut {
     Start,
-    At(Value, Edge),
+    At(Value, Beside),
     End,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Edge {
+enum Beside {
     Before,
     After,
 }
@@ -36,14 +36,15 @@ impl Domain {
             values.into_iter().partition(|value| value.is_null());
         let values: Vec<_> = values.into_iter().map(ordered).collect::<Option<_>>()?;
         let around =
-            |value: Value| [Cut::At(value.clone(), Edge::Before), Cut::At(value, Edge::After)];
+            |value: Value| [Cut::At(value.clone(), Beside::Before), Cut::At(value, Beside::After)];
         let cuts = values.into_iter().sorted().dedup().flat_map(around).collect();
         Some(Self { cuts, has_null: !nulls.is_empty() })
     }
 
     pub fn of_comparison(op: Comparison, value: &Value) -> Option<Self> {
         let value = ordered(value)?;
-        let (before, after) = (Cut::At(value.clone(), Edge::Before), Cut::At(value, Edge::After));
+        let (before, after) =
+            (Cut::At(value.clone(), Beside::Before), Cut::At(value, Beside::After));
         let cuts = match op {
             Comparison::Equal | Comparison::Identical => vec![before, after],
             Comparison::NotEqual => vec![Cut::Start, before, after, Cut::End],
@@ -88,8 +89,8 @@ impl Domain {
     /// The greatest value of a column of integers, if there is one.
     pub fn greatest_integer(&self) -> Option<i64> {
         match self.cuts.last()? {
-            Cut::At(value, Edge::After) => value.as_integer(),
-            Cut::At(value, Edge::Before) => value.as_integer()?.checked_sub(1),
+            Cut::At(value, Beside::After) => value.as_integer(),
+            Cut::At(value, Beside::Before) => value.as_integer()?.checked_sub(1),
             Cut::Start | Cut::End => None,
         }
     }
@@ -188,13 +189,13 @@ fn point_between<'a>(low: &'a Cut, high: &Cut) -> Option<&'a Value> {
 
 fn range_predicate(symbol: &Symbol, low: &Cut, high: &Cut) -> Vec<Expr> {
     let literal = |value: &Value| Expr::Literal(value.clone(), symbol.ty().clone());
-    if let (Cut::At(low, Edge::Before), Cut::At(high, Edge::After)) = (low, high) {
+    if let (Cut::At(low, Beside::Before), Cut::At(high, Beside::After)) = (low, high) {
         let [value, low, high] = [symbol.into(), literal(low), literal(high)].map(Box::new);
         return vec![Expr::Between { value, low, high }];
     }
     let bound = |cut: &Cut, before, after| match cut {
         Cut::At(value, side) => {
-            let op = if *side == Edge::Before { before } else { after };
+            let op = if *side == Beside::Before { before } else { after };
             Some(Expr::from(symbol).compare(op, literal(value)))
         }
         _ => None,

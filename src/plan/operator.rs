@@ -7,6 +7,9 @@ use super::{
     RowNumber, SemiJoin, Symbol, Table, TopNRanking, Window,
 };
 
+/// An input of a set operation, with its symbol for each of the operation's outputs.
+pub type Branch = (Plan, Vec<Symbol>);
+
 #[derive(Clone, Debug)]
 pub enum Operator {
     Scan(Scan),

@@ -85,7 +85,7 @@ impl Pairs {
 }
 
 /// A probe batch whose pairs are being listed.
-struct Listing {
+struct PendingPairs {
     batch: Batch,
     ids: Vec<u32>,
     row: usize,
@@ -97,7 +97,7 @@ struct Listing {
 pub struct Probe {
     shape: Arc<JoinShape>,
     table: Arc<BuildTable>,
-    listing: Option<Listing>,
+    listing: Option<PendingPairs>,
     /// Empty unless unmatched build rows are returned.
     build_matched: Vec<bool>,
 }
@@ -128,7 +128,7 @@ impl Probe {
         Pairs { probe: Some(rows.into()), build: build.into() }
     }
 
-    fn next_pairs(&self, listing: &mut Listing) -> (Vec<u32>, Vec<u32>) {
+    fn next_pairs(&self, listing: &mut PendingPairs) -> (Vec<u32>, Vec<u32>) {
         let (mut probe, mut build) =
             (Vec::with_capacity(BATCH_ROWS), Vec::with_capacity(BATCH_ROWS));
         while listing.row < listing.ids.len() && build.len() < BATCH_ROWS {
@@ -215,7 +215,7 @@ impl Processor for Probe {
         }
         let tracked = if kind.keeps_probe() || stops_at_first_match { batch.rows } else { 0 };
         self.listing =
-            Some(Listing { batch, ids, row: 0, listed: 0, matched: vec![false; tracked] });
+            Some(PendingPairs { batch, ids, row: 0, listed: 0, matched: vec![false; tracked] });
         self.more(control)
     }
 

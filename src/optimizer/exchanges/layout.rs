@@ -22,14 +22,14 @@ pub enum Scheme {
 
 /// Rows that agree on the arguments are on one worker.
 #[derive(Clone, PartialEq)]
-pub struct Placement {
+pub struct NodePartitioning {
     pub scheme: Scheme,
     /// Each is a symbol or, where a filter has left a column one value, that literal.
     pub arguments: Vec<Expr>,
     pub replicates_nulls_and_any: bool,
 }
 
-impl Placement {
+impl NodePartitioning {
     pub fn new(scheme: Scheme, keys: &[Symbol]) -> Self {
         Self {
             scheme,
@@ -52,19 +52,19 @@ impl Placement {
 #[derive(Clone, Default)]
 pub struct Layout {
     /// None if any row may be on any worker.
-    pub placement: Option<Placement>,
+    pub placement: Option<NodePartitioning>,
     pub order: RowOrder,
     /// The columns that have one value.
     pub constants: Assignments,
 }
 
 impl Layout {
-    pub fn placed(placement: Placement) -> Self {
+    pub fn placed(placement: NodePartitioning) -> Self {
         Self { placement: Some(placement), ..Self::default() }
     }
 
     pub fn single_node() -> Self {
-        Self::placed(Placement::new(Scheme::SingleNode, &[]))
+        Self::placed(NodePartitioning::new(Scheme::SingleNode, &[]))
     }
 
     pub fn is_single_node(&self) -> bool {
@@ -73,7 +73,7 @@ impl Layout {
 
     /// The placement, if it keeps the rows that agree on these keys together. So does one on fewer
     /// keys, unless `exactly` asks for all of them.
-    pub fn placement_on(&self, keys: &[Symbol], exactly: bool) -> Option<&Placement> {
+    pub fn placement_on(&self, keys: &[Symbol], exactly: bool) -> Option<&NodePartitioning> {
         self.placement.as_ref().filter(|placement| {
             let mut varying = placement.keys();
             varying.retain(|key| assigned(&self.constants, key).is_none());
@@ -115,7 +115,9 @@ impl Layout {
             Operator::Window(window) => ordered(&window.partition, &window.order),
             Operator::AssignUniqueId(id) => {
                 let (mut layout, id) = (input(), vec![id.clone()]);
-                layout.placement.get_or_insert_with(|| Placement::new(Scheme::UniqueId, &id));
+                layout
+                    .placement
+                    .get_or_insert_with(|| NodePartitioning::new(Scheme::UniqueId, &id));
                 // The id stands for the whole row.
                 let others = node.input().outputs.iter().cloned().map(Arrangement::Constant);
                 let items = layout.order.items().chain([Arrangement::Grouped(id)]).chain(others);
@@ -152,7 +154,7 @@ impl Layout {
     fn of_scan(scan: &Scan) -> Self {
         let placement = scan.table.partitioning().and_then(|partitioning| {
             let keys = scan.symbols_for(&partitioning.columns)?;
-            Some(Placement::new(Scheme::Connector(partitioning.handle), &keys))
+            Some(NodePartitioning::new(Scheme::Connector(partitioning.handle), &keys))
         });
         let sorted = scan.table.sorted_by().iter().map_while(|&column| {
             let symbol = scan.symbol_for(column)?.clone();
@@ -202,9 +204,9 @@ impl Layout {
             Partitioning::Connector { handle, .. } => Some(Scheme::Connector(handle.clone())),
             Partitioning::Broadcast | Partitioning::RoundRobin => None,
         };
-        let placement = scheme.map(|scheme| Placement {
+        let placement = scheme.map(|scheme| NodePartitioning {
             replicates_nulls_and_any: to.replicates_nulls_and_any(),
-            ..Placement::new(
+            ..NodePartitioning::new(
                 scheme,
                 if exchange.scope == ExchangeScope::Local { &[] } else { to.keys() },
             )

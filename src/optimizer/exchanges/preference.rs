@@ -3,7 +3,7 @@
 
 use itertools::Itertools;
 
-use super::layout::Placement;
+use super::layout::NodePartitioning;
 use crate::plan::{Expr, Symbol};
 
 #[derive(Clone, PartialEq)]
@@ -16,7 +16,7 @@ pub enum Preference {
         replicates_nulls_and_any: bool,
     },
     /// By this very rule, to meet rows that are placed so already.
-    Placed(Placement),
+    Placed(NodePartitioning),
 }
 
 impl Preference {

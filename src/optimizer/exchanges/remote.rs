@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 use itertools::Itertools;
 
-use super::layout::{Layout, Placement, Scheme};
+use super::layout::{Layout, NodePartitioning, Scheme};
 use super::preference::Preference;
 use crate::error::Result;
 use crate::optimizer::pass::Planner;
@@ -235,7 +235,7 @@ impl Placer<'_, '_> {
         build_keys: &[Symbol],
         replicates_nulls_and_any: bool,
     ) -> Vec<Placed> {
-        let replicating = |placement| Placement { replicates_nulls_and_any, ..placement };
+        let replicating = |placement| NodePartitioning { replicates_nulls_and_any, ..placement };
         if let Some(matching) = self.matching(&probe, probe_keys, build_keys).map(replicating) {
             let build = self.place(build, &Preference::Placed(matching.clone()));
             let may_stay = self.planner.properties.colocated_join
@@ -250,16 +250,19 @@ impl Placer<'_, '_> {
         };
         let build = self.place(build, &wanted);
         let has_right_nulls =
-            |it: &Placement| it.replicates_nulls_and_any == replicates_nulls_and_any;
+            |it: &NodePartitioning| it.replicates_nulls_and_any == replicates_nulls_and_any;
         if let Some(matching) =
             self.matching(&build, build_keys, probe_keys).filter(has_right_nulls)
         {
             return vec![
-                self.send_to(probe, &Placement { replicates_nulls_and_any: false, ..matching }),
+                self.send_to(
+                    probe,
+                    &NodePartitioning { replicates_nulls_and_any: false, ..matching },
+                ),
                 build,
             ];
         }
-        let hash = |keys| Placement::new(Scheme::Hash, keys);
+        let hash = |keys| NodePartitioning::new(Scheme::Hash, keys);
         vec![
             self.send_to(probe, &hash(probe_keys)),
             self.send_to(build, &replicating(hash(build_keys))),
@@ -272,7 +275,7 @@ impl Placer<'_, '_> {
         side: &Placed,
         own_keys: &[Symbol],
         other_keys: &[Symbol],
-    ) -> Option<Placement> {
+    ) -> Option<NodePartitioning> {
         let placement =
             self.spread_on(side, own_keys).filter(|it| it.scheme != Scheme::UniqueId)?;
         placement.translate(|key| match own_keys.iter().position(|own| own == key) {
@@ -282,7 +285,7 @@ impl Placer<'_, '_> {
     }
 
     /// An exchange's keys are columns, so a constant among the arguments is sent as one.
-    pub fn send_to(&mut self, rows: Placed, placement: &Placement) -> Placed {
+    pub fn send_to(&mut self, rows: Placed, placement: &NodePartitioning) -> Placed {
         let mut constants = Vec::new();
         let keys = placement.arguments.iter().map(|argument| {
             argument.as_symbol().cloned().unwrap_or_else(|| {
@@ -314,12 +317,12 @@ impl Placer<'_, '_> {
         if is_ignored { Preference::partitioned_on(keys) } else { wanted.shared_with(keys) }
     }
 
-    fn placement_on<'r>(&self, rows: &'r Placed, keys: &[Symbol]) -> Option<&'r Placement> {
+    fn placement_on<'r>(&self, rows: &'r Placed, keys: &[Symbol]) -> Option<&'r NodePartitioning> {
         rows.layout.placement_on(keys, self.planner.properties.use_exact_partitioning)
     }
 
     /// Like [`Self::placement_on`], for work that should not be left to one worker.
-    pub fn spread_on<'r>(&self, rows: &'r Placed, keys: &[Symbol]) -> Option<&'r Placement> {
+    pub fn spread_on<'r>(&self, rows: &'r Placed, keys: &[Symbol]) -> Option<&'r NodePartitioning> {
         self.placement_on(rows, keys).filter(|placement| placement.scheme != Scheme::SingleNode)
     }
 }
@@ -328,7 +331,7 @@ impl Placer<'_, '_> {
 fn lie_alike(
     probe: &Layout,
     build: &Layout,
-    matching: &Placement,
+    matching: &NodePartitioning,
     probe_keys: &[Symbol],
     build_keys: &[Symbol],
 ) -> bool {

@@ -2,12 +2,10 @@
 
 use itertools::Itertools;
 
-use super::layout::{Layout, Placement, Scheme};
+use super::layout::{Layout, NodePartitioning, Scheme};
 use super::preference::Preference;
 use super::remote::{Placed, Placer, same_stage};
-use crate::plan::{Exchange, ExchangeScope, Expr, Operator, Partitioning, Plan, Symbol};
-
-type Branch = (Plan, Vec<Symbol>);
+use crate::plan::{Branch, Exchange, ExchangeScope, Expr, Operator, Partitioning, Plan, Symbol};
 
 impl Placer<'_, '_> {
     pub(super) fn place_union(
@@ -22,10 +20,10 @@ impl Placer<'_, '_> {
             }
             Preference::Placed(placement) => placement.clone(),
             Preference::PartitionedOn { keys, replicates_nulls_and_any } => {
-                let fresh = Placement::new(Scheme::Hash, keys);
+                let fresh = NodePartitioning::new(Scheme::Hash, keys);
                 (self.placement_of_some_branch(union, sources, wanted))
                     .filter(|found| found.replicates_nulls_and_any == *replicates_nulls_and_any)
-                    .unwrap_or(Placement {
+                    .unwrap_or(NodePartitioning {
                         replicates_nulls_and_any: *replicates_nulls_and_any,
                         ..fresh
                     })
@@ -52,7 +50,7 @@ impl Placer<'_, '_> {
         union: &Plan,
         sources: &[Vec<Symbol>],
         wanted: &Preference,
-    ) -> Option<Placement> {
+    ) -> Option<NodePartitioning> {
         union.inputs.iter().zip(sources).find_map(|(input, columns)| {
             let wanted = wanted.translate(|key| counterpart(key, &union.outputs, columns));
             let branch = self.place_branch(input, wanted.clone());

@@ -13,7 +13,7 @@ use crate::plan::{Comparison, Expr, Symbol};
 const MAX_DEPTH: usize = 8;
 
 /// The symbols that an expression may use at some place in a plan.
-type Scope<'a> = &'a dyn Fn(&Symbol) -> bool;
+type InScope<'a> = &'a dyn Fn(&Symbol) -> bool;
 
 #[derive(Default)]
 pub struct Equalities {
@@ -62,11 +62,11 @@ impl Equalities {
     }
 
     /// An equal expression within the scope, if there is one.
-    pub fn rewrite(&self, expr: &Expr, scope: Scope) -> Option<Expr> {
+    pub fn rewrite(&self, expr: &Expr, scope: InScope) -> Option<Expr> {
         Some(self.replace(expr.clone(), scope)).filter(|rewritten| rewritten.uses_only(scope))
     }
 
-    pub fn split(&self, scope: Scope) -> SplitEqualities {
+    pub fn split(&self, scope: InScope) -> SplitEqualities {
         let beyond = &|symbol: &Symbol| !scope(symbol);
         let mut split = SplitEqualities::default();
         for class in self.classes.iter().filter(|class| !class.is_empty()) {
@@ -81,7 +81,7 @@ impl Equalities {
                 }
             }
             // A member that can be stated on both sides is equal to itself there already.
-            let link = |members: &[Expr], other_side: Scope| {
+            let link = |members: &[Expr], other_side: InScope| {
                 let links =
                     |it: &&Expr| it.uses_no_symbol() || self.confine(it, other_side).is_none();
                 simplest(members.iter().filter(links)).cloned()
@@ -146,13 +146,13 @@ impl Equalities {
     }
 
     /// The member with its parts restated in the scope. It is not replaced as a whole.
-    fn confine(&self, member: &Expr, scope: Scope) -> Option<Expr> {
+    fn confine(&self, member: &Expr, scope: InScope) -> Option<Expr> {
         let restated = member.clone().map_children(|part| self.replace(part, scope));
         restated.uses_only(scope).then_some(restated)
     }
 
     /// Replaces each largest part that has a class by the class's simplest member in scope.
-    fn replace(&self, expr: Expr, scope: Scope) -> Expr {
+    fn replace(&self, expr: Expr, scope: InScope) -> Expr {
         if self.members.is_empty() {
             return expr;
         }
@@ -162,7 +162,7 @@ impl Equalities {
         }
     }
 
-    fn equal_in(&self, expr: &Expr, scope: Scope) -> Option<&Expr> {
+    fn equal_in(&self, expr: &Expr, scope: InScope) -> Option<&Expr> {
         // Hashing every part of a long chain would take quadratic time, and no member is that deep.
         let position = is_shallow(expr, MAX_DEPTH).then(|| self.positions.get(expr))??;
         let class = self.classes[self.members[*position].class].iter();

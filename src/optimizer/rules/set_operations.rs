@@ -5,12 +5,9 @@ use itertools::Itertools;
 use crate::optimizer::cardinality::is_empty;
 use crate::optimizer::pass::Planner;
 use crate::plan::{
-    Aggregate, AggregateCall, Arithmetic, Comparison, Expr, Operator, Plan, SetOperation,
+    Aggregate, AggregateCall, Arithmetic, Branch, Comparison, Expr, Operator, Plan, SetOperation,
     SetOperationKind, Symbol, Type, Window, WindowCall,
 };
-
-/// An input, with its symbols for each output of the operation.
-type Branch = (Plan, Vec<Symbol>);
 
 fn branches(plan: &Plan) -> Option<Vec<Branch>> {
     let (Operator::Union { sources, .. } | Operator::SetOperation(SetOperation { sources, .. })) =

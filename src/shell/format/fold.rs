@@ -4,14 +4,14 @@ use itertools::Itertools;
 use joinlab::frontend::{Column, widest};
 use unicode_width::UnicodeWidthStr;
 
-use super::tables::Page;
+use super::tables::TablePage;
 
 /// The widths that a text is folded to in turn, each with the indent of its further lines: whole,
 /// room for `orders x customer:`, and room for `PARTITIONED`.
 const FOLDS: [(usize, &str); 3] = [(usize::MAX, ""), (18, " "), (11, "")];
 
 /// The page's columns and rows, folded as far as it takes to fit, or as far as they will go.
-pub fn fold(page: &Page<'_>, screen_width: usize) -> (Vec<Column>, Vec<Vec<String>>) {
+pub fn fold(page: &TablePage<'_>, screen_width: usize) -> (Vec<Column>, Vec<Vec<String>>) {
     let mut folded = (Vec::new(), Vec::new());
     for (limit, indent) in FOLDS {
         let cell =
@@ -25,7 +25,9 @@ pub fn fold(page: &Page<'_>, screen_width: usize) -> (Vec<Column>, Vec<Vec<Strin
             }
         };
         folded = (page.columns.iter().enumerate().map(heading).collect(), rows);
-        if (Page { columns: &folded.0, rows: &folded.1, ..*page }).aligned_width() <= screen_width {
+        if (TablePage { columns: &folded.0, rows: &folded.1, ..*page }).aligned_width()
+            <= screen_width
+        {
             break;
         }
     }

@@ -8,7 +8,7 @@ use joinlab::frontend::{Batch, Header, disarm, write_json};
 
 use super::delimited::Delimited;
 use super::fold::fold;
-use super::tables::Page;
+use super::tables::TablePage;
 
 /// A table's widths are measured a page at a time, so that no result is held whole.
 const PAGE_ROWS: usize = 10_000;
@@ -129,7 +129,8 @@ impl Printer {
     fn write_page(&mut self, is_last: bool, out: &mut dyn Write) -> io::Result<()> {
         let mut columns = self.header.columns.clone();
         columns.iter_mut().for_each(|column| make_safe(&mut column.name, self.format));
-        let page = Page { columns: &columns, rows: &self.page, before: self.printed, padding: 1 };
+        let page =
+            TablePage { columns: &columns, rows: &self.page, before: self.printed, padding: 1 };
         if self.format == OutputFormat::Auto {
             let fits = page.aligned_width() <= self.screen_width;
             self.format = if fits { OutputFormat::Aligned } else { OutputFormat::Vertical };
@@ -140,9 +141,9 @@ impl Printer {
                 if self.header.may_fold && page.aligned_width() > self.screen_width =>
             {
                 let (columns, rows) = fold(&page, self.screen_width);
-                let folded = Page { columns: &columns, rows: &rows, ..page };
+                let folded = TablePage { columns: &columns, rows: &rows, ..page };
                 let padding = usize::from(folded.aligned_width() <= self.screen_width);
-                Page { padding, ..folded }.write_aligned(false, out)?;
+                TablePage { padding, ..folded }.write_aligned(false, out)?;
             }
             OutputFormat::Aligned => {
                 let is_only_row = is_last && page.before + page.rows.len() == 1;

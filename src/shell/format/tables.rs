@@ -13,7 +13,7 @@ const DRAWN_BYTES: usize = 1 << 20;
 
 /// The rows that share one set of widths.
 #[derive(Clone, Copy)]
-pub struct Page<'a> {
+pub struct TablePage<'a> {
     pub columns: &'a [Column],
     pub rows: &'a [Vec<String>],
     /// The rows on earlier pages.
@@ -22,7 +22,7 @@ pub struct Page<'a> {
     pub padding: usize,
 }
 
-impl Page<'_> {
+impl TablePage<'_> {
     pub fn aligned_width(&self) -> usize {
         (0..self.columns.len())
             .map(|index| self.column_width(index) + self.padding + 2)
