@@ -64,6 +64,10 @@ impl Binder<'_> {
         Expr::Symbol(symbol)
     }
 
+    pub(super) fn awaits_subquery(&self, symbol: &Symbol) -> bool {
+        matches!(self.deferred.get(symbol), Some(Deferred::Subquery(_)))
+    }
+
     /// Adds the nodes that compute the deferred symbols of these expressions.
     pub(super) fn supply<'e>(
         &mut self,

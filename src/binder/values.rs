@@ -39,6 +39,10 @@ impl Binder<'_> {
         let plan = if rows.iter().flatten().all(Expr::uses_no_symbol) {
             Plan::values(outputs, rows)
         } else {
+            if rows.iter().flatten().flat_map(Expr::symbols).any(|it| self.awaits_subquery(&it)) {
+                self.control
+                    .notice("Trino 481 would refuse this query, as VALUES holds a subquery.");
+            }
             self.computed_rows(rows, outputs)?
         };
         Ok(Relation { plan, fields })

@@ -58,7 +58,7 @@ pub fn arguments(exprs: &[Expr]) -> String {
     exprs.iter().map(format_expression).join(", ")
 }
 
-pub fn comparison_sign(op: Comparison) -> String {
+fn comparison_sign(op: Comparison) -> String {
     if op == Comparison::Identical { "≡".to_owned() } else { op.to_string() }
 }
 

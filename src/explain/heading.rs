@@ -4,11 +4,11 @@ use std::fmt::{self, Display};
 
 use itertools::Itertools;
 
-use super::expression::{arguments, comparison_sign, format_expression};
+use super::expression::{arguments, format_expression};
 use super::layout::on_one_line;
 use crate::plan::{
-    Aggregate, AggregateCall, Distribution, DynamicFilterId, ExchangeScope, Expr, FrameBound,
-    GroupId, Join, JoinKind, Operator, Partitioning, Plan, Ranking, Scan, SemiJoin,
+    Aggregate, AggregateCall, Comparison, Distribution, DynamicFilterId, ExchangeScope, Expr,
+    FrameBound, GroupId, Join, JoinKind, Operator, Partitioning, Plan, Ranking, Scan, SemiJoin,
     SetOperationKind, SortKey, Step, Symbol, Type, Value, Window,
 };
 
@@ -88,7 +88,11 @@ impl Heading {
                     format!(
                         "{} {} #{}",
                         format_expression(&filter.probe),
-                        comparison_sign(filter.comparison),
+                        // Trino makes IS NOT DISTINCT FROM an equality that lets NULL through.
+                        match filter.comparison {
+                            Comparison::Identical => Comparison::Equal,
+                            other => other,
+                        },
                         filter_name(filter.id)
                     )
                 });

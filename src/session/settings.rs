@@ -32,11 +32,12 @@ impl Session {
 
     pub(super) fn use_schema(&mut self, name: &Name) -> Result<()> {
         let namespace = self.namespace.qualify_schema(&name.parts)?;
-        if let Err(Error { mut message, .. }) = self.catalog.check_schema(&namespace) {
+        if let Err(Error { kind, mut message, .. }) = self.catalog.check_schema(&namespace) {
             if self.catalog.catalogs().contains(&name.dotted()) {
                 message += &format!(". To use that catalog, write USE {}.SCHEMA", name.dotted());
             }
-            return Err(ErrorKind::NotFound.because(message).at(name.position));
+            let kind = if kind == ErrorKind::CatalogNotFound { kind } else { ErrorKind::NotFound };
+            return Err(kind.because(message).at(name.position));
         }
         self.namespace = namespace;
         Ok(())

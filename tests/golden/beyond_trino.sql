@@ -65,3 +65,12 @@ SELECT min(s) FROM sums;
 --> -------
 -->    300
 --> (1 row)
+
+-- VALUES may hold a subquery.
+VALUES (SELECT max(regionkey) FROM region), 2;
+-->  _col0
+--> -------
+-->      4
+-->      2
+--> (2 rows)
+--> Trino 481 would refuse this query, as VALUES holds a subquery.

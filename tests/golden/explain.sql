@@ -120,3 +120,40 @@ EXPLAIN VALUES 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12;
 -->            (integer '9')
 -->            (integer '10')
 -->            (... 2 more rows ...)
+
+-- A dynamic filter of IS NOT DISTINCT FROM prints as an equality.
+EXPLAIN SELECT 1 FROM tpch.tiny.nation n JOIN tpch.tiny.region r ON n.regionkey IS NOT DISTINCT FROM r.regionkey;
+--> Trino version: 481
+--> Fragment 0 [SOURCE]
+-->     Output layout: [expr]
+-->     Output partitioning: SINGLE []
+-->     Output[columnNames = [_col0]]
+-->     │   Layout: [expr:integer]
+-->     │   Estimates: {rows: ? (?), cpu: 0, memory: 0B, network: 0B}
+-->     │   _col0 := expr
+-->     └─ FilterProject[filterPredicate = (regionkey ≡ regionkey_1)]
+-->        │   Layout: [expr:integer]
+-->        │   Estimates: {rows: ? (?), cpu: 2.20k, memory: 0B, network: 0B}/{rows: ? (?), cpu: ?, memory: 0B, network: 0B}
+-->        │   expr := integer '1'
+-->        └─ CrossJoin[]
+-->           │   Layout: [regionkey:bigint, regionkey_1:bigint]
+-->           │   Estimates: {rows: 125 (2.20kB), cpu: 2.72k, memory: 180B, network: 0B}
+-->           │   Distribution: REPLICATED
+-->           │   dynamicFilterAssignments = {regionkey_1 -> #df_1}
+-->           ├─ ScanFilter[table = tpch:tiny:nation, dynamicFilters = {regionkey = #df_1}]
+-->           │      Layout: [regionkey:bigint]
+-->           │      Estimates: {rows: 25 (225B), cpu: 225, memory: 0B, network: 0B}/{rows: 25 (225B), cpu: 225, memory: 0B, network: 0B}
+-->           │      regionkey := tpch:regionkey
+-->           └─ LocalExchange[partitioning = SINGLE]
+-->              │   Layout: [regionkey_1:bigint]
+-->              │   Estimates: {rows: 5 (45B), cpu: 0, memory: 0B, network: 0B}
+-->              └─ RemoteSource[sourceFragmentIds = [1]]
+-->                     Layout: [regionkey_1:bigint]
+-->
+--> Fragment 1 [SOURCE]
+-->     Output layout: [regionkey_1]
+-->     Output partitioning: BROADCAST []
+-->     TableScan[table = tpch:tiny:region]
+-->         Layout: [regionkey_1:bigint]
+-->         Estimates: {rows: 5 (45B), cpu: 45, memory: 0B, network: 0B}
+-->         regionkey_1 := tpch:regionkey

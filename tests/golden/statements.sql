@@ -4,7 +4,7 @@ CREATE VIEW w AS SELECT * FROM t;
 USE nope;
 --> Query failed (NOT_FOUND): line 1:5: Schema 'nope' does not exist
 USE nope.tiny;
---> Query failed (NOT_FOUND): line 1:5: Catalog 'nope' does not exist
+--> Query failed (CATALOG_NOT_FOUND): line 1:5: Catalog 'nope' does not exist
 SHOW TABLES FROM tpch.nope;
 --> Query failed (SCHEMA_NOT_FOUND): line 1:18: Schema 'nope' does not exist
 SHOW SCHEMAS FROM nope;

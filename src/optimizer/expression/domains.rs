@@ -88,7 +88,13 @@ fn exact_domain(predicate: &Expr) -> Option<(&Symbol, Domain)> {
             if *op == Comparison::NotEqual && left.ty().is_floating() {
                 return None;
             }
-            (left, Domain::of_comparison(*op, right.as_literal()?)?)
+            match right.as_literal()? {
+                // Nothing is equal to NaN, or less, or greater.
+                Value::Float(nan) if nan.is_nan() && *op != Comparison::Identical => {
+                    (left, Domain::of_values([])?)
+                }
+                value => (left, Domain::of_comparison(*op, value)?),
+            }
         }
         Expr::Between { value, low, high } => {
             let (low, high) = (low.as_literal()?, high.as_literal()?);
