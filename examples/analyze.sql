@@ -48,14 +48,16 @@ FROM customer c JOIN orders o ON o.custkey = c.custkey;
 -- ru: Сравнить стоимости по-прежнему нельзя, зато известно, что orders меньше 100MB, а customer
 -- может оказаться любого размера. В итоге на каждый воркер копируется большая таблица. Вот чего это
 -- стоит:
--- predict lower network_bytes
+-- predict lower peak_worker_bytes
 COMPARE SELECT count(*), sum(o.orderkey), max(c.name)
 FROM customer c JOIN orders o ON o.custkey = c.custkey;
 
--- en: AUTOMATIC sends 1.03MB, more than three times what it sent knowing nothing. Half of the
--- statistics can be worse than none. Analyze the other table too.
--- ru: AUTOMATIC передаёт 1.03MB — втрое с лишним больше, чем когда не знал ничего. Половина
--- статистики бывает хуже, чем её отсутствие. Соберём её и по второй таблице.
+-- en: Each worker holds all of orders, 812.84kB, where a quarter would do. And AUTOMATIC sends
+-- 1.03MB, more than three times what it sent knowing nothing. Half of the statistics can be worse
+-- than none. Analyze the other table too.
+-- ru: Каждый воркер держит orders целиком, 812.84kB, хотя хватило бы и четверти. А по сети AUTOMATIC
+-- передаёт 1.03MB — втрое с лишним больше, чем когда не знал ничего. Половина статистики бывает
+-- хуже, чем её отсутствие. Соберём её и по второй таблице.
 ANALYZE customer;
 SHOW STATS FOR customer;
 -- predict distribution

@@ -85,7 +85,7 @@ COMPARE (scans_wait_for_dynamic_filters IN (true))
 SELECT count(*), sum(o.orderkey), max(c.name)
 FROM tpch.sf1.orders o JOIN tpch.tiny.customer c ON o.custkey = c.custkey;
 
--- en: The plan is the same, and PARTITIONED sends 309.29kB in place of 25.95MB. A plan says that
+-- en: The plan is the same, and PARTITIONED sends 309.29kB in place of 25.80MB. A plan says that
 -- the probe side is shuffled; only a run says how much of it.
 --
 -- Exercise 3. Why is BROADCAST cheap on the network, and yet the one that fails on memory?
@@ -94,7 +94,7 @@ FROM tpch.sf1.orders o JOIN tpch.tiny.customer c ON o.custkey = c.custkey;
 -- not a quarter of it, so adding workers never makes it fit. Let orders of sf1 be the build side:
 -- it is under 100MB, and customer of sf10 has no statistics. Give each worker 95MB, which is 380MB
 -- in all.
--- ru: План тот же, а PARTITIONED передаёт 309.29kB вместо 25.95MB. Из плана видно, что
+-- ru: План тот же, а PARTITIONED передаёт 309.29kB вместо 25.80MB. Из плана видно, что
 -- probe-сторона идёт по сети, но какая её часть — покажет только запуск.
 --
 -- Упражнение 3. Почему BROADCAST экономит сеть, но именно он падает по памяти?
