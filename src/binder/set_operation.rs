@@ -11,6 +11,9 @@ use crate::error::{ErrorKind, Result};
 use crate::functions::common_type;
 use crate::plan::{Branch, Expr, Operator, Plan, SetOperation, SetOperationKind, Symbol, Type};
 
+/// EXCEPT and INTERSECT give each branch a column for every other, so their plan grows as a square.
+const MAX_COUNTED: usize = 400;
+
 impl From<Relation> for Branch {
     fn from(relation: Relation) -> Self {
         (relation.plan.clone(), relation.symbols())
@@ -36,6 +39,10 @@ impl Binder<'_> {
         while let SetExpr::SetOperation { left, op, set_quantifier, right } = chain {
             steps.push((*op, keeps_duplicates(*set_quantifier)?, &**right));
             chain = left;
+        }
+        if steps.iter().filter(|(op, ..)| *op != SetOperator::Union).count() > MAX_COUNTED {
+            let message = format!("A chain may have at most {MAX_COUNTED} EXCEPTs and INTERSECTs");
+            return Err(ErrorKind::QueryTextTooLarge.because(message).at(body_start(chain)));
         }
         let mut operands = vec![self.body(chain, &Tail::default(), scope)?];
         let mut types = operands[0].types();

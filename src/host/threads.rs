@@ -24,6 +24,8 @@ const STACK_PER_DEPTH: usize = 8 << 10;
 
 /// The address space that all of a statement's stacks may take, so a deep one gets fewer threads.
 const ALL_STACKS: usize = 512 << 20;
+/// The address space that the C library sets aside for each new thread, beside its stack.
+const THREAD_HEAP: u64 = 64 << 20;
 /// The most that the limits on a statement's text and on its plan let it need.
 const LARGEST_STACK: usize = 1 << 30;
 
@@ -74,9 +76,9 @@ impl ThreadPools {
             let work = move || receiver.recv().map_or((), ThreadBuilder::run);
             self.host.spawn(stack, Box::new(work)).ok().map(|()| sender)
         };
-        let allowed = self.host.address_space().map_or(u64::MAX, |bytes| bytes / 8);
-        let all_stacks = allowed.min(ALL_STACKS as u64) as usize;
-        let wanted = self.host.threads().min((all_stacks / stack).max(1));
+        let allowed = self.host.address_space().map_or(u64::MAX, |bytes| bytes / 4);
+        let room_for = (allowed / (stack as u64 + THREAD_HEAP)).min((ALL_STACKS / stack) as u64);
+        let wanted = self.host.threads().min(room_for as usize).max(1);
         let waiting: Vec<_> = (0..wanted).map_while(start_one).collect();
         if waiting.is_empty() {
             return None;

@@ -36,7 +36,7 @@ fn names_in(folder: &Path) -> Vec<String> {
 fn a_low_ulimit_gets_fewer_threads_and_a_lower_guard() {
     let script =
         format!("CREATE TABLE big AS SELECT orderkey FROM tpch.sf100000.orders; {JOIN}; {JOIN}");
-    for limit in ["ulimit -v 500000", "ulimit -d 200000"] {
+    for limit in ["ulimit -v 500000", "ulimit -v 2000000", "ulimit -d 200000"] {
         let ran = after(limit, &[], &script);
         assert!(ran.stderr.contains("limit that ulimit leaves"), "{limit}: {ran:?}");
         assert_eq!((ran.status, ran.stdout.as_str()), (1, "25\n25\n"), "{limit}");

@@ -115,3 +115,21 @@ fn too_many_fragments_are_refused() {
         assert_eq!(lab.error_name(&sql), "QUERY_HAS_TOO_MANY_STAGES");
     }
 }
+
+#[test]
+fn a_long_chain_of_except_is_refused_by_name() {
+    let chain = |count| (0..=count).map(|n| format!("SELECT {n}")).join(" EXCEPT ");
+    let mut lab = Lab::tiny();
+    assert_eq!(lab.row(&chain(20)), "0");
+    assert_eq!(lab.error_name(&chain(401)), "QUERY_TEXT_TOO_LARGE");
+}
+
+#[test]
+fn a_chain_of_filtered_with_queries_keeps_its_conditions_small() {
+    let step = |last: &str| format!("SELECT x + 1 AS x FROM {last} WHERE x <> 0");
+    let mut lab = Lab::tiny();
+    assert_eq!(lab.row(&with_chain(150, step)), "154");
+    let plan = lab.run(&format!("EXPLAIN {}", with_chain(150, step))).to_string();
+    let additions = plan.matches("$operator$add").count();
+    assert!(additions < 150 * 50, "{additions}");
+}

@@ -9,7 +9,6 @@ use crate::functions::{LIKE, is_deterministic};
 use crate::plan::{Comparison, Domain, Expr, Symbol, Type, Value};
 
 /// A predicate, as a domain per column and the conjuncts that those do not cover.
-#[derive(Default)]
 pub struct Domains {
     pub columns: BTreeMap<Symbol, Domain>,
     pub rest: Vec<Expr>,
@@ -17,9 +16,13 @@ pub struct Domains {
 
 impl Domains {
     pub fn of(predicate: &Expr) -> Self {
-        let mut domains = Self::default();
-        domains.add(predicate);
-        domains
+        let mut found = Restrictions::default();
+        found.add(predicate);
+        // Meeting them in pairs keeps a thousand conditions on one column from taking a million steps.
+        let columns = found.columns.into_iter().filter_map(|(symbol, domains)| {
+            Some((symbol, domains.into_iter().tree_reduce(|a, b| a.intersection(&b))?))
+        });
+        Self { columns: columns.collect(), rest: found.rest }
     }
 
     pub fn allows_no_row(&self) -> bool {
@@ -31,7 +34,16 @@ impl Domains {
         let columns = columns.map(|(symbol, domain)| domain.predicate(symbol));
         Expr::all(columns.chain(self.rest))
     }
+}
 
+/// What each conjunct says of a column, before they are put together.
+#[derive(Default)]
+struct Restrictions {
+    columns: BTreeMap<Symbol, Vec<Domain>>,
+    rest: Vec<Expr>,
+}
+
+impl Restrictions {
     fn add(&mut self, predicate: &Expr) {
         if let Some((symbol, domain)) = exact_domain(predicate) {
             return self.restrict(symbol, domain);
@@ -50,7 +62,7 @@ impl Domains {
     }
 
     fn add_disjunction(&mut self, predicate: &Expr, terms: &[Expr]) {
-        let branches = terms.iter().map(Self::of).collect_vec();
+        let branches = terms.iter().map(Domains::of).collect_vec();
         let mut is_exact = false;
         for symbol in branches[0].columns.keys() {
             let domains: Option<Vec<_>> =
@@ -72,11 +84,7 @@ impl Domains {
     }
 
     fn restrict(&mut self, symbol: &Symbol, domain: Domain) {
-        let domain = match self.columns.get(symbol) {
-            Some(known) => known.intersection(&domain),
-            None => domain,
-        };
-        self.columns.insert(symbol.clone(), domain);
+        self.columns.entry(symbol.clone()).or_default().push(domain);
     }
 }
 

@@ -7,16 +7,20 @@ use crate::optimizer::expression::{Equalities, conjunction, fold};
 use crate::optimizer::rules::count_uses;
 use crate::plan::{Exchange, Expr, Operator, Plan, Symbol, assigned};
 
+/// A conjunct grows at each projection that it passes, so in a chain of hundreds of WITH queries
+/// the work would grow as the cube of their number. One that nests this deep stays where it is.
+const MAX_DEPTH: usize = 40;
+
 impl Pushdown<'_, '_> {
     /// The plan, with only the rows that pass these conjuncts.
     pub(super) fn push(&mut self, plan: &Plan, conjuncts: Vec<Expr>) -> Result<Plan> {
         self.planner.control.check()?;
         let conjuncts = tidy(conjuncts);
-        let (below, above) = match &plan.operator {
+        let (mut below, above) = match &plan.operator {
             Operator::Scan(_) => return Ok(plan.clone().filter(fold(Expr::all(conjuncts)))),
             Operator::Filter { predicate, .. } => {
-                let pushed =
-                    self.push(plan.input(), [vec![predicate.clone()], conjuncts].concat())?;
+                let all = [predicate.clone()].into_iter().chain(conjuncts).collect();
+                let pushed = self.push(plan.input(), all)?;
                 let is_same =
                     pushed.predicate() == Some(predicate) && pushed.input().id == plan.input().id;
                 return Ok(if is_same { plan.clone() } else { pushed });
@@ -60,7 +64,8 @@ impl Pushdown<'_, '_> {
             Operator::Unnest(unnest) => restate_over(&conjuncts, &unnest.passed),
             _ => (Vec::new(), conjuncts),
         };
-        let pushed = plan.try_map_inputs(|input| self.push(input, below.clone()))?;
+        // A node that passes conjuncts on has one input.
+        let pushed = plan.try_map_inputs(|input| self.push(input, std::mem::take(&mut below)))?;
         Ok(pushed.filter(conjunction(above)))
     }
 }
@@ -96,8 +101,12 @@ fn restate_over(conjuncts: &[Expr], keys: &[Symbol]) -> Sorted {
 fn can_inline(conjunct: &Expr, assignments: &[(Symbol, Expr)]) -> bool {
     count_uses([conjunct]).into_iter().all(|(symbol, uses)| match assigned(assignments, symbol) {
         Some(Expr::Symbol(_) | Expr::Literal(..)) => true,
-        value => uses == 1 && value.is_some_and(is_deterministic),
+        value => uses == 1 && value.is_some_and(is_deterministic) && depth(conjunct) < MAX_DEPTH,
     })
+}
+
+fn depth(expr: &Expr) -> usize {
+    1 + expr.children().into_iter().map(depth).max().unwrap_or(0)
 }
 
 fn restate(conjunct: Expr, assignments: &[(Symbol, Expr)]) -> Expr {
