@@ -109,13 +109,15 @@ impl FilterRules {
             let (mut symbols, mut members) = (HashSet::from_iter(source.symbols()), vec![index]);
             let related = groups
                 .extract_if(.., |(others, _)| *others == symbols || !others.is_disjoint(&symbols));
-            for (more_symbols, more_members) in related.collect_vec() {
-                symbols.extend(more_symbols);
-                members.extend(more_members);
+            for (mut more_symbols, mut more_members) in related.collect_vec() {
+                // The group that is there takes the newcomer in, so that it is not copied each time.
+                more_symbols.extend(symbols);
+                more_members.extend(members);
+                (symbols, members) = (more_symbols, more_members);
             }
-            members.sort_unstable();
             groups.push((symbols, members));
         }
+        groups.iter_mut().for_each(|(_, members)| members.sort_unstable());
         groups.sort_by_key(|(symbols, members)| (symbols.is_empty(), members[0]));
         groups.iter().map(|(_, members)| members.iter().map(|&it| terms[it].0).collect()).collect()
     }
