@@ -28,12 +28,15 @@ pub struct Position {
 #[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 pub enum ErrorKind {
     AmbiguousName,
+    AlreadyExists,
     CatalogNotFound,
     ColumnNotFound,
     ColumnTypeUnknown,
+    ConstraintViolation,
     DivisionByZero,
     DuplicateColumnName,
     DuplicateNamedQuery,
+    DuplicateProperty,
     DuplicateWindowName,
     ExceededFunctionMemoryLimit,
     ExceededGlobalMemoryLimit,
@@ -48,9 +51,11 @@ pub enum ErrorKind {
     FunctionNotWindow,
     GenericInternalError,
     GenericUserError,
+    HiveColumnOrderMismatch,
     InvalidAnalyzeProperty,
     InvalidArguments,
     InvalidCastArgument,
+    InvalidColumnProperty,
     InvalidColumnReference,
     InvalidFunctionArgument,
     InvalidLiteral,
@@ -58,6 +63,7 @@ pub enum ErrorKind {
     InvalidPartitionBy,
     InvalidProcedureArgument,
     InvalidRecursiveReference,
+    InvalidSchemaProperty,
     InvalidSessionProperty,
     InvalidTableProperty,
     InvalidView,
@@ -99,6 +105,17 @@ pub enum ErrorKind {
 }
 
 impl ErrorKind {
+    /// Trino's type of the error: whose fault it is.
+    pub(crate) fn category(&self) -> &'static str {
+        match self {
+            Self::ExceededGlobalMemoryLimit
+            | Self::ExceededHostMemoryLimit
+            | Self::ExceededLocalMemoryLimit => "INSUFFICIENT_RESOURCES",
+            Self::GenericInternalError => "INTERNAL_ERROR",
+            _ => "USER_ERROR",
+        }
+    }
+
     pub fn because(self, message: impl Into<String>) -> Error {
         Error { kind: self, message: message.into(), position: None, has_hint: false }
     }

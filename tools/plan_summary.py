@@ -27,7 +27,8 @@ class JsonPlan:
 
     def tables(self, side: Json) -> list[str]:
         handles = [node["descriptor"].get("table", "") for node in self.walk(side)]
-        return sorted(".".join(handle.split(":")[:3]) for handle in handles if handle)
+        names = [re.split("[ $]", handle)[0] for handle in handles if handle]
+        return sorted(".".join(name.split(":")[:3]) for name in names)
 
     def rows(self, node: Json) -> float | None:
         """The estimate of the node, or of the first node under it that prints one."""

@@ -7,7 +7,8 @@ use itertools::Itertools;
 
 use super::information_schema::{INFORMATION_SCHEMA, InformationSchema};
 use super::names::Namespace;
-use crate::connector::{Connector, Memory, Tpch, sample_tables};
+use super::system::{Runtime, SYSTEM, System};
+use crate::connector::{Connector, MemoryTable, connectors, sample_tables};
 use crate::error::{Error, ErrorKind, Result};
 use crate::plan::{Column, Table, TableName};
 
@@ -17,6 +18,9 @@ pub struct View {
     /// Where the view's own unqualified names are looked up.
     pub namespace: Namespace,
     pub columns: Vec<Column>,
+    pub comment: Option<String>,
+    /// Whether it was made with SECURITY INVOKER, which changes nothing where there is one user.
+    pub runs_as_invoker: bool,
 }
 
 #[derive(Clone)]
@@ -41,14 +45,16 @@ pub struct Catalog {
     pub(super) connectors: Arc<BTreeMap<String, Arc<dyn Connector>>>,
     /// What users have made, and a connector's own tables once their statistics are changed.
     pub(super) schemas: Arc<BTreeMap<Namespace, BTreeMap<String, Relation>>>,
+    pub(super) runtime: Arc<Runtime>,
 }
 
 /// The catalogs that a session starts with, and nothing in `memory`.
 impl Default for Catalog {
     fn default() -> Self {
-        let connectors: [(_, Arc<dyn Connector>); _] =
-            [(Namespace::default().catalog, Arc::new(Memory)), ("tpch".to_owned(), Arc::new(Tpch))];
-        Self { connectors: Arc::new(connectors.into()), schemas: Arc::default() }
+        let system: Arc<dyn Connector> = Arc::new(System(None));
+        let named = connectors().into_iter().chain([system]).map(|it| (it.name().to_owned(), it));
+        let (schemas, runtime) = Default::default();
+        Self { connectors: Arc::new(named.collect()), schemas, runtime }
     }
 }
 
@@ -78,13 +84,14 @@ impl Catalog {
         let connector = self.connector(&namespace.catalog)?;
         Ok(match namespace.schema.as_str() {
             INFORMATION_SCHEMA => Arc::new(InformationSchema(self.clone())),
+            _ if namespace.catalog == SYSTEM => Arc::new(System(Some(self.clone()))),
             _ => connector.clone(),
         })
     }
 
     pub fn schemas(&self, catalog: &str) -> Result<Vec<String>> {
         let connector = self.connector(catalog)?;
-        let is_writable = connector.new_table().is_some();
+        let is_writable = connector.is_writable();
         let made = self.schemas.keys().filter(|made| is_writable && made.catalog == catalog);
         let made = made.map(|made| made.schema.clone()).chain([INFORMATION_SCHEMA.to_owned()]);
         Ok(made.chain(connector.schemas()).sorted().collect())
@@ -105,7 +112,11 @@ impl Catalog {
     pub fn tables(&self, namespace: &Namespace) -> Result<Vec<String>> {
         self.check_schema(namespace)?;
         let made = self.schemas.get(namespace).into_iter().flat_map(BTreeMap::keys).cloned();
-        Ok(made.chain(self.connector_of(namespace)?.tables()).sorted().dedup().collect())
+        Ok(made
+            .chain(self.connector_of(namespace)?.tables(&namespace.schema))
+            .sorted()
+            .dedup()
+            .collect())
     }
 
     pub fn exists(&self, name: &TableName) -> bool {
@@ -129,6 +140,13 @@ impl Catalog {
         let namespace = Namespace::of(name);
         if let Some(relation) = self.schemas.get(&namespace).and_then(|all| all.get(&name.table)) {
             return Ok(Some(relation.clone()));
+        }
+        if let Some(table) = name.table.strip_suffix("$partitions")
+            && let Some(Relation::Table(table)) = self.find(&namespace.table(table))
+            && let Some((columns, rows)) = table.partitions()
+        {
+            let rows = Arc::new(MemoryTable::of(&columns, &rows));
+            return Ok(Some(Relation::Table(Arc::new(Table::new(name.clone(), columns, rows)))));
         }
         Ok(self.connector_of(&namespace)?.table(name)?.map(Arc::new).map(Relation::Table))
     }

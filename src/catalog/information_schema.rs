@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::directory::{Catalog, Relation};
 use super::names::Namespace;
-use crate::batch::Batch;
 use crate::connector::{Connector, MemoryTable};
 use crate::error::Result;
 use crate::plan::{Column, Table, TableName, Type, Value};
@@ -35,11 +34,15 @@ const TABLES: [(&str, &str); 8] = [
 pub struct InformationSchema(pub Catalog);
 
 impl Connector for InformationSchema {
+    fn name(&self) -> &'static str {
+        INFORMATION_SCHEMA
+    }
+
     fn schemas(&self) -> Vec<String> {
         vec![INFORMATION_SCHEMA.to_owned()]
     }
 
-    fn tables(&self) -> Vec<String> {
+    fn tables(&self, _: &str) -> Vec<String> {
         TABLES.map(|(name, _)| name.to_owned()).to_vec()
     }
 
@@ -63,10 +66,7 @@ fn table(catalog: &Catalog, name: &TableName) -> Result<Option<Table>> {
             rows.extend(details.into_iter().map(|details| [&key[..], &details].concat()));
         }
     }
-    let arrays = columns.iter().enumerate().map(|(index, column)| {
-        Value::to_array(&rows.iter().map(|row| row[index].clone()).collect::<Vec<_>>(), &column.ty)
-    });
-    let rows = MemoryTable::of(Batch::new(arrays.collect(), rows.len()));
+    let rows = MemoryTable::of(&columns, &rows);
     Ok(Some(Table::new(name.clone(), columns, Arc::new(rows))))
 }
 
@@ -84,7 +84,7 @@ fn describe(catalog: &Catalog, subject: &TableName, listing: &str) -> Result<Vec
             let columns = columns.or_else(|| columns_of(&subject.table)).unwrap_or_default();
             let row = |(index, Column { name, ty })| {
                 let nullable = match &relation {
-                    Some(Relation::Table(table)) if !table.is_nullable(index) => "NO",
+                    Some(Relation::Table(table)) if !table.allows_null(index) => "NO",
                     _ => "YES",
                 };
                 let position = Value::Integer(index as i64 + 1);
@@ -105,6 +105,6 @@ fn columns_of(table: &str) -> Option<Vec<Column>> {
     Some(names.split(' ').map(column).collect())
 }
 
-fn text(text: &str) -> Value {
+pub(super) fn text(text: &str) -> Value {
     Value::Text(text.into())
 }

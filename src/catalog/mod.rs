@@ -1,15 +1,19 @@
 //! The catalogs: which connector stands behind each, and what users have made in it.
 
 mod analyze;
+mod catalogs;
 mod directory;
+mod imports;
 mod information_schema;
 mod mirror;
 mod names;
 mod new_rows;
 mod statistics;
+mod system;
 mod writes;
 
 pub use directory::{Catalog, Relation, View};
+pub use imports::ImportedTable;
 pub use names::Namespace;
 pub use new_rows::NewRows;
 pub use statistics::StatisticsEdit;

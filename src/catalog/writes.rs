@@ -10,10 +10,10 @@ use super::information_schema::INFORMATION_SCHEMA;
 use super::names::Namespace;
 use super::new_rows::NewRows;
 use super::statistics::StatisticsEdit;
-use crate::connector::StatisticsOnly;
+use super::system::SYSTEM;
 use crate::control::Control;
 use crate::error::{ErrorKind, Result};
-use crate::plan::{Column, Table, TableHandle, TableName, TableStatistics, Type};
+use crate::plan::{Column, Table, TableDetails, TableName, TableStatistics, Type};
 
 impl Catalog {
     pub fn create_schema(&mut self, schema: &Namespace, if_not_exists: bool) -> Result<()> {
@@ -44,8 +44,19 @@ impl Catalog {
         Ok(())
     }
 
-    /// Fails as [`Self::create_table`] would, so that a query is not run in vain.
-    pub fn check_new_table(
+    /// The table as its connector would make it, without rows. It is not in the catalog yet.
+    pub fn new_table(
+        &self,
+        name: &TableName,
+        columns: Vec<Column>,
+        details: TableDetails,
+        replace: bool,
+    ) -> Result<Table> {
+        self.check_new_table(name, &columns, replace)?;
+        self.connector(&name.catalog)?.new_table(name, in_lower_case(columns), details)
+    }
+
+    pub(super) fn check_new_table(
         &self,
         name: &TableName,
         columns: &[Column],
@@ -57,56 +68,41 @@ impl Catalog {
         self.check_destination(name, "creating tables")
     }
 
-    pub fn create_table(
-        &mut self,
-        name: &TableName,
-        columns: Vec<Column>,
-        rows: NewRows,
-        replace: bool,
-    ) -> Result<()> {
-        self.check_new_table(name, &columns, replace)?;
-        let handle = self.check_writable(&Namespace::of(name), "creating tables")?;
-        let table = Table::new(name.clone(), in_lower_case(columns), handle);
-        self.put_table(table.with_rows(rows.into_batches()?)?);
-        Ok(())
-    }
-
-    /// Makes a table that can be planned with, but not read.
-    pub fn create_statistics_only(
-        &mut self,
-        name: &TableName,
-        columns: Vec<Column>,
-        statistics: TableStatistics,
-    ) -> Result<()> {
-        self.check_new_table(name, &columns, false)?;
-        let table = Table::new(name.clone(), in_lower_case(columns), Arc::new(StatisticsOnly));
-        self.put_statistics(&table, statistics);
-        Ok(())
-    }
-
     /// The table, if rows can be inserted into it.
     pub fn insert_target(&self, name: &TableName) -> Result<Arc<Table>> {
+        let table = self.write_target(name, "Inserting into", "inserts")?;
+        table.with_rows(Vec::new(), &Control::default()).and(Ok(table))
+    }
+
+    /// The table, if a write to it can be planned. One that has only statistics will do.
+    pub fn write_target(&self, name: &TableName, doing: &str, action: &str) -> Result<Arc<Table>> {
         match self.relation(name).map_err(|_| self.no_such_table(name))? {
             Relation::View(_) => {
-                Err(ErrorKind::NotSupported.because("Inserting into views is not supported"))
+                Err(ErrorKind::NotSupported.because(format!("{doing} views is not supported")))
             }
-            Relation::Table(table) => {
-                self.check_writable(&Namespace::of(name), "inserts")?;
-                table.with_rows(Vec::new()).and(Ok(table))
-            }
+            Relation::Table(table) => self.check_stored(name, action).and(Ok(table)),
         }
     }
 
-    /// Leaves the statistics as they are, so they go stale.
-    pub fn insert(&mut self, name: &TableName, rows: NewRows) -> Result<()> {
-        let table = self.insert_target(name)?.with_rows(rows.into_batches()?)?;
-        self.put_table(table);
+    /// Stores a new table or an insert's target, with these rows added.
+    pub fn write(&mut self, table: &Table, rows: NewRows, control: &Control) -> Result<()> {
+        let batches = rows.into_batches()?;
+        for (position, column) in table.columns.iter().enumerate() {
+            let has_null = || batches.iter().any(|it| it.columns[position].null_count() > 0);
+            let message = format!("NULL value not allowed for NOT NULL column: {}", column.name);
+            unless(
+                table.allows_null(position) || !has_null(),
+                ErrorKind::ConstraintViolation,
+                message,
+            )?;
+        }
+        self.put_table(table.with_rows(batches, control)?);
         Ok(())
     }
 
     pub fn drop_table(&mut self, name: &TableName, if_exists: bool) -> Result<()> {
         if self.table_to_change(name, if_exists, "DROP")?.is_some() {
-            self.check_writable(&Namespace::of(name), "dropping tables")?;
+            self.check_stored(name, "dropping tables")?;
             self.remove(name);
         }
         Ok(())
@@ -120,6 +116,7 @@ impl Catalog {
     ) -> Result<()> {
         if let Some(table) = self.table_to_change(from, if_exists, "ALTER")? {
             self.check_rename(from, to)?;
+            self.check_stored(from, "renaming tables")?;
             self.remove(from);
             self.put_table(Table { name: to.clone(), ..Arc::unwrap_or_clone(table) });
         }
@@ -171,6 +168,11 @@ impl Catalog {
             Some(names) => names.iter().unique().map(position).try_collect()?,
             None => (0..table.columns.len()).collect(),
         };
+        if let Some(handle) = table.analyzed(&columns, control)? {
+            let rows = handle.actual_rows().unwrap_or(0);
+            self.put_table(Table { recorded_statistics: None, ..table.with_handle(handle) });
+            return Ok(rows);
+        }
         let found = analyze(&table, &columns, control)?;
         let mut statistics = table.statistics(&[]).with_rows(found.rows);
         for (column, figures) in columns.into_iter().zip(found.columns) {
@@ -201,8 +203,23 @@ impl Catalog {
 
     fn table_with_statistics(&self, name: &TableName) -> Result<Arc<Table>> {
         let table = self.table(name)?;
-        let message = format!("Tables of {INFORMATION_SCHEMA} have no statistics");
-        unless(name.schema != INFORMATION_SCHEMA, ErrorKind::NotSupported, message).and(Ok(table))
+        let message = format!("'{name}' is worked out when it is read, and has no statistics");
+        unless(!self.is_derived(name), ErrorKind::NotSupported, message).and(Ok(table))
+    }
+
+    /// Whether it is one of the tables in which a catalog describes itself.
+    fn is_derived(&self, name: &TableName) -> bool {
+        let stored = self.schemas.get(&Namespace::of(name)).and_then(|all| all.get(&name.table));
+        stored.is_none()
+            && (name.schema == INFORMATION_SCHEMA
+                || name.catalog == SYSTEM
+                || name.table.contains('$'))
+    }
+
+    fn check_stored(&self, name: &TableName, action: &str) -> Result<()> {
+        self.check_writable(&Namespace::of(name), action)?;
+        let message = format!("'{name}' only describes another table, and cannot be changed");
+        unless(!self.is_derived(name), ErrorKind::NotSupported, message)
     }
 
     fn table_to_change(
@@ -254,14 +271,12 @@ impl Catalog {
             .map_err(|error| error.suggest(&schema.schema, schemas))
     }
 
-    /// Fails for a connector that cannot make tables, and otherwise gives an empty one.
-    fn check_writable(&self, schema: &Namespace, action: &str) -> Result<Arc<dyn TableHandle>> {
-        self.connector_of(schema)?.new_table().ok_or_else(|| {
-            ErrorKind::NotSupported.because(format!(
-                "This connector does not support {action}: {schema} is read-only, unlike {}",
-                Namespace::default()
-            ))
-        })
+    fn check_writable(&self, schema: &Namespace, action: &str) -> Result<()> {
+        let message = format!(
+            "This connector does not support {action}: {schema} is read-only, unlike {}",
+            Namespace::default()
+        );
+        unless(self.connector_of(schema)?.is_writable(), ErrorKind::NotSupported, message)
     }
 }
 
@@ -287,6 +302,6 @@ fn in_lower_case(columns: Vec<Column>) -> Vec<Column> {
 }
 
 /// Fails, unless all is well.
-fn unless(is_well: bool, kind: ErrorKind, message: String) -> Result<()> {
+pub(super) fn unless(is_well: bool, kind: ErrorKind, message: String) -> Result<()> {
     if is_well { Ok(()) } else { Err(kind.because(message)) }
 }

@@ -1,15 +1,16 @@
 //! What EXPLAIN says of one node, in Trino's words.
 
 use std::fmt::{self, Display};
+use std::ops::Bound::{Excluded, Included, Unbounded};
 
 use itertools::Itertools;
 
 use super::expression::{arguments, format_expression};
 use super::layout::on_one_line;
 use crate::plan::{
-    Aggregate, AggregateCall, Comparison, Distribution, DynamicFilterId, ExchangeScope, Expr,
-    FrameBound, GroupId, Join, JoinKind, Operator, Partitioning, Plan, Ranking, Scan, SemiJoin,
-    SetOperationKind, SortKey, Step, Symbol, Type, Value, Window,
+    Aggregate, AggregateCall, Comparison, Distribution, Domain, DynamicFilterId, ExchangeScope,
+    Expr, FrameBound, GroupId, Join, JoinKind, Operator, Partitioning, Plan, Ranking, Scan,
+    SemiJoin, SetOperationKind, SortKey, Step, Symbol, Type, Window,
 };
 
 /// Prints as the node's title: `InnerJoin[criteria = (a = b), distribution = REPLICATED]`.
@@ -183,7 +184,7 @@ impl Heading {
         let name = format!("{}:{}", table.name.catalog, table.printed_name(&table.name));
         let heading = Self::new("TableScan").field("table", name);
         let column = |position: usize| table.printed_column(&table.columns[position]);
-        let mut constraints = scan.table.surviving_values(&scan.absorbed);
+        let mut constraints = scan.table.known_values(&scan.absorbed);
         let mut lines = Vec::new();
         for (symbol, position) in &scan.columns {
             lines.push(format!("{symbol} := {}", column(*position)));
@@ -288,16 +289,25 @@ pub fn partitioning_name(partitioning: &Partitioning) -> String {
     }
 }
 
-/// Past this many values, a column's constraint is printed as one range.
-const MOST_LISTED_VALUES: usize = 32;
-
-fn constraint(values: &[Value], ty: &Type) -> String {
-    let ranges = match values {
-        [low, .., high] if values.len() > MOST_LISTED_VALUES => {
-            format!("[{}, {}]", low.to_text(ty), high.to_text(ty))
+/// Many ranges are printed as the one around them all.
+fn constraint(values: &Domain, ty: &Type) -> String {
+    let values = values.clone().coarsened();
+    let ranges = values.ranges().map(|range| {
+        let low = match range {
+            (Included(low), Included(high)) if low == high => {
+                return format!("[{}]", low.to_text(ty));
+            }
+            (Included(low), _) => format!("[{}", low.to_text(ty)),
+            (Excluded(low), _) => format!("({}", low.to_text(ty)),
+            (Unbounded, _) => "(<min>".to_owned(),
+        };
+        match range.1 {
+            Included(high) => format!("{low}, {}]", high.to_text(ty)),
+            Excluded(high) => format!("{low}, {})", high.to_text(ty)),
+            Unbounded => format!("{low}, <max>)"),
         }
-        _ => values.iter().map(|value| format!("[{}]", value.to_text(ty))).join(", "),
-    };
+    });
+    let ranges = values.has_null().then(|| "NULL".to_owned()).into_iter().chain(ranges).join(", ");
     format!("    :: [{ranges}]")
 }
 

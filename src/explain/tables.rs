@@ -76,6 +76,10 @@ impl StatisticsState {
         let rows = table.statistics(&[]).rows;
         match table.actual_rows().map(|actual| actual as f64) {
             _ if rows.is_nan() => StatisticsState::Missing,
+            // Hive's count of many partitions is from a sample, which ANALYZE would not change.
+            _ if table.keeps_statistics_up() && table.recorded_statistics.is_none() => {
+                StatisticsState::Known { rows }
+            }
             Some(actual) if actual != rows => StatisticsState::Stale { rows, actual },
             _ => StatisticsState::Known { rows },
         }

@@ -41,3 +41,6 @@ pub use scalar::{
     SUBSCRIPT,
 };
 pub use window::WindowInput;
+
+/// The release of Trino that joinlab plans as.
+pub const TRINO_VERSION: &str = "481";

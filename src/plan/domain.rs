@@ -1,5 +1,7 @@
 //! A set of one column's values, and the condition that stands for it: Trino's Domain.
 
+use std::ops::Bound;
+
 use itertools::Itertools;
 
 use super::{Comparison, Expr, Symbol, Value};
@@ -30,6 +32,8 @@ pub struct Domain {
 }
 
 impl Domain {
+    pub const NONE: Self = Self { cuts: Vec::new(), has_null: false };
+
     /// Just these values, if they have an order.
     pub fn of_values<'a>(values: impl IntoIterator<Item = &'a Value>) -> Option<Self> {
         let (nulls, values): (Vec<_>, Vec<_>) =
@@ -76,6 +80,27 @@ impl Domain {
 
     pub fn contains(&self, other: &Self) -> bool {
         self.intersection(other) == *other
+    }
+
+    pub fn allows(&self, value: &Value) -> bool {
+        let Some(value) = ordered(value) else { return self.has_null && value.is_null() };
+        let before = Cut::At(value, Beside::Before);
+        !self.cuts.partition_point(|cut| *cut <= before).is_multiple_of(2)
+    }
+
+    /// The low and the high end of each range, ascending.
+    pub fn ranges(&self) -> impl Iterator<Item = (Bound<&Value>, Bound<&Value>)> {
+        fn end(cut: &Cut, closed: Beside) -> Bound<&Value> {
+            match cut {
+                Cut::At(value, edge) if *edge == closed => Bound::Included(value),
+                Cut::At(value, _) => Bound::Excluded(value),
+                Cut::Start | Cut::End => Bound::Unbounded,
+            }
+        }
+        self.cuts
+            .iter()
+            .tuples()
+            .map(|(low, high)| (end(low, Beside::Before), end(high, Beside::After)))
     }
 
     pub fn only_value(&self) -> Option<Value> {

@@ -3,6 +3,7 @@
 mod aggregate;
 mod build;
 mod decision;
+mod details;
 mod domain;
 mod exchange;
 mod expr;
@@ -23,6 +24,7 @@ mod window;
 pub use aggregate::*;
 pub use build::*;
 pub use decision::*;
+pub use details::*;
 pub use domain::*;
 pub use exchange::*;
 pub use expr::*;

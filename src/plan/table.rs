@@ -1,11 +1,13 @@
 //! The table that a scan holds, and what its connector answers about it.
 
+use std::any::Any;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::{AbsorbedFilter, Column, TableStatistics, Value};
+use super::{AbsorbedFilter, Column, Domain, TableDetails, TableStatistics, Value};
 use crate::batch::Batch;
 use crate::control::Control;
 use crate::error::{Error, ErrorKind, Result};
@@ -28,6 +30,7 @@ impl fmt::Display for TableName {
 pub struct Table {
     pub name: TableName,
     pub columns: Vec<Column>,
+    pub details: Arc<TableDetails>,
     /// What ANALYZE, `set_stats` or an import has said.
     pub recorded_statistics: Option<TableStatistics>,
     pub handle: Arc<dyn TableHandle>,
@@ -82,6 +85,42 @@ pub trait TableHandle: Send + Sync {
         None
     }
 
+    /// The table without the partitions and files that a filter rules out. Nothing, if the connector
+    /// does not prune, or learns nothing new from this filter.
+    fn pruned(&self, _filter: &OfferedFilter<'_>) -> Option<Arc<dyn TableHandle>> {
+        None
+    }
+
+    /// What [`Self::pruned`] has done to it, if anything.
+    fn pruning(&self, _recorded: Option<&TableStatistics>) -> Option<Pruning> {
+        None
+    }
+
+    /// The values that every row is known to have in these columns, so that no filter need test it.
+    fn guaranteed(&self, _recorded: Option<&TableStatistics>) -> Vec<(usize, Domain)> {
+        Vec::new()
+    }
+
+    /// The columns whose values decide a row's partition.
+    fn partition_keys(&self) -> Vec<usize> {
+        Vec::new()
+    }
+
+    /// The table called `name$partitions`: its columns and its rows.
+    fn partitions(&self) -> Option<(Vec<Column>, Vec<Vec<Value>>)> {
+        None
+    }
+
+    /// The table read bucket by bucket, so that equal values of these columns are on one worker.
+    /// With `like`, it must suit rows that are spread in that way already.
+    fn bucketed_on(
+        &self,
+        _columns: &[usize],
+        _like: Option<&dyn BucketFunction>,
+    ) -> Option<Arc<dyn TableHandle>> {
+        None
+    }
+
     /// The columns that each worker's rows are sorted on, ascending with nulls first.
     fn sorted_by(&self) -> &[usize] {
         &[]
@@ -116,9 +155,41 @@ pub trait TableHandle: Send + Sync {
     fn reader(&self, columns: &[usize], control: &Control) -> Result<Option<Box<dyn TableReader>>>;
 
     /// The table with these rows added. Nothing, if it takes none.
-    fn appended(&self, _rows: Vec<Batch>) -> Result<Option<Arc<dyn TableHandle>>> {
+    fn appended(&self, _rows: Vec<Batch>, _: &Control) -> Result<Option<Arc<dyn TableHandle>>> {
         Ok(None)
     }
+
+    /// Whether a write brings the statistics up to date.
+    fn keeps_statistics_up(&self) -> bool {
+        false
+    }
+
+    /// The table with new statistics of these columns, if the connector gathers its own.
+    fn analyzed(&self, _columns: &[usize], _: &Control) -> Result<Option<Arc<dyn TableHandle>>> {
+        Ok(None)
+    }
+}
+
+/// A filter as a connector sees it.
+pub struct OfferedFilter<'a> {
+    /// The values that it allows in some of the columns.
+    pub domains: BTreeMap<usize, Domain>,
+    /// The columns of the conditions that no domain stands for, such as LIKE.
+    pub tested: Vec<usize>,
+    pub may_pass: &'a RowTest<'a>,
+}
+
+/// Tells whether a row that has these values in these columns may pass those conditions.
+pub type RowTest<'a> = dyn Fn(&[(usize, &Value)]) -> bool + 'a;
+
+/// What filters have left of a partitioned table.
+pub struct Pruning {
+    /// The partition keys that they test.
+    pub keys: Vec<usize>,
+    /// The partitions that are left, and all of them. Unknown without a list of the partitions.
+    pub partitions: Option<(usize, usize)>,
+    /// Whether the rows that are left were worked out from the figures of the whole table.
+    pub is_guess: bool,
 }
 
 /// The rows of one split, in batches of at most `BATCH_ROWS`.
@@ -130,7 +201,22 @@ pub trait TableReader: Send + Sync {
 }
 
 /// Tells which worker holds the rows of a key. Functions that print alike route alike.
-pub trait BucketFunction: fmt::Display + Send + Sync {
+pub trait BucketFunction: Any + fmt::Display + Send + Sync {
+    /// The number of buckets, if it is fixed.
+    fn count(&self) -> Option<u32> {
+        None
+    }
+
+    /// Whether each of the other's buckets is made of whole buckets of this one.
+    fn divides(&self, _other: &dyn BucketFunction) -> bool {
+        false
+    }
+
+    /// Whether one thread reads all the rows of a key.
+    fn has_one_split_for_each_key(&self) -> bool {
+        false
+    }
+
     fn workers_of(&self, keys: &Batch, workers: usize) -> Result<Vec<u16>>;
 }
 
@@ -138,6 +224,7 @@ pub trait BucketFunction: fmt::Display + Send + Sync {
 #[derive(Clone)]
 pub struct PartitioningHandle {
     name: Arc<str>,
+    catalog: String,
     function: Arc<dyn BucketFunction>,
 }
 
@@ -148,7 +235,7 @@ pub struct TablePartitioning {
 
 impl Table {
     pub fn new(name: TableName, columns: Vec<Column>, handle: Arc<dyn TableHandle>) -> Self {
-        Self { name, columns, recorded_statistics: None, handle }
+        Self { name, columns, details: Arc::default(), recorded_statistics: None, handle }
     }
 
     /// The statistics of the rows that pass the absorbed filters.
@@ -162,10 +249,32 @@ impl Table {
         self.surviving_values(absorbed).iter().any(|(_, values)| values.is_empty())
     }
 
+    /// The values that every row has, in the columns where the connector can tell.
+    pub fn known_values(&self, absorbed: &[AbsorbedFilter]) -> Vec<(usize, Domain)> {
+        let listed = self.surviving_values(absorbed).into_iter();
+        let listed =
+            listed.filter_map(|(column, values)| Some((column, Domain::of_values(&values)?)));
+        listed.chain(self.guaranteed(self.recorded_statistics.as_ref())).collect()
+    }
+
+    /// What filters have left of its partitions, if any filter tests their keys.
+    pub fn what_is_pruned(&self) -> Option<Pruning> {
+        self.pruning(self.recorded_statistics.as_ref())
+    }
+
+    /// See [`TableHandle::bucketed_on`]. Another catalog's buckets never suit.
+    pub fn in_buckets(&self, columns: &[usize], like: Option<&PartitioningHandle>) -> Option<Self> {
+        if like.is_some_and(|like| like.catalog != self.name.catalog) {
+            return None;
+        }
+        Some(self.with_handle(self.bucketed_on(columns, like.map(|like| &*like.function))?))
+    }
+
     pub fn partitioning(&self) -> Option<TablePartitioning> {
         let (columns, function) = self.buckets()?;
         let name = format!("{}:{function}", self.name.catalog).into();
-        Some(TablePartitioning { handle: PartitioningHandle { name, function }, columns })
+        let handle = PartitioningHandle { name, catalog: self.name.catalog.clone(), function };
+        Some(TablePartitioning { handle, columns })
     }
 
     /// Fails for a table that has only statistics.
@@ -173,9 +282,25 @@ impl Table {
         self.reader(columns, control)?.ok_or_else(|| self.has_no_rows())
     }
 
-    /// The same table with more rows. Its recorded statistics stay as they are, and so go stale.
-    pub fn with_rows(&self, rows: Vec<Batch>) -> Result<Self> {
-        Ok(Self { handle: self.appended(rows)?.ok_or_else(|| self.has_no_rows())?, ..self.clone() })
+    /// The same table with more rows. Unless its connector keeps them up, its statistics go stale.
+    pub fn with_rows(&self, rows: Vec<Batch>, control: &Control) -> Result<Self> {
+        let added: usize = rows.iter().map(|batch| batch.rows).sum();
+        let handle = self.appended(rows, control)?.ok_or_else(|| self.has_no_rows())?;
+        let mut table = self.with_handle(handle);
+        if let Some(recorded) = &mut table.recorded_statistics
+            && self.keeps_statistics_up()
+        {
+            *recorded = recorded.with_rows(recorded.rows + added as f64);
+        }
+        Ok(table)
+    }
+
+    pub fn with_handle(&self, handle: Arc<dyn TableHandle>) -> Self {
+        Self { handle, ..self.clone() }
+    }
+
+    pub fn allows_null(&self, column: usize) -> bool {
+        self.is_nullable(column) && !self.details.column(column).not_null
     }
 
     /// The position of a column that a statement names; `kind` is the error if there is none.
@@ -232,6 +357,15 @@ impl fmt::Debug for Table {
 }
 
 impl PartitioningHandle {
+    pub fn function(&self) -> &dyn BucketFunction {
+        &*self.function
+    }
+
+    /// Whether rows that lie by this rule can be read as if they lay by the other, coarser one.
+    pub fn divides(&self, other: &Self) -> bool {
+        self.catalog == other.catalog && self.function.divides(&*other.function)
+    }
+
     /// The worker that holds each of these keys.
     pub fn workers_of(&self, keys: &Batch, workers: usize) -> Result<Vec<u16>> {
         self.function.workers_of(keys, workers)

@@ -1,6 +1,7 @@
 //! Trino's types, and the Arrow type that holds each.
 
 use std::fmt;
+use std::ops::Deref;
 use std::sync::Arc;
 
 use arrow::datatypes::{DataType, Field, Fields, IntervalUnit, TimeUnit};
@@ -31,7 +32,45 @@ pub enum Type {
     IntervalDay,
     IntervalYear,
     Array(Arc<Type>),
-    Row(Arc<[Type]>),
+    Row(RowType),
+}
+
+/// The types of a row's fields, which it derefs to, and the names of those that have one.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct RowType {
+    types: Arc<[Type]>,
+    names: Arc<[Option<String>]>,
+}
+
+impl RowType {
+    pub fn named(fields: impl IntoIterator<Item = (Option<String>, Type)>) -> Self {
+        let (names, types): (Vec<_>, Vec<_>) = fields.into_iter().unzip();
+        Self { types: types.into(), names: names.into() }
+    }
+
+    pub fn fields(&self) -> impl Iterator<Item = (Option<&str>, &Type)> {
+        self.names.iter().map(Option::as_deref).zip(self.types.iter())
+    }
+}
+
+impl Deref for RowType {
+    type Target = [Type];
+
+    fn deref(&self) -> &[Type] {
+        &self.types
+    }
+}
+
+impl FromIterator<Type> for RowType {
+    fn from_iter<I: IntoIterator<Item = Type>>(types: I) -> Self {
+        Self::named(types.into_iter().map(|ty| (None, ty)))
+    }
+}
+
+impl<T: AsRef<[Type]> + IntoIterator> From<T> for RowType {
+    fn from(types: T) -> Self {
+        types.as_ref().iter().cloned().collect()
+    }
 }
 
 impl Type {
@@ -78,6 +117,10 @@ impl Type {
         self.is_integer() || self.is_floating() || matches!(self, Self::Decimal { .. })
     }
 
+    pub fn is_nested(&self) -> bool {
+        matches!(self, Self::Array(_) | Self::Row(_))
+    }
+
     pub fn is_varchar(&self) -> bool {
         matches!(self, Self::Varchar(_))
     }
@@ -112,7 +155,13 @@ impl fmt::Display for Type {
             Self::IntervalDay => f.write_str("interval day to second"),
             Self::IntervalYear => f.write_str("interval year to month"),
             Self::Array(element) => write!(f, "array({element})"),
-            Self::Row(fields) => write!(f, "row({})", fields.iter().format(", ")),
+            Self::Row(row) => {
+                let fields = row.fields().map(|(name, ty)| match name {
+                    Some(name) => format!("\"{}\" {ty}", name.replace('"', "\"\"")),
+                    None => ty.to_string(),
+                });
+                write!(f, "row({})", fields.format(", "))
+            }
         }
     }
 }

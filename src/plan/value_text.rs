@@ -30,7 +30,9 @@ impl Value {
             (Self::Decimal(digits), _) => digits.to_string(),
             (Self::Text(text), _) => text.to_string(),
             (Self::List(fields), Type::Row(types)) => {
-                let fields = fields.iter().zip(types.iter()).map(|(field, ty)| field.to_text(ty));
+                let fields = fields.iter().zip(types.fields()).map(|(field, (name, ty))| {
+                    name.map(|name| format!("{name}=")).unwrap_or_default() + &field.to_text(ty)
+                });
                 format!("{{{}}}", fields.format(", "))
             }
             (Self::List(elements), ty) => {

@@ -1,6 +1,9 @@
 //! A table's columns and statistics from the rows of DESCRIBE and SHOW STATS.
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
 
 use crate::binder::bind_type;
 use crate::catalog::{ColumnStatistics, TableStatistics, has_range};
@@ -63,6 +66,24 @@ impl StatisticsRow {
         Ok(Self { column, data_size, distinct, null_fraction, rows, bounds: [low, high] })
     }
 
+    /// The column's type, as far as its figures show it. Only text has a size, and only numbers,
+    /// dates and times have bounds.
+    pub fn likely_type(&self) -> Type {
+        let bounds = || self.bounds.iter().flatten();
+        let Some(first) = bounds().next().filter(|_| self.data_size.is_none()) else {
+            return Type::VARCHAR;
+        };
+        let clock = first.split(' ').nth(1).and_then(|clock| clock.split_once('.'));
+        let digits = clock.map_or(0, |(_, fraction)| fraction.len().min(6) as u8);
+        let moment = match first.split(' ').count() {
+            ..=2 => Type::Timestamp(digits),
+            _ => Type::TimestampTz(digits),
+        };
+        let fits = |ty: &Type| bounds().all(|bound| parse_value(bound, ty).is_ok());
+        let types = [Type::BigInt, Type::Double, Type::Boolean, Type::Date, moment];
+        types.into_iter().find(fits).unwrap_or(Type::VARCHAR)
+    }
+
     fn figures(&self, Column { name, ty }: &Column) -> Result<ColumnStatistics> {
         let bound = |text: &Option<String>, otherwise| {
             let Some(text) = text else { return Ok(otherwise) };
@@ -101,7 +122,7 @@ impl TableDescription {
         let mut table = Self { columns: Vec::new(), statistics, notes: Vec::new() };
         let rows: HashMap<_, _> = rows.iter().map(|row| (row.column.as_ref(), row)).collect();
         for (name, type_name) in described {
-            let ty = parse_type(type_name).or_else(|| nearest_type(type_name));
+            let ty = parse_type(&in_trinos_words(type_name)).or_else(|| nearest_type(type_name));
             let column =
                 Column { name: name.to_lowercase(), ty: ty.clone().unwrap_or(Type::VARCHAR) };
             let row = rows.get(&Some(&column.name));
@@ -135,9 +156,28 @@ pub fn parse_type(text: &str) -> Option<Type> {
     bind_type(&ty).ok()
 }
 
+/// Respells Hive's type names, such as `array<struct<id:int,tag:string>>`.
+fn in_trinos_words(type_name: &str) -> String {
+    static PARTS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#""[^"]*"|`?(\w+)`?\s*:|\w+\s+\w+|\w+|[<>]"#).expect("the pattern is valid")
+    });
+    let respell = |found: &Captures<'_>| match (found.get(1), &found[0].to_lowercase()[..]) {
+        (Some(field), _) => format!("\"{}\" ", field.as_str()),
+        (_, "string") => "varchar".to_owned(),
+        (_, "float") => "real".to_owned(),
+        (_, "binary") => "varbinary".to_owned(),
+        (_, "long") => "bigint".to_owned(),
+        (_, "struct") => "row".to_owned(),
+        (_, "<") => "(".to_owned(),
+        (_, ">") => ")".to_owned(),
+        _ => found[0].to_owned(),
+    };
+    PARTS.replace_all(type_name, respell).into_owned()
+}
+
 /// The word before a type's parameters.
 pub fn base_of_type(type_name: &str) -> String {
-    type_name.split(['(', ' ']).take(1).collect::<String>().to_lowercase()
+    type_name.split(['(', ' ', '<']).take(1).collect::<String>().to_lowercase()
 }
 
 /// For a timestamp that is more precise than ours.

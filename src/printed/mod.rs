@@ -4,7 +4,11 @@
 mod description;
 mod plan;
 mod saved;
+mod saved_partitions;
+mod saved_rows;
+mod transcript;
 
 pub use description::{StatisticsRow, TableDescription, parse_type};
 pub use plan::{JsonPlan, PlannedJoin, planned_joins, table_in};
-pub use saved::parse_saved_table;
+pub use saved::{SavedOutput, SavedTable};
+pub use transcript::Transcript;

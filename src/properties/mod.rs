@@ -178,12 +178,16 @@ properties! {
         "Plan a filtering IN subquery as an inner join with its distinct rows";
     scans_wait_for_dynamic_filters: bool = "false", Boolean, boolean, one of BOOLEANS,
         "Make tpch scans wait for dynamic filters, which in Trino they do not";
+    table_scan_node_partitioning_min_bucket_to_task_ratio: f64 = "0.5", Double, within(0.0..=f64::MAX),
+        "Fewest buckets for each worker at which a table is read bucket by bucket";
     task_concurrency: usize = "4", Integer, power_of_two,
         "Threads that a worker gives to a join or an aggregation: a power of 2";
     use_cost_based_partitioning: bool = "true", Boolean, boolean, one of BOOLEANS,
         "Repartition rows that are partitioned on keys with too few values";
     use_exact_partitioning: bool = "false", Boolean, boolean, one of BOOLEANS,
         "Repartition rows unless they are partitioned on exactly the wanted keys";
+    use_table_scan_node_partitioning: bool = "true", Boolean, boolean, one of BOOLEANS,
+        "Read a Hive or Iceberg table bucket by bucket where that spares an exchange";
     worker_count: usize = "4", Integer, within(1..=MAX_WORKERS),
         "Workers in the simulated cluster, from 1 to 1000";
 }

@@ -13,7 +13,9 @@ impl Backend for Session {
         // To tell that the last query's plan has changed, a statement plans that query too.
         let last_depth = if self.notices_new_plans { self.last_query_depth() } else { 0 };
         let depth = self.view_depths.depth_of(sql).max(last_depth);
+        self.catalog.begin_query(sql, self.control.now(), self.properties.worker_count);
         let status = self.on_threads(depth, |it| it.dispatch(parse_statement(sql)?, sink));
+        self.catalog.end_query(self.control.now(), status.as_ref().err());
         let notices = self.control.take_notices();
         status.inspect(|_| notices.into_iter().for_each(|notice| sink.notice(notice)))
     }
@@ -67,18 +69,25 @@ impl Session {
                 self.call(&procedure, &arguments, sink).map(|()| done("CALL"))
             }
             Statement::Import { table, files } => {
-                self.import(&table, &files, sink).map(|()| done("IMPORT TABLE"))
+                self.import(table.as_ref(), &files, sink)?;
+                Ok(done(if table.is_some() { "IMPORT TABLE" } else { "IMPORT TABLES" }))
             }
-            Statement::CreateSchema { name, if_not_exists } => {
-                self.create_schema(&name, if_not_exists).map(|()| done("CREATE SCHEMA"))
+            Statement::ShowCreate { object, name } => {
+                self.show_create(object, &name, sink).map(answered)
             }
-            Statement::CreateTable { name, on_conflict, contents } => {
-                let rows = self.create_table(&name, on_conflict, contents)?;
+            Statement::CreateCatalog { name, if_not_exists, connector, properties } => {
+                self.create_catalog(&name, if_not_exists, &connector, &properties, sink)?;
+                Ok(done("CREATE CATALOG"))
+            }
+            Statement::CreateSchema { name, if_not_exists, properties } => {
+                self.create_schema(&name, if_not_exists, &properties)?;
+                Ok(done("CREATE SCHEMA"))
+            }
+            Statement::CreateTable(definition) => {
+                let rows = self.create_table(&definition)?;
                 Ok(Some(Status { action: "CREATE TABLE".to_owned(), rows }))
             }
-            Statement::CreateView { name, or_replace, query } => {
-                self.create_view(&name, or_replace, &query).map(|()| done("CREATE VIEW"))
-            }
+            Statement::CreateView(view) => self.create_view(&view).map(|()| done("CREATE VIEW")),
             Statement::Drop { object, name, if_exists, cascade } => {
                 self.drop_object(object, &name, if_exists, cascade)?;
                 Ok(done(&format!("DROP {object}")))

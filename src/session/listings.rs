@@ -2,6 +2,7 @@
 
 use super::Session;
 use crate::backend::Sink;
+use crate::catalog::Relation;
 use crate::error::{ErrorKind, Result};
 use crate::functions::{self, Kind, LIKE, evaluate_constant};
 use crate::plan::{Column, Expr, Type, Value};
@@ -53,8 +54,16 @@ impl Session {
     fn columns(&self, table: &Name) -> Result<Listed> {
         let relation = self.catalog.relation(&self.table_name(table)?);
         let relation = relation.map_err(|error| error.at(table.position))?;
-        let row = |column: &Column| texts(&[&column.name, &column.ty.to_string(), "", ""]);
-        let rows = relation.columns().iter().map(row).collect();
+        let (keys, details) = match &relation {
+            Relation::Table(table) => (table.partition_keys(), table.details.clone()),
+            Relation::View(_) => Default::default(),
+        };
+        let row = |(position, column): (usize, &Column)| {
+            let extra = if keys.contains(&position) { "partition key" } else { "" };
+            let comment = details.column(position).comment.unwrap_or_default();
+            texts(&[&column.name, &column.ty.to_string(), extra, &comment])
+        };
+        let rows = relation.columns().iter().enumerate().map(row).collect();
         Ok((text_columns(&["Column", "Type", "Extra", "Comment"]), rows))
     }
 

@@ -54,6 +54,11 @@ impl Mirror {
         Ok(())
     }
 
+    /// Adds what `IMPORT TABLES` would from a file with this text, and gives its notices.
+    pub fn import(&mut self, text: &str) -> Result<Vec<String>> {
+        self.0.import_text(None, text)
+    }
+
     /// Gives the names that the view reads from, which have to be added too.
     pub fn add_view(
         &mut self,
@@ -67,7 +72,10 @@ impl Mirror {
         })?;
         let columns = TableDescription::new(columns, &[])?.columns;
         self.0.view_depths.add(name, &sql);
-        self.0.catalog.mirror_view(name, View { sql, namespace, columns });
+        self.0.catalog.mirror_view(
+            name,
+            View { sql, namespace, columns, comment: None, runs_as_invoker: false },
+        );
         Ok(read)
     }
 

@@ -1,8 +1,10 @@
 //! Statement dispatch: the library's front door.
 
 mod compare;
+mod definitions;
 mod diagnosis;
 mod dispatch;
+mod import;
 mod library;
 mod listings;
 mod mirror;
@@ -11,6 +13,7 @@ mod output;
 mod procedures;
 mod queries;
 mod settings;
+mod show_create;
 mod state;
 mod statistics;
 mod tables;

@@ -44,12 +44,15 @@ impl Session {
     }
 
     pub(super) fn declaration(&self, name: &Name) -> Result<&'static Declaration> {
-        if let [catalog, _] = name.parts.as_slice()
-            && !Declaration::any_in(catalog)
-        {
-            self.catalog.schemas(catalog).map_err(|error| error.at(name.position))?;
-        }
-        Declaration::named(&name.dotted()).map_err(|error| error.at(name.position))
+        let full_name = match name.parts.as_slice() {
+            // A catalog that was made here has the properties of its connector.
+            [catalog, property] if !Declaration::any_in(catalog) => {
+                let connector = self.catalog.connector(catalog).map_err(|e| e.at(name.position))?;
+                format!("{}.{property}", connector.name())
+            }
+            _ => name.dotted(),
+        };
+        Declaration::named(&full_name).map_err(|error| error.at(name.position))
     }
 
     /// The expression's value in the property's type.

@@ -9,8 +9,7 @@ use super::queries::BoundQuery;
 use crate::backend::Sink;
 use crate::error::{ErrorKind, Result};
 use crate::plan::{Type, Value};
-use crate::printed::{TableDescription, parse_saved_table};
-use crate::sql::{Argument, Name, StatsSubject, decode_file};
+use crate::sql::{Argument, Name, StatsSubject};
 
 impl Session {
     pub(super) fn show_stats(&self, subject: StatsSubject, sink: &mut dyn Sink) -> Result<()> {
@@ -99,23 +98,6 @@ impl Session {
         let bound = self.bind_again(self.last_query.as_ref()?).ok()?;
         let plan = self.optimize(bound, &self.properties).ok()?;
         Some(self.explainer(&plan, &self.properties).joins())
-    }
-
-    pub(super) fn import(
-        &mut self,
-        name: &Name,
-        files: &[String],
-        sink: &mut dyn Sink,
-    ) -> Result<()> {
-        let table = self.table_name(name)?;
-        let read = |file: &String| decode_file(file, self.control.host().read_file(file));
-        let texts: Result<Vec<_>, _> = files.iter().map(read).collect();
-        let texts = texts.map_err(|message| ErrorKind::GenericUserError.because(message))?;
-        let TableDescription { columns, statistics, notes } = parse_saved_table(&texts.join("\n"))?;
-        let created = self.catalog.create_statistics_only(&table, columns, statistics);
-        created.map_err(|error| error.at(name.position))?;
-        notes.iter().for_each(|note| sink.notice(note));
-        Ok(())
     }
 }
 

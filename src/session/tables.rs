@@ -1,37 +1,45 @@
-//! Statements that make, fill, rename and drop schemas, tables and views.
+//! Statements that make, fill, rename and drop tables and views.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
+
+use sqlparser::ast;
 
 use super::Session;
 use super::queries::BoundQuery;
 use crate::binder::{Context, bind_insert, bind_type};
 use crate::catalog::{NewRows, View};
 use crate::error::{ErrorKind, Result};
-use crate::plan::Column;
-use crate::sql::{Name, Object, OnConflict, Query, TableContents};
+use crate::plan::{Column, Table};
+use crate::sql::{
+    ColumnDefinition, Name, Object, OnConflict, Query, TableContents, TableDefinition,
+    ViewDefinition,
+};
 
 impl Session {
-    pub(super) fn create_schema(&mut self, name: &Name, if_not_exists: bool) -> Result<()> {
-        let namespace = self.namespace.qualify_schema(&name.parts)?;
-        self.catalog.create_schema(&namespace, if_not_exists).map_err(|e| e.at(name.position))
-    }
-
     /// Gives the rows written, if the table is made from a query.
-    pub(super) fn create_table(
-        &mut self,
-        name: &Name,
-        on_conflict: OnConflict,
-        contents: TableContents,
-    ) -> Result<Option<u64>> {
-        let table = self.table_name(name)?;
-        let has_query = matches!(contents, TableContents::Query { .. });
-        if on_conflict == OnConflict::Skip && self.catalog.exists(&table) {
+    pub(super) fn create_table(&mut self, definition: &TableDefinition) -> Result<Option<u64>> {
+        let has_query = matches!(definition.contents, TableContents::Query { .. });
+        let exists = self.catalog.exists(&self.table_name(&definition.name)?);
+        if definition.on_conflict == OnConflict::Skip && exists {
             return Ok(has_query.then_some(0));
         }
+        let (table, source) = self.bind_new_table(definition)?;
+        let rows = source.map(|bound| self.collect(bound)).transpose()?.unwrap_or_default();
+        let count = rows.count();
+        self.catalog.write(&table, rows, &self.control)?;
+        Ok(has_query.then_some(count))
+    }
+
+    /// The table without rows, and the query that is to fill it.
+    pub(super) fn bind_new_table(
+        &self,
+        definition: &TableDefinition,
+    ) -> Result<(Table, Option<BoundQuery>)> {
+        let TableDefinition { name, on_conflict, contents, .. } = definition;
         let (columns, source) = match contents {
             TableContents::Columns(columns) => {
-                let column = |(name, ty): &(Name, _)| {
+                let column = |ColumnDefinition { name, ty, .. }: &_| {
                     let ty = bind_type(ty).map_err(|error| error.at(name.position))?;
                     Ok(Column { name: name.dotted(), ty })
                 };
@@ -39,32 +47,55 @@ impl Session {
             }
             TableContents::Query { aliases, query, with_data } => {
                 let bound = match aliases {
-                    Some(_) => BoundQuery::new(&query, self.binder())?,
+                    Some(_) => BoundQuery::new(query, self.binder())?,
                     None => {
-                        BoundQuery::named(&query, self.binder()).map_err(|e| e.at(name.position))?
+                        BoundQuery::named(query, self.binder()).map_err(|e| e.at(name.position))?
                     }
                 };
                 let columns = match aliases {
-                    Some(aliases) => aliased_columns(&bound, &aliases)?,
+                    Some(aliases) => aliased_columns(&bound, aliases)?,
                     None => stored_columns(&bound),
                 };
-                (columns, with_data.then_some(bound))
+                (columns, with_data.then_some((query, bound)))
             }
         };
-        let replace = on_conflict == OnConflict::Replace;
-        self.catalog.check_new_table(&table, &columns, replace).map_err(|e| e.at(name.position))?;
-        let rows = source.map(|bound| self.collect(bound)).transpose()?.unwrap_or_default();
-        let count = rows.count();
-        self.catalog.create_table(&table, columns, rows, replace)?;
-        Ok(has_query.then_some(count))
+        let (table, replace) = (self.table_name(name)?, *on_conflict == OnConflict::Replace);
+        let details =
+            self.details_of(definition, &table.catalog).map_err(|e| e.at(name.position))?;
+        let table = self.catalog.new_table(&table, columns.clone(), details, replace);
+        let table = table.map_err(|error| error.at(name.position))?;
+        let is_stored_as_is = columns.iter().zip(&table.columns).all(|(a, b)| a.ty == b.ty);
+        let source = match source {
+            Some((query, _)) if !is_stored_as_is => Some(self.bind_rows_for(&table, None, query)?),
+            source => source.map(|(_, bound)| bound),
+        };
+        Ok((table, source))
     }
 
-    pub(super) fn create_view(&mut self, name: &Name, replace: bool, query: &Query) -> Result<()> {
+    /// The query, with its columns cast to those of the table that it fills.
+    pub(super) fn bind_rows_for(
+        &self,
+        table: &Table,
+        columns: Option<&[Name]>,
+        query: &ast::Query,
+    ) -> Result<BoundQuery> {
+        let targets = match columns {
+            Some(names) => positions(names, &table.columns)?,
+            None => (0..table.columns.len()).collect(),
+        };
+        let plan = bind_insert(query, &table.columns, &targets, self.binder())?;
+        Ok(BoundQuery { plan })
+    }
+
+    pub(super) fn create_view(&mut self, definition: &ViewDefinition) -> Result<()> {
+        let &ViewDefinition { ref name, or_replace: replace, runs_as_invoker, ref query, .. } =
+            definition;
         let (table, tree) = (self.table_name(name)?, query.tree()?);
         let bound =
             BoundQuery::named(tree, self.binder()).map_err(|error| error.at(name.position))?;
         let (sql, columns) = (query.text.clone(), stored_columns(&bound));
-        let view = View { sql, namespace: self.namespace.clone(), columns };
+        let (namespace, comment) = (self.namespace.clone(), definition.comment.clone());
+        let view = View { sql, namespace, columns, comment, runs_as_invoker };
         if replace && self.catalog.exists(&table) {
             let mut catalog = self.catalog.clone();
             catalog.create_view(&table, view.clone(), replace).map_err(|e| e.at(name.position))?;
@@ -88,14 +119,9 @@ impl Session {
     ) -> Result<u64> {
         let (query, table_name) = (query.tree()?, self.table_name(name)?);
         let table = self.catalog.insert_target(&table_name).map_err(|e| e.at(name.position))?;
-        let targets = match columns {
-            Some(names) => positions(&names, &table.columns)?,
-            None => (0..table.columns.len()).collect(),
-        };
-        let plan = bind_insert(query, &table.columns, &targets, self.binder())?;
-        let rows = self.collect(BoundQuery { plan })?;
+        let rows = self.collect(self.bind_rows_for(&table, columns.as_deref(), query)?)?;
         let count = rows.count();
-        self.catalog.insert(&table_name, rows)?;
+        self.catalog.write(&table, rows, &self.control)?;
         Ok(count)
     }
 
@@ -107,6 +133,7 @@ impl Session {
         cascade: bool,
     ) -> Result<()> {
         let dropped = match object {
+            Object::Catalog => self.catalog.drop_catalog(&name.dotted(), if_exists),
             Object::Schema => {
                 let namespace = self.namespace.qualify_schema(&name.parts)?;
                 self.catalog.drop_schema(&namespace, if_exists, cascade)
@@ -137,7 +164,7 @@ impl Session {
                 self.view_depths.copy(&from, &target);
                 self.catalog.rename_view(&from, &target)
             }
-            Object::Table | Object::Schema => self.catalog.rename_table(&from, &target, if_exists),
+            _ => self.catalog.rename_table(&from, &target, if_exists),
         };
         renamed.map_err(|error| error.at(name.position))
     }

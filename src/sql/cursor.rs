@@ -4,7 +4,7 @@ use sqlparser::ast;
 use sqlparser::parser::Parser;
 use sqlparser::tokenizer::Token;
 
-use super::{Name, Query, expect_end, identifier, parse_query, parser_for};
+use super::{Argument, Name, Query, expect_end, identifier, parse_query, parser_for};
 use crate::error::{Error, ErrorKind, Position, Result};
 
 /// A place in one statement.
@@ -103,7 +103,9 @@ impl<'a> StatementParser<'a> {
     }
 
     pub fn string(&mut self) -> Result<String> {
-        let Token::SingleQuotedString(text) = self.token(0).clone() else {
+        let (Token::SingleQuotedString(text) | Token::UnicodeStringLiteral(text)) =
+            self.token(0).clone()
+        else {
             return Err(self.mismatch("<string>"));
         };
         self.parser.advance_token();
@@ -128,6 +130,27 @@ impl<'a> StatementParser<'a> {
         let value = inside(self)?;
         self.expect_token(&Token::RParen)?;
         Ok(value)
+    }
+
+    /// A list of names in parentheses, as against a query or column definitions in them.
+    pub fn column_names(&mut self) -> Result<Option<Vec<Name>>> {
+        matches!((self.token(0), self.token(2)), (Token::LParen, Token::Comma | Token::RParen))
+            .then(|| self.parenthesized(|cursor| cursor.list(Self::identifier)))
+            .transpose()
+    }
+
+    /// `WITH (name = value, ...)`, if it comes next. A value of DEFAULT sets nothing.
+    pub fn with_properties(&mut self) -> Result<Vec<Argument>> {
+        let property = |cursor: &mut Self| {
+            let name = Some(cursor.identifier()?);
+            cursor.expect_token(&Token::Eq)?;
+            let value = (!cursor.accept("DEFAULT")).then(|| cursor.expression()).transpose()?;
+            Ok(value.map(|value| Argument { name, value }))
+        };
+        if *self.token(1) != Token::LParen || !self.accept("WITH") {
+            return Ok(Vec::new());
+        }
+        Ok(self.parenthesized(|cursor| cursor.list(property))?.into_iter().flatten().collect())
     }
 
     pub fn query(&mut self) -> Result<Box<ast::Query>> {

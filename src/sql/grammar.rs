@@ -3,9 +3,9 @@
 use sqlparser::tokenizer::Token;
 
 use super::cursor::StatementParser;
+use super::definitions::{alter, create, drop, show_create};
 use super::{
-    Argument, ExplainForm, ExplainFormat, Like, Listing, Name, Object, OnConflict, Statement,
-    StatsSubject, Sweep, TableContents,
+    Argument, ExplainForm, ExplainFormat, Like, Listing, Name, Statement, StatsSubject, Sweep,
 };
 use crate::error::{ErrorKind, Result};
 
@@ -49,11 +49,6 @@ const UNSUPPORTED: &[&str] = &[
     "TRUNCATE",
     "UPDATE",
 ];
-
-const UNSUPPORTED_OBJECTS: &[&str] = &["CATALOG", "FUNCTION", "MATERIALIZED VIEW", "ROLE"];
-
-const OBJECTS: &[(&str, Object)] =
-    &[("SCHEMA", Object::Schema), ("TABLE", Object::Table), ("VIEW", Object::View)];
 
 /// Reads one statement, which has no final `;`.
 pub fn parse_statement(text: &str) -> Result<Statement> {
@@ -185,7 +180,10 @@ fn show(cursor: &mut StatementParser<'_>) -> Result<Statement> {
         ("STATS", None),
         ("TABLES", Some(|cursor| source(cursor).map(Listing::Tables))),
     ];
-    cursor.refuse("SHOW ", &["CREATE", "CURRENT ROLES", "GRANTS", "ROLE GRANTS", "ROLES"])?;
+    if cursor.accept("CREATE") {
+        return show_create(cursor);
+    }
+    cursor.refuse("SHOW ", &["CURRENT ROLES", "GRANTS", "ROLE GRANTS", "ROLES"])?;
     let Some(read) = cursor.one_of(LISTINGS)? else { return show_stats(cursor) };
     let listing = read(cursor)?;
     let like = cursor.accept("LIKE").then(|| -> Result<_> {
@@ -208,19 +206,7 @@ fn analyze(cursor: &mut StatementParser<'_>) -> Result<Statement> {
     if cursor.is_keyword(0, "TABLE") || starts_query(cursor) {
         return Err(cursor.mismatch("the name of a table"));
     }
-    Ok(Statement::Analyze { table: cursor.name()?, properties: with_properties(cursor)? })
-}
-
-fn with_properties(cursor: &mut StatementParser<'_>) -> Result<Vec<Argument>> {
-    let property = |cursor: &mut StatementParser<'_>| {
-        let name = Some(cursor.identifier()?);
-        cursor.expect_token(&Token::Eq)?;
-        Ok(Argument { name, value: cursor.expression()? })
-    };
-    if !cursor.accept("WITH") {
-        return Ok(Vec::new());
-    }
-    cursor.parenthesized(|cursor| cursor.list(property))
+    Ok(Statement::Analyze { table: cursor.name()?, properties: cursor.with_properties()? })
 }
 
 fn call(cursor: &mut StatementParser<'_>) -> Result<Statement> {
@@ -239,104 +225,15 @@ fn call(cursor: &mut StatementParser<'_>) -> Result<Statement> {
     Ok(Statement::Call { procedure, arguments })
 }
 
-fn create(cursor: &mut StatementParser<'_>) -> Result<Statement> {
-    let or_replace = cursor.accept("OR REPLACE");
-    cursor.refuse("CREATE ", UNSUPPORTED_OBJECTS)?;
-    let object = cursor.one_of(&OBJECTS[usize::from(or_replace)..])?;
-    let if_not_exists = object != Object::View && !or_replace && cursor.accept("IF NOT EXISTS");
-    if cursor.is_keyword(0, "IF") && cursor.is_keyword(1, "NOT") {
-        return Err(cursor.mismatch("a name. IF NOT EXISTS goes with neither VIEW nor OR REPLACE"));
-    }
-    let name = cursor.name()?;
-    match object {
-        Object::Schema => {
-            cursor.refuse("CREATE SCHEMA ... ", &["AUTHORIZATION", "WITH"])?;
-            Ok(Statement::CreateSchema { name, if_not_exists })
-        }
-        Object::View => {
-            cursor.refuse("CREATE VIEW ... ", &["COMMENT", "SECURITY"])?;
-            cursor.expect("AS")?;
-            Ok(Statement::CreateView { name, or_replace, query: cursor.final_query() })
-        }
-        Object::Table => {
-            let on_conflict = match (or_replace, if_not_exists) {
-                (true, _) => OnConflict::Replace,
-                (_, true) => OnConflict::Skip,
-                _ => OnConflict::Fail,
-            };
-            Ok(Statement::CreateTable { name, on_conflict, contents: table_contents(cursor)? })
-        }
-    }
-}
-
-fn table_contents(cursor: &mut StatementParser<'_>) -> Result<TableContents> {
-    let column = |cursor: &mut StatementParser<'_>| {
-        cursor.refuse("CREATE TABLE ... ", &["LIKE"])?;
-        let column = (cursor.identifier()?, cursor.parser.parse_data_type()?);
-        cursor.refuse("A column with ", &["COMMENT", "NOT NULL", "WITH"])?;
-        Ok(column)
-    };
-    let aliases = column_names(cursor)?;
-    if aliases.is_none() && *cursor.token(0) == Token::LParen {
-        let columns = cursor.parenthesized(|cursor| cursor.list(column))?;
-        refuse_table_options(cursor)?;
-        return Ok(TableContents::Columns(columns));
-    }
-    refuse_table_options(cursor)?;
-    cursor.expect("AS")?;
-    let query = cursor.query()?;
-    let with_data = cursor.accept("WITH DATA") || !cursor.accept("WITH NO DATA");
-    Ok(TableContents::Query { aliases, query, with_data })
-}
-
-fn refuse_table_options(cursor: &mut StatementParser<'_>) -> Result<()> {
-    cursor.refuse("A table with a ", &["COMMENT"])?;
-    match with_properties(cursor)?.into_iter().find_map(|property| property.name) {
-        Some(name) => Err(ErrorKind::InvalidTableProperty
-            .because(format!("Catalog 'memory' table property '{}' does not exist", name.dotted()))
-            .at(name.position)),
-        None => Ok(()),
-    }
-}
-
-/// A list of names in parentheses, as against a query or column definitions in them.
-fn column_names(cursor: &mut StatementParser<'_>) -> Result<Option<Vec<Name>>> {
-    let tokens = (cursor.token(0), cursor.token(2));
-    matches!(tokens, (Token::LParen, Token::Comma | Token::RParen))
-        .then(|| cursor.parenthesized(|cursor| cursor.list(StatementParser::identifier)))
-        .transpose()
-}
-
-fn drop(cursor: &mut StatementParser<'_>) -> Result<Statement> {
-    cursor.refuse("DROP ", UNSUPPORTED_OBJECTS)?;
-    let object = cursor.one_of(OBJECTS)?;
-    let if_exists = cursor.accept("IF EXISTS");
-    let name = cursor.name()?;
-    let cascade =
-        object == Object::Schema && !cursor.accept("RESTRICT") && cursor.accept("CASCADE");
-    Ok(Statement::Drop { object, name, if_exists, cascade })
-}
-
-fn alter(cursor: &mut StatementParser<'_>) -> Result<Statement> {
-    cursor.refuse("ALTER ", &["MATERIALIZED VIEW", "SCHEMA"])?;
-    let object = cursor.one_of(&OBJECTS[1..])?;
-    let if_exists = object == Object::Table && cursor.accept("IF EXISTS");
-    let name = cursor.name()?;
-    let changes = ["ADD", "ALTER", "DROP", "EXECUTE", "RENAME COLUMN", "SET"];
-    cursor.refuse(&format!("ALTER {object} ... "), &changes)?;
-    cursor.expect("RENAME TO")?;
-    Ok(Statement::Rename { object, name, if_exists, to: cursor.name()? })
-}
-
 fn insert(cursor: &mut StatementParser<'_>) -> Result<Statement> {
     cursor.expect("INTO")?;
-    let (table, columns) = (cursor.name()?, column_names(cursor)?);
+    let (table, columns) = (cursor.name()?, cursor.column_names()?);
     Ok(Statement::Insert { table, columns, query: cursor.final_query() })
 }
 
 fn import(cursor: &mut StatementParser<'_>) -> Result<Statement> {
-    cursor.expect("TABLE")?;
-    let table = cursor.name()?;
+    let is_one = cursor.one_of(&[("TABLE", true), ("TABLES", false)])?;
+    let table = is_one.then(|| cursor.name()).transpose()?;
     cursor.expect("FROM")?;
     Ok(Statement::Import { table, files: cursor.list(StatementParser::string)? })
 }

@@ -1,6 +1,7 @@
 //! Text to statements.
 
 mod cursor;
+mod definitions;
 mod depth;
 mod encoding;
 mod grammar;

@@ -2,6 +2,7 @@
 
 use sqlparser::ast;
 
+use super::bare;
 use crate::error::{Position, Result};
 
 pub enum Statement {
@@ -33,20 +34,23 @@ pub enum Statement {
         procedure: Name,
         arguments: Vec<Argument>,
     },
+    ShowCreate {
+        object: Object,
+        name: Name,
+    },
+    CreateCatalog {
+        name: Name,
+        if_not_exists: bool,
+        connector: Name,
+        properties: Vec<Argument>,
+    },
     CreateSchema {
         name: Name,
         if_not_exists: bool,
+        properties: Vec<Argument>,
     },
-    CreateTable {
-        name: Name,
-        on_conflict: OnConflict,
-        contents: TableContents,
-    },
-    CreateView {
-        name: Name,
-        or_replace: bool,
-        query: Query,
-    },
+    CreateTable(TableDefinition),
+    CreateView(ViewDefinition),
     Drop {
         object: Object,
         name: Name,
@@ -64,9 +68,10 @@ pub enum Statement {
         columns: Option<Vec<Name>>,
         query: Query,
     },
-    /// `IMPORT TABLE name FROM 'file', ...`: a table made from saved DESCRIBE and SHOW STATS output.
+    /// `IMPORT TABLE name FROM 'file', ...`: a table made from what Trino has printed of it.
+    /// `IMPORT TABLES` has no name, and makes all that the files describe.
     Import {
-        table: Name,
+        table: Option<Name>,
         files: Vec<String>,
     },
 }
@@ -152,15 +157,58 @@ pub enum OnConflict {
     Replace,
 }
 
+pub struct TableDefinition {
+    pub name: Name,
+    pub on_conflict: OnConflict,
+    pub contents: TableContents,
+    pub comment: Option<String>,
+    pub properties: Vec<Argument>,
+}
+
+pub struct ColumnDefinition {
+    pub name: Name,
+    pub ty: ast::DataType,
+    pub not_null: bool,
+    pub comment: Option<String>,
+    pub properties: Vec<Argument>,
+}
+
+pub struct ViewDefinition {
+    pub name: Name,
+    pub or_replace: bool,
+    pub comment: Option<String>,
+    pub runs_as_invoker: bool,
+    pub query: Query,
+}
+
 pub enum TableContents {
-    Columns(Vec<(Name, ast::DataType)>),
+    Columns(Vec<ColumnDefinition>),
     Query { aliases: Option<Vec<Name>>, query: Box<ast::Query>, with_data: bool },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "UPPERCASE")]
 pub enum Object {
+    Catalog,
     Schema,
     Table,
     View,
+}
+
+impl TableDefinition {
+    /// The strings of a property that is written as `ARRAY['a', 'b']`, in lower case.
+    pub fn written_list(&self, property: &str) -> Vec<String> {
+        let is_named =
+            |it: &&Argument| it.name.as_ref().is_some_and(|name| name.parts == [property]);
+        let Some(ast::Expr::Array(array)) =
+            self.properties.iter().find(is_named).map(|it| bare(&it.value))
+        else {
+            return Vec::new();
+        };
+        let text = |element| match bare(element) {
+            ast::Expr::Value(literal) => Some(literal.value.clone().into_string()?.to_lowercase()),
+            _ => None,
+        };
+        array.elem.iter().filter_map(text).collect()
+    }
 }

@@ -62,11 +62,18 @@ DELETE FROM nation;
 START TRANSACTION;
 --> Query failed (NOT_SUPPORTED): line 1:1: START TRANSACTION is not supported
 SHOW CREATE TABLE nation;
---> Query failed (NOT_SUPPORTED): line 1:6: SHOW CREATE is not supported
+-->              Create Table
+--> --------------------------------------
+-->  CREATE TABLE memory.default.nation (
+-->     nationkey bigint,
+-->     name varchar(25),
+-->     regionkey bigint,
+-->     comment varchar(152)
+-->  )
+--> (1 row)
 CREATE MATERIALIZED VIEW v AS SELECT 1 AS x;
 --> Query failed (NOT_SUPPORTED): line 1:8: CREATE MATERIALIZED VIEW is not supported
 CREATE TABLE t (x bigint NOT NULL);
---> Query failed (NOT_SUPPORTED): line 1:26: A column with NOT NULL is not supported
 ALTER TABLE nation ADD COLUMN x bigint;
 --> Query failed (NOT_SUPPORTED): line 1:20: ALTER TABLE ... ADD is not supported
 EXPLAIN (TYPE IO) SELECT 1;

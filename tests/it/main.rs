@@ -26,3 +26,4 @@ mod remote;
 mod report;
 mod scripts;
 mod statements;
+mod warehouse;

@@ -119,8 +119,7 @@ fn query_of(sql: &str) -> Result<Option<(String, String)>, joinlab::Error> {
         Statement::Query(query)
         | Statement::Explain { query, .. }
         | Statement::Compare { query, .. }
-        | Statement::Insert { query, .. }
-        | Statement::CreateView { query, .. } => {
+        | Statement::Insert { query, .. } => {
             Ok(Some((query.text.clone(), query.tree()?.to_string())))
         }
         _ => Ok(None),

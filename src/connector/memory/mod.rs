@@ -11,14 +11,39 @@ pub use table::MemoryTable;
 
 use super::Connector;
 use super::tpch::Generator;
+use super::warehouse::{LAYOUT_PROPERTIES, Warehouse};
 use crate::error::{ErrorKind, Result};
-use crate::plan::{Table, TableHandle, TableName};
+use crate::plan::{Column, Table, TableDetails, TableName, Type};
 
 pub struct Memory;
 
 impl Connector for Memory {
-    fn new_table(&self) -> Option<Arc<dyn TableHandle>> {
-        Some(Arc::new(MemoryTable::default()))
+    fn name(&self) -> &'static str {
+        "memory"
+    }
+
+    fn is_writable(&self) -> bool {
+        true
+    }
+
+    /// Files can be laid out in partitions and buckets, whoever writes them.
+    fn table_properties(&self) -> Vec<(&'static str, Type)> {
+        let mut properties = Warehouse::Hive.table_properties();
+        properties.retain(|(name, _)| LAYOUT_PROPERTIES.contains(name));
+        properties
+    }
+
+    fn new_table(
+        &self,
+        name: &TableName,
+        columns: Vec<Column>,
+        details: TableDetails,
+    ) -> Result<Table> {
+        if !details.properties.is_empty() {
+            return Warehouse::external_table(name, columns, details);
+        }
+        let table = Table::new(name.clone(), columns, Arc::new(MemoryTable::default()));
+        Ok(Table { details: details.into(), ..table })
     }
 }
 

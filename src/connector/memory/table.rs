@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::generated::Generated;
 use crate::batch::{BATCH_ROWS, Batch};
-use crate::connector::part_of;
+use crate::connector::batches::Batches;
 use crate::connector::tpch::Generator;
 use crate::control::Control;
 use crate::error::Result;
-use crate::plan::{Split, TableHandle, TableReader};
+use crate::plan::{Column, TableHandle, TableReader, Value};
 
 /// The TPC-H rows that the table began with, if any, and then those written to it.
 #[derive(Clone, Default)]
@@ -18,8 +18,12 @@ pub struct MemoryTable {
 }
 
 impl MemoryTable {
-    pub fn of(rows: Batch) -> Self {
-        Self { generated: None, written: vec![rows] }
+    pub fn of(columns: &[Column], rows: &[Vec<Value>]) -> Self {
+        let arrays = columns.iter().enumerate().map(|(index, column)| {
+            let values: Vec<_> = rows.iter().map(|row| row[index].clone()).collect();
+            Value::to_array(&values, &column.ty)
+        });
+        Self { generated: None, written: vec![Batch::new(arrays.collect(), rows.len())] }
     }
 
     pub(super) fn generated(generator: Generator) -> Self {
@@ -57,7 +61,7 @@ impl TableHandle for MemoryTable {
         Ok(Some(Box::new(Batches::from_iter(generated.into_iter().chain(written)))))
     }
 
-    fn appended(&self, rows: Vec<Batch>) -> Result<Option<Arc<dyn TableHandle>>> {
+    fn appended(&self, rows: Vec<Batch>, _: &Control) -> Result<Option<Arc<dyn TableHandle>>> {
         let mut table = self.clone();
         for mut batch in rows {
             // Joining small batches of a like size keeps the list short after many small INSERTs.
@@ -70,37 +74,5 @@ impl TableHandle for MemoryTable {
             table.written.push(batch);
         }
         Ok(Some(Arc::new(table)))
-    }
-}
-
-struct Batches {
-    /// Each with the position of its first row.
-    batches: Arc<[(u64, Batch)]>,
-    rows: u64,
-}
-
-impl FromIterator<Batch> for Batches {
-    fn from_iter<I: IntoIterator<Item = Batch>>(batches: I) -> Self {
-        let mut rows = 0;
-        let placed = batches.into_iter().map(|batch| {
-            let start = rows;
-            rows += batch.rows as u64;
-            (start, batch)
-        });
-        Self { batches: placed.collect(), rows }
-    }
-}
-
-impl TableReader for Batches {
-    fn split(&self, index: usize, count: usize) -> Split {
-        let (batches, rows) = (self.batches.clone(), part_of(self.rows, index, count));
-        let first = batches.partition_point(|(at, batch)| at + batch.rows as u64 <= rows.start);
-        let end = batches.partition_point(|(at, _)| *at < rows.end);
-        Box::new((first..end).flat_map(move |index| {
-            let (at, batch) = &batches[index];
-            let from = rows.start.saturating_sub(*at) as usize;
-            let to = (rows.end - at).min(batch.rows as u64) as usize;
-            batch.slice(from, to - from).chunks().map(Ok)
-        }))
     }
 }

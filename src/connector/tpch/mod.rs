@@ -20,6 +20,10 @@ const LISTED_SCHEMAS: [&str; 9] =
 pub struct Tpch;
 
 impl Connector for Tpch {
+    fn name(&self) -> &'static str {
+        "tpch"
+    }
+
     fn schemas(&self) -> Vec<String> {
         LISTED_SCHEMAS.map(str::to_owned).to_vec()
     }
@@ -38,7 +42,7 @@ impl Connector for Tpch {
         false
     }
 
-    fn tables(&self) -> Vec<String> {
+    fn tables(&self, _: &str) -> Vec<String> {
         joinlab_datagen::Table::ALL.map(|table| table.name().to_owned()).to_vec()
     }
 

@@ -121,6 +121,10 @@ struct OrderRanges {
 }
 
 impl BucketFunction for OrderRanges {
+    fn has_one_split_for_each_key(&self) -> bool {
+        true
+    }
+
     fn workers_of(&self, keys: &Batch, workers: usize) -> Result<Vec<u16>> {
         let keys = keys.columns[0].as_primitive_opt::<Int64Type>().ok_or_else(|| {
             ErrorKind::GenericInternalError.because("An order key must be a bigint")

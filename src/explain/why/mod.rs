@@ -73,6 +73,7 @@ impl JoinExplanation<'_> {
         text.verbatim("Build", [build]);
         text.field("Network", [self.network()]);
         text.field("Statistics", self.statistics());
+        text.field("Partitions", self.partitions());
         text.field("Unknown", self.unknowns());
         text.field("Rule", self.rule());
         text.field("Notice", self.notice());

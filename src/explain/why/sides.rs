@@ -8,7 +8,9 @@ use crate::explain::joins::{JoinView, arrival};
 use crate::explain::layout::{align, clip};
 use crate::explain::sql_text::SqlWriter;
 use crate::explain::tables::{StatisticsState, brief_names, count_rows};
-use crate::plan::{Decision, Expr, JoinSide, Operator, Partitioning, Plan, Reordering, Scan};
+use crate::plan::{
+    Decision, Expr, JoinSide, Operator, Partitioning, Plan, Pruning, Reordering, Scan,
+};
 use crate::units::{count_workers, format_bytes};
 
 const LONGEST_NAME: usize = 20;
@@ -43,6 +45,7 @@ impl SideName {
         };
         let treatment = nodes.iter().rev().filter_map(|node| match &node.operator {
             Operator::Scan(scan) if !scan.absorbed.is_empty() => Some("filtered"),
+            Operator::Scan(scan) if scan.table.what_is_pruned().is_some() => Some("pruned"),
             Operator::Filter { predicate, .. } if *predicate != Expr::TRUE => Some("filtered"),
             Operator::Aggregate(_) => Some("grouped"),
             Operator::Limit { .. } | Operator::TopN { .. } | Operator::DistinctLimit { .. } => {
@@ -137,6 +140,32 @@ impl JoinExplanation<'_> {
         };
         let scans = [self.join.probe, self.join.build].into_iter().flat_map(own_scans);
         align(&scans.map(row).unique().collect_vec(), "<<")
+    }
+
+    /// What filters on partition keys have left of each table, and whether that is known.
+    pub(super) fn partitions(&self) -> Vec<String> {
+        let scans = [self.join.probe, self.join.build].into_iter().flat_map(own_scans);
+        let lines = scans.filter_map(|Scan { table, .. }| {
+            let Pruning { keys, partitions, is_guess } = table.what_is_pruned()?;
+            let keys = keys.iter().map(|&key| &table.columns[key].name).join(", ");
+            let subject = format!("The filter on the partition key {keys} of {}", table.name.table);
+            Some(match (partitions, is_guess) {
+                (Some((left, all)), false) => {
+                    format!("{subject} leaves {left} of {all} partitions.")
+                }
+                (Some((left, all)), true) => format!(
+                    "{subject} leaves {left} of {all} partitions. Their rows are a guess: they are \
+                     taken to be of one size, where Trino knows each."
+                ),
+                (None, _) => format!(
+                    "{subject} prunes partitions, and the rows that are left are a guess: Trino \
+                     counts those partitions, and may plan otherwise. Import the rows of \
+                     \"{}$partitions\" too.",
+                    table.name.table
+                ),
+            })
+        });
+        lines.unique().collect()
     }
 
     /// The columns that are read and have no statistics, though their table has a row count.

@@ -160,10 +160,9 @@ impl Layout {
             let symbol = scan.symbol_for(column)?.clone();
             Some(Arrangement::Sorted(SortKey { symbol, descending: false, nulls_first: true }))
         });
-        let listed = scan.table.surviving_values(&scan.absorbed).into_iter();
-        let constants = listed.filter_map(|(column, values)| {
-            let (symbol, value) =
-                (scan.symbol_for(column)?, values.into_iter().exactly_one().ok()?);
+        let known = scan.table.known_values(&scan.absorbed).into_iter();
+        let constants = known.filter_map(|(column, values)| {
+            let (symbol, value) = (scan.symbol_for(column)?, values.only_value()?);
             Some((symbol.clone(), Expr::Literal(value, symbol.ty().clone())))
         });
         Self { placement, order: RowOrder::new(sorted), constants: constants.collect() }

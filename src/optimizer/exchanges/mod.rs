@@ -4,6 +4,7 @@
 //! Both walks go down the plan with what the nodes above would like, and come back up with what the
 //! rows are known to be like. An exchange is added only where the two differ.
 
+mod buckets;
 mod grouping_sets;
 mod layout;
 mod local;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 use itertools::Itertools;
 
+use super::buckets::{in_fewer_buckets, scan_in_buckets};
 use super::layout::{Layout, NodePartitioning, Scheme};
 use super::preference::Preference;
 use crate::error::Result;
@@ -74,6 +75,7 @@ impl Placer<'_, '_> {
     pub fn place(&mut self, plan: &Plan, wanted: &Preference) -> Placed {
         match &plan.operator {
             Operator::Scan(_) | Operator::Values { .. } => {
+                let plan = &scan_in_buckets(plan, wanted, self.planner.properties);
                 Placed { plan: plan.clone(), layout: Layout::of(plan, &[]) }
             }
             Operator::Union { sources, .. } => self.place_union(plan, sources, wanted),
@@ -238,6 +240,7 @@ impl Placer<'_, '_> {
         let replicating = |placement| NodePartitioning { replicates_nulls_and_any, ..placement };
         if let Some(matching) = self.matching(&probe, probe_keys, build_keys).map(replicating) {
             let build = self.place(build, &Preference::Placed(matching.clone()));
+            let (probe, matching) = in_fewer_buckets(probe, matching, &build);
             let may_stay = self.planner.properties.colocated_join
                 || !(scans_here(&probe.plan) && scans_here(&build.plan));
             let stays = may_stay

@@ -35,8 +35,9 @@ impl Threads {
     pub fn of(node: &Plan, input: Option<&Self>) -> Self {
         let Some(input) = input else {
             let Operator::Scan(scan) = &node.operator else { return Self::ONE };
-            let keys =
-                scan.table.partitioning().and_then(|buckets| scan.symbols_for(&buckets.columns));
+            let buckets = scan.table.partitioning();
+            let buckets = buckets.filter(|it| it.handle.function().has_one_split_for_each_key());
+            let keys = buckets.and_then(|buckets| scan.symbols_for(&buckets.columns));
             return Self { keys, ..Self::unkeyed(ThreadCount::Many) };
         };
         match &node.operator {

@@ -12,3 +12,4 @@ pub use domains::Domains;
 pub use equalities::Equalities;
 pub use fold::{fold, is_never_true, rejects_nulls};
 pub use logic::{conjunction, simplify};
+pub use unwrap::unwrap_in_utc;

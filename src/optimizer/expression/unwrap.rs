@@ -19,17 +19,20 @@ pub fn unwrap_comparison(op: Comparison, left: &Expr, right: &Expr) -> Option<Ex
         return Some(compare_rounded(op, left, truncated, Ordering::Greater));
     }
     match left {
-        Expr::Cast { value: x, ty: Type::Date, safe: false } => {
-            Period::of(x, "day", value, &Type::Date)?.compare(op)
+        Expr::Cast { value: x, ty, safe: false } if *ty != Type::Date => {
+            unwrap_cast(op, x, ty, right)
         }
-        Expr::Cast { value: x, ty, safe: false } => unwrap_cast(op, x, ty, right),
-        Expr::Call { function: "year", args, .. } => Period::of_year(&args[0], value)?.compare(op),
-        Expr::Call { function: "date_trunc", args, ty } => {
-            let Value::Text(unit) = args[0].as_literal()? else { return None };
-            Period::of(&args[1], &unit.to_lowercase(), value, ty)?.compare(op)
-        }
-        _ => None,
+        // Which day an instant falls on depends on its zone, which the engine does not know.
+        _ => Period::named_by(left, value).filter(|period| !period.is_zoned())?.compare(op),
     }
+}
+
+/// The same for a column of zoned timestamps, which connectors keep in UTC: Trino's
+/// UtcConstraintExtractor.
+pub fn unwrap_in_utc(predicate: &Expr) -> Option<Expr> {
+    let Expr::Compare { op, left, right } = predicate else { return None };
+    let period = Period::named_by(left, right.as_literal()?)?;
+    (period.is_zoned() && period.x.as_symbol().is_some()).then(|| period.compare(*op))?
 }
 
 pub fn unwrap_in_list(value: &Expr, list: &[Expr]) -> Option<Expr> {
@@ -133,6 +136,24 @@ struct Period<'a> {
 }
 
 impl<'a> Period<'a> {
+    /// The period in which `call` has this value.
+    fn named_by(call: &'a Expr, value: &Value) -> Option<Self> {
+        match call {
+            Expr::Cast { value: x, ty: Type::Date, safe: false } => {
+                Self::of(x, "day", value, &Type::Date)
+            }
+            Expr::Call { function: "year", args, .. } => Self::of_year(&args[0], value),
+            Expr::Call { function: "date_trunc", args, ty } => {
+                Self::of(&args[1], &args[0].as_literal()?.as_text()?.to_lowercase(), value, ty)
+            }
+            _ => None,
+        }
+    }
+
+    fn is_zoned(&self) -> bool {
+        matches!(self.x.ty(), Type::TimestampTz(_))
+    }
+
     fn of_year(x: &'a Expr, year: &Value) -> Option<Self> {
         let Value::Integer(year) = year else { return None };
         let start = NaiveDate::from_yo_opt(i32::try_from(*year).ok()?, 1)?;
@@ -143,7 +164,9 @@ impl<'a> Period<'a> {
         // How many of a type's units make a day, and how many lie between neighbouring values.
         let scale = |ty: &Type| match ty {
             Type::Date => Some((1, 1)),
-            Type::Timestamp(digits) => Some((MICROS_PER_DAY, 10i64.pow(6 - u32::from(*digits)))),
+            Type::Timestamp(digits) | Type::TimestampTz(digits) => {
+                Some((MICROS_PER_DAY, 10i64.pow(6 - u32::from(*digits))))
+            }
             _ => None,
         };
         let (&Value::Integer(instant), (per_day, _)) = (literal, scale(literal_type)?) else {

@@ -3,17 +3,18 @@
 use itertools::Itertools;
 
 use crate::functions::is_deterministic;
-use crate::optimizer::expression::{Domains, conjunction, fold, is_never_true, simplify};
+use crate::optimizer::expression::{
+    Domains, conjunction, fold, is_never_true, simplify, unwrap_in_utc,
+};
 use crate::optimizer::pass::Planner;
-use crate::plan::{AbsorbedFilter, Domain, Expr, Operator, Plan, Scan, Symbol, assigned};
+use crate::plan::{
+    AbsorbedFilter, Domain, Expr, OfferedFilter, Operator, Plan, Scan, Symbol, Value, assigned,
+};
 
 /// The values that the connector says each output has, for those that it can list.
 pub fn known_domains(scan: &Scan) -> Vec<(Symbol, Domain)> {
-    let listed = scan.table.surviving_values(&scan.absorbed).into_iter();
-    let known = listed.filter_map(|(column, values)| {
-        Some((scan.symbol_for(column)?.clone(), Domain::of_values(&values)?))
-    });
-    known.collect()
+    let known = scan.table.known_values(&scan.absorbed).into_iter();
+    known.filter_map(|(column, values)| Some((scan.symbol_for(column)?.clone(), values))).collect()
 }
 
 /// PushPredicateIntoTableScan. The connector sees the filter as a set of values for each column.
@@ -34,11 +35,35 @@ fn push_filter(plan: &Plan, tries_values: bool) -> Option<Plan> {
         .partition(|it| is_deterministic(it) && !matches!(it, Expr::DynamicFilter(_)));
     let fixed = Expr::all(fixed);
     let mut domains = Domains::of(&fixed);
+    if domains.rest.iter().any(|it| unwrap_in_utc(it).is_some()) {
+        let rest = std::mem::take(&mut domains.rest).into_iter();
+        let unwrapped = rest.map(|it| unwrap_in_utc(&it).unwrap_or(it));
+        let all = [domains.into_predicate()].into_iter().chain(unwrapped).chain(varying);
+        return Some(plan.input().clone().filter(simplify(conjunction(all))));
+    }
     if domains.allows_no_row() {
         return Some(Plan::empty(&plan.outputs));
     }
     if !scan.table.rebuilds_filters() {
-        return None;
+        let (count, pruned) = (domains.columns.len(), prune(scan, &domains, tries_values));
+        let left = pruned.as_ref().unwrap_or(scan);
+        let guaranteed = left.table.guaranteed(left.table.recorded_statistics.as_ref());
+        if guaranteed.iter().any(|(_, values)| values.is_empty()) {
+            return Some(Plan::empty(&plan.outputs));
+        }
+        domains.columns.retain(|symbol, allowed| {
+            let is_sure = |(column, values): &(usize, Domain)| {
+                scan.symbol_for(*column) == Some(symbol) && allowed.contains(values)
+            };
+            !guaranteed.iter().any(is_sure)
+        });
+        if pruned.is_none() && domains.columns.len() == count {
+            return None;
+        }
+        let rest = simplify(conjunction([domains.into_predicate()].into_iter().chain(varying)));
+        // A condition such as LIKE stays, and gives the same range again each time that it is read.
+        return (pruned.is_some() || rest != *predicate)
+            .then(|| Plan::new(Operator::Scan(left.clone()), Vec::new()).filter(rest));
     }
 
     let mut taken = Scan { has_taken_filter: true, ..scan.clone() };
@@ -74,6 +99,27 @@ fn push_filter(plan: &Plan, tries_values: bool) -> Option<Plan> {
     }
     let rest = simplify(conjunction([domains.into_predicate()].into_iter().chain(varying)));
     Some(Plan::new(Operator::Scan(taken), Vec::new()).filter(rest))
+}
+
+/// The scan without the partitions that the filter rules out. Nothing, if it tells nothing new.
+fn prune(scan: &Scan, domains: &Domains, tries_values: bool) -> Option<Scan> {
+    let may_pass = |row: &[(usize, &Value)]| {
+        let literals = row.iter().filter_map(|&(column, value)| {
+            let symbol = scan.symbol_for(column)?;
+            Some((symbol.clone(), Expr::Literal(value.clone(), symbol.ty().clone())))
+        });
+        !is_never_true(&fold(Expr::all(domains.rest.clone()).inline(&literals.collect_vec())))
+    };
+    let by_column = domains
+        .columns
+        .iter()
+        .filter_map(|(symbol, domain)| Some((*assigned(&scan.columns, symbol)?, domain.clone())));
+    let tested =
+        scan.columns.iter().filter(|(it, _)| domains.rest.iter().any(|rest| rest.uses(it)));
+    let tested = tested.map(|(_, column)| *column).filter(|_| tries_values).collect();
+    let offered = OfferedFilter { domains: by_column.collect(), tested, may_pass: &may_pass };
+    let table = scan.table.with_handle(scan.table.pruned(&offered)?).into();
+    Some(Scan { table, ..scan.clone() })
 }
 
 fn values_that_may_pass(scan: &Scan, symbol: &Symbol, predicate: &Expr) -> Option<Domain> {

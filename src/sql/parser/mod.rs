@@ -11,4 +11,4 @@ mod words;
 
 pub use place::{bare, operator_before, start_of};
 pub use query::{expect_end, parse_query, parser_for};
-pub use words::identifier;
+pub use words::{identifier, quoted_if_need_be};

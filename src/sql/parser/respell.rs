@@ -71,6 +71,7 @@ fn ends_values(token: &TokenWithSpan) -> bool {
 fn may_start_query(before: &[TokenWithSpan]) -> bool {
     use Keyword::{ALTER, CREATE, DROP, IMPORT, ON, REPLACE, TRUNCATE};
     match before {
+        [only] if only.token.to_string().eq_ignore_ascii_case("LOAD") => false,
         [only] if keyword(only) == Keyword::ANALYZE => false,
         [.., last] => {
             !matches!(keyword(last), CREATE | REPLACE | ALTER | DROP | IMPORT | TRUNCATE | ON)

@@ -39,6 +39,16 @@ fn is_reserved(token: &TokenWithSpan) -> bool {
     word.quote_style.is_none() && is_reserved_word(&word.value)
 }
 
+/// The name as it must be written in a statement.
+pub fn quoted_if_need_be(name: &str) -> String {
+    let is_word = name.starts_with(|c: char| c.is_ascii_lowercase() || c == '_')
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    match is_word && !is_reserved_word(name) {
+        true => name.to_owned(),
+        false => format!("\"{}\"", name.replace('"', "\"\"")),
+    }
+}
+
 pub(super) fn is_name(token: &TokenWithSpan) -> bool {
     matches!(token.token, Token::Word(_)) && !is_reserved(token)
 }

@@ -23,7 +23,7 @@ impl PrintedNode<'_> {
     fn label(&self) -> Option<String> {
         let Self { name, descriptor, distribution, .. } = *self;
         if let Some(handle) = descriptor.strip_prefix("table = ") {
-            let parts: Vec<_> = handle.split([':', '.', ',', ' ', ']']).collect();
+            let parts: Vec<_> = handle.split([':', '.', ',', ' ', ']', '$']).collect();
             return Some(format!("Scan {}.{}", parts[1], parts[2]));
         }
         match name {

@@ -64,6 +64,7 @@ impl Fragments {
     fn tables(&self, node: &Value) -> Vec<String> {
         let names =
             self.nodes(node).into_iter().filter_map(|node| node["descriptor"]["table"].as_str());
+        let names = names.filter_map(|handle| handle.split([' ', '$']).next());
         names.map(|name| name.split(':').take(3).join(".")).sorted().collect()
     }
 
