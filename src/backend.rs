@@ -12,6 +12,8 @@ use crate::batch::Batch;
 use crate::cluster::Metrics;
 use crate::error::Result;
 use crate::plan::{Column, Type, Value};
+use crate::profile::{MemoryUse, Settings};
+use crate::properties::Properties;
 use crate::units::format_bytes;
 
 /// Runs statements and holds their session. It is cancelled, and reports its progress, through
@@ -45,6 +47,14 @@ pub trait Sink: Send {
     /// What a query that ran on the simulated cluster took.
     fn figures(&mut self, _figures: Figures) {}
 
+    /// Whether a query should be measured in full, which takes longer, and [`Self::measured`] told.
+    fn wants_measuring(&self) -> bool {
+        false
+    }
+
+    /// The figures of one run or forecast of the statement's query.
+    fn measured(&mut self, _figures: NamedFigures) {}
+
     /// Takes rows that are not in columns yet.
     fn values(&mut self, columns: &[Column], rows: &[Vec<Value>]) -> Result<ControlFlow<()>> {
         let array = |(index, column): (usize, &Column)| {
@@ -67,6 +77,9 @@ pub trait Sink: Send {
     }
 }
 
+/// A row of COMPARE, by the names of its columns.
+pub type NamedFigures = Vec<(&'static str, Value)>;
+
 /// A result that is kept whole.
 #[derive(Clone, Debug, Default)]
 pub struct Collected {
@@ -75,6 +88,7 @@ pub struct Collected {
     pub batches: Vec<Batch>,
     pub notices: Vec<String>,
     pub figures: Option<Figures>,
+    pub measured: Vec<NamedFigures>,
 }
 
 impl Sink for Collected {
@@ -96,6 +110,10 @@ impl Sink for Collected {
 
     fn figures(&mut self, figures: Figures) {
         self.figures = Some(figures);
+    }
+
+    fn measured(&mut self, figures: NamedFigures) {
+        self.measured.push(figures);
     }
 }
 
@@ -131,6 +149,10 @@ pub struct Header {
     pub sizes: Vec<usize>,
     /// Whether headings and texts may be broken into lines to fit a terminal.
     pub may_fold: bool,
+    /// The columns that a table on a terminal leaves out.
+    pub hidden: Vec<usize>,
+    /// Those that it gives up, in this order, if it is still too wide.
+    pub dispensable: Vec<usize>,
 }
 
 impl Header {
@@ -201,13 +223,14 @@ pub struct Figures {
 }
 
 impl Figures {
-    pub(crate) fn of(metrics: &Metrics) -> Self {
+    pub(crate) fn of(metrics: &Metrics, properties: &Properties) -> Self {
+        let (memory, settings) = (MemoryUse::of(metrics), Settings::of(properties));
         Self {
             workers: metrics.workers,
             network_bytes: metrics.network_bytes(),
-            peak_worker_bytes: metrics.peak_worker_memory(),
-            peak_with_buffers_bytes: metrics.peak_worker_memory_with_buffers(),
-            total_memory_bytes: metrics.peak_total_memory,
+            peak_worker_bytes: memory.held(&settings).most as u64,
+            peak_with_buffers_bytes: memory.held_with_buffers(&settings) as u64,
+            total_memory_bytes: memory.held(&settings).total as u64,
             wall: metrics.wall,
         }
     }

@@ -4,7 +4,7 @@
 //! `tests/front_ends.rs` compiles those two outside this crate, where nothing else is in reach.
 
 // Running statements and taking their results.
-pub use crate::backend::{Backend, Collected, Header, Sink, Status};
+pub use crate::backend::{Backend, Collected, Header, NamedFigures, Sink, Status};
 pub use crate::batch::Batch;
 pub use crate::control::{Control, HostGuard};
 pub use crate::error::{ErrorKind, Position, Result};
@@ -26,8 +26,10 @@ pub use crate::sql::{
 pub use crate::catalog::Namespace;
 pub use crate::plan::TableName;
 pub use crate::printed::{JsonPlan, PlannedJoin, parse_type, planned_joins, table_in};
-pub use crate::session::{Measurement, Mirror, Variants, relations_in};
-pub use crate::sql::{ExplainForm, Query, Statement, Sweep, depth_of, parse_statement};
+pub use crate::session::{Measurement, Mirror, Variants, diagnose, diagnosis_report, relations_in};
+pub use crate::sql::{
+    Diagnosed, ExplainForm, Query, Statement, Sweep, depth_of, is_query_id, parse_statement,
+};
 
 /// The name of every function, once for each of its forms.
 pub fn function_names() -> Vec<String> {

@@ -1,4 +1,4 @@
-//! Data sizes as Trino reads and prints them.
+//! Data sizes as Trino reads and prints them, and counts and times as people read them.
 
 const UNITS: [&str; 6] = ["B", "kB", "MB", "GB", "TB", "PB"];
 
@@ -49,6 +49,24 @@ pub fn format_count(count: f64) -> String {
         text.insert(at, ',');
     }
     text
+}
+
+/// `1 row` or `1,500 rows`.
+pub fn count_rows(rows: f64) -> String {
+    format!("{} row{}", format_count(rows), if rows.round() == 1.0 { "" } else { "s" })
+}
+
+/// A time to two or three figures: `35ms`, `4.2s`, `17min`.
+pub fn format_seconds(seconds: f64) -> String {
+    let units = [(" days", 86_400.0), ("h", 3600.0), ("min", 60.0), ("s", 1.0)];
+    let large =
+        units.into_iter().find(|(_, size)| seconds >= if *size > 1.0 { 2.0 * size } else { 1.0 });
+    match large.map(|(unit, size)| (unit, seconds / size)) {
+        Some((unit, amount @ ..10.0)) => format!("{amount:.1}{unit}"),
+        Some((unit, amount)) => format!("{}{unit}", format_count(amount)),
+        None if seconds.is_nan() => "?".to_owned(),
+        None => format!("{}ms", (seconds * 1000.0 - 1e-9).ceil().abs()),
+    }
 }
 
 /// `1 worker` or `4 workers`.

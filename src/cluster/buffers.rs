@@ -18,6 +18,15 @@ const PAGE: u64 = 1 << 20;
 /// The width allowed for a string that a scan reads, whose size is not measured.
 const LONG_TEXT: u64 = 128;
 
+/// What passes through one node on one worker.
+#[derive(Clone, Copy)]
+pub struct WorkerUse {
+    pub rows: u64,
+    /// For a remote exchange, the bytes that the worker sends, counting a broadcast once.
+    pub sent: u64,
+    pub received: u64,
+}
+
 /// The most that each worker could have held. All stages count as running at once, as in Trino.
 pub fn peaks_with_buffers(graph: &StageGraph<'_>, drivers: usize, metrics: &Metrics) -> Vec<u64> {
     let mut peaks = vec![0; metrics.workers];
@@ -25,23 +34,29 @@ pub fn peaks_with_buffers(graph: &StageGraph<'_>, drivers: usize, metrics: &Metr
         let measured = &metrics.nodes[&node.id];
         let workers = if graph.is_single_node(node) { 1 } else { metrics.workers };
         for (worker, peak) in peaks[..workers].iter_mut().enumerate() {
-            *peak += while_growing(node, measured.memory[worker])
+            *peak += while_growing(node, measured.memory[worker] as f64) as u64
                 + working_bytes(node, measured.rows[worker], drivers as u64);
         }
-        if let (Some(partitioning), Some(traffic)) = (node.remote_partitioning(), &measured.traffic)
-        {
-            add_exchange(&mut peaks, node, partitioning, traffic, drivers as u64);
+        if let Some(traffic) = &measured.traffic {
+            add_exchange(&mut peaks, node, traffic, drivers as u64);
         }
     }
     peaks
 }
 
+/// What a worker may hold for a node beside the operator's own memory.
+pub fn buffered_bytes(node: &Plan, usage: WorkerUse, drivers: u64) -> u64 {
+    working_bytes(node, usage.rows, drivers)
+        + sender_bytes(node, usage.sent, drivers)
+        + receiver_bytes(node, usage.received)
+}
+
 /// A grouping table that doubles holds its old arrays too for a moment, and a list of rows grows
 /// ahead of them.
-fn while_growing(node: &Plan, held: u64) -> u64 {
+pub fn while_growing(node: &Plan, held: f64) -> f64 {
     match node.operator {
-        Operator::Join(_) | Operator::SemiJoin(_) => held + held / 10,
-        _ => held + held / 2,
+        Operator::Join(_) | Operator::SemiJoin(_) => held + (held / 10.0).floor(),
+        _ => held + (held / 2.0).floor(),
     }
 }
 
@@ -69,34 +84,35 @@ fn pages(bytes: u64, drivers: u64) -> u64 {
     (2 * bytes + drivers * PAGE / 16).min(drivers * PAGE)
 }
 
-fn add_exchange(
-    peaks: &mut [u64],
-    node: &Plan,
-    partitioning: &Partitioning,
-    traffic: &Traffic,
-    drivers: u64,
-) {
-    let stages = node.inputs.len() as u64;
+fn add_exchange(peaks: &mut [u64], node: &Plan, traffic: &Traffic, drivers: u64) {
+    let is_broadcast = node.remote_partitioning() == Some(&Partitioning::Broadcast);
     for (senders, flows) in traffic.senders.iter().zip(&traffic.flows) {
-        let each = |bytes: u64| bytes / senders.len() as u64;
-        let sent = each(flows.iter().sum());
-        let buffered = match partitioning {
-            Partitioning::Broadcast => each(flows[0]).min(stages * BROADCAST_BUFFER),
-            Partitioning::Single | Partitioning::Merge(_) => sent.min(stages * OUTPUT_BUFFER),
-            // Each driver also fills a page for the rows that it routes.
-            Partitioning::RoundRobin
-            | Partitioning::Hash { .. }
-            | Partitioning::Connector { .. } => {
-                sent.min(stages * OUTPUT_BUFFER) + pages(sent, stages * drivers)
-            }
-        };
+        let sent = if is_broadcast { flows[0] } else { flows.iter().sum() };
+        let buffered = sender_bytes(node, sent / senders.len() as u64, drivers);
         peaks[senders.clone()].iter_mut().for_each(|peak| *peak += buffered);
     }
-    // A broadcast feeds a build, whose table takes the pages as they come and is counted already.
-    if *partitioning == Partitioning::Broadcast {
-        return;
-    }
     for (worker, peak) in peaks.iter_mut().enumerate() {
-        *peak += traffic.flows.iter().map(|flows| flows[worker]).sum::<u64>().min(EXCHANGE_BUFFER);
+        *peak += receiver_bytes(node, traffic.flows.iter().map(|flows| flows[worker]).sum());
+    }
+}
+
+fn sender_bytes(node: &Plan, sent: u64, drivers: u64) -> u64 {
+    let stages = node.inputs.len() as u64;
+    match node.remote_partitioning() {
+        None => 0,
+        Some(Partitioning::Broadcast) => sent.min(stages * BROADCAST_BUFFER),
+        Some(Partitioning::Single | Partitioning::Merge(_)) => sent.min(stages * OUTPUT_BUFFER),
+        // Each driver also fills a page for the rows that it routes.
+        Some(
+            Partitioning::RoundRobin | Partitioning::Hash { .. } | Partitioning::Connector { .. },
+        ) => sent.min(stages * OUTPUT_BUFFER) + pages(sent, stages * drivers),
+    }
+}
+
+fn receiver_bytes(node: &Plan, received: u64) -> u64 {
+    match node.remote_partitioning() {
+        // A broadcast feeds a build, whose table takes the pages as they come and is counted already.
+        None | Some(Partitioning::Broadcast) => 0,
+        Some(_) => received.min(EXCHANGE_BUFFER),
     }
 }

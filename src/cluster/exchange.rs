@@ -29,6 +29,10 @@ const ROWS_PER_RECEIVER: usize = 512;
 /// A receiver joins parts smaller than this into one batch.
 const SMALL_PART_ROWS: usize = 256;
 
+/// Counting keys is slow, so it is done only in pages of which one receiver gets this many times its
+/// share. The others hold no key that loads a worker.
+const UNEVEN: f64 = 1.2;
+
 /// Where the workers of one job put their output.
 pub trait OutputBuffer: Send {
     fn accept(&mut self, worker: usize, batch: Batch) -> Result<()>;
@@ -139,9 +143,6 @@ impl OutputBuffer for Sender {
             batch = self.replicate_nulls_and_any(batch, &keys)?;
         }
         let keys = batch.project(&keys);
-        if let Some(hot_keys) = &mut self.hot_keys {
-            hot_keys.count(&keys, &types)?;
-        }
         let workers = self.workers;
         if workers == 1 {
             self.send(batch, Address::FirstWorker);
@@ -150,6 +151,12 @@ impl OutputBuffer for Sender {
                 &destinations(handle.as_ref(), &keys, &types, workers)?,
                 workers,
             );
+            let largest = starts.windows(2).map(|part| part[1] - part[0]).max().unwrap_or(0);
+            if let Some(hot_keys) = &mut self.hot_keys
+                && f64::from(largest) * workers as f64 >= UNEVEN * batch.rows as f64
+            {
+                hot_keys.count(&keys, &types)?;
+            }
             self.send(batch.take(&order.into())?, Address::Sorted(starts));
         }
         Ok(())

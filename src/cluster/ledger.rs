@@ -2,7 +2,9 @@
 
 use hashbrown::HashSet;
 
-use super::{Cluster, Detail, MemoryFailure, MemoryScope, Metrics, NodeMetrics, StopWhen};
+use super::{
+    Cluster, Detail, MemoryFailure, MemoryScope, Metrics, NodeMetrics, StopWhen, can_spill,
+};
 use crate::control::Control;
 use crate::error::{Error, ErrorKind};
 use crate::plan::{NodeId, Plan};
@@ -31,6 +33,8 @@ pub struct Ledger<'a> {
     held: Vec<u64>,
     /// The nodes that `held` counts.
     holders: HashSet<NodeId>,
+    /// The nodes that may spill. What they hold breaks no limit.
+    spillers: HashSet<NodeId>,
 }
 
 impl<'a> Ledger<'a> {
@@ -57,6 +61,11 @@ impl<'a> Ledger<'a> {
             properties,
             held: vec![0; workers],
             holders: HashSet::new(),
+            spillers: plan
+                .nodes()
+                .filter(|it| properties.spill_enabled && can_spill(it))
+                .map(|it| it.id)
+                .collect(),
         }
     }
 
@@ -94,12 +103,19 @@ impl<'a> Ledger<'a> {
         for (peak, held) in self.metrics.peak_memory.iter_mut().zip(&self.held) {
             *peak = (*peak).max(*held);
         }
-        let fullest =
-            (0..self.held.len()).rev().max_by_key(|worker| self.held[*worker]).unwrap_or(0);
+        let mut pinned = self.held.clone();
+        for id in self.spillers.intersection(&self.holders) {
+            let spillable = &self.metrics.nodes[id].memory;
+            pinned.iter_mut().zip(spillable).for_each(|(pinned, bytes)| *pinned -= bytes);
+        }
+        let total = pinned.iter().sum();
+        let fullest = (0..pinned.len()).rev().max_by_key(|worker| pinned[*worker]).unwrap_or(0);
+        self.metrics.pinned_worker_memory = self.metrics.pinned_worker_memory.max(pinned[fullest]);
+        self.metrics.pinned_total_memory = self.metrics.pinned_total_memory.max(total);
         let per_node_limit = self.properties.query_max_memory_per_node;
         let cluster_limit = self.properties.query_max_memory;
-        let (scope, limit, held) = if self.held[fullest] > per_node_limit {
-            (MemoryScope::Worker(fullest), per_node_limit, self.held[fullest])
+        let (scope, limit, held) = if pinned[fullest] > per_node_limit {
+            (MemoryScope::Worker(fullest), per_node_limit, pinned[fullest])
         } else if total > cluster_limit {
             (MemoryScope::Cluster, cluster_limit, total)
         } else if self.stop_when.is_some_and(|is_enough| is_enough(&self.metrics)) {
@@ -115,7 +131,7 @@ impl<'a> Ledger<'a> {
                 MemoryScope::Cluster => (memory.iter().sum(), *id),
             }
         };
-        match self.holders.iter().map(share).max() {
+        match self.holders.difference(&self.spillers).map(share).max() {
             Some((node_held, node)) => {
                 Err(Failure::Memory(MemoryFailure { scope, limit, held, node, node_held }))
             }

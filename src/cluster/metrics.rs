@@ -13,12 +13,15 @@ pub struct Metrics {
     pub workers: usize,
     pub wall: Duration,
     pub nodes: HashMap<NodeId, NodeMetrics>,
-    /// The most that each worker held at once.
+    /// The most that each worker held at once, what it would spill included.
     pub peak_memory: Vec<u64>,
     /// The most that each could have held in Trino, had all its buffers filled.
     pub peak_with_buffers: Vec<u64>,
     /// The most that all workers held at once.
     pub peak_total_memory: u64,
+    /// The peaks without what may be spilled: of the fullest worker, and of all together.
+    pub pinned_worker_memory: u64,
+    pub pinned_total_memory: u64,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -69,7 +72,7 @@ pub struct Sent {
 pub struct HotKey {
     /// A value for each of the exchange's keys.
     pub key: Vec<Value>,
-    /// A lower bound, which is exact unless the key is rare.
+    /// A lower bound, which is exact unless the key is too rare to load a worker.
     pub rows: u64,
 }
 
@@ -80,16 +83,6 @@ impl Traffic {
 }
 
 impl Metrics {
-    /// The most that any one worker held at once.
-    pub fn peak_worker_memory(&self) -> u64 {
-        self.peak_memory.iter().max().copied().unwrap_or(0)
-    }
-
-    /// The upper figure beside [`Self::peak_worker_memory`].
-    pub fn peak_worker_memory_with_buffers(&self) -> u64 {
-        self.peak_with_buffers.iter().max().copied().unwrap_or(0)
-    }
-
     pub fn network_bytes(&self) -> u64 {
         self.nodes.values().filter_map(|node| node.traffic.as_ref()).map(Traffic::bytes).sum()
     }

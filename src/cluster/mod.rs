@@ -16,12 +16,17 @@ mod pipeline;
 mod routing;
 mod scheduler;
 mod source;
+mod spill;
 mod task;
 
 use std::ops::ControlFlow;
 
+pub use buffers::{WorkerUse, buffered_bytes, while_growing};
+pub use dynamic_filters::use_at;
 pub use ledger::Failure;
 pub use metrics::*;
+pub use scheduler::drivers;
+pub use spill::can_spill;
 
 use crate::batch::Batch;
 use crate::control::Control;
@@ -58,7 +63,7 @@ impl Cluster<'_> {
         let mut ledger = Ledger::new(plan, self);
         let outcome = StageGraph::of(plan).map_err(Failure::from).and_then(|graph| {
             let outcome = self.drive(&graph, &mut ledger, sink);
-            let drivers = scheduler::drivers(self.properties);
+            let drivers = drivers(self.properties);
             ledger.metrics.peak_with_buffers = peaks_with_buffers(&graph, drivers, &ledger.metrics);
             outcome
         });

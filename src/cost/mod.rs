@@ -14,6 +14,7 @@ mod range;
 mod scalar;
 mod unknown;
 
+pub use estimate::Estimate;
 pub use estimator::Estimator;
 pub use model::Cost;
 pub use unknown::Unknown;

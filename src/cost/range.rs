@@ -55,6 +55,10 @@ impl Range {
             && same(self.distinct, other.distinct)
     }
 
+    pub fn is_sparse(self) -> bool {
+        self.distinct / (self.high - self.low) < SPARSE
+    }
+
     /// The part of this range that lies inside `other`.
     pub fn share(self, other: Self) -> f64 {
         if self.is_empty() || other.is_empty() || self.distinct == 0.0 || other.distinct == 0.0 {
@@ -74,7 +78,7 @@ impl Range {
             0.0
         } else if length.is_infinite() && common.is_finite() {
             0.25
-        } else if common != length && self.distinct / length < SPARSE {
+        } else if common != length && self.is_sparse() {
             (other.distinct / self.distinct).min(1.0)
         } else {
             common / length

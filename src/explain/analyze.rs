@@ -6,42 +6,49 @@ use itertools::Itertools;
 
 use super::Explainer;
 use super::bars::{Series, chart};
-use super::findings::{Finding, Findings};
 use super::fragments::{Fragment, PrintedNode};
 use super::heading::filter_name;
 use super::joins::JoinView;
-use super::layout::{LabelledText, align, clip};
-use super::sql_text::{SqlWriter, sql_literal};
-use super::tables::{brief_names, count_rows};
+use super::profile::{input_rows, movement_of};
+use super::sql_text::sql_literal;
+use super::tables::brief_names;
 use super::text::{self, VERSION, whole};
+use super::verdict::write_findings;
 use crate::cluster::{DynamicFilterForm, DynamicFilterMetrics, FilterUse, Metrics, NodeMetrics};
 use crate::error::Result;
-use crate::plan::{Aggregate, DynamicFilter, Operator, Partitioning, Plan, Step};
+use crate::findings::Assessment;
+use crate::layout::{LabelledText, align, clip};
+use crate::plan::{Aggregate, DynamicFilter, NodeId, Operator, Partitioning, Plan, Step};
+use crate::profile::Profile;
 use crate::stages::StagePartitioning;
-use crate::units::{count_workers, format_bytes, format_count};
+use crate::units::{count_rows, count_workers, format_bytes, format_count};
 
 /// The lines that a run adds to the text of its plan.
 pub struct RunAnnotations<'a> {
     metrics: &'a Metrics,
-    findings: Findings,
+    /// The warnings that stand at nodes.
+    flags: Vec<(NodeId, &'a str)>,
     total_cpu: Duration,
 }
 
 impl Explainer<'_> {
-    pub fn analyzed(self, metrics: &Metrics) -> Result<String> {
+    pub fn analyzed(self, metrics: &Metrics, assessment: &Assessment) -> Result<String> {
         let fragments = self.fragments()?;
+        let nodes = self.plan.nodes().collect_vec();
+        let findings = assessment.findings.iter();
         let measured = RunAnnotations {
             metrics,
-            findings: self.findings(metrics, &SqlWriter::new(self.plan)),
+            flags: findings
+                .filter_map(|it| Some((nodes[it.operation].id, it.flag.as_deref()?)))
+                .collect(),
             total_cpu: metrics.nodes.values().map(|node| node.cpu).sum(),
         };
         let mut summary = LabelledText::default();
         summary.line("Summary");
         measured.sum_up_network(&fragments, &mut summary);
-        self.sum_up_memory(metrics, &mut summary);
-        for finding in measured.findings.iter().flat_map(|(_, finding)| &finding.summary) {
-            summary.field(finding.0, &finding.1);
-        }
+        sum_up_memory(&assessment.profile, &mut summary);
+        summary.field("Time", assessment.time_sentence());
+        write_findings(&assessment.findings, &mut summary);
         Ok(format!(
             "{VERSION}\nExecution: {}, Workers: {}\n{}\n\n{}",
             duration(metrics.wall),
@@ -50,30 +57,30 @@ impl Explainer<'_> {
             summary.finish()
         ))
     }
+}
 
-    fn sum_up_memory(self, metrics: &Metrics, text: &mut LabelledText) {
-        let size = |bytes: u64| format_bytes(bytes as f64);
-        let most = metrics.peak_worker_memory();
-        let peaks = format!(
-            "{} at most on one worker (limit {}), {} on all together (limit {})",
-            size(most),
-            size(self.properties.query_max_memory_per_node),
-            size(metrics.peak_total_memory),
-            size(self.properties.query_max_memory),
-        );
-        let upper = metrics.peak_worker_memory_with_buffers();
-        let mut buffered = format!("Up to {} on one worker with Trino's buffers", size(upper));
-        if upper > self.properties.query_max_memory_per_node {
-            buffered += ". That is over the limit, so Trino may fail";
-        }
-        text.field("Memory", [peaks, buffered]);
-        if most > 0 {
-            let values = &metrics.peak_memory;
-            text.verbatim(
-                "",
-                chart(&[Series { title: "peak memory", values, format: format_bytes }]),
-            );
-        }
+fn sum_up_memory(profile: &Profile, text: &mut LabelledText) {
+    let (held, settings, size) = (profile.held(), &profile.settings, format_bytes);
+    let peaks = format!(
+        "{} at most on one worker (limit {}), {} on all together (limit {})",
+        size(held.most),
+        size(settings.worker_limit),
+        size(held.total),
+        size(settings.total_limit),
+    );
+    let upper = profile.held_with_buffers();
+    let mut buffered = format!("Up to {} on one worker with Trino's buffers", size(upper));
+    let spilled = profile.spilled().total;
+    if spilled > 0.0 {
+        buffered = format!("{} more would be spilled to disk", size(spilled));
+    } else if upper > settings.worker_limit {
+        buffered += ". That is over the limit, so Trino may fail";
+    }
+    text.field("Memory", [peaks, buffered]);
+    if held.most > 0.0 {
+        let values =
+            &profile.memory.by_worker.iter().map(|it| it.min(held.most) as u64).collect_vec();
+        text.verbatim("", chart(&[Series { title: "peak memory", values, format: format_bytes }]));
     }
 }
 
@@ -176,9 +183,8 @@ impl RunAnnotations<'_> {
         lines.extend(node.parts.iter().flat_map(|part| self.dynamic_filter_lines(part)));
         lines.extend(self.network_line(top));
         lines.extend(self.worker_chart(top));
-        let findings =
-            self.findings.iter().filter(|(id, _)| node.parts.iter().any(|it| it.id == *id));
-        lines.extend(findings.map(|(_, Finding { flag, .. })| format!("! {flag}")));
+        let flags = self.flags.iter().filter(|(id, _)| node.parts.iter().any(|it| it.id == *id));
+        lines.extend(flags.map(|(_, flag)| format!("! {flag}")));
         lines
     }
 
@@ -248,7 +254,7 @@ impl RunAnnotations<'_> {
         let most = memory.iter().copied().max().unwrap_or(0);
         let rows = match (JoinView::of(node), &node.operator) {
             _ if node.is_single_node() => None,
-            (Some(join), _) => Some(join.input_rows(self.metrics)),
+            (Some(_), _) => Some(input_rows(node, self.metrics)),
             (_, Operator::Aggregate(it)) if it.keys.is_empty() || it.step == Step::Partial => None,
             (_, Operator::Aggregate(_) | Operator::Sort { .. } | Operator::Window(_)) => {
                 Some(self.of(node.input()).rows.clone())
@@ -273,16 +279,11 @@ impl RunAnnotations<'_> {
         let rows = fragments.iter().filter_map(|fragment| {
             let (number, exchange) = (fragment.stage.number, fragment.stage.exchange?);
             let input = exchange.inputs.iter().position(|it| it.id == fragment.stage.root.id)?;
-            let verb = match exchange.remote_partitioning()? {
-                Partitioning::Single | Partitioning::Merge(_) => "gathered",
-                Partitioning::Broadcast => "broadcast",
-                Partitioning::RoundRobin => "round robin",
-                Partitioning::Hash { .. } | Partitioning::Connector { .. } => "partitioned",
-            };
+            let verb = movement_of(exchange.remote_partitioning()?);
             let sent = self.of(exchange).traffic.as_ref()?.inputs[input];
             Some(vec![
                 format!("fragment {number}"),
-                verb.to_owned(),
+                verb.to_string(),
                 format_bytes(sent.bytes as f64),
                 count_rows(sent.rows as f64),
                 clip(&contents(fragment.root.top()), 28),
@@ -302,7 +303,7 @@ fn contents(root: &Plan) -> String {
     }
 }
 
-pub fn total_rows(node: &NodeMetrics) -> u64 {
+fn total_rows(node: &NodeMetrics) -> u64 {
     node.rows.iter().sum()
 }
 

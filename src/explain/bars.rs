@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use super::layout::align;
+use crate::layout::align;
 
 const BAR_WIDTH: usize = 16;
 /// With more workers than this, only some are drawn.

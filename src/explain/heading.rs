@@ -6,7 +6,7 @@ use std::ops::Bound::{Excluded, Included, Unbounded};
 use itertools::Itertools;
 
 use super::expression::{arguments, format_expression};
-use super::layout::on_one_line;
+use crate::layout::on_one_line;
 use crate::plan::{
     Aggregate, AggregateCall, Comparison, Distribution, Domain, DynamicFilterId, ExchangeScope,
     Expr, FrameBound, GroupId, Join, JoinKind, Operator, Partitioning, Plan, Ranking, Scan,

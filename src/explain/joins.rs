@@ -1,13 +1,8 @@
 //! Joins and semi joins, seen alike.
 
-use itertools::Itertools;
-
 use super::Explainer;
 use super::heading::join_name;
-use super::skew::imbalance;
-use super::sql_text::SqlWriter;
 use super::tables::short_names;
-use crate::cluster::Metrics;
 use crate::plan::{Decision, Distribution, Expr, Operator, Partitioning, Plan, Symbol};
 
 /// A join or semi join of an optimized plan.
@@ -50,27 +45,15 @@ impl<'a> JoinView<'a> {
     /// The probe's tables and the build's: `(orders, lineitem) x customer`.
     pub fn sides(&self) -> String {
         let side = |plan| match &short_names(plan)[..] {
-            [only] => only.clone(),
+            [only] => (*only).to_owned(),
             several => format!("({})", several.join(", ")),
         };
         format!("{} x {}", side(self.probe), side(self.build))
     }
-
-    pub(super) fn condition(&self, sql: &SqlWriter) -> Option<String> {
-        let keys = self.keys.iter().map(|(probe, build)| Expr::from(probe).equals(build.into()));
-        let condition = Expr::all(keys.chain(self.filter.cloned()));
-        (condition != Expr::TRUE).then(|| sql.expr(&condition))
-    }
-
-    /// The rows that each worker took in, from both sides.
-    pub(super) fn input_rows(&self, metrics: &Metrics) -> Vec<u64> {
-        let [probe, build] = [self.probe, self.build].map(|side| &metrics.nodes[&side.id].rows);
-        probe.iter().zip(build).map(|(probe, build)| probe + build).collect()
-    }
 }
 
 /// The exchange that brings this input to its join, unless it is there already.
-fn arrival_node(input: &Plan) -> Option<&Plan> {
+pub fn arrival_node(input: &Plan) -> Option<&Plan> {
     match &input.operator {
         _ if input.remote_partitioning().is_some() => Some(input),
         Operator::Exchange(_) | Operator::Project(_) => arrival_node(input.input()),
@@ -87,12 +70,5 @@ impl Explainer<'_> {
     /// One short phrase per join, top first, such as `orders x customer: REPLICATED`.
     pub fn joins(self) -> Vec<String> {
         JoinView::all(self.plan).map(|it| format!("{}: {}", it.sides(), it.distribution)).collect()
-    }
-
-    /// The busiest worker's join input over the mean, if the plan has a join.
-    pub fn skew(self, metrics: &Metrics) -> Option<f64> {
-        let inputs = JoinView::all(self.plan).map(|join| join.input_rows(metrics));
-        let sum = |a: Vec<u64>, b: Vec<u64>| a.iter().zip(b).map(|(a, b)| a + b).collect_vec();
-        inputs.reduce(sum).map(|rows| imbalance(&rows))
     }
 }

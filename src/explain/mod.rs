@@ -3,34 +3,39 @@
 //! | Statement | Written by |
 //! |---|---|
 //! | EXPLAIN | `fragments` prepares the nodes; `text`, `json` and `graphviz` print them |
-//! | EXPLAIN ANALYZE | `analyze` adds a run's figures to the text, and `findings` its warnings |
+//! | EXPLAIN ANALYZE | `analyze` adds a run's figures and findings to the text |
 //! | EXPLAIN WHY | `why`, from the optimizer's record of each join |
+//! | DIAGNOSE, and EXPLAIN WHY's verdict | `verdict` |
 //! | SHOW STATS | `statistics` |
-//! | A query that breaks a memory limit | `diagnose` |
+//! | A query that breaks a memory limit | `failure` |
+//!
+//! `profile` turns a plan and its figures into the profile that findings are made from.
 
 mod analyze;
 mod bars;
-mod diagnose;
+mod caveats;
 mod expression;
-mod findings;
+mod failure;
 mod fragments;
 mod graphviz;
 mod heading;
 mod joins;
 mod json;
-mod layout;
+mod outer_joins;
+mod profile;
 mod sketch;
-mod skew;
 mod sql_text;
 mod statistics;
 mod tables;
 mod text;
+mod verdict;
 mod why;
 
-pub use diagnose::{Change, memory_error};
-pub use heading::Heading;
-pub use joins::JoinView;
+pub use failure::memory_error;
+use heading::Heading;
+pub use outer_joins::{narrowed_join_notices, note_narrowed_joins};
 pub use sketch::sketch;
+pub use verdict::{assessment_json, diagnosis_text};
 
 use crate::error::Result;
 use crate::plan::Plan;

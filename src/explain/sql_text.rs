@@ -3,8 +3,8 @@
 use hashbrown::HashMap;
 use itertools::Itertools;
 
-use super::layout::on_one_line;
 use crate::functions::{ARRAY, LIKE, ROW, SUBSCRIPT};
+use crate::layout::on_one_line;
 use crate::plan::{Expr, Operator, Plan, Symbol, Type, Value};
 
 /// A longer expression goes by its symbol, so that nested ones cannot grow without bound.

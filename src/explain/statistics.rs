@@ -47,7 +47,7 @@ fn figure(figure: f64) -> Value {
 }
 
 /// The value at a position, as text.
-fn bound(position: f64, ty: &Type) -> Value {
+pub(super) fn bound(position: f64, ty: &Type) -> Value {
     let whole = Value::Integer((position + 0.5).floor() as i64);
     let text = match ty {
         _ if !position.is_finite() => return Value::Null,

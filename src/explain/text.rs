@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::analyze::RunAnnotations;
 use super::fragments::{Fragment, PartEstimate, PrintedNode};
 use super::heading::{layout, list, partitioning_name};
-use super::layout::on_one_line;
+use crate::layout::on_one_line;
 use crate::units::format_bytes;
 
 /// The first line, which names the release whose plans these are.

@@ -36,9 +36,12 @@ impl Host for NativeHost {
         self.started.elapsed()
     }
 
+    /// `-` is standard input.
     fn read_file(&self, path: &str) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        if File::open(path)?.take(LARGEST_FILE + 1).read_to_end(&mut bytes)? as u64 > LARGEST_FILE {
+        let source: Box<dyn Read> =
+            if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+        if source.take(LARGEST_FILE + 1).read_to_end(&mut bytes)? as u64 > LARGEST_FILE {
             let size = format_bytes(LARGEST_FILE as f64);
             return Err(io::Error::new(io::ErrorKind::FileTooLarge, format!("it is over {size}")));
         }

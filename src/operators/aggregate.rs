@@ -17,7 +17,7 @@ use crate::plan::{Aggregate, AggregateCall, Step, Symbol, Type};
 const TRIAL_BYTES: u64 = PARTIAL_BYTES * 3 / 2;
 
 /// They stop grouping if more than this share of the rows were new groups.
-const USEFUL_GROUPS_PER_ROW: f64 = 0.8;
+pub const USEFUL_GROUPS_PER_ROW: f64 = 0.8;
 
 pub struct Aggregation {
     node: Arc<Aggregate>,
@@ -168,7 +168,7 @@ fn outputs_states(step: Step) -> bool {
 }
 
 /// Whether the plan counts on each group's rows to arrive together.
-fn streams(node: &Aggregate) -> bool {
+pub fn streams(node: &Aggregate) -> bool {
     !node.keys.is_empty() && node.keys.iter().all(|key| node.pre_grouped.contains(key))
 }
 

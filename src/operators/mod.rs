@@ -7,7 +7,7 @@ mod drivers;
 mod dynamic_filter;
 mod expand;
 mod filter;
-mod footprint;
+pub mod footprint;
 mod join;
 mod keys;
 mod limit;
@@ -16,7 +16,7 @@ mod ranking;
 mod sort;
 mod window;
 
-pub use aggregate::Aggregation;
+pub use aggregate::{Aggregation, USEFUL_GROUPS_PER_ROW, streams};
 pub use distinct::{DistinctLimit, MarkDistinct};
 pub use drivers::PerDriver;
 pub use dynamic_filter::{DynamicFilterForm, DynamicFilterMetrics, DynamicTest, FilterUse};
@@ -39,7 +39,7 @@ use crate::error::{ErrorKind, Result};
 use crate::plan::{Symbol, Type};
 
 /// A partial aggregation or ranking sends its rows on when they fill this much, as Trino's does.
-const PARTIAL_BYTES: u64 = 16 << 20;
+pub const PARTIAL_BYTES: u64 = 16 << 20;
 
 /// One worker's instance of an operator.
 ///

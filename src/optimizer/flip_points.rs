@@ -117,7 +117,8 @@ impl<F: Fn(&Properties) -> Result<Plan>> Explorer<'_, F> {
         let sizes = sizes
             .as_flattened()
             .iter()
-            .filter(|size| size.is_finite())
+            // A larger size could not be set.
+            .filter(|size| **size < i64::MAX as f64)
             .map(|size| size.ceil() as u64);
         let edges = sizes
             .flat_map(|size| [size.saturating_sub(1), size])

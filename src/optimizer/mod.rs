@@ -9,6 +9,7 @@ mod exchanges;
 mod expression;
 mod flip_points;
 mod joins;
+mod narrowed_joins;
 mod optimize;
 mod pass;
 mod passes;
@@ -19,4 +20,5 @@ mod subqueries;
 mod unalias;
 mod validate;
 
-pub use optimize::Optimizer;
+pub use narrowed_joins::{NarrowedJoin, narrowed_joins};
+pub use optimize::{Optimizer, PreparedPlan};

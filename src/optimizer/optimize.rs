@@ -16,30 +16,51 @@ pub struct Optimizer<'a> {
     pub control: &'a Control,
 }
 
+/// A plan after the passes that the worker count, `join_distribution_type` and the broadcast limit
+/// cannot sway. It can be finished under many values of those.
+pub struct PreparedPlan {
+    plan: Plan,
+    symbols: SymbolAllocator,
+    /// The phases that are left before the joins are decided.
+    undecided: &'static [&'static [&'static Pass]],
+}
+
 impl Optimizer<'_> {
     /// Takes the binder's plan, whose root is an `Output`.
     pub fn optimize(self, plan: &Plan) -> Result<Plan> {
-        let mut planner = Planner::new(self, SymbolAllocator::default());
-        let decided = run(&[SIMPLIFY_QUERY, PREPARE_JOINS, DECIDE_JOINS], plan, &mut planner)?;
-        finish(&decided, planner)
+        self.resume(&self.prepare(plan)?)
     }
 
-    /// Like [`Self::optimize`], and plans again under other settings to find where each join flips.
-    pub fn optimize_with_flip_points(self, plan: &Plan) -> Result<Plan> {
-        // Only the passes that those settings can sway are run again. The worker count sways the
-        // choice for DISTINCT aggregates too, so a query that has one starts again earlier.
-        let (once, again): (&[_], &[_]) = if has_distinct_aggregate(plan) {
+    pub fn prepare(self, plan: &Plan) -> Result<PreparedPlan> {
+        // The worker count sways the choice for DISTINCT aggregates too, so a query that has one
+        // stops earlier.
+        let (once, undecided): (&[_], &[_]) = if has_distinct_aggregate(plan) {
             (&[SIMPLIFY_QUERY], &[PREPARE_JOINS, DECIDE_JOINS])
         } else {
             (&[SIMPLIFY_QUERY, PREPARE_JOINS], &[DECIDE_JOINS])
         };
         let mut planner = Planner::new(self, SymbolAllocator::default());
-        let start = run(once, plan, &mut planner)?;
-        let symbols = planner.symbols.clone();
-        let decided = run(again, &start, &mut planner)?;
+        let plan = run(once, plan, &mut planner)?;
+        Ok(PreparedPlan { plan, symbols: planner.symbols, undecided })
+    }
+
+    pub fn resume(self, prepared: &PreparedPlan) -> Result<Plan> {
+        let mut planner = Planner::new(self, prepared.symbols.clone());
+        finish(&run(prepared.undecided, &prepared.plan, &mut planner)?, planner)
+    }
+
+    /// Like [`Self::optimize`], and plans again under other settings to find where each join flips.
+    pub fn optimize_with_flip_points(self, plan: &Plan) -> Result<Plan> {
+        let PreparedPlan { plan: start, symbols, undecided } = self.prepare(plan)?;
+        let mut planner = Planner::new(self, symbols.clone());
+        let decided = run(undecided, &start, &mut planner)?;
         StageGraph::of(&decided)?;
         let decided = add_flip_points(&decided, self, |properties| {
-            run(again, &start, &mut Planner::new(Optimizer { properties, ..self }, symbols.clone()))
+            run(
+                undecided,
+                &start,
+                &mut Planner::new(Optimizer { properties, ..self }, symbols.clone()),
+            )
         })?;
         finish(&decided, planner)
     }

@@ -146,6 +146,11 @@ pub trait TableHandle: Send + Sync {
         false
     }
 
+    /// Whether Trino's connector makes up every column of each row, which is slower than reading it.
+    fn is_generated(&self) -> bool {
+        false
+    }
+
     /// Whether a row that is there now may be NULL in this column.
     fn may_hold_null(&self, _column: usize) -> bool {
         true

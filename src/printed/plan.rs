@@ -7,7 +7,10 @@ use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
+use super::json::read_json;
+use super::outline::{PrintedFragment, PrintedStep};
 use crate::error::{ErrorKind, Result};
+use crate::profile::Size;
 
 /// A join, as far as two plans are compared.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,6 +52,8 @@ pub fn planned_joins(json: &str) -> Result<Vec<PlannedJoin>> {
 /// A plan's nodes in one tree, with each fragment in place of the node that reads it.
 #[derive(Deserialize)]
 pub struct JsonPlan {
+    #[serde(default)]
+    id: String,
     name: String,
     #[serde(default)]
     descriptor: BTreeMap<String, String>,
@@ -65,12 +70,51 @@ impl JsonPlan {
         let unreadable = |cause: String| {
             ErrorKind::GenericInternalError.because(format!("Cannot read the plan's JSON: {cause}"))
         };
-        let mut fragments: BTreeMap<u32, Self> =
-            serde_json::from_str(json).map_err(|error| unreadable(error.to_string()))?;
+        let mut fragments: BTreeMap<u32, Self> = read_json(json).map_err(unreadable)?;
         let (_, mut root) =
             fragments.pop_first().ok_or_else(|| unreadable("it is empty".into()))?;
         root.attach(&mut fragments);
         Ok(root)
+    }
+
+    /// The fragments of a distributed plan, or the one piece of a logical plan.
+    pub(super) fn fragments_in(json: &Json) -> Option<Vec<PrintedFragment>> {
+        let fragment = |number, root: &Json| {
+            Some(PrintedFragment {
+                number,
+                steps: Self::deserialize(root).ok()?.steps(),
+                ..Default::default()
+            })
+        };
+        if json.get("children").is_some() {
+            return fragment(None, json).map(|only| vec![only]);
+        }
+        let numbered = json
+            .as_object()?
+            .iter()
+            .map(|(number, root)| fragment(Some(number.parse().ok()?), root));
+        let fragments = numbered.collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())?;
+        Some(fragments.into_iter().sorted_by_key(|it| it.number).collect())
+    }
+
+    /// The nodes of one fragment, parents first.
+    pub(super) fn steps(&self) -> Vec<PrintedStep> {
+        let (mut steps, mut pending) = (Vec::new(), vec![(self, None)]);
+        while let Some((node, parent)) = pending.pop() {
+            let size = |estimate: &Json| {
+                let [rows, bytes] = ["outputRowCount", "outputSizeInBytes"]
+                    .map(|name| estimate[name].as_f64().unwrap_or(f64::NAN));
+                Size { rows, bytes }
+            };
+            pending.extend(node.children.iter().rev().map(|child| (child, Some(steps.len()))));
+            steps.push(PrintedStep {
+                id: node.id.clone(),
+                details: node.details.clone(),
+                estimates: node.estimates.iter().map(size).collect(),
+                ..PrintedStep::new(&node.name, node.descriptor.clone(), parent)
+            });
+        }
+        steps
     }
 
     fn attach(&mut self, fragments: &mut BTreeMap<u32, Self>) {

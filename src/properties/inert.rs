@@ -85,7 +85,12 @@ mod tests {
         // Trino leaves the first unset, which means AUTOMATIC, and takes the others from its host.
         let own_defaults =
             ["distinct_aggregations_strategy", "query_max_memory_per_node", "task_concurrency"];
-        let ours_alone = ["scans_wait_for_dynamic_filters", "worker_count"];
+        let ours_alone = [
+            "scans_wait_for_dynamic_filters",
+            "worker_cores",
+            "worker_count",
+            "worker_network_bandwidth",
+        ];
         for ours in DECLARATIONS.iter().filter(|ours| !ours_alone.contains(&ours.name)) {
             let theirs = trinos().find(|theirs| theirs.name == ours.name).expect(ours.name);
             assert_eq!((&ours.ty, ours.choices), (&theirs.ty, theirs.choices), "{}", ours.name);

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use inert::{INERT, REMOVED};
 use strum::VariantNames;
-use values::{boolean, choice, fraction, optional_count, power_of_two, within};
+use values::{boolean, choice, fraction, optional_count, positive_size, power_of_two, within};
 
 use crate::error::{ErrorKind, Result};
 use crate::plan::Type;
@@ -178,6 +178,8 @@ properties! {
         "Plan a filtering IN subquery as an inner join with its distinct rows";
     scans_wait_for_dynamic_filters: bool = "false", Boolean, boolean, one of BOOLEANS,
         "Make tpch scans wait for dynamic filters, which in Trino they do not";
+    spill_enabled: bool = "false", Boolean, boolean, one of BOOLEANS,
+        "Let joins, groupings, sorts and windows pass the memory limits by going to disk";
     table_scan_node_partitioning_min_bucket_to_task_ratio: f64 = "0.5", Double, within(0.0..=f64::MAX),
         "Fewest buckets for each worker at which a table is read bucket by bucket";
     task_concurrency: usize = "4", Integer, power_of_two,
@@ -188,8 +190,12 @@ properties! {
         "Repartition rows unless they are partitioned on exactly the wanted keys";
     use_table_scan_node_partitioning: bool = "true", Boolean, boolean, one of BOOLEANS,
         "Read a Hive or Iceberg table bucket by bucket where that spares an exchange";
+    worker_cores: usize = "4", Integer, within(1..=1024),
+        "Cores of a worker, for the modelled time";
     worker_count: usize = "4", Integer, within(1..=MAX_WORKERS),
         "Workers in the simulated cluster, from 1 to 1000";
+    worker_network_bandwidth: u64 = "1GB", VARCHAR, positive_size,
+        "Bytes a second that a worker can send and can receive, for the modelled time";
 }
 
 impl Declaration {

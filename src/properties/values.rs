@@ -6,6 +6,8 @@ use std::str::FromStr;
 
 use strum::VariantNames;
 
+use crate::units::parse_bytes;
+
 const TIME_UNITS: [&str; 7] = ["ns", "us", "ms", "s", "m", "h", "d"];
 
 pub fn boolean(text: &str) -> Result<bool, String> {
@@ -38,6 +40,10 @@ pub fn fraction(text: &str) -> Result<f64, String> {
 pub fn power_of_two(text: &str) -> Result<usize, String> {
     let number = within(1..=i32::MAX as usize)(text)?;
     number.is_power_of_two().then_some(number).ok_or(format!("must be a power of 2: {number}"))
+}
+
+pub fn positive_size(text: &str) -> Result<u64, String> {
+    Some(parse_bytes(text)?).filter(|bytes| *bytes > 0).ok_or("must be more than 0B".to_owned())
 }
 
 pub fn optional_count(text: &str) -> Result<Option<usize>, String> {

@@ -67,7 +67,6 @@ fn measure(client: &mut Client, query: &RemoteQuery) -> Result<Measurement> {
 
     let info = QueryInfo::fetch(client, &id)?;
     Ok(Measurement {
-        peak_with_buffers_bytes: None,
         joins: joins.iter().map(ToString::to_string).collect(),
         rows: failure.is_none().then_some(rows),
         network_bytes: info.as_ref().and_then(QueryInfo::network_bytes),
@@ -78,6 +77,8 @@ fn measure(client: &mut Client, query: &RemoteQuery) -> Result<Measurement> {
             .or(stats.peak_memory_bytes),
         skew: info.as_ref().and_then(QueryInfo::skew).filter(|_| failure.is_none()),
         wall: stats.elapsed_time_millis.map(Duration::from_millis),
+        cluster_time: stats.elapsed_time_millis.map(Duration::from_millis),
         failure,
+        ..Measurement::default()
     })
 }

@@ -2,6 +2,7 @@
 
 mod client;
 mod compare;
+mod diagnose;
 mod headers;
 mod http;
 mod mirror;

@@ -7,17 +7,19 @@ use std::time::Duration;
 use itertools::Itertools;
 use joinlab::frontend::{
     Backend, Column, Control, ErrorKind, ExplainForm, Lexeme, Result, Sink, Statement, Status,
-    Value, depth_of, format_bytes, format_count, leading_words, lexemes, parse_statement,
+    Value, depth_of, diagnose, diagnosis_report, format_bytes, format_count, leading_words,
+    lexemes, parse_statement,
 };
 use ureq::http::Uri;
 
-use super::client::{Client, QueryResults};
+use super::client::{Client, QueryResults, is_from_server};
 use super::compare::compare;
+use super::diagnose::{diagnosed, is_for_lack_of_resources, text_of};
 use super::headers::ClientSession;
 use super::http::{Credentials, Http, excerpt};
 use super::query::RemoteQuery;
 use super::simulator_only::{FIXED_WORKERS, check_runs_on_server, needs_simulator};
-use super::why::explain_why;
+use super::why::{explain_why, on_mirror};
 
 pub struct ServerOptions {
     /// `host:port`, or a URL that may end in `/catalog` or `/catalog/schema`.
@@ -36,6 +38,8 @@ pub struct ServerOptions {
 
 pub struct Server {
     client: Client,
+    /// What DIAGNOSE last read, which is all that a report can be made of.
+    last_diagnosed: Option<String>,
 }
 
 impl Server {
@@ -71,7 +75,7 @@ impl Server {
         if session.properties.contains_key("worker_count") {
             return Err(needs_simulator(FIXED_WORKERS));
         }
-        Ok(Self { client: Client { http: Arc::new(http), session } })
+        Ok(Self { client: Client { http: Arc::new(http), session }, last_diagnosed: None })
     }
 
     /// Runs a statement of Trino's own.
@@ -80,7 +84,17 @@ impl Server {
         let mut running = self.client.start(sql)?;
         let mut columns: Option<Vec<Column>> = None;
         let mut warned = Vec::new();
-        while let Some(rows) = running.next_rows()? {
+        loop {
+            let rows = match running.next_rows() {
+                Ok(Some(rows)) => rows,
+                Ok(None) => break,
+                Err(error) if is_from_server(&error) && is_for_lack_of_resources(&error) => {
+                    let id = running.page.id.clone();
+                    drop(running);
+                    return Err(diagnosed(&self.client, &id, error));
+                }
+                Err(error) => return Err(error),
+            };
             let page = &running.page;
             // Every later page repeats the warnings.
             for warning in page.warnings.iter().map(|warning| &warning.message) {
@@ -130,7 +144,10 @@ impl Backend for Server {
         check_runs_on_server(sql)?;
         let words = leading_words(sql).take(2).collect_vec();
         let words = words.iter().map(String::as_str).collect_vec();
-        let is_own = matches!(words[..], ["COMPARE", ..] | ["EXPLAIN", "WHY"]);
+        let is_own = matches!(
+            words[..],
+            ["COMPARE" | "DIAGNOSE" | "FORECAST" | "QUERY", ..] | ["EXPLAIN", "WHY"]
+        );
         if !is_own {
             return self.forward(sql, sink);
         }
@@ -142,12 +159,13 @@ impl Backend for Server {
     }
 
     fn report(&mut self) -> Result<String> {
-        Err(needs_simulator("A report"))
+        let text = self.last_diagnosed.as_ref().ok_or_else(|| needs_simulator("A report"))?;
+        self.client.http.control.run(depth_of(""), || diagnosis_report(text))
     }
 }
 
 impl Server {
-    /// Runs COMPARE or EXPLAIN WHY, which Trino does not have.
+    /// Runs a statement that Trino does not have.
     fn run_own(&mut self, sql: &str, sink: &mut dyn Sink) -> Result<Option<Status>> {
         match parse_statement(sql)? {
             Statement::Compare { sweep, query } => {
@@ -155,6 +173,15 @@ impl Server {
             }
             Statement::Explain { form: ExplainForm::Why, query } => {
                 sink.plan_text(explain_why(&mut self.client, &RemoteQuery::new(sql, query)?)?)?;
+            }
+            Statement::Forecast { query, .. }
+            | Statement::Explain { form: ExplainForm::WhyAsJson, query } => {
+                on_mirror(&mut self.client, sql, &RemoteQuery::new(sql, query)?, sink)?;
+            }
+            Statement::Diagnose { subject, as_json } => {
+                let text = text_of(&self.client, subject)?;
+                diagnose(&text, as_json, sink)?;
+                self.last_diagnosed = Some(text);
             }
             _ => return self.forward(sql, sink),
         }

@@ -6,6 +6,9 @@ use joinlab::frontend::{ErrorKind, Result, lexemes};
 
 pub const FIXED_WORKERS: &str = "A real cluster has the workers that it has, so worker_count";
 
+const OF_THE_SIMULATION: [&str; 3] =
+    ["SCANS_WAIT_FOR_DYNAMIC_FILTERS", "WORKER_CORES", "WORKER_NETWORK_BANDWIDTH"];
+
 /// Fails for a statement that only the simulation can run.
 pub fn check_runs_on_server(sql: &str) -> Result<()> {
     let words = lexemes(sql).filter(|(lexeme, _)| !lexeme.is_blank());
@@ -14,9 +17,10 @@ pub fn check_runs_on_server(sql: &str) -> Result<()> {
         ["SET" | "RESET", "SESSION", "WORKER_COUNT", ..] | ["COMPARE", "(", "WORKER_COUNT", ..] => {
             Err(needs_simulator(FIXED_WORKERS))
         }
-        ["SET" | "RESET", "SESSION", "SCANS_WAIT_FOR_DYNAMIC_FILTERS", ..]
-        | ["COMPARE", "(", "SCANS_WAIT_FOR_DYNAMIC_FILTERS", ..] => {
-            Err(needs_simulator("scans_wait_for_dynamic_filters"))
+        ["SET" | "RESET", "SESSION", name, ..] | ["COMPARE", "(", name, ..]
+            if OF_THE_SIMULATION.contains(&name) =>
+        {
+            Err(needs_simulator(&name.to_lowercase()))
         }
         ["IMPORT", ..] => Err(needs_simulator("IMPORT TABLE")),
         ["CALL", ref name @ ..] if name.contains(&"SET_STATS") => Err(needs_simulator("set_stats")),

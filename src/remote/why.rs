@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use joinlab::Error;
-use joinlab::frontend::{ErrorKind, Mirror, PlannedJoin, Result, count_workers, relations_in};
+use joinlab::frontend::{
+    ErrorKind, Mirror, PlannedJoin, Result, Sink, count_workers, relations_in,
+};
 
 use super::client::Client;
 use super::query::RemoteQuery;
@@ -18,9 +20,7 @@ pub fn explain_why(client: &mut Client, query: &RemoteQuery) -> Result<String> {
         Ok(tree) => tree,
         Err(cause) => return Ok(cannot_model(&cause, &plan.joins(&Default::default()))),
     };
-    let (properties, workers) = (client.properties()?, client.costed_workers()?);
-    let control = Arc::clone(&client.http.control);
-    let mut mirror = Mirror::new(control, client.namespace(), &properties, workers);
+    let (mut mirror, workers) = empty_mirror(client)?;
     let tables = match client.fill(&mut mirror, relations_in(tree, &client.namespace())) {
         Ok(tables) => tables,
         Err(cause) if is_beyond_our_model(&cause) => {
@@ -36,6 +36,27 @@ pub fn explain_why(client: &mut Client, query: &RemoteQuery) -> Result<String> {
         Err(cause) if *cause.kind() == ErrorKind::UserCanceled => return Err(cause),
         Err(cause) => cannot_model(&cause, &theirs),
     })
+}
+
+/// Runs a statement that needs only the statistics of the query's tables, such as FORECAST.
+pub fn on_mirror(
+    client: &mut Client,
+    statement: &str,
+    query: &RemoteQuery,
+    sink: &mut dyn Sink,
+) -> Result<()> {
+    // So that a wrong query gets the server's own error.
+    client.plan(&query.text)?;
+    let (mut mirror, _) = empty_mirror(client)?;
+    client.fill(&mut mirror, relations_in(query.query.tree()?, &client.namespace()))?;
+    mirror.run(statement, sink)
+}
+
+/// With the server's properties, and the number of workers that it plans for.
+fn empty_mirror(client: &mut Client) -> Result<(Mirror, usize)> {
+    let (properties, workers) = (client.properties()?, client.costed_workers()?);
+    let control = Arc::clone(&client.http.control);
+    Ok((Mirror::new(control, client.namespace(), &properties, workers), workers))
 }
 
 /// Such as a view in syntax that we lack, or statistics that are closed to the user; not a server

@@ -1,15 +1,15 @@
-//! The bytes that went from worker to worker, as ribbons drawn to scale.
+//! The bytes that went from worker to worker, as ribbons drawn to scale. A forecast knows only
+//! what each exchange carries, and has a bar for that.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use itertools::Itertools;
 
+use super::bars::{LabelledBar, list};
 use super::markup::{Element, label, legend, rect, svg, tag};
-use super::run::ReportedRun;
 use crate::cluster::Traffic;
-use crate::explain::JoinView;
-use crate::plan::{Operator, Plan};
+use crate::profile::{OperationKind, Profile};
 use crate::units::format_bytes;
 
 /// Beyond this many, neighbouring workers are drawn together.
@@ -35,12 +35,16 @@ pub enum ExchangeRole {
 }
 
 impl ExchangeRole {
-    /// The role of an input of `node`, which itself has this role.
-    pub fn of_input(self, node: &Plan, input: usize) -> Self {
-        match &node.operator {
-            _ if JoinView::of(node).is_some() => [Self::Probe, Self::Build][input],
-            Operator::Project(_) | Operator::Filter { .. } => self,
-            _ if node.local_partitioning().is_some() => self,
+    /// That of the exchange at this position.
+    pub fn of(profile: &Profile, exchange: usize) -> Self {
+        let passes_on = |at: usize| {
+            use OperationKind::{Filter, LocalExchange, Project};
+            matches!(profile[at].kind, Project | Filter { .. } | LocalExchange { .. })
+        };
+        match profile.upwards(exchange).tuple_windows().find(|(_, above)| !passes_on(*above)) {
+            Some((input, above)) if profile[above].join().is_some() => {
+                if profile[above].inputs[0] == input { Self::Probe } else { Self::Build }
+            }
             _ => Self::Other,
         }
     }
@@ -61,15 +65,11 @@ pub struct Flows {
 }
 
 impl Flows {
-    pub fn of(run: &ReportedRun) -> Self {
-        let mut exchanges = Vec::new();
-        let mut pending = vec![(run.explainer.plan, ExchangeRole::Other)];
-        while let Some((node, role)) = pending.pop() {
-            let traffic = run.metrics.nodes[&node.id].traffic.as_ref();
-            exchanges.extend(traffic.map(|traffic| (traffic, role)));
-            let inputs = node.inputs.iter().enumerate();
-            pending.extend(inputs.map(|(index, input)| (input, role.of_input(node, index))));
-        }
+    pub fn of(profile: &Profile) -> Self {
+        let exchanges = profile.operations.iter().enumerate().filter_map(|(at, it)| {
+            Some((it.exchange()?.traffic.as_ref()?, ExchangeRole::of(profile, at)))
+        });
+        let exchanges = exchanges.collect_vec();
         let senders = exchanges.iter().map(|(traffic, _)| traffic.senders.as_slice());
         let senders = senders.max_by_key(|senders| senders.len()).unwrap_or_default();
         let together = senders.chunks(senders.len().div_ceil(MOST_BANDS).max(1));
@@ -162,6 +162,29 @@ impl Flows {
             (role, format!("{} {}", role.description(), format_bytes(bytes as f64)))
         }))
     }
+}
+
+pub fn largest_exchange(profile: &Profile) -> f64 {
+    let exchanges = profile.operations.iter().filter(|it| it.exchange().is_some());
+    exchanges.map(|it| it.bytes).fold(0.0, f64::max)
+}
+
+/// The largest exchanges. `longest` is the largest of all the profiles that are shown together.
+pub fn exchanges(profile: &Profile, longest: f64) -> Element {
+    let bars = profile.operations.iter().enumerate().filter_map(|(at, it)| {
+        Some(LabelledBar {
+            class: ExchangeRole::of(profile, at).to_string(),
+            name: format!("{}, {}", profile.brief_names(at), it.exchange()?.movement?),
+            detail: None,
+            amount: it.bytes,
+            figure: format_bytes(it.bytes),
+        })
+    });
+    let bars = bars.sorted_by(|a, b| b.amount.total_cmp(&a.amount)).take(MOST_BANDS).collect_vec();
+    if bars.is_empty() {
+        return tag("p").class("note").text("Nothing would cross the network.");
+    }
+    list(bars, longest)
 }
 
 fn ribbon(role: ExchangeRole, [start, end]: [f64; 2], height: f64) -> Element {

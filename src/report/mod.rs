@@ -1,7 +1,9 @@
-//! One self-contained HTML page that pictures a query's runs: no script, no network.
+//! One self-contained HTML page that pictures a query's profiles: no script, no network.
 
+mod bars;
 mod chart;
 mod flows;
+mod lead;
 mod markup;
 mod memory;
 mod page;
@@ -9,5 +11,5 @@ mod run;
 mod sweep;
 mod tree;
 
-pub use page::page;
+pub use page::{Subject, diagnosis_page, page};
 pub use run::ReportedRun;

@@ -1,15 +1,21 @@
-//! Lays the page out: the query, the sweep if there is one, and the distributions side by side.
+//! Lays the page out: the verdict, the plan that would run, the sweep if there is one, and the
+//! distributions side by side.
 
 use itertools::Itertools;
 
-use super::flows::Flows;
+use super::flows::{self, Flows};
 use super::markup::{Element, tag};
-use super::memory;
 use super::run::ReportedRun;
 use super::sweep::{self, SweptValue};
 use super::tree::PlanTable;
+use super::{lead, memory};
+use crate::findings::Assessment;
+use crate::profile::Basis;
 use crate::properties::JoinDistributionType;
-use crate::units::format_bytes;
+use crate::units::{count_workers, format_bytes, format_seconds};
+
+/// A longer query is folded away, so that it does not push the plan down the page.
+const MOST_UNFOLDED_LINES: usize = 6;
 
 const HEAD: &str = concat!(
     "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n",
@@ -21,74 +27,144 @@ const HEAD: &str = concat!(
     "</style>\n",
 );
 
+/// What a page is about.
+pub struct Subject<'a> {
+    pub sql: &'a str,
+    /// The property that was swept, and its values.
+    pub swept: Option<&'a (&'a str, Vec<String>)>,
+    /// The session's own setting, under which the query would run.
+    pub own: JoinDistributionType,
+}
+
 /// `runs` has a run for each distribution, and that again for each value of the swept property.
-pub fn page(sql: &str, swept: Option<&(&str, Vec<String>)>, runs: &[ReportedRun]) -> String {
-    let body =
-        tag("main").child(tag("h1").text("joinlab report")).child(tag("pre").text(sql.trim()));
-    let body = match swept {
-        None => body.child(comparison(runs)),
+pub fn page(subject: &Subject, runs: &[ReportedRun]) -> String {
+    let would_run = runs.iter().find(|run| run.setting() == subject.own).unwrap_or(&runs[0]);
+    let first_value =
+        subject.swept.map(|(property, values)| format!(" and {property} = {}", values[0]));
+    let basis = format!(
+        "{} with join_distribution_type = {}{}.",
+        match would_run.profile().basis {
+            Basis::Measured => "Measured on the simulated cluster",
+            Basis::Estimated => "Forecast from statistics",
+        },
+        subject.own,
+        first_value.unwrap_or_default()
+    );
+    let mut parts = vec![
+        lead::verdict(would_run, &basis),
+        query(subject.sql),
+        lead::plan(would_run, "The plan that would run"),
+    ];
+    match subject.swept {
+        None => parts.push(
+            tag("div")
+                .child(tag("h2").text("The distributions side by side"))
+                .child(comparison(runs)),
+        ),
         Some((property, values)) => {
             let settings = values.iter().zip(runs.chunks(JoinDistributionType::COMPARED.len()));
             let settings = settings.map(|(value, runs)| SweptValue { value, runs }).collect_vec();
-            let folded = settings.iter().enumerate().map(|(index, SweptValue { value, runs })| {
-                let summary = tag("summary").text(format!("{property} = {value}"));
-                let details =
-                    if index == 0 { tag("details").set("open", "") } else { tag("details") };
-                details.child(summary).child(comparison(runs))
-            });
-            body.child(sweep::section(property, &settings)).children(folded)
+            parts.push(sweep::section(property, &settings));
+            parts.extend(settings.iter().enumerate().map(|(index, SweptValue { value, runs })| {
+                folded(&format!("{property} = {value}"), index == 0, comparison(runs))
+            }));
         }
-    };
+    }
+    document(parts)
+}
+
+/// The page for what a real Trino printed.
+pub fn diagnosis_page(assessment: Assessment) -> String {
+    let run = ReportedRun { verdict: assessment.verdict(), assessment, failure: None };
+    let (profile, told) = (run.profile(), run.profile().reported.clone().unwrap_or_default());
+    let verdict =
+        lead::verdict(&run, &format!("From {}. The figures are {}.", told.source, profile.basis));
+    let title = if profile.operations.is_empty() { "What is not known" } else { "The plan" };
+    document(
+        [verdict]
+            .into_iter()
+            .chain(told.sql.as_deref().map(query))
+            .chain([lead::plan(&run, title)])
+            .collect(),
+    )
+}
+
+fn query(sql: &str) -> Element {
+    let text = tag("pre").text(sql.trim());
+    if sql.trim().lines().count() <= MOST_UNFOLDED_LINES {
+        text
+    } else {
+        folded("The query", false, text)
+    }
+}
+
+fn document(parts: Vec<Element>) -> String {
+    let body = tag("main").child(tag("h1").text("joinlab report")).children(parts);
     format!("{HEAD}{body}\n</html>\n")
 }
 
-/// A column for each forced distribution, and one for AUTOMATIC if it planned something else.
+fn folded(summary: &str, is_open: bool, content: Element) -> Element {
+    let details = if is_open { tag("details").set("open", "") } else { tag("details") };
+    details.child(tag("summary").text(summary)).child(content)
+}
+
+/// A column for each forced distribution, after one for AUTOMATIC if it planned something else.
 fn comparison(runs: &[ReportedRun]) -> Element {
     let is_automatic = |run: &&ReportedRun| run.setting() == JoinDistributionType::Automatic;
     let (automatic, mut shown): (Vec<_>, Vec<_>) = runs.iter().partition(is_automatic);
-    let is_chosen = |run: &ReportedRun| automatic.iter().any(|it| is_same_plan(it, run));
+    let joins = |run: &ReportedRun| run.profile().join_phrases();
+    let is_chosen = |run: &ReportedRun| automatic.iter().any(|it| joins(it) == joins(run));
     if !shown.iter().any(|run| is_chosen(run)) {
-        shown.extend(&automatic);
+        shown.splice(..0, automatic.iter().copied());
     }
-    let flows = shown.iter().map(|run| Flows::of(run)).collect_vec();
-    let trees = shown.iter().map(|run| PlanTable::of(run)).collect_vec();
+    let flows = shown.iter().map(|run| Flows::of(run.profile())).collect_vec();
+    let trees = shown.iter().map(|run| PlanTable::of(run.profile())).collect_vec();
     let extent = flows.iter().map(Flows::extent).max().unwrap_or(0);
-    let tallest = shown.iter().map(|run| run.peak_worker_bytes()).max().unwrap_or(0);
+    let most_sent =
+        shown.iter().map(|run| flows::largest_exchange(run.profile())).fold(0.0, f64::max);
+    let tallest = shown.iter().map(|run| run.profile().known_held().most).fold(0.0, f64::max);
     let most_rows = trees.iter().map(PlanTable::most_rows).fold(1.0, f64::max);
 
     let columns = itertools::izip!(&shown, flows, trees).map(|(run, flows, tree)| {
         let part = |name, content| tag("div").child(tag("h3").text(name)).child(content);
+        let (network, memory) = match run.profile().basis {
+            Basis::Measured => {
+                (flows.picture(extent), memory::of_each_worker(run.profile(), tallest))
+            }
+            Basis::Estimated => (
+                flows::exchanges(run.profile(), most_sent),
+                memory::of_the_fullest(run.profile(), tallest),
+            ),
+        };
         let rows = if run.failure.is_some() { "Rows, until the query failed" } else { "Rows" };
         tag("article")
             .class(run.class())
             .child(heading(run, is_chosen(run) && !is_automatic(run)))
             .child(figures(run))
-            .child(part("Network", flows.picture(extent)))
-            .child(part("Memory of each worker", memory::picture(run, tallest)))
-            .child(part(rows, tree.table(most_rows)))
+            .child(part("Network", network))
+            .child(part("Memory", memory))
+            .child(folded(rows, false, tree.table(most_rows)))
     });
-    let workers = runs[0].metrics.workers;
     let note = format!(
-        "{workers} simulated worker{}. Pictures side by side share one scale; point at a part for \
-         its figure. The network counts what a worker sends to itself.",
-        if workers == 1 { "" } else { "s" }
+        "On {}. Pictures side by side share one scale. The network counts what a worker sends to \
+         itself, and the time is a model's.",
+        count_workers(runs[0].profile().settings.workers.unwrap_or(1))
     );
     tag("section")
         .child(tag("p").class("note").text(note))
         .child(tag("div").class("runs").children(columns))
 }
 
-fn is_same_plan(a: &ReportedRun, b: &ReportedRun) -> bool {
-    a.explainer.joins() == b.explainer.joins()
-}
-
 fn heading(run: &ReportedRun, is_chosen: bool) -> Element {
     let chosen = is_chosen.then(|| tag("span").class("badge").text("what AUTOMATIC plans"));
-    let joins = run.explainer.joins();
+    let joins = run.profile().join_phrases();
     let joins = if joins.is_empty() { vec!["The query has no join.".to_owned()] } else { joins };
-    let failure = run.failure.as_ref().map(|error| {
-        let name = tag("summary").text(format!("Failed: {}", error.name()));
-        tag("details").class("failure").child(name).child(tag("pre").text(error.message()))
+    let failure = run.error_name().map(|name| {
+        let (verb, account) = match &run.failure {
+            Some(error) => ("Failed", error.message().to_owned()),
+            None => ("Would fail", run.assessment.fit_sentence()),
+        };
+        folded(&format!("{verb}: {name}"), false, tag("pre").text(account)).class("failure")
     });
     tag("header")
         .child(tag("h2").text(run.setting()).children(chosen))
@@ -97,15 +173,16 @@ fn heading(run: &ReportedRun, is_chosen: bool) -> Element {
 }
 
 fn figures(run: &ReportedRun) -> Element {
-    let size = |bytes: u64| format_bytes(bytes as f64);
-    let skew = run.explainer.skew(run.metrics).filter(|_| run.failure.is_none());
+    let profile = run.profile();
+    let skew = Some(profile.skew()).filter(|skew| skew.is_finite() && run.failure.is_none());
     let figures = [
-        ("network", size(run.metrics.network_bytes())),
-        ("worker memory", size(run.peak_worker_bytes())),
-        ("total memory", size(run.metrics.peak_total_memory)),
+        ("time", format_seconds(run.seconds())),
+        ("network", format_bytes(profile.network_bytes())),
+        ("worker memory", format_bytes(profile.known_held().most)),
+        ("total memory", format_bytes(profile.known_held().total)),
         ("skew", skew.map_or("–".to_owned(), |skew| format!("{skew:.2}×"))),
     ];
-    tag("dl").children(
+    tag("dl").class("figures").children(
         figures.map(|(name, figure)| {
             tag("div").child(tag("dt").text(name)).child(tag("dd").text(figure))
         }),

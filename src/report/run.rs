@@ -1,20 +1,25 @@
 //! What the page is drawn from.
 
-use crate::cluster::Metrics;
 use crate::error::Error;
-use crate::explain::Explainer;
+use crate::findings::{Assessment, VerdictLine};
+use crate::profile::{Fit, Profile};
 use crate::properties::JoinDistributionType;
 
-/// The query, run under one `join_distribution_type`.
-pub struct ReportedRun<'a> {
-    pub explainer: Explainer<'a>,
-    pub metrics: &'a Metrics,
+/// The query under one `join_distribution_type`: run, forecast, or as a real Trino told of it.
+pub struct ReportedRun {
+    pub assessment: Assessment,
+    /// After a broken limit, this is of what the run would have needed, and not of what it reached.
+    pub verdict: Vec<VerdictLine>,
     pub failure: Option<Error>,
 }
 
-impl ReportedRun<'_> {
+impl ReportedRun {
+    pub(super) fn profile(&self) -> &Profile {
+        &self.assessment.profile
+    }
+
     pub(super) fn setting(&self) -> JoinDistributionType {
-        self.explainer.properties.join_distribution_type
+        self.profile().settings.distribution.unwrap_or_default()
     }
 
     /// The style sheet's name for the setting.
@@ -22,11 +27,17 @@ impl ReportedRun<'_> {
         self.setting().to_string().to_lowercase()
     }
 
-    pub(super) fn peak_worker_bytes(&self) -> u64 {
-        self.metrics.peak_worker_memory()
+    /// The name of the error that ended it, or would.
+    pub(super) fn error_name(&self) -> Option<&str> {
+        match (&self.failure, self.profile().fit()) {
+            (Some(error), _) => Some(error.name()),
+            (None, Fit::Breaks(limit)) => Some(limit.error_name()),
+            (None, _) => None,
+        }
     }
 
-    pub(super) fn worker_limit(&self) -> u64 {
-        self.explainer.properties.query_max_memory_per_node
+    /// The modelled time. A run that failed has none.
+    pub(super) fn seconds(&self) -> f64 {
+        if self.profile().was_cut_short { f64::NAN } else { self.assessment.timing.seconds }
     }
 }

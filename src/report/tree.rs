@@ -1,152 +1,132 @@
-//! The plan, with each node's estimated and actual rows.
-
-use itertools::Itertools;
+//! The plan, with each step's estimated and actual rows.
 
 use super::flows::ExchangeRole;
 use super::markup::{Element, rect, svg, tag};
-use super::run::ReportedRun;
-use crate::cluster::NodeMetrics;
-use crate::cost::Estimator;
-use crate::explain::{Heading, JoinView};
-use crate::plan::{Operator, Partitioning, Plan};
+use crate::layout::clip;
+use crate::profile::{Basis, OperationKind, Profile};
 use crate::units::{format_bytes, format_count};
 
 const BARS: [f64; 2] = [70.0, 13.0];
+const LONGEST_DETAIL: usize = 160;
 
-pub struct PlanTable(Vec<PlanRow>);
+pub struct PlanTable {
+    rows: Vec<PlanRow>,
+    /// The heading of the second figure: what ran, or what is forecast.
+    second: Option<&'static str>,
+}
 
 struct PlanRow {
-    /// The branches that lead to the node.
-    indent: String,
+    /// How many joins and unions its rows pass as other than their first input.
+    depth: usize,
     name: String,
     detail: String,
-    /// As EXPLAIN prints it.
-    title: String,
     role: Option<ExchangeRole>,
     estimated: f64,
     actual: f64,
 }
 
-/// A node that is yet to be listed, with the branches before its own line and before those below.
-struct PendingNode<'a> {
-    node: &'a Plan,
-    role: ExchangeRole,
-    first: String,
-    rest: String,
-}
-
 impl PlanTable {
     /// Leaves out projections and local exchanges, which change no row count.
-    pub fn of(run: &ReportedRun) -> Self {
-        let estimator = Estimator::new(run.explainer.properties);
-        let (first, rest) = Default::default();
-        let mut pending =
-            vec![PendingNode { node: run.explainer.plan, role: ExchangeRole::Other, first, rest }];
-        let mut lines = Vec::new();
-        while let Some(PendingNode { node, role, mut first, rest }) = pending.pop() {
-            if !matches!(node.operator, Operator::Project(_))
-                && (node.local_partitioning().is_none() || node.inputs.len() > 1)
-            {
-                let indent = std::mem::replace(&mut first, rest.clone());
-                lines.push(PlanRow::new(run, node, role, indent, estimator.estimate(node).rows));
+    ///
+    /// A join's build side is listed first and set in, and its probe follows at the join's own
+    /// depth. So a long chain of joins stays narrow.
+    pub fn of(profile: &Profile) -> Self {
+        let mut pending = Vec::from_iter(profile.operations.first().map(|_| (0, 0)));
+        let mut rows = Vec::new();
+        while let Some((at, depth)) = pending.pop() {
+            let inputs = &profile[at].inputs;
+            let is_plumbing = matches!(
+                profile[at].kind,
+                OperationKind::Project | OperationKind::LocalExchange { .. }
+            );
+            if !is_plumbing || inputs.len() > 1 {
+                rows.push(PlanRow::new(profile, at, depth));
             }
-            for (index, input) in node.inputs.iter().enumerate().rev() {
-                let (first, rest) = match node.inputs.len() {
-                    1 => (first.clone(), rest.clone()),
-                    count if index + 1 == count => (format!("{rest}└ "), format!("{rest}  ")),
-                    _ => (format!("{rest}├ "), format!("{rest}│ ")),
-                };
-                pending.push(PendingNode {
-                    node: input,
-                    role: role.of_input(node, index),
-                    first,
-                    rest,
-                });
-            }
+            pending.extend(
+                inputs.iter().enumerate().map(|(index, input)| (*input, depth + index.min(1))),
+            );
         }
-        Self(lines)
+        let second = match (profile.basis, &profile.reported) {
+            (Basis::Measured, _) => Some("Actual"),
+            (Basis::Estimated, None) => Some("Forecast"),
+            (Basis::Estimated, Some(_)) => None,
+        };
+        Self { rows, second }
     }
 
     pub fn most_rows(&self) -> f64 {
-        self.0.iter().map(|line| line.actual.max(line.estimated)).fold(1.0, f64::max)
+        self.rows.iter().map(|row| row.actual.max(row.estimated)).fold(1.0, f64::max)
     }
 
     /// `most_rows` is the greatest of the runs that are shown together, which share one scale.
     pub fn table(&self, most_rows: f64) -> Element {
+        let titles = [
+            ("node", Some("Step")),
+            ("estimated", Some("Estimated")),
+            ("actual", self.second),
+            ("lengths", Some("")),
+        ];
         let header =
-            [("node", "Node"), ("estimated", "Estimated"), ("actual", "Actual"), ("bars", "")];
-        let header = header.map(|(class, name)| tag("th").class(class).text(name));
-        let lines = self.0.iter().map(|line| line.row(most_rows));
-        tag("table").class("plan").child(tag("tr").children(header)).children(lines)
+            titles.into_iter().filter_map(|(class, name)| Some(tag("th").class(class).text(name?)));
+        let rows = self.rows.iter().map(|row| row.row(most_rows, self.second.is_some()));
+        let note = "Rows flow upwards. A join's build side is set in under it, and its probe side follows.";
+        tag("div")
+            .child(tag("table").class("plan").child(tag("tr").children(header)).children(rows))
+            .child(tag("p").class("note").text(note))
     }
 }
 
 impl PlanRow {
-    fn new(
-        run: &ReportedRun,
-        node: &Plan,
-        role: ExchangeRole,
-        indent: String,
-        estimated: f64,
-    ) -> Self {
-        let heading = Heading::of(node);
-        let measured = &run.metrics.nodes[&node.id];
-        // Each worker gets a broadcast whole, and the estimate is for one copy.
-        let rows = match node.remote_partitioning() {
-            Some(Partitioning::Broadcast) => measured.rows.iter().max().copied().unwrap_or(0),
-            _ => measured.rows.iter().sum(),
+    fn new(profile: &Profile, at: usize, depth: usize) -> Self {
+        let operation = &profile[at];
+        let (name, detail) = match &operation.kind {
+            OperationKind::Join(join) => {
+                let number = profile.join_number(at).unwrap_or_default();
+                (format!("{} {number}", operation.name), join.distribution_name())
+            }
+            OperationKind::Exchange(exchange) => {
+                let movement = exchange.movement.map(|it| format!("{it}, ")).unwrap_or_default();
+                ("Exchange".to_owned(), movement + &format_bytes(operation.bytes))
+            }
+            OperationKind::Filter { condition, dynamic_filters } => {
+                let dynamic = (!dynamic_filters.is_empty() || condition.is_none())
+                    .then_some("dynamic filter");
+                let parts: Vec<_> = condition.as_deref().into_iter().chain(dynamic).collect();
+                (operation.name.clone(), parts.join("; "))
+            }
+            _ => (operation.name.clone(), operation.detail.clone()),
         };
         Self {
-            indent,
-            detail: detail(node, &heading, measured),
-            title: heading.to_string(),
-            name: match node.remote_partitioning() {
-                Some(Partitioning::Merge(_)) => "Merge".to_owned(),
-                Some(_) => "Exchange".to_owned(),
-                None => heading.name,
-            },
-            role: node.remote_partitioning().map(|_| role),
-            estimated,
-            actual: rows as f64,
+            depth,
+            name,
+            detail,
+            role: operation.exchange().map(|_| ExchangeRole::of(profile, at)),
+            estimated: operation.expected.rows,
+            // Each worker gets a broadcast whole, and the estimate is for one copy.
+            actual: profile.size(at).rows,
         }
     }
 
-    fn row(&self, most_rows: f64) -> Element {
-        let node = tag("td")
-            .set("title", format!("{}\n{}", self.title, self.detail))
-            .child(tag("span").class("indent").text(&self.indent))
+    fn row(&self, most_rows: f64, has_second: bool) -> Element {
+        let step = tag("div")
+            .set("style", format!("margin-left:{}em", self.depth.min(8)))
+            .class(if self.depth > 0 { "inset" } else { "step" })
             .children(self.role.map(|role| tag("i").class(role)))
             .child(tag("b").text(&self.name))
-            .text(format!(" {}", self.detail));
-        let figures = [("estimated", self.estimated), ("actual", self.actual)];
-        let bars = figures.into_iter().zip([0.0, 7.0]).filter(|((_, rows), _)| rows.is_finite());
+            .text(format!(" {}", clip(&self.detail, LONGEST_DETAIL)));
+        let figures = &[("estimated", self.estimated), ("actual", self.actual)]
+            [..1 + usize::from(has_second)];
+        let bars = figures.iter().zip([0.0, 7.0]).filter(|((_, rows), _)| rows.is_finite());
         let bars =
             bars.map(|((class, rows), y)| rect(class, [0.0, y], [BARS[0] * rows / most_rows, 6.0]));
+        let bars = svg(BARS[0], BARS[1], "The rows, to scale").children(bars);
         tag("tr")
-            .child(node)
-            .children(figures.map(|(class, rows)| tag("td").class(class).text(format_count(rows))))
-            .child(
-                tag("td").child(svg(BARS[0], BARS[1], "Estimated and actual rows").children(bars)),
+            .child(tag("td").child(step))
+            .children(
+                figures
+                    .iter()
+                    .map(|(class, rows)| tag("td").class(class).text(format_count(*rows))),
             )
-    }
-}
-
-fn detail(node: &Plan, heading: &Heading, measured: &NodeMetrics) -> String {
-    if let Some(join) = JoinView::of(node) {
-        return format!("{}, {}", join.distribution, join.sides());
-    }
-    let removed: u64 = measured.dynamic_filters.iter().map(|filter| filter.removed).sum();
-    let mut fields = heading.filled_fields().map(|(_, value)| value.clone());
-    match (&node.operator, &measured.traffic) {
-        (Operator::Scan(scan), _) => scan.table.to_string(),
-        (_, Some(traffic)) => fields.chain([format_bytes(traffic.bytes() as f64)]).join(", "),
-        _ if removed > 0 => {
-            format!(
-                "dynamic filters removed {}; {}",
-                format_count(removed as f64),
-                fields.join(", ")
-            )
-        }
-        _ => fields.join(", "),
+            .child(tag("td").class("lengths").child(bars))
     }
 }

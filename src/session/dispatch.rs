@@ -3,9 +3,10 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use super::Session;
+use super::{Session, diagnosis_report};
 use crate::backend::{Backend, Sink, Status};
 use crate::error::{ErrorKind, Result};
+use crate::profile::Basis;
 use crate::sql::{Statement, parse_statement};
 
 impl Backend for Session {
@@ -25,7 +26,10 @@ impl Backend for Session {
     }
 
     fn report(&mut self) -> Result<String> {
-        self.on_threads(self.last_query_depth(), |session| session.report_last_query())
+        self.on_threads(self.last_query_depth(), |session| match &session.last_diagnosed {
+            Some(text) => diagnosis_report(text),
+            None => session.report_last_query(),
+        })
     }
 }
 
@@ -52,7 +56,15 @@ impl Session {
         match statement {
             Statement::Query(query) => self.query(&query, sink).map(answered),
             Statement::Explain { form, query } => self.explain(form, &query, sink).map(answered),
-            Statement::Compare { sweep, query } => self.compare(sweep, &query, sink).map(answered),
+            Statement::Compare { sweep, query } => {
+                self.compare(Basis::Measured, sweep, &query, sink).map(answered)
+            }
+            Statement::Forecast { sweep, query } => {
+                self.compare(Basis::Estimated, sweep, &query, sink).map(answered)
+            }
+            Statement::Diagnose { subject, as_json } => {
+                self.diagnose(subject, as_json, sink).map(answered)
+            }
             Statement::Show { listing, like } => self.show(listing, like, sink).map(answered),
             Statement::ShowStats(subject) => self.show_stats(subject, sink).map(answered),
             Statement::SetSession { property, value } => {

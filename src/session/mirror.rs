@@ -8,6 +8,7 @@ use sqlparser::ast::{self, visit_relations};
 
 use super::Session;
 use super::queries::BoundQuery;
+use crate::backend::{Backend, Sink};
 use crate::catalog::{Catalog, Namespace, View};
 use crate::control::Control;
 use crate::error::Result;
@@ -79,12 +80,17 @@ impl Mirror {
         Ok(read)
     }
 
+    pub fn run(&mut self, statement: &str, sink: &mut dyn Sink) -> Result<()> {
+        self.0.run(statement, sink).map(drop)
+    }
+
     /// The text of EXPLAIN WHY for this query, and the joins that it explains.
     pub fn explain_why(&mut self, query: &str) -> Result<(String, Vec<PlannedJoin>)> {
         self.0.on_threads(self.0.view_depths.depth_of(query), |session| {
-            let plan = session.optimize_for_why(BoundQuery::parse(query, session.binder())?)?;
+            let (plan, why) =
+                session.explain_why(&BoundQuery::parse(query, session.binder())?, false)?;
             let explainer = session.explainer(&plan, &session.properties);
-            Ok((explainer.why(), planned_joins(&explainer.distributed(Format::Json)?)?))
+            Ok((why, planned_joins(&explainer.distributed(Format::Json)?)?))
         })
     }
 }

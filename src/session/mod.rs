@@ -1,8 +1,9 @@
 //! Statement dispatch: the library's front door.
 
+mod assess;
 mod compare;
 mod definitions;
-mod diagnosis;
+mod diagnose;
 mod dispatch;
 mod import;
 mod library;
@@ -18,9 +19,11 @@ mod state;
 mod statistics;
 mod tables;
 mod trace;
+mod trial;
 mod view_depths;
 
 pub use compare::{Measurement, Variants};
+pub use diagnose::{diagnose, diagnosis_report};
 pub use library::Canceller;
 pub use mirror::{Mirror, relations_in};
 pub use options::SessionOptions;

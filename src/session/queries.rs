@@ -4,16 +4,18 @@ use std::ops::ControlFlow;
 
 use sqlparser::ast;
 
-use super::Session;
+use super::{Measurement, Session};
 use crate::backend::{Figures, Sink};
 use crate::batch::Batch;
 use crate::binder::{self, bind_named_query, bind_query};
 use crate::catalog::Namespace;
 use crate::cluster::{Cluster, Detail, Metrics, Run};
 use crate::error::Result;
-use crate::explain::{Explainer, Format};
+use crate::explain::{Explainer, Format, narrowed_join_notices, note_narrowed_joins};
+use crate::findings::Assessment;
 use crate::optimizer::Optimizer;
 use crate::plan::{Column, Operator, Plan, Type, Value};
+use crate::profile::Basis;
 use crate::properties::Properties;
 use crate::sql::{ExplainForm, ExplainFormat, Query, parse_query, parser_for};
 use crate::units::{count_workers, format_bytes};
@@ -26,6 +28,8 @@ pub(super) struct LastQuery {
     pub namespace: Namespace,
     /// The property and the values that COMPARE swept.
     pub sweep: Option<(&'static str, Vec<String>)>,
+    /// Whether its report is to run it, or only to forecast it.
+    pub basis: Basis,
 }
 
 /// A plan that has names and types, and is not optimized yet.
@@ -65,9 +69,16 @@ impl Session {
     pub(super) fn query(&mut self, query: &Query, sink: &mut dyn Sink) -> Result<()> {
         let bound = self.bind_and_remember(query)?;
         sink.begin(bound.columns().into());
-        let metrics = self.run_bound(bound, &mut |batch| sink.rows(batch))?;
-        sink.summary(&summary(&metrics));
-        sink.figures(Figures::of(&metrics));
+        let detail = if sink.wants_measuring() { Detail::Full } else { Detail::Ledgers };
+        let (plan, metrics) =
+            self.run_in_detail(bound.clone(), detail, &mut |batch| sink.rows(batch))?;
+        narrowed_join_notices(&bound.plan).iter().for_each(|notice| sink.notice(notice));
+        if sink.wants_measuring() {
+            self.assess_run(&bound, &plan, &metrics, sink)?;
+        }
+        let figures = Figures::of(&metrics, &self.properties);
+        sink.summary(&summary(&figures));
+        sink.figures(figures);
         Ok(())
     }
 
@@ -98,13 +109,13 @@ impl Session {
             }
             ExplainForm::Analyze => {
                 let discard = &mut |_| Ok(ControlFlow::Continue(()));
-                let (plan, metrics) = self.run_in_detail(bound, Detail::Full, discard)?;
-                sink.figures(Figures::of(&metrics));
-                self.explainer(&plan, properties).analyzed(&metrics)?
+                let (plan, metrics) = self.run_in_detail(bound.clone(), Detail::Full, discard)?;
+                sink.figures(Figures::of(&metrics, properties));
+                let assessment = self.assess_run(&bound, &plan, &metrics, sink)?;
+                self.explainer(&plan, properties).analyzed(&metrics, &assessment)?
             }
-            ExplainForm::Why => {
-                let plan = self.optimize_for_why(bound)?;
-                self.explainer(&plan, properties).why()
+            ExplainForm::Why | ExplainForm::WhyAsJson => {
+                self.explain_why(&bound, form == ExplainForm::WhyAsJson)?.1
             }
         };
         sink.plan_text(text)
@@ -115,7 +126,9 @@ impl Session {
         let bound = BoundQuery::new(query.tree()?, self.binder())?;
         if bound.plan.tables().next().is_some() {
             let (text, namespace) = (query.text.clone(), self.namespace.clone());
-            self.last_query = Some(LastQuery { text, namespace, sweep: None });
+            self.last_diagnosed = None;
+            self.last_query =
+                Some(LastQuery { text, namespace, sweep: None, basis: Basis::Measured });
         }
         Ok(bound)
     }
@@ -128,13 +141,36 @@ impl Session {
     }
 
     pub(super) fn optimize(&self, bound: BoundQuery, properties: &Properties) -> Result<Plan> {
-        Optimizer { properties, control: &self.control }.optimize(&bound.plan)
+        self.optimizer(properties).optimize(&bound.plan)
     }
 
-    /// Also finds the settings at which each join would be planned otherwise.
-    pub(super) fn optimize_for_why(&self, bound: BoundQuery) -> Result<Plan> {
-        Optimizer { properties: &self.properties, control: &self.control }
-            .optimize_with_flip_points(&bound.plan)
+    /// The plan, and what EXPLAIN WHY says of it.
+    pub(super) fn explain_why(&self, bound: &BoundQuery, as_json: bool) -> Result<(Plan, String)> {
+        let plan = self.optimizer(&self.properties).optimize_with_flip_points(&bound.plan)?;
+        let explainer = self.explainer(&plan, &self.properties);
+        let assessment = self.assess_forecast(bound, explainer)?;
+        let text =
+            if as_json { explainer.why_as_json(&assessment) } else { explainer.why(&assessment) };
+        Ok((plan, text))
+    }
+
+    /// Assesses a run that was made in full detail, and gives its figures to `sink`.
+    fn assess_run(
+        &self,
+        bound: &BoundQuery,
+        plan: &Plan,
+        metrics: &Metrics,
+        sink: &mut dyn Sink,
+    ) -> Result<Assessment> {
+        let mut profile = self.explainer(plan, &self.properties).measured(metrics)?;
+        note_narrowed_joins(&mut profile, &bound.plan);
+        let assessment = Assessment::new(profile);
+        sink.measured(Measurement::of(&assessment).named(self.properties.join_distribution_type));
+        Ok(assessment)
+    }
+
+    pub(super) fn optimizer<'a>(&'a self, properties: &'a Properties) -> Optimizer<'a> {
+        Optimizer { properties, control: &self.control }
     }
 
     pub(super) fn explainer<'a>(
@@ -173,14 +209,13 @@ impl Session {
     }
 }
 
-fn summary(metrics: &Metrics) -> String {
-    let peak = metrics.peak_worker_memory();
+fn summary(figures: &Figures) -> String {
     format!(
-        "Query FINISHED, {}, {:.2}s [network {}] [memory {} on the fullest worker]",
-        count_workers(metrics.workers),
-        metrics.wall.as_secs_f64(),
-        format_bytes(metrics.network_bytes() as f64),
-        format_bytes(peak as f64),
+        "Query FINISHED, {}, {:.2}s on this computer [network {}] [memory {} on the fullest worker]",
+        count_workers(figures.workers),
+        figures.wall.as_secs_f64(),
+        format_bytes(figures.network_bytes as f64),
+        format_bytes(figures.peak_worker_bytes as f64),
     )
 }
 

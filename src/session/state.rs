@@ -34,6 +34,8 @@ pub struct Session {
     /// Whether ANALYZE says that the last query would now be planned in another way.
     pub(super) notices_new_plans: bool,
     pub(super) last_query: Option<LastQuery>,
+    /// What DIAGNOSE read, unless a query has come since. The report is then about that.
+    pub(super) last_diagnosed: Option<String>,
     pub(super) view_depths: ViewDepths,
 }
 
@@ -72,6 +74,7 @@ impl Session {
             control,
             notices_new_plans: false,
             last_query: None,
+            last_diagnosed: None,
             view_depths: ViewDepths::default(),
         }
     }

@@ -26,9 +26,9 @@ pub struct Flags {
     #[arg(long, value_name = "SQL", conflicts_with = "file", allow_hyphen_values = true)]
     pub execute: Option<String>,
 
-    /// Run the statements in this file and exit
+    /// Run the statements in this file and exit; may be repeated
     #[arg(short, long, value_hint = ValueHint::FilePath)]
-    pub file: Option<PathBuf>,
+    pub file: Vec<PathBuf>,
 
     /// Go on after a statement fails; the exit status is still 1
     #[arg(long)]
@@ -67,6 +67,12 @@ pub enum Command {
         /// The language of the prose
         #[arg(long, ignore_case = true, default_value = "en")]
         lang: Language,
+    },
+    /// Find what is wrong in a plan, a query's record or a memory error that Trino printed
+    Diagnose {
+        /// Where it was saved or, with --server, a query's id [default: standard input]
+        #[arg(value_hint = ValueHint::FilePath)]
+        file: Option<String>,
     },
     /// Print a script that makes your shell complete these flags
     Completions { shell: clap_complete::Shell },
@@ -183,7 +189,9 @@ fn url(text: &str) -> Result<String, &'static str> {
     if has_port || text.contains("://") {
         return Ok(text.to_owned());
     }
-    Err("expected `lesson`, `completions` or a server's URL. To run a script, give -f FILE")
+    Err(
+        "expected `lesson`, `diagnose`, `completions` or a server's URL. To run a script, give -f FILE",
+    )
 }
 
 fn duration(text: &str) -> Result<Duration, &'static str> {

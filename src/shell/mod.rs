@@ -5,6 +5,7 @@ mod engine;
 mod files;
 mod flags;
 mod format;
+mod guard;
 mod highlight;
 mod lesson;
 mod memory;

@@ -16,6 +16,7 @@ use joinlab::frontend::{
 
 use super::files::replace_file;
 use super::format::OutputFormat;
+use super::guard::{guarded_figures, guards_of};
 use super::memory::blaming_refusals;
 use super::progress::Progress;
 use super::screen::{Appearance, Screen, say, show_error};
@@ -51,7 +52,8 @@ pub struct ScriptOptions {
 
 pub struct StepOutcome {
     pub failure: Option<Error>,
-    /// False for a failure, unless `-- expect-error` named it; then false for anything else.
+    /// False for a failure, unless `-- expect-error` named it; then false for anything else. Also
+    /// false where an `-- expect-that` does not hold.
     pub as_expected: bool,
     /// The result's first batch.
     pub first_rows: Collected,
@@ -124,7 +126,12 @@ impl Runner {
             if length == 0 {
                 splitter.finish();
             }
-            for step in splitter.by_ref().filter(|step| !step.sql.is_empty()) {
+            for step in splitter.by_ref() {
+                if step.sql.is_empty() {
+                    // The comments that end a script may hold a guard that has lost its statement.
+                    guards_of(&step)?;
+                    continue;
+                }
                 unanswered_bytes = 0;
                 if options.echo {
                     writeln!(io::stdout(), "{}", self.as_typed(&step, str::to_owned))?;
@@ -151,8 +158,20 @@ impl Runner {
 
     /// Fails only when the output cannot be written.
     pub fn run_step(&self, step: &ScriptStep) -> io::Result<StepOutcome> {
+        let guards = match guards_of(step) {
+            Ok(guards) => guards,
+            Err(error) => {
+                say(format_args!("{error:#}"));
+                return Ok(StepOutcome {
+                    failure: None,
+                    as_expected: false,
+                    first_rows: Collected::default(),
+                });
+            }
+        };
         let format = if step.vertical { OutputFormat::Vertical } else { self.appearance.format };
         let mut screen = Screen::new(&self.appearance, format, &self.control, self.progress());
+        screen.is_guarded = !guards.is_empty();
         let (failure, first_rows) = self.while_busy(|backend| {
             let result = blaming_refusals(|| backend.run(&step.sql, &mut screen));
             screen.finish(&result).map(|first_rows| (result.err(), first_rows))
@@ -162,7 +181,7 @@ impl Runner {
             show_error(error, &step.sql);
         }
         let name = failure.as_ref().map(Error::name);
-        let as_expected = match step.directives("expect-error").next() {
+        let mut as_expected = match step.directives("expect-error").next() {
             None => name.is_none(),
             Some(expected) => {
                 let is_it = |name: &str| expected.is_empty() || expected.eq_ignore_ascii_case(name);
@@ -174,6 +193,13 @@ impl Runner {
                 happened
             }
         };
+        if as_expected && !guards.is_empty() {
+            let figures = guarded_figures(self, step, first_rows.measured.clone());
+            for objection in guards.iter().filter_map(|guard| guard.objection(&figures)) {
+                say(objection);
+                as_expected = false;
+            }
+        }
         Ok(StepOutcome { failure, as_expected, first_rows })
     }
 

@@ -6,8 +6,8 @@ use std::ops::ControlFlow;
 
 use joinlab::Error;
 use joinlab::frontend::{
-    Batch, Collected, Control, ErrorKind, Header, Position, Result, Sink, Status, disarm,
-    write_row_count,
+    Batch, Collected, Control, ErrorKind, Header, NamedFigures, Position, Result, Sink, Status,
+    disarm, write_row_count,
 };
 use terminal_size::{Height, Width, terminal_size_of};
 use unicode_width::UnicodeWidthStr;
@@ -63,6 +63,8 @@ pub struct Screen<'a> {
     /// Notices and the summary, which wait for the rows to end.
     remarks: Vec<String>,
     first_rows: Collected,
+    /// Whether an `expect-that` waits for the statement's figures.
+    pub is_guarded: bool,
 }
 
 impl<'a> Screen<'a> {
@@ -74,7 +76,16 @@ impl<'a> Screen<'a> {
     ) -> Self {
         let out = Outlet::new(Pager::new(appearance.pager.as_deref(), bar), control);
         let (remarks, first_rows) = Default::default();
-        Self { appearance, format, printer: None, out, broken: None, remarks, first_rows }
+        Self {
+            appearance,
+            format,
+            printer: None,
+            out,
+            broken: None,
+            remarks,
+            first_rows,
+            is_guarded: false,
+        }
     }
 
     /// A result that failed gets no footer, so that it never looks whole. Gives the first batch.
@@ -127,6 +138,14 @@ impl Sink for Screen<'_> {
 
     fn notice(&mut self, text: &str) {
         self.remarks.push(text.to_owned());
+    }
+
+    fn wants_measuring(&self) -> bool {
+        self.is_guarded
+    }
+
+    fn measured(&mut self, figures: NamedFigures) {
+        self.first_rows.measured(figures);
     }
 
     fn summary(&mut self, text: &str) {

@@ -18,7 +18,8 @@ use super::runner::{Runner, ScriptOptions, is_closed_pipe};
 use super::screen::{Appearance, say};
 
 enum Job {
-    Script(String),
+    /// They run one after another, in one session.
+    Scripts(Vec<String>),
     Lesson(String, Language),
     StandardInput,
 }
@@ -27,7 +28,7 @@ enum Job {
 pub fn run_shell(allocated: fn() -> usize) -> ExitCode {
     silence_panics_over_memory();
     let flags = Flags::parse();
-    if flags.command.is_some() && (flags.execute.is_some() || flags.file.is_some()) {
+    if flags.command.is_some() && (flags.execute.is_some() || !flags.file.is_empty()) {
         let message = "a command cannot be used with --execute or --file";
         Flags::command().error(clap::error::ErrorKind::ArgumentConflict, message).exit();
     }
@@ -44,7 +45,7 @@ pub fn run_shell(allocated: fn() -> usize) -> ExitCode {
 
 /// Whether every statement did as it should.
 fn run(flags: &Flags, allocated: fn() -> usize) -> Result<bool> {
-    let job = match (&flags.command, &flags.file, &flags.execute) {
+    let job = match (&flags.command, &flags.file[..], &flags.execute) {
         (Some(Command::Completions { shell }), ..) => {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut Flags::command(), "joinlab", &mut script);
@@ -56,13 +57,19 @@ fn run(flags: &Flags, allocated: fn() -> usize) -> Result<bool> {
         (Some(Command::Lesson { name: Some(name), lang }), ..) => {
             Job::Lesson(load_lesson(name)?, *lang)
         }
-        (None, Some(path), _) => Job::Script(read_script(path)?),
-        (None, None, Some(script)) => Job::Script(script.clone()),
-        (None, None, None) => Job::StandardInput,
+        (Some(Command::Diagnose { file }), ..) => {
+            let name = file.as_deref().unwrap_or("-").replace('\'', "''");
+            Job::Scripts(vec![format!("DIAGNOSE '{name}'")])
+        }
+        (None, [], Some(script)) => Job::Scripts(vec![script.clone()]),
+        (None, [], None) => Job::StandardInput,
+        (None, paths, _) => {
+            Job::Scripts(paths.iter().map(|path| read_script(path)).collect::<Result<_>>()?)
+        }
     };
     let interactive = io::stdin().is_terminal()
         && match job {
-            Job::Script(_) => false,
+            Job::Scripts(_) => false,
             Job::Lesson(..) => io::stdout().is_terminal(),
             Job::StandardInput => true,
         };
@@ -76,7 +83,15 @@ fn run(flags: &Flags, allocated: fn() -> usize) -> Result<bool> {
 
     let options = ScriptOptions { ignore_errors: flags.ignore_errors, echo: flags.echo };
     let succeeded = match (job, prompt) {
-        (Job::Script(script), _) => runner.run_script(script.as_bytes(), options)?,
+        (Job::Scripts(scripts), _) => {
+            let mut succeeded = true;
+            for script in &scripts {
+                if succeeded || (options.ignore_errors && !runner.was_interrupted()) {
+                    succeeded &= runner.run_script(script.as_bytes(), options)?;
+                }
+            }
+            succeeded
+        }
         (Job::Lesson(script, language), prompt) => {
             Player::new(&runner, prompt, language, flags.server_url().is_some()).play(&script)?
         }

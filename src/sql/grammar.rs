@@ -5,7 +5,8 @@ use sqlparser::tokenizer::Token;
 use super::cursor::StatementParser;
 use super::definitions::{alter, create, drop, show_create};
 use super::{
-    Argument, ExplainForm, ExplainFormat, Like, Listing, Name, Statement, StatsSubject, Sweep,
+    Argument, Diagnosed, ExplainForm, ExplainFormat, Like, Listing, Name, Query, Statement,
+    StatsSubject, Sweep,
 };
 use crate::error::{ErrorKind, Result};
 
@@ -16,12 +17,18 @@ const PRODUCTIONS: &[(&str, Production)] = &[
     ("ALTER", alter),
     ("ANALYZE", analyze),
     ("CALL", call),
-    ("COMPARE", compare),
+    ("COMPARE", |cursor| {
+        swept(cursor, "COMPARE").map(|(sweep, query)| Statement::Compare { sweep, query })
+    }),
     ("CREATE", create),
     ("DESC", describe),
     ("DESCRIBE", describe),
+    ("DIAGNOSE", diagnose),
     ("DROP", drop),
     ("EXPLAIN", explain),
+    ("FORECAST", |cursor| {
+        swept(cursor, "FORECAST").map(|(sweep, query)| Statement::Forecast { sweep, query })
+    }),
     ("IMPORT", import),
     ("INSERT", insert),
     ("RESET", reset),
@@ -52,6 +59,9 @@ const UNSUPPORTED: &[&str] = &[
 
 /// Reads one statement, which has no final `;`.
 pub fn parse_statement(text: &str) -> Result<Statement> {
+    if let Some(subject) = Diagnosed::with_bare_id(text) {
+        return Ok(Statement::Diagnose { subject, as_json: false });
+    }
     let mut cursor = StatementParser::new(text)?;
     cursor.refuse("", UNSUPPORTED)?;
     let statement = match PRODUCTIONS.iter().find(|(start, _)| cursor.accept(start)) {
@@ -87,7 +97,7 @@ fn explain(cursor: &mut StatementParser<'_>) -> Result<Statement> {
         cursor.refuse("EXPLAIN ANALYZE ", &["VERBOSE"])?;
         ExplainForm::Analyze
     } else if cursor.accept("WHY") {
-        ExplainForm::Why
+        if is_json(cursor)? { ExplainForm::WhyAsJson } else { ExplainForm::Why }
     } else if *cursor.token(0) == Token::LParen
         && (cursor.is_keyword(1, "TYPE") || cursor.is_keyword(1, "FORMAT"))
     {
@@ -97,6 +107,22 @@ fn explain(cursor: &mut StatementParser<'_>) -> Result<Statement> {
     };
     refuse_other_statements(cursor, "EXPLAIN")?;
     Ok(Statement::Explain { form, query: cursor.final_query() })
+}
+
+/// Reads `(FORMAT TEXT)` or `(FORMAT JSON)`, if it is there.
+fn is_json(cursor: &mut StatementParser<'_>) -> Result<bool> {
+    if *cursor.token(0) != Token::LParen || !cursor.is_keyword(1, "FORMAT") {
+        return Ok(false);
+    }
+    cursor.parenthesized(|cursor| {
+        cursor.expect("FORMAT")?;
+        cursor.one_of(&[("JSON", true), ("TEXT", false)])
+    })
+}
+
+fn diagnose(cursor: &mut StatementParser<'_>) -> Result<Statement> {
+    let as_json = is_json(cursor)?;
+    Ok(Statement::Diagnose { subject: Diagnosed::File(cursor.string()?), as_json })
 }
 
 fn explain_options(cursor: &mut StatementParser<'_>) -> Result<ExplainForm> {
@@ -127,7 +153,8 @@ fn explain_options(cursor: &mut StatementParser<'_>) -> Result<ExplainForm> {
     }
 }
 
-fn compare(cursor: &mut StatementParser<'_>) -> Result<Statement> {
+/// What follows COMPARE or FORECAST.
+fn swept(cursor: &mut StatementParser<'_>, statement: &str) -> Result<(Option<Sweep>, Query)> {
     let sweep = |cursor: &mut StatementParser<'_>| {
         let property = cursor.name()?;
         cursor.expect("IN")?;
@@ -138,8 +165,8 @@ fn compare(cursor: &mut StatementParser<'_>) -> Result<Statement> {
         && matches!(cursor.token(1), Token::Word(_))
         && !QUERY_STARTS.iter().any(|word| cursor.is_keyword(1, word));
     let sweep = sweeps.then(|| cursor.parenthesized(sweep)).transpose()?;
-    refuse_other_statements(cursor, "COMPARE")?;
-    Ok(Statement::Compare { sweep, query: cursor.final_query() })
+    refuse_other_statements(cursor, statement)?;
+    Ok((sweep, cursor.final_query()))
 }
 
 fn set(cursor: &mut StatementParser<'_>) -> Result<Statement> {

@@ -3,6 +3,7 @@
 mod cursor;
 mod definitions;
 mod depth;
+mod diagnosed;
 mod encoding;
 mod grammar;
 mod lexeme;
@@ -11,6 +12,7 @@ mod script;
 mod statement;
 
 pub use depth::depth_of;
+pub use diagnosed::{Diagnosed, is_query_id};
 pub use encoding::{Decoder, decode_file};
 pub use grammar::parse_statement;
 pub use lexeme::{Lexeme, leading_words, lexemes};

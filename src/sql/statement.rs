@@ -2,7 +2,7 @@
 
 use sqlparser::ast;
 
-use super::bare;
+use super::{Diagnosed, bare};
 use crate::error::{Position, Result};
 
 pub enum Statement {
@@ -14,6 +14,14 @@ pub enum Statement {
     Compare {
         sweep: Option<Sweep>,
         query: Query,
+    },
+    Forecast {
+        sweep: Option<Sweep>,
+        query: Query,
+    },
+    Diagnose {
+        subject: Diagnosed,
+        as_json: bool,
     },
     SetSession {
         property: Name,
@@ -109,6 +117,7 @@ pub enum ExplainForm {
     Validate,
     Analyze,
     Why,
+    WhyAsJson,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -118,7 +127,7 @@ pub enum ExplainFormat {
     Graphviz,
 }
 
-/// The values that COMPARE tries for one session property.
+/// The values that COMPARE or FORECAST tries for one session property.
 pub struct Sweep {
     pub property: Name,
     pub values: Vec<ast::Expr>,

@@ -219,7 +219,7 @@ fn figures_and_sums_of_doubles_do_not_depend_on_the_hosts_threads() {
         let without_wall_time = |line: &str| {
             let mut cells: Vec<_> = line.split(',').collect();
             if line.contains("\"OK\"") {
-                cells.remove(cells.len() - 2);
+                cells.remove(8);
             }
             cells.join(",")
         };

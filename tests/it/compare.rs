@@ -63,7 +63,8 @@ fn a_sweep_adds_its_column_and_leaves_the_session_alone() {
     assert_eq!(
         names.join(" "),
         "worker_count join_distribution_type joins status rows network_bytes peak_worker_bytes \
-         total_memory_bytes skew wall_ms peak_with_buffers_bytes"
+         total_memory_bytes skew wall_ms peak_with_buffers_bytes cluster_ms basis cpu_ms bottleneck \
+         spilled_bytes fewest_workers"
     );
     let workers: Vec<_> = output.rows().map(|row| row[0].clone().unwrap()).collect();
     assert_eq!(workers, ["2", "2", "2", "8", "8", "8"]);

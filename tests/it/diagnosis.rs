@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::lab::{Lab, Q};
+use crate::lab::{Lab, Q, map_in_parallel, unwrapped};
 
 const BUILDS_ON_ORDERS: &str =
     "SELECT max(o.clerk), max(c.name) FROM customer c JOIN orders o ON o.custkey = c.custkey";
@@ -11,15 +11,22 @@ const BUILDS_ON_ORDERS: &str =
 #[track_caller]
 fn diagnosis(lab: impl Fn() -> Lab, query: &str) -> String {
     let error = lab().error(query).to_string();
+    check_cures(lab, query, &error);
+    error
+}
+
+/// Gives the number of cures.
+#[track_caller]
+fn check_cures(lab: impl Fn() -> Lab, query: &str, error: &str) -> usize {
     assert!(error.lines().all(|line| line.chars().count() <= 100), "{error}");
     let (_, cures) = error.split_once("\n  Cure ").unwrap_or_else(|| panic!("{error}"));
-    for cure in cures.split("\n  Or ") {
-        let statements =
-            cure.lines().filter_map(|line| line.trim().strip_suffix(';')).collect_vec();
-        let mut cured = statements.into_iter().fold(lab(), Lab::with);
+    let cures = cures.split("\n  Or ").collect_vec();
+    for cure in &cures {
+        let statements = cure.lines().filter_map(|line| line.trim().strip_suffix(';'));
+        let mut cured = statements.fold(lab(), Lab::with);
         assert!(cured.session.execute(query).is_ok(), "no cure: {cure}\n\n{error}");
     }
-    error
+    cures.len()
 }
 
 fn analyzed() -> Lab {
@@ -156,4 +163,103 @@ fn a_build_that_was_cut_short_is_measured_whole_without_reading_the_probe() {
         "SELECT max(c.name) FROM tpch.sf100.orders o JOIN tpch.sf1.customer c USING (custkey)";
     let error = Lab::new().memory_per_worker("1MB").error(query).to_string();
     assert!(error.contains("Actual      150,000 rows of input, which need "), "{error}");
+}
+
+#[test]
+fn the_workers_that_are_offered_are_the_fewest_that_work() {
+    let lab = || analyzed().distribution("PARTITIONED").workers(2).memory_per_worker("20kB");
+    let message = diagnosis(lab, Q);
+    let (_, offered) = message.split_once("worker_count = ").unwrap();
+    let workers: usize = offered.split(';').next().unwrap().parse().unwrap();
+    assert_eq!(lab().workers(workers - 1).error_name(Q), "EXCEEDED_LOCAL_MEMORY_LIMIT");
+}
+
+#[test]
+fn a_build_of_null_keys_is_told_to_filter_them_out() {
+    let lab = || {
+        Lab::new()
+            .with(
+                "CREATE TABLE refunds AS SELECT if(orderkey % 5 > 2, orderkey) AS sale FROM orders",
+            )
+            .memory_per_worker("200kB")
+    };
+    let query = "SELECT count(*) FROM lineitem JOIN refunds ON orderkey = sale";
+    let message = unwrapped(&diagnosis(lab, query));
+    assert!(message.contains("refunds.sale IS NULL 9,000 rows 60.0%"), "{message}");
+    assert!(message.contains("Add refunds.sale IS NOT NULL to the join's ON"), "{message}");
+    assert!(!message.contains("spill"), "{message}");
+    lab().run(&format!("{query} AND sale IS NOT NULL"));
+
+    // A RIGHT join returns those rows.
+    let kept = unwrapped(&diagnosis(lab, &query.replace("JOIN", "RIGHT JOIN")));
+    assert!(!kept.contains("IS NOT NULL"), "{kept}");
+}
+
+#[test]
+fn a_build_that_was_underestimated_names_the_range_to_blame() {
+    let lab = || {
+        Lab::new()
+            .with(
+                "CREATE TABLE visits AS SELECT custkey AS member, clerk, \
+                 if(orderkey = 1, 90000, orderkey % 100) AS seconds FROM orders",
+            )
+            .with("ANALYZE visits")
+            .with("ANALYZE customer")
+            .memory_per_worker("500kB")
+    };
+    let query = "SELECT max(name), max(clerk) FROM visits JOIN customer ON member = custkey WHERE seconds < 95";
+    let message = unwrapped(&diagnosis(lab, query));
+    assert!(message.contains("visits.seconds ranges from 0 to 90,000"), "{message}");
+}
+
+/// A join of two or three tables, under settings that leave it short of memory.
+fn generated_failure(seed: u64) -> (Vec<String>, String) {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut pick = |choices: &[&'static str]| choices[random.usize(..choices.len())];
+    let kind = pick(&["JOIN", "JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN"]);
+    let tables = pick(&[
+        "orders o # customer c ON o.custkey = c.custkey",
+        "customer c # orders o ON o.custkey = c.custkey",
+        "customer c # orders o ON o.shippriority = c.nationkey",
+        "customer c # (SELECT nullif(custkey % 900, custkey % 300) AS custkey, clerk, totalprice FROM orders) o ON o.custkey = c.custkey",
+        "(SELECT rank() OVER (ORDER BY acctbal) AS custkey, name FROM customer) c # orders o ON o.custkey = c.custkey",
+        "supplier s JOIN customer c ON s.suppkey = c.custkey # orders o ON o.custkey = c.custkey",
+    ]);
+    let columns = pick(&["count(*)", "max(o.clerk), max(c.name)", "count(DISTINCT o.totalprice)"]);
+    let filter = pick(&["", " WHERE o.clerk LIKE '%1%'", " WHERE c.name > 'Customer#0000005'"]);
+    let setup = [
+        format!(
+            "SET SESSION join_distribution_type = '{}'",
+            pick(&["AUTOMATIC", "BROADCAST", "PARTITIONED"])
+        ),
+        format!("SET SESSION worker_count = {}", pick(&["1", "2", "4", "7"])),
+        pick(&[
+            "ANALYZE orders WITH (columns = ARRAY['custkey'])",
+            "ANALYZE customer",
+            "SHOW CATALOGS",
+        ])
+        .to_owned(),
+        format!(
+            "SET SESSION {} = '{}'",
+            pick(&["query_max_memory_per_node", "query_max_memory_per_node", "query_max_memory"]),
+            pick(&["15kB", "40kB", "120kB"])
+        ),
+    ];
+    (setup.into(), format!("SELECT {columns} FROM {}{filter}", tables.replace('#', kind)))
+}
+
+/// `JOINLAB_CURES` sets how many queries are drawn, and `--nocapture` prints the tally.
+#[test]
+fn every_cure_for_a_generated_failure_works() {
+    let drawn: usize = std::env::var("JOINLAB_CURES").map_or(8, |it| it.parse().unwrap());
+    let cures = map_in_parallel(&(0..drawn as u64).collect_vec(), |seed| {
+        let (setup, query) = generated_failure(*seed);
+        let lab = || setup.iter().fold(Lab::new(), |lab, sql| lab.with(sql));
+        let error = lab().session.execute(&query).err().map(|error| error.to_string());
+        error.map_or(0, |error| check_cures(lab, &query, &error))
+    });
+    let (failures, cures) =
+        (cures.iter().filter(|it| **it > 0).count(), cures.iter().sum::<usize>());
+    println!("{cures} cures for {failures} failures");
+    assert!(2 * failures >= drawn && cures > failures, "{cures} cures for {failures} failures");
 }

@@ -1,5 +1,6 @@
 //! What the tests drive: a session in this process, or the built binary.
 
+use std::collections::HashMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -93,6 +94,20 @@ impl Lab {
         self.run(sql).row_count()
     }
 
+    /// The rows of a COMPARE or a FORECAST, each by the names of its columns.
+    #[track_caller]
+    pub fn compared(&mut self, sql: &str) -> Vec<ComparedRow> {
+        let output = self.run(sql);
+        let names = output.columns().map(|(name, _)| name.to_owned()).collect_vec();
+        output.rows().map(|row| ComparedRow(names.iter().cloned().zip(row).collect())).collect()
+    }
+
+    /// What the statement says beside its result.
+    #[track_caller]
+    pub fn notices(&mut self, sql: &str) -> String {
+        self.run(sql).notices().join("\n")
+    }
+
     #[track_caller]
     pub fn error(&mut self, sql: &str) -> Error {
         match self.session.execute(sql) {
@@ -105,6 +120,25 @@ impl Lab {
     pub fn error_name(&mut self, sql: &str) -> String {
         self.error(sql).name().to_owned()
     }
+}
+
+#[derive(Debug)]
+pub struct ComparedRow(HashMap<String, Option<String>>);
+
+impl ComparedRow {
+    pub fn text(&self, column: &str) -> &str {
+        self.0[column].as_deref().unwrap_or("NULL")
+    }
+
+    #[track_caller]
+    pub fn number(&self, column: &str) -> f64 {
+        self.text(column).parse().unwrap_or_else(|_| panic!("{column} in {self:?}"))
+    }
+}
+
+/// The text with its lines joined, so that a phrase is found wherever it was wrapped.
+pub fn unwrapped(text: &str) -> String {
+    text.split_whitespace().join(" ")
 }
 
 /// What one run of the binary printed, and its exit status.
@@ -155,7 +189,7 @@ pub fn files_under(path: &Path, extension: &str) -> Vec<PathBuf> {
 /// The text without what differs from run to run, and without spaces at the ends of lines.
 pub fn without_times(text: &str) -> String {
     let masks = [
-        (r"(?m)^((?:.*\|){8}) +\d+( \|[^|\n]*)$", "$1      ms$2"),
+        (r"(?m)^((?:.*\|){8}) +\d+( (?:\|[^|\n]*){7})$", "$1      ms$2"),
         (r"\b\d+\.\d\d(ns|µs|us|ms|s|m)\b( \([\d.]+%\))?", "TIME"),
         // The width of a plan, and so its heading, depends on how long the times are.
         (r"(?m)^ +Query Plan +\n-+$", " Query Plan\n------------"),

@@ -2,7 +2,7 @@
 
 use regex::Regex;
 
-use crate::lab::{Q, joinlab};
+use crate::lab::{Q, joinlab, project_path};
 
 const ANALYZED: &str = "ANALYZE orders; ANALYZE customer;";
 
@@ -100,4 +100,36 @@ fn without_a_query_there_is_an_error_and_no_page() {
     assert_eq!(ran.status, 1);
     assert!(ran.stderr.contains("Run a query that reads a table first"), "{}", ran.stderr);
     assert!(!path.exists());
+}
+
+#[test]
+fn the_verdict_and_the_plan_that_would_run_come_first() {
+    let six = "FORECAST SELECT n.name, sum(l.extendedprice) FROM customer c JOIN orders o USING (custkey) \
+               JOIN lineitem l USING (orderkey) JOIN supplier s USING (suppkey) \
+               JOIN nation n ON s.nationkey = n.nationkey JOIN region r USING (regionkey) GROUP BY 1";
+    let (page, _) = report(&format!("USE tpch.sf1; {six}"));
+    let place = |text: &str| page.find(text).unwrap_or_else(|| panic!("no {text}: {page}"));
+
+    assert!(place("<h2>Verdict") < place("The plan that would run"));
+    assert!(place("Where the time goes") < place("<article"));
+    assert_eq!(page.matches(r#"<li class="costliest""#).count(), 1);
+    assert!(page.contains("Forecast from statistics with join_distribution_type = AUTOMATIC"));
+    assert!(!page.contains("Actual") && !page.contains("NaN"));
+}
+
+#[test]
+fn a_forecast_of_unknown_sizes_is_drawn_without_figures() {
+    let (page, _) = report(&format!("FORECAST (worker_count IN (2, 8)) {Q}"));
+    assert!(page.contains("Not known, since a size is not") && page.contains("<dd>?</dd>"));
+    assert!(!page.contains("NaN") && !page.contains("<dd>0B</dd>"));
+}
+
+#[test]
+fn a_diagnosis_is_drawn_too() {
+    let record = project_path("tests/data/printed/broadcast-record.json");
+    let (page, _) = report(&format!("{Q}; DIAGNOSE '{}'", record.display()));
+    assert!(
+        page.contains("it broke the per-node limit of 16MB") && page.contains("tpch.sf1.customer")
+    );
+    assert!(columns(&page).is_empty() && !page.contains("NaN"));
 }

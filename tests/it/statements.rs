@@ -7,7 +7,7 @@ fn a_property_of_trinos_that_does_nothing_here_is_accepted_with_a_notice() {
     let mut lab = Lab::new();
     let mut notices = |sql: &str| lab.run(sql).notices().collect::<String>();
     for (name, value) in [
-        ("spill_enabled", "true"),
+        ("force_spilling_join", "true"),
         ("query_max_run_time", "'1.5h'"),
         ("retry_policy", "'task'"),
         ("max_drivers_per_task", "3"),
@@ -19,8 +19,11 @@ fn a_property_of_trinos_that_does_nothing_here_is_accepted_with_a_notice() {
     }
     assert_eq!(notices("SET SESSION task_concurrency = 8"), "");
 
-    let ran = joinlab(&["--session", "spill_enabled=true"], "");
-    assert!(ran.status == 0 && ran.stderr.contains("'spill_enabled' has no effect"), "{ran:?}");
+    let ran = joinlab(&["--session", "force_spilling_join=true"], "");
+    assert!(
+        ran.status == 0 && ran.stderr.contains("'force_spilling_join' has no effect"),
+        "{ran:?}"
+    );
     assert_eq!(joinlab(&["--session", "query_priority=high"], "").status, 1);
 }
 

@@ -85,6 +85,10 @@ impl TableHandle for Generator {
         }
     }
 
+    fn is_generated(&self) -> bool {
+        true
+    }
+
     fn may_be_read_again(&self) -> bool {
         false
     }

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::JoinExplanation;
-use crate::explain::layout::{align, times};
 use crate::explain::text::format_work;
+use crate::layout::{align, times};
 use crate::plan::{Candidate, Exclusion, FlipOutcome, FlipPoint, FlipSetting, JoinSide};
 use crate::units::format_bytes;
 
@@ -13,7 +13,7 @@ impl JoinExplanation<'_> {
         self.decision.candidates.iter().any(is_costed)
     }
 
-    fn build_of(&self, reversed: bool) -> (&str, &JoinSide) {
+    pub(super) fn build_of(&self, reversed: bool) -> (&str, &JoinSide) {
         match reversed {
             true => (&self.probe.short, &self.decision.probe),
             false => (&self.build.short, &self.decision.build),
@@ -44,8 +44,8 @@ impl JoinExplanation<'_> {
         let mut row = vec![candidate.distribution.to_string(), name.to_owned()];
         let cost = candidate.cost;
         match candidate.excluded {
-            Some(bar) if !candidate.chosen => {
-                row.push(format!("excluded: {}", self.bar(bar, candidate)))
+            Some(exclusion) if !candidate.chosen => {
+                row.push(format!("excluded: {}", self.exclusion(exclusion, candidate)))
             }
             _ if cost.score.is_nan() && candidate.chosen => {
                 row.push("cost unknown; chosen".to_owned())
@@ -62,9 +62,9 @@ impl JoinExplanation<'_> {
         row
     }
 
-    fn bar(&self, bar: Exclusion, candidate: &Candidate) -> String {
+    pub(super) fn exclusion(&self, exclusion: Exclusion, candidate: &Candidate) -> String {
         let (limit, (_, build)) = (self.broadcast_limit(), self.build_of(candidate.reversed));
-        match bar {
+        match exclusion {
             Exclusion::OverBroadcastLimit if build.bytes.is_nan() => {
                 format!("not known to be within {limit}")
             }
@@ -90,14 +90,17 @@ impl JoinExplanation<'_> {
         }
     }
 
-    fn flip(&self, flip: &FlipPoint) -> String {
+    /// The property that tells the cost model how many workers there are.
+    pub(super) fn workers_property(&self) -> &'static str {
+        match self.explainer.properties.cost_estimation_worker_count {
+            Some(_) => "cost_estimation_worker_count",
+            None => "worker_count",
+        }
+    }
+
+    pub(super) fn flip(&self, flip: &FlipPoint) -> String {
         let setting = match flip.setting {
-            FlipSetting::Workers(count) => {
-                match self.explainer.properties.cost_estimation_worker_count {
-                    Some(_) => format!("cost_estimation_worker_count = {count}"),
-                    None => format!("worker_count = {count}"),
-                }
-            }
+            FlipSetting::Workers(count) => format!("{} = {count}", self.workers_property()),
             // A rounded size might fall on the wrong side of the flip.
             FlipSetting::BroadcastLimit(bytes @ ..1024) => {
                 format!("join_max_broadcast_table_size = '{bytes}B'")

@@ -1,6 +1,8 @@
-//! EXPLAIN WHY: the optimizer's record of each join, in plain words.
+//! EXPLAIN WHY: a verdict, and then the optimizer's record of each join, in plain words.
 
 mod alternatives;
+mod json;
+mod outcome;
 mod reasons;
 mod sides;
 
@@ -8,9 +10,11 @@ use itertools::Itertools;
 
 use super::Explainer;
 use super::joins::JoinView;
-use super::layout::{LabelledText, clip};
 use super::sql_text::SqlWriter;
+use super::verdict::{assessment_json, write_findings, write_lines};
 use crate::cost::{Cost, Estimator};
+use crate::findings::{Assessment, Finding, FindingKind};
+use crate::layout::{LabelledText, clip};
 use crate::plan::{Decision, Plan};
 use sides::SideName;
 
@@ -22,36 +26,81 @@ struct JoinExplanation<'a> {
     sql: &'a SqlWriter,
     join: &'a JoinView<'a>,
     decision: &'a Decision,
+    assessment: &'a Assessment,
+    /// The join's position in the assessment's profile, and its number.
+    position: usize,
+    number: usize,
     probe: SideName,
     build: SideName,
 }
 
 impl Explainer<'_> {
-    /// Joins are numbered from the bottom, so that each comes after those that feed it.
-    pub fn why(self) -> String {
-        let joins = joins_from_below(self.plan);
-        if joins.is_empty() {
-            return "The plan has no join, so there was no side or distribution to choose."
-                .to_owned();
+    /// `assessment` is of this plan's forecast.
+    pub fn why(self, assessment: &Assessment) -> String {
+        let mut verdict = LabelledText::default();
+        verdict.line("Verdict, from statistics alone");
+        write_lines(&assessment.verdict(), &mut verdict);
+        write_findings(
+            assessment.findings.iter().filter(|it| assessment.join_of(it).is_none()),
+            &mut verdict,
+        );
+        let count = assessment.profile.joins().len();
+        let joins = self.explain_joins(assessment, |join| (join.text(count), join.shows_costs()));
+        let Cost { cpu, memory, network } = Cost::WEIGHTS;
+        let last = match count {
+            0 => Some(
+                "The plan has no join, so there was no side or distribution to choose.".to_owned(),
+            ),
+            _ => joins.iter().any(|(_, shows_costs)| *shows_costs).then(|| {
+                format!(
+                    "Rows and sizes are estimates. \
+                     Cost = {cpu} × cpu + {memory} × memory + {network} × network, all in bytes."
+                )
+            }),
+        };
+        let joins = joins.into_iter().map(|(text, _)| text);
+        [verdict.finish()].into_iter().chain(joins).chain(last).join("\n\n")
+    }
+
+    pub fn why_as_json(self, assessment: &Assessment) -> String {
+        let mut json = assessment_json(assessment);
+        for (number, record) in self.explain_joins(assessment, |join| (join.number, join.json())) {
+            if let Some((join, record)) =
+                json["joins"][number - 1].as_object_mut().zip(record.as_object())
+            {
+                join.extend(record.clone());
+            }
         }
-        let estimator = &Estimator::new(self.properties);
-        let sql = &SqlWriter::new(self.plan);
-        let explanations = joins.iter().filter_map(|join| {
+        format!("{json:#}")
+    }
+
+    /// Joins are numbered from the bottom, so that each comes after those that feed it.
+    fn explain_joins<T>(
+        self,
+        assessment: &Assessment,
+        say: impl Fn(&JoinExplanation) -> T,
+    ) -> Vec<T> {
+        let (estimator, sql) = (&Estimator::new(self.properties), &SqlWriter::new(self.plan));
+        let joins = joins_from_below(self.plan);
+        let placed = itertools::izip!(1.., &joins, assessment.profile.joins());
+        let said = placed.filter_map(|(number, join, (position, _))| {
             let decision = join.decision?;
             let [probe, build] = SideName::both(join, decision, &joins);
-            Some(JoinExplanation { explainer: self, estimator, sql, join, decision, probe, build })
+            let explainer = self;
+            Some(say(&JoinExplanation {
+                explainer,
+                estimator,
+                sql,
+                join,
+                decision,
+                assessment,
+                position,
+                number,
+                probe,
+                build,
+            }))
         });
-        let explanations = explanations.collect_vec();
-        let texts =
-            explanations.iter().enumerate().map(|(index, it)| it.text(index + 1, joins.len()));
-        let Cost { cpu, memory, network } = Cost::WEIGHTS;
-        let legend = explanations.iter().any(JoinExplanation::shows_costs).then(|| {
-            format!(
-                "Rows and sizes are estimates. \
-                 Cost = {cpu} × cpu + {memory} × memory + {network} × network, all in bytes."
-            )
-        });
-        texts.chain(legend).join("\n\n")
+        said.collect()
     }
 }
 
@@ -60,10 +109,11 @@ fn joins_from_below(plan: &Plan) -> Vec<JoinView<'_>> {
 }
 
 impl JoinExplanation<'_> {
-    fn text(&self, number: usize, count: usize) -> String {
-        let (join, mut text) = (self.join, LabelledText::default());
+    fn text(&self, count: usize) -> String {
+        let (join, number, mut text) = (self.join, self.number, LabelledText::default());
         text.line(&format!("Join {number} of {count}: {}, {}", join.name, join.distribution));
-        let condition = join.condition(self.sql).map(|condition| clip(&condition, 240));
+        let facts = self.assessment.profile[self.position].join();
+        let condition = facts.and_then(|it| it.condition.as_ref()).map(|it| clip(it, 240));
         text.field(
             "On",
             [condition.as_deref().unwrap_or("no condition: every row meets every row")],
@@ -71,10 +121,18 @@ impl JoinExplanation<'_> {
         let [probe, build] = self.side_lines();
         text.verbatim("Probe", [probe]);
         text.verbatim("Build", [build]);
+        text.field("Output", [self.output()]);
         text.field("Network", [self.network()]);
+        text.field("Filter", [self.dynamic_filter()]);
         text.field("Statistics", self.statistics());
         text.field("Partitions", self.partitions());
         text.field("Unknown", self.unknowns());
+        // What is unknown or stale has just been told, as the optimizer saw it when it chose.
+        let is_own = |it: &&Finding| {
+            self.assessment.join_of(it) == Some(self.position)
+                && !matches!(it.kind, FindingKind::Unknown | FindingKind::Stale)
+        };
+        write_findings(self.assessment.findings.iter().filter(is_own), &mut text);
         text.field("Rule", self.rule());
         text.field("Notice", self.notice());
         text.field("Order", self.order());

@@ -3,7 +3,7 @@
 use super::JoinExplanation;
 use crate::cost::Cost;
 use crate::explain::joins::JoinView;
-use crate::explain::layout::times;
+use crate::layout::times;
 use crate::plan::{Distribution, Override, Reason, Reordering};
 use crate::properties::JoinDistributionType;
 use crate::units::{count_workers, format_bytes};

@@ -4,14 +4,15 @@ use itertools::Itertools;
 
 use super::JoinExplanation;
 use crate::cost::{Estimator, Unknown};
+use crate::explain::caveats::cause_of_unknown;
 use crate::explain::joins::{JoinView, arrival};
-use crate::explain::layout::{align, clip};
-use crate::explain::sql_text::SqlWriter;
-use crate::explain::tables::{StatisticsState, brief_names, count_rows};
+use crate::explain::tables::brief_names;
+use crate::layout::{align, clip};
 use crate::plan::{
     Decision, Expr, JoinSide, Operator, Partitioning, Plan, Pruning, Reordering, Scan,
 };
-use crate::units::{count_workers, format_bytes};
+use crate::profile::StatisticsState;
+use crate::units::{count_rows, count_workers, format_bytes};
 
 const LONGEST_NAME: usize = 20;
 
@@ -179,7 +180,8 @@ impl JoinExplanation<'_> {
     }
 
     pub(super) fn unknowns(&self) -> Vec<String> {
-        let because = |causes: &[Unknown]| causes.iter().map(|it| cause(it, self.sql)).join("; ");
+        let because =
+            |causes: &[Unknown]| causes.iter().map(|it| cause_of_unknown(it, self.sql)).join("; ");
         let printed = Estimator::new(self.explainer.properties);
         let (mut told, mut lines) = (Vec::new(), Vec::new());
         for (name, side, input) in self.sides() {
@@ -205,21 +207,5 @@ impl JoinExplanation<'_> {
             }
         }
         lines
-    }
-}
-
-fn cause(unknown: &Unknown, writer: &SqlWriter) -> String {
-    let sql = |expr| clip(&writer.expr(expr), 120);
-    match unknown {
-        Unknown::Table(table) => format!("{table} has no statistics"),
-        Unknown::Column { table, column } => format!("{table} has no statistics for {column}"),
-        Unknown::Absorbed { table, filtered } => {
-            format!("{table} loses its distinct counts when it is filtered on {filtered}")
-        }
-        Unknown::Predicate(expr) => format!("no rule tells how many rows pass {}", sql(expr)),
-        Unknown::Expression(expr) => format!("nothing is known of the values of {}", sql(expr)),
-        Unknown::Function(name) => format!("nothing is known of the values that {name}() returns"),
-        Unknown::Rows(step) => format!("no rule estimates the rows of {step}"),
-        Unknown::Cost(step) => format!("the cost model has no formula for {step}"),
     }
 }

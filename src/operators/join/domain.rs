@@ -39,11 +39,24 @@ impl DomainLimits {
         Self { drivers: drivers as u64, values, bytes, rows_for_range }
     }
 
-    /// Whether each driver can hold its share of a worker's distinct values.
-    fn allow_set(self, ty: &Type, values: &Batch) -> bool {
-        let [count, bytes] =
-            [values.rows as u64, values.trino_bytes()].map(|all| all.div_ceil(self.drivers));
+    /// Whether each driver can hold its share of a worker's distinct values and of their bytes.
+    fn allow_set(self, ty: &Type, on_worker: [u64; 2]) -> bool {
+        let [count, bytes] = on_worker.map(|all| all.div_ceil(self.drivers));
         count <= self.values && footprint::set_bytes(ty, count, bytes) <= self.bytes
+    }
+
+    /// Whether a filter stays an exact set, given its values and their bytes on the fullest worker
+    /// and on all that collect.
+    pub fn keep_a_set(self, ty: &Type, on_worker: [u64; 2], on_all: [u64; 2]) -> bool {
+        let size = |[values, bytes]: [u64; 2]| footprint::domain_bytes(values, bytes);
+        self.allow_set(ty, on_worker)
+            && size(on_worker) <= WORKER_BYTES
+            && size(on_all) <= 2 * WORKER_BYTES
+    }
+
+    /// Whether a worker with this many build rows still keeps their least and greatest value.
+    pub fn keep_a_range(self, ty: &Type, rows: u64) -> bool {
+        !ty.is_floating() && rows <= self.rows_for_range * self.drivers
     }
 }
 
@@ -70,14 +83,14 @@ impl FilterDomain {
         let (mut parts, mut is_set, mut all_bytes) = (Vec::new(), true, 0);
         for table in tables {
             let distinct = distinct_values(table, column, ty, most_values)?;
-            if let Some(values) = distinct.filter(|values| limits.allow_set(ty, values)) {
+            if let Some(values) = distinct
+                .filter(|values| limits.allow_set(ty, [values.rows as u64, values.trino_bytes()]))
+            {
                 let bytes = footprint::domain_bytes(values.rows as u64, values.trino_bytes());
                 all_bytes += bytes;
                 is_set &= bytes <= WORKER_BYTES && all_bytes <= 2 * WORKER_BYTES;
                 parts.push(values);
-            } else if ty.is_floating()
-                || table.len() as u64 > limits.rows_for_range * limits.drivers
-            {
+            } else if !limits.keep_a_range(ty, table.len() as u64) {
                 return Ok(everything);
             } else {
                 is_set = false;

@@ -11,6 +11,7 @@ mod outer_join;
 mod semi_join;
 
 use effective::EffectivePredicates;
+pub use outer_join::narrowed_kind;
 
 use super::dynamic_filters::Publisher;
 use super::expression::conjunction;

@@ -1,10 +1,9 @@
-//! The runs and the rows of COMPARE, which are the same for the simulation and for a real server.
-
-use std::time::Duration;
+//! The runs of COMPARE and FORECAST, which are the same for the simulation and for a real server.
 
 use sqlparser::ast;
 
-use crate::backend::{Header, Sink};
+use super::Measurement;
+use crate::backend::Sink;
 use crate::error::{ErrorKind, Result};
 use crate::plan::{Column, Type, Value};
 use crate::properties::JoinDistributionType;
@@ -28,8 +27,8 @@ impl<S: Clone> Variants<S> {
             return Ok(Self { swept: None, settings: vec![(None, own.clone())] });
         };
         if property.dotted() == "join_distribution_type" {
-            let message = "COMPARE tries every join_distribution_type already. Leave out the \
-                           list, or sweep another property";
+            let message = "Every join_distribution_type is tried already. Leave out the list, or \
+                           sweep another property";
             return Err(ErrorKind::InvalidSessionProperty.because(message).at(property.position));
         }
         let mut variants = Self { swept: None, settings: Vec::new() };
@@ -51,10 +50,12 @@ impl<S: Clone> Variants<S> {
         let mut rows = Vec::new();
         for (value, settings) in &self.settings {
             for distribution in JoinDistributionType::COMPARED {
-                rows.push(measure(settings, distribution)?.row(value.clone(), distribution));
+                let measurement = measure(settings, distribution)?;
+                sink.measured(measurement.named(distribution));
+                rows.push(measurement.row(value.clone(), distribution));
             }
         }
-        sink.table(header(self.swept), &rows)
+        sink.table(Measurement::header(self.swept, &rows), &rows)
     }
 
     /// The swept property's name, and its values as they are written without quotes.
@@ -62,64 +63,5 @@ impl<S: Clone> Variants<S> {
         let Column { name, ty } = self.swept.as_ref()?;
         let values = self.settings.iter().filter_map(|(value, _)| value.as_ref());
         Some((name.clone(), values.map(|value| value.to_text(ty)).collect()))
-    }
-}
-
-/// One run of the compared query. A figure that is not known is `None`.
-#[derive(Clone, Debug, Default)]
-pub struct Measurement {
-    /// A phrase for each join that was planned.
-    pub joins: Vec<String>,
-    /// The name of the error that ended the run.
-    pub failure: Option<String>,
-    pub rows: Option<u64>,
-    pub network_bytes: Option<u64>,
-    pub peak_worker_bytes: Option<u64>,
-    pub total_memory_bytes: Option<u64>,
-    pub skew: Option<f64>,
-    pub wall: Option<Duration>,
-    pub peak_with_buffers_bytes: Option<u64>,
-}
-
-/// `swept` is the column of the swept property, if there is one.
-fn header(swept: Option<Column>) -> Header {
-    let first_size = usize::from(swept.is_some()) + 4;
-    let measured = [
-        ("join_distribution_type", Type::VARCHAR),
-        ("joins", Type::VARCHAR),
-        ("status", Type::VARCHAR),
-        ("rows", Type::BigInt),
-        ("network_bytes", Type::BigInt),
-        ("peak_worker_bytes", Type::BigInt),
-        ("total_memory_bytes", Type::BigInt),
-        ("skew", Type::Double),
-        ("wall_ms", Type::BigInt),
-        ("peak_with_buffers_bytes", Type::BigInt),
-    ];
-    let measured = measured.map(|(name, ty)| Column { name: name.to_owned(), ty });
-    Header {
-        columns: swept.into_iter().chain(measured).collect(),
-        sizes: [0, 1, 2, 5].map(|offset| first_size + offset).into(),
-        may_fold: true,
-    }
-}
-
-impl Measurement {
-    /// A row under [`header`].
-    fn row(&self, swept: Option<Value>, distribution: JoinDistributionType) -> Vec<Value> {
-        let count = |count: Option<u64>| count.map_or(Value::Null, |n| Value::Integer(n as i64));
-        let measured = [
-            Value::Text(distribution.to_string().into()),
-            Value::Text(self.joins.join("\n").into()),
-            Value::Text(self.failure.as_deref().unwrap_or("OK").into()),
-            count(self.rows),
-            count(self.network_bytes),
-            count(self.peak_worker_bytes),
-            count(self.total_memory_bytes),
-            self.skew.map_or(Value::Null, |skew| Value::Float((skew * 100.0).round() / 100.0)),
-            count(self.wall.map(|wall| wall.as_millis() as u64)),
-            count(self.peak_with_buffers_bytes),
-        ];
-        swept.into_iter().chain(measured).collect()
     }
 }

@@ -1,6 +1,9 @@
-//! COMPARE: one query, run under each distribution.
+//! COMPARE and FORECAST: one query, run or forecast under each distribution.
 
 mod driver;
+mod fewest;
+mod measurement;
 mod simulated;
 
-pub use driver::{Measurement, Variants};
+pub use driver::Variants;
+pub use measurement::Measurement;

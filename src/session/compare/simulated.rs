@@ -1,32 +1,41 @@
-//! COMPARE and the report on the simulated cluster.
+//! COMPARE, FORECAST and the report, on the simulated cluster.
 
 use std::ops::ControlFlow;
 
+use itertools::Itertools;
+
 use super::{Measurement, Variants};
 use crate::backend::Sink;
-use crate::batch::Batch;
-use crate::cluster::{Detail, Failure, Metrics, Run};
+use crate::cluster::{Detail, Failure, MemoryScope, Run};
 use crate::error::{ErrorKind, Result};
-use crate::explain::memory_error;
-use crate::plan::Plan;
+use crate::findings::{Assessment, FindingKind};
+use crate::optimizer::PreparedPlan;
+use crate::plan::{Plan, Table};
+use crate::profile::{Basis, MemoryLimit};
 use crate::properties::{Declaration, JoinDistributionType, Properties};
-use crate::report;
+use crate::report::{self, ReportedRun, Subject};
 use crate::session::Session;
 use crate::session::queries::BoundQuery;
 use crate::sql::{Query, Sweep};
+use crate::units::{count_rows, format_count};
 
-/// One run of the query.
-struct Trial {
+/// More findings than this would bury the table that they follow.
+const MOST_WARNINGS: usize = 5;
+
+/// The query under one setting.
+struct Outcome {
     properties: Properties,
     plan: Plan,
-    metrics: Metrics,
-    rows: u64,
-    failure: Option<Failure>,
+    /// None for a forecast.
+    run: Option<Run>,
+    assessment: Assessment,
 }
 
 impl Session {
+    /// COMPARE or, with an estimated basis, FORECAST.
     pub(in crate::session) fn compare(
         &mut self,
+        basis: Basis,
         sweep: Option<Sweep>,
         query: &Query,
         sink: &mut dyn Sink,
@@ -46,11 +55,71 @@ impl Session {
         }
         let bound = self.bind_and_remember(query)?;
         if let Some(last) = self.last_query.as_mut().filter(|last| last.text == query.text) {
-            last.sweep = swept;
+            (last.sweep, last.basis) = (swept, basis);
         }
+        let basis = match self.table_without_rows(&bound)?.filter(|_| basis == Basis::Measured) {
+            Some(table) => {
+                sink.notice(&format!("{table} has statistics and no rows, so this is a forecast."));
+                Basis::Estimated
+            }
+            None => basis,
+        };
+        let (mut assessments, mut prepared) = (Vec::new(), None);
         variants.compare(sink, |properties, distribution| {
-            Ok(self.measure(&self.trial(&bound, properties, distribution)?))
-        })
+            // The distributions under one setting share the first part of their planning.
+            let prepared = match &mut prepared {
+                Some(shared) if distribution != JoinDistributionType::COMPARED[0] => shared,
+                slot => slot.insert(self.optimizer(properties).prepare(&bound.plan)?),
+            };
+            let outcome = self.outcome(prepared, properties, distribution, basis)?;
+            let measurement = self.measure(prepared, &outcome)?;
+            assessments.push(outcome.assessment);
+            Ok(measurement)
+        })?;
+        let tables = bound.plan.tables().unique().filter(|_| basis == Basis::Measured);
+        let notices = tables.filter_map(unlike_its_statistics).chain(self.remarks(&assessments));
+        notices.for_each(|text| sink.notice(&text));
+        Ok(())
+    }
+
+    /// What the table does not say: where the time goes, and what its figures rest on.
+    fn remarks(&self, assessments: &[Assessment]) -> Vec<String> {
+        let own = self.properties.join_distribution_type;
+        let would_run = assessments.iter().find(|it| it.profile.settings.distribution == Some(own));
+        let time =
+            would_run.and_then(Assessment::time_sentence).map(|time| format!("{own}: {time}"));
+        let ceiling = would_run.filter(|it| it.profile.memory.ceiling.total.is_finite());
+        let ceiling = ceiling.map(|it| format!("Does {own} fit? {}", it.fit_sentence()));
+
+        let bears_on_figures = |kind| {
+            matches!(
+                kind,
+                FindingKind::Skew | FindingKind::Unknown | FindingKind::Stale | FindingKind::Guess
+            )
+        };
+        let findings = would_run.into_iter().chain(assessments).flat_map(|it| &it.findings);
+        let findings = findings.filter(|it| bears_on_figures(it.kind));
+        // A sweep finds the same skew again with other figures, of which the first will do.
+        let findings =
+            findings.unique_by(|it| (it.kind != FindingKind::Skew).then_some(&it.paragraphs));
+        let mut warnings = findings.map(|it| it.text().join("\n")).collect_vec();
+        if let Some(more @ 2..) = warnings.len().checked_sub(MOST_WARNINGS) {
+            warnings.truncate(MOST_WARNINGS);
+            warnings.push(format!(
+                "There are {more} more such warnings. EXPLAIN WHY gives a plan's in full."
+            ));
+        }
+        time.into_iter().chain(warnings).chain(ceiling).collect()
+    }
+
+    /// A table of the query that can be planned with, but not read.
+    fn table_without_rows<'a>(&self, bound: &'a BoundQuery) -> Result<Option<&'a Table>> {
+        for table in bound.plan.tables().filter(|table| table.approximate_rows().is_none()) {
+            if table.reader(&[], &self.control)?.is_none() {
+                return Ok(Some(table));
+            }
+        }
+        Ok(None)
     }
 
     pub(in crate::session) fn report_last_query(&self) -> Result<String> {
@@ -58,24 +127,43 @@ impl Session {
             return Err(ErrorKind::GenericUserError.because("Run a query that reads a table first"));
         };
         let bound = self.bind_again(last)?;
+        let basis =
+            if self.table_without_rows(&bound)?.is_some() { Basis::Estimated } else { last.basis };
         let settings = match &last.sweep {
             Some((name, values)) => self.swept_properties(name, values)?,
             None => vec![self.properties.clone()],
         };
-        let mut trials = Vec::new();
-        for properties in &settings {
-            for distribution in JoinDistributionType::COMPARED {
-                trials.push(self.trial(&bound, properties, distribution)?);
+        let own = self.properties.join_distribution_type;
+        let mut runs = Vec::new();
+        for (properties, distribution) in
+            settings.iter().cartesian_product(JoinDistributionType::COMPARED)
+        {
+            let Outcome { properties, plan, run, mut assessment } = self.outcome(
+                &self.optimizer(properties).prepare(&bound.plan)?,
+                properties,
+                distribution,
+                basis,
+            )?;
+            let explainer = self.explainer(&plan, &properties);
+            let (mut failure, mut verdict) = (None, None);
+            match &run {
+                Some(Run { failure: Some(Failure::Memory(broken)), metrics }) => {
+                    let needs = self.assess_failure(broken, &bound, explainer, metrics)?;
+                    (failure, verdict) =
+                        (Some(explainer.diagnosed(broken, &needs)), Some(needs.verdict()));
+                }
+                Some(Run { failure: Some(Failure::Other(error)), .. }) => {
+                    failure = Some(error.clone())
+                }
+                None if distribution == own => {
+                    assessment = self.assess_forecast(&bound, explainer)?
+                }
+                Some(_) | None => {}
             }
+            let verdict = verdict.unwrap_or_else(|| assessment.verdict());
+            runs.push(ReportedRun { assessment, verdict, failure });
         }
-        let runs = trials.iter().map(|trial| {
-            let (explainer, metrics) =
-                (self.explainer(&trial.plan, &trial.properties), &trial.metrics);
-            let failure =
-                trial.failure.as_ref().map(|it| self.error_of(it, &bound, explainer, metrics));
-            report::ReportedRun { explainer, metrics, failure }
-        });
-        Ok(report::page(&last.text, last.sweep.as_ref(), &runs.collect::<Vec<_>>()))
+        Ok(report::page(&Subject { sql: &last.text, swept: last.sweep.as_ref(), own }, &runs))
     }
 
     /// The session's properties with each of these values in turn.
@@ -88,46 +176,64 @@ impl Session {
     }
 
     /// A failure of the query is a result. Only the user's Ctrl-C ends the comparison.
-    fn trial(
+    fn outcome(
         &self,
-        bound: &BoundQuery,
+        prepared: &PreparedPlan,
         properties: &Properties,
         distribution: JoinDistributionType,
-    ) -> Result<Trial> {
+        basis: Basis,
+    ) -> Result<Outcome> {
         let properties = Properties { join_distribution_type: distribution, ..properties.clone() };
-        let plan = self.optimize(bound.clone(), &properties)?;
-        let mut rows = 0;
-        let mut count = |batch: Batch| {
-            rows += batch.rows as u64;
-            Ok(ControlFlow::Continue(()))
-        };
-        self.control.set_progress(0, 0);
-        match self.run_plan(&plan, &properties, Detail::Ledgers, &mut count) {
-            Run { failure: Some(Failure::Other(error)), .. }
-                if error.kind == ErrorKind::UserCanceled =>
-            {
-                Err(error)
-            }
-            Run { metrics, failure } => Ok(Trial { properties, plan, metrics, rows, failure }),
+        let plan = self.optimizer(&properties).resume(prepared)?;
+        let explainer = self.explainer(&plan, &properties);
+        if basis == Basis::Estimated {
+            let assessment = Assessment::new(explainer.forecast()?);
+            return Ok(Outcome { properties, plan, run: None, assessment });
         }
+        self.control.set_progress(0, 0);
+        let run =
+            self.run_plan(&plan, &properties, Detail::Full, &mut |_| Ok(ControlFlow::Continue(())));
+        let mut profile = explainer.measured(&run.metrics)?;
+        (profile.was_cut_short, profile.memory.is_whole) =
+            (run.failure.is_some(), run.failure.is_none());
+        profile.memory.stopped_by = match &run.failure {
+            Some(Failure::Other(error)) if error.kind == ErrorKind::UserCanceled => {
+                return Err(error.clone());
+            }
+            Some(Failure::Memory(failure)) => Some(match failure.scope {
+                MemoryScope::Worker(_) => MemoryLimit::PerWorker,
+                MemoryScope::Cluster => MemoryLimit::Total,
+            }),
+            Some(Failure::Other(_)) | None => None,
+        };
+        Ok(Outcome { properties, plan, run: Some(run), assessment: Assessment::new(profile) })
     }
 
-    fn measure(&self, trial: &Trial) -> Measurement {
-        let Trial { properties, plan, metrics, rows, failure } = trial;
-        let explainer = self.explainer(plan, properties);
-        Measurement {
-            joins: explainer.joins(),
-            failure: failure.as_ref().map(|failure| match failure {
-                Failure::Memory(failure) => memory_error(failure).name().to_owned(),
-                Failure::Other(error) => error.name().to_owned(),
-            }),
-            rows: failure.is_none().then_some(*rows),
-            network_bytes: Some(metrics.network_bytes()),
-            peak_worker_bytes: Some(metrics.peak_worker_memory()),
-            total_memory_bytes: Some(metrics.peak_total_memory),
-            skew: explainer.skew(metrics).filter(|_| failure.is_none()),
-            wall: Some(metrics.wall),
-            peak_with_buffers_bytes: Some(metrics.peak_worker_memory_with_buffers()),
+    fn measure(&self, prepared: &PreparedPlan, outcome: &Outcome) -> Result<Measurement> {
+        let mut measurement = Measurement::of(&outcome.assessment);
+        let Some(Run { metrics, failure }) = &outcome.run else {
+            let fewest = self.fewest_workers(prepared, &outcome.plan, &outcome.properties)?;
+            return Ok(Measurement { fewest_workers: fewest.map(|it| it as u64), ..measurement });
+        };
+        if let Some(Failure::Other(error)) = failure {
+            measurement.failure = Some(error.name().to_owned());
         }
+        Ok(Measurement { wall: Some(metrics.wall), ..measurement })
     }
+}
+
+/// Says so, if the table has other rows than the optimizer was told.
+fn unlike_its_statistics(table: &Table) -> Option<String> {
+    let (recorded, real) =
+        (table.recorded_statistics.as_ref()?.rows, table.approximate_rows()? as f64);
+    // The rows of a generated table may be known only roughly.
+    let slack = if table.actual_rows().is_some() { 0.0 } else { 0.01 * real };
+    ((recorded - real).abs() > slack).then(|| {
+        format!(
+            "COMPARE planned for the {} in the statistics of {table}, but ran its real rows, which \
+             are {}. FORECAST gives the figures for the statistics.",
+            count_rows(recorded),
+            format_count(real)
+        )
+    })
 }

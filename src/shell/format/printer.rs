@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use joinlab::frontend::{Batch, Header, disarm, write_json};
 
 use super::delimited::Delimited;
-use super::fold::fold;
+use super::fold::narrow;
 use super::tables::TablePage;
 
 /// A table's widths are measured a page at a time, so that no result is held whole.
@@ -137,10 +137,8 @@ impl Printer {
         }
         match self.format {
             _ if page.rows.is_empty() && page.before > 0 => {}
-            OutputFormat::Aligned
-                if self.header.may_fold && page.aligned_width() > self.screen_width =>
-            {
-                let (columns, rows) = fold(&page, self.screen_width);
+            OutputFormat::Aligned if self.header.may_fold && self.screen_width < usize::MAX => {
+                let (columns, rows) = narrow(&page, &self.header, self.screen_width);
                 let folded = TablePage { columns: &columns, rows: &rows, ..page };
                 let padding = usize::from(folded.aligned_width() <= self.screen_width);
                 TablePage { padding, ..folded }.write_aligned(false, out)?;

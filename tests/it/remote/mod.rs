@@ -1,5 +1,6 @@
 //! `--server`: against a loopback server, and against real Trino if `JOINLAB_TRINO` names one.
 
+mod diagnose;
 mod loopback;
 mod protocol;
 mod recorded;

@@ -103,3 +103,14 @@ pub fn clip(text: &str, most: usize) -> String {
     }
     text.chars().take(most - 1).chain(['…']).collect()
 }
+
+/// These tables in a few words, however many there are.
+pub fn briefly<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    let names = names.into_iter().unique().collect_vec();
+    match names.split_at_checked(2) {
+        Some((first, rest)) if rest.len() > 1 => {
+            format!("{} and {} more", first.join(", "), rest.len())
+        }
+        _ => names.join(", "),
+    }
+}

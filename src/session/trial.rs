@@ -2,66 +2,40 @@
 
 use std::ops::ControlFlow;
 
-use crate::cluster::{Cluster, Detail, Failure, Metrics};
+use crate::cluster::{Cluster, Detail, Failure, Metrics, NodeMetrics};
 use crate::control::Control;
 use crate::error::{ErrorKind, Result};
-use crate::explain::analyze::total_rows;
+use crate::explain::Explainer;
 use crate::functions::state_type;
 use crate::plan::{AggregateCall, Operator, Plan, Type};
-use crate::properties::Properties;
-use crate::units::format_bytes;
+use crate::profile::Profile;
 
 /// A trial is given up once a table or an operator has given this many rows. That is a few seconds
 /// of work, and lets a trial read any table of TPC-H at scale 1.
 pub const MOST_TRIED_ROWS: u64 = 20_000_000;
 
-/// What a plan needs.
-pub struct Demand {
-    pub metrics: Metrics,
-    /// If not, the run ended too early to tell, and its figures are lower bounds.
-    pub is_exact: bool,
+/// The profile of what a plan needs. Its memory is not whole if the run ended too early to tell.
+/// Fails only if the user cancels it.
+pub fn demand(explainer: Explainer<'_>, control: &Control) -> Result<Profile> {
+    let (plan, mut unlimited) = (explainer.plan, explainer.properties.clone());
+    (unlimited.query_max_memory, unlimited.query_max_memory_per_node) = (u64::MAX, u64::MAX);
+    let is_enough = |metrics: &Metrics| is_settled(plan, metrics) || is_long(plan, metrics);
+    let (detail, stop_when) = (Detail::Full, Some(&is_enough as _));
+    let cluster = Cluster { properties: &unlimited, control, detail, stop_when };
+    control.set_progress(0, 0);
+    let run = cluster.run(plan, &mut |_| Ok(ControlFlow::Continue(())));
+    let is_whole = match run.failure {
+        Some(Failure::Other(error)) if error.kind == ErrorKind::UserCanceled => return Err(error),
+        Some(_) => false,
+        None => is_settled(plan, &run.metrics) || !is_long(plan, &run.metrics),
+    };
+    let mut profile = explainer.measured(&run.metrics)?;
+    (profile.memory.is_whole, profile.was_cut_short) = (is_whole, true);
+    Ok(profile)
 }
 
-impl Demand {
-    /// Fails only if the user cancels it.
-    pub fn measure(plan: &Plan, properties: &Properties, control: &Control) -> Result<Self> {
-        let mut unlimited = properties.clone();
-        (unlimited.query_max_memory, unlimited.query_max_memory_per_node) = (u64::MAX, u64::MAX);
-        let is_enough = |metrics: &Metrics| is_settled(plan, metrics) || is_long(plan, metrics);
-        let (detail, stop_when) = (Detail::Full, Some(&is_enough as _));
-        let cluster = Cluster { properties: &unlimited, control, detail, stop_when };
-        control.set_progress(0, 0);
-        let run = cluster.run(plan, &mut |_| Ok(ControlFlow::Continue(())));
-        let is_exact = match run.failure {
-            Some(Failure::Other(error)) if error.kind == ErrorKind::UserCanceled => {
-                return Err(error);
-            }
-            Some(_) => false,
-            None => is_settled(plan, &run.metrics) || !is_long(plan, &run.metrics),
-        };
-        Ok(Self { metrics: run.metrics, is_exact })
-    }
-
-    /// A remark in brackets, if Trino's buffers could take a worker past this many bytes. How full
-    /// they get depends on timing, so what fits here may still fail there.
-    pub fn buffers_beyond(&self, bytes: u64) -> String {
-        let upper = self.metrics.peak_worker_memory_with_buffers();
-        if upper <= bytes {
-            return String::new();
-        }
-        format!(" (Trino's buffers may take a worker to {})", format_bytes(upper as f64))
-    }
-
-    /// Each limit that is too low, with the bytes that it would have to allow.
-    pub fn broken_limits(&self, limits: &Properties) -> Vec<(&'static str, u64)> {
-        let (on_one, on_all) = (self.metrics.peak_worker_memory(), self.metrics.peak_total_memory);
-        let needs = [
-            ("query_max_memory_per_node", on_one, limits.query_max_memory_per_node),
-            ("query_max_memory", on_all, limits.query_max_memory),
-        ];
-        let broken = needs.into_iter().filter(|(_, needed, limit)| needed > limit);
-        broken.map(|(name, needed, _)| (name, needed)).collect()
-    }
+fn total_rows(node: &NodeMetrics) -> u64 {
+    node.rows.iter().sum()
 }
 
 /// Exchanges are left out, because a broadcast counts its rows once for each worker.

@@ -1,0 +1,37 @@
+//! The search for the fewest workers on which a query fits.
+
+use crate::error::Result;
+use crate::properties::MAX_WORKERS;
+
+/// The least count above `too_few` that fits, beginning with `guess`. `fullness` gives the fullest
+/// worker's memory over its limit, or nothing to end the search.
+///
+/// With `is_rough`, a count within a tenth of the least will do, which saves trials.
+pub fn fewest_workers(
+    mut too_few: usize,
+    guess: usize,
+    is_rough: bool,
+    mut fullness: impl FnMut(usize) -> Result<Option<f64>>,
+) -> Result<Option<usize>> {
+    let (mut workers, mut before) = (guess.max(too_few + 1).min(MAX_WORKERS), f64::INFINITY);
+    let mut enough = loop {
+        let Some(full) = (if too_few < MAX_WORKERS { fullness(workers)? } else { None }) else {
+            return Ok(None);
+        };
+        if full <= 1.0 {
+            break workers;
+        }
+        // Where more workers have barely helped, as with a hot key, the steps grow faster.
+        let factor = if full > 0.95 * before { full.max(4.0) } else { full };
+        (too_few, before) = (workers, full);
+        workers = ((workers as f64 * factor).ceil() as usize).min(MAX_WORKERS);
+    };
+    while enough - too_few > if is_rough { (enough / 10).max(1) } else { 1 } {
+        let middle = (((too_few + 1) * enough).isqrt()).clamp(too_few + 1, enough - 1);
+        match fullness(middle)? {
+            Some(..=1.0) => enough = middle,
+            _ => too_few = middle,
+        }
+    }
+    Ok(Some(enough))
+}
