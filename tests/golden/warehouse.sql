@@ -160,11 +160,23 @@ SHOW STATS FOR (SELECT * FROM hive.s.o WHERE yr > 1996);
 -->  NULL        |      NULL |                  NULL |           NULL |    3633.0 | NULL      | NULL
 --> (3 rows)
 EXPLAIN WHY SELECT count(*) FROM hive.s.o JOIN tpch.tiny.customer USING (custkey) WHERE yr = 1998;
+--> Verdict, from statistics alone
+-->   Fits        Yes: the fullest worker holds 18.21kB (limit 1GB), and all together 70.27kB (limit
+-->               20GB).
+-->   Time        About 1ms by a model, on 4 workers with 4 cores and 1GB/s. The largest part, 47%,
+-->               is CPU for reading customer.
+-->   Costliest   Join 1, customer x o: PARTITIONED. It streams 1,500 rows past a build of 1,346
+-->               rows, and gives 1,346 rows.
+-->   Change      Nothing: no other distribution that fits is clearly faster.
+-->
 --> Join 1 of 1: InnerJoin, PARTITIONED
 -->   On          customer.custkey = o.custkey
 -->   Probe       customer    1,500 rows  13.18kB  is split by key
 -->   Build       o (pruned)  1,346 rows  11.83kB  is split by key
+-->   Output      1,346 rows
 -->   Network     13.18kB of customer + 11.83kB of o = 25.01kB
+-->   Filter      A dynamic filter on customer.custkey may come too late for the scan, so no figure
+-->               counts on it.
 -->   Statistics  tpch.tiny.customer  known, 1,500 rows
 -->               hive.s.o            known, 1,346 rows
 -->   Partitions  The filter on the partition key yr of o leaves 1 of 7 partitions.
