@@ -370,7 +370,13 @@ impl Generator {
                 11 => format!("({x} {} {})", it.comparison(), it.scalar_subquery(scope)),
                 _ => {
                     let operator = it.pick(&["=", "<", ">=", "<>"]);
-                    format!("({x} {operator} {} {})", it.pick(&["ANY", "ALL"]), it.list(&[]))
+                    let quantifier = it.pick(&["ANY", "ALL"]);
+                    // Trino holds that NULL = ALL of two different values is false, and others NULL.
+                    let x = match (operator, quantifier) {
+                        ("=", "ALL") | ("<>", "ANY") => format!("coalesce({x}, 0)"),
+                        _ => x,
+                    };
+                    format!("({x} {operator} {quantifier} {})", it.list(&[]))
                 }
             }
         })

@@ -79,6 +79,7 @@ pub fn compare_with_extremes(plan: &Plan, planner: &mut Planner) -> Option<Plan>
 
     let value = Expr::from(value);
     let compared = match op {
+        // Two different values make this false even for a NULL, where the standard says NULL.
         Comparison::Equal => Expr::all([least.equals(greatest.clone()), value.equals(greatest)]),
         _ if matches!(op, Comparison::Less | Comparison::LessOrEqual) == *all => {
             value.compare(*op, least)
