@@ -1,6 +1,7 @@
 //! Trino's client protocol: post a statement, then follow its pages until there is no next one.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use joinlab::Error;
 use joinlab::frontend::{ErrorKind, Position, Result};
@@ -9,8 +10,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 use ureq::http::Method;
 
-use super::headers::ClientSession;
-use super::http::{Headers, Http, Reply, excerpt};
+use super::headers::{ClientSession, Headers};
+use super::http::{Http, Reply, excerpt};
 use super::values::RemoteColumn;
 
 /// A clone has a session of its own, and shares the connections.
@@ -52,6 +53,7 @@ pub struct StatementStats {
     pub total_splits: u64,
     pub completed_splits: u64,
     pub elapsed_time_millis: Option<u64>,
+    pub queued_time_millis: u64,
     pub processed_rows: u64,
     pub peak_memory_bytes: Option<u64>,
 }
@@ -76,6 +78,15 @@ struct ErrorLocation {
     column_number: u64,
 }
 
+impl StatementStats {
+    /// Without the wait in the queue, which says nothing about the query.
+    pub fn running_time(&self) -> Option<Duration> {
+        Some(Duration::from_millis(
+            self.elapsed_time_millis?.saturating_sub(self.queued_time_millis),
+        ))
+    }
+}
+
 impl QueryResults {
     pub fn is_last(&self) -> bool {
         self.next_uri.is_none() && self.error.is_none()
@@ -96,7 +107,8 @@ impl Client {
     }
 
     fn post(&mut self, sql: &str, headers: &Headers) -> Result<Running<'_>> {
-        let reply = self.http.fetch(Method::POST, &self.http.url("/v1/statement"), headers, sql)?;
+        let reply =
+            self.http.fetch(Method::POST, &self.http.follow("/v1/statement")?, headers, sql)?;
         let mut running =
             Running { client: self, page: QueryResults::default(), is_page_read: false };
         running.accept(&reply)?;
@@ -127,11 +139,11 @@ impl Client {
     }
 
     pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
-        self.parse(&self.get_url(&self.http.url(path))?)
+        self.parse(&self.get_url(path)?)
     }
 
     fn get_url(&self, url: &str) -> Result<Reply> {
-        self.http.fetch(Method::GET, url, &self.session.identity(), "")
+        self.http.fetch(Method::GET, &self.http.follow(url)?, &self.session.identity(), "")
     }
 
     fn parse<T: DeserializeOwned>(&self, reply: &Reply) -> Result<T> {
@@ -191,8 +203,9 @@ impl Running<'_> {
 
 impl Drop for Running<'_> {
     fn drop(&mut self) {
-        if let Some(url) = &self.page.next_uri {
-            self.client.http.cancel(url, &self.client.session.identity());
+        let Client { http, session } = &self.client;
+        if let Some(Ok(url)) = self.page.next_uri.as_ref().map(|url| http.follow(url)) {
+            http.delete(&url, &session.identity());
         }
     }
 }

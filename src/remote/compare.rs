@@ -1,7 +1,5 @@
 //! COMPARE on a real cluster.
 
-use std::time::Duration;
-
 use joinlab::frontend::{
     Declaration, Measurement, Result, Sink, Sweep, Type, Variants, parse_value, relations_in,
 };
@@ -76,8 +74,8 @@ fn measure(client: &mut Client, query: &RemoteQuery) -> Result<Measurement> {
             .and_then(QueryInfo::total_memory_bytes)
             .or(stats.peak_memory_bytes),
         skew: info.as_ref().and_then(QueryInfo::skew).filter(|_| failure.is_none()),
-        wall: stats.elapsed_time_millis.map(Duration::from_millis),
-        cluster_time: stats.elapsed_time_millis.map(Duration::from_millis),
+        wall: stats.running_time(),
+        cluster_time: stats.running_time(),
         failure,
         ..Measurement::default()
     })

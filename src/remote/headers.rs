@@ -4,64 +4,85 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use ureq::http::HeaderMap;
+use url::form_urlencoded;
 
-use super::http::Headers;
+use super::options::ServerOptions;
+
+pub type Headers = Vec<(String, String)>;
 
 #[derive(Clone, Default)]
 pub struct ClientSession {
-    user: String,
-    /// Whom SET SESSION AUTHORIZATION has made of the user.
+    /// What the flags say of every statement, such as its source and time zone.
+    fixed: Headers,
+    user: Option<String>,
+    /// Whom SET SESSION AUTHORIZATION has made of the user, and the roles that allowed it.
     acting_as: Option<String>,
+    original_roles: Option<String>,
     pub catalog: Option<String>,
     pub schema: Option<String>,
     path: Option<String>,
-    transaction: Option<String>,
+    pub transaction: Option<String>,
     pub properties: BTreeMap<String, String>,
     prepared: BTreeMap<String, String>,
     roles: BTreeMap<String, String>,
 }
 
 impl ClientSession {
-    pub fn of_user(user: String) -> Self {
-        Self { user, ..Self::default() }
+    pub fn new(user: Option<String>, options: &ServerOptions) -> Self {
+        let estimates = encode_pairs(options.resource_estimate.iter().map(|(k, v)| (k, v)));
+        let capabilities = "PATH,PARAMETRIC_DATETIME,SESSION_AUTHORIZATION";
+        let mut fixed = trino_headers([
+            ("Source", Some(options.source.clone())),
+            ("Time-Zone", Some(options.timezone.clone())),
+            ("Language", options.locale.clone()),
+            ("Client-Tags", options.client_tags.clone()),
+            ("Client-Info", options.client_info.clone()),
+            ("Trace-Token", options.trace_token.clone()),
+            ("Resource-Estimate", estimates),
+            ("Client-Capabilities", Some(capabilities.to_owned())),
+        ]);
+        fixed.push(("Content-Type".to_owned(), "text/plain; charset=utf-8".to_owned()));
+        let role = |(catalog, role): &(String, String)| match role.to_uppercase() {
+            keyword if keyword == "ALL" || keyword == "NONE" => (catalog.clone(), keyword),
+            _ => (catalog.clone(), format!("ROLE{{{role}}}")),
+        };
+        Self {
+            fixed,
+            user: options.session_user.clone().or(user),
+            path: options.path.clone(),
+            roles: options.role.iter().map(role).collect(),
+            ..Self::default()
+        }
     }
 
     /// What every request carries.
     pub fn identity(&self) -> Headers {
-        let user = self.acting_as.as_ref().unwrap_or(&self.user);
-        vec![("X-Trino-User", user.clone()), ("X-Trino-Original-User", self.user.clone())]
+        let user = self.acting_as.clone().or(self.user.clone());
+        trino_headers([("User", user), ("Original-User", self.user.clone())])
     }
 
     /// What the request that starts a statement carries.
     pub fn headers(&self) -> Headers {
-        let list = |entries: &BTreeMap<String, String>| {
-            let mut pairs = entries.iter().map(|(k, v)| format!("{}={}", encode(k), encode(v)));
-            (!entries.is_empty()).then(|| pairs.join(","))
-        };
-        let fixed = [
-            ("Content-Type", "text/plain; charset=utf-8"),
-            ("X-Trino-Source", "joinlab"),
-            // The simulation's zone, so that a script gives the same answers on both.
-            ("X-Trino-Time-Zone", "UTC"),
-            ("X-Trino-Client-Capabilities", "PATH,PARAMETRIC_DATETIME,SESSION_AUTHORIZATION"),
-            ("X-Trino-Transaction-Id", self.transaction.as_deref().unwrap_or("NONE")),
-        ];
-        let optional = [
-            ("X-Trino-Catalog", self.catalog.clone()),
-            ("X-Trino-Schema", self.schema.clone()),
-            ("X-Trino-Path", self.path.clone()),
-            ("X-Trino-Session", list(&self.properties)),
-            ("X-Trino-Prepared-Statement", list(&self.prepared)),
-            ("X-Trino-Role", list(&self.roles)),
-        ];
-        let mut headers = self.identity();
-        headers.extend(fixed.map(|(name, value)| (name, value.to_owned())));
-        headers.extend(optional.into_iter().filter_map(|(name, value)| Some((name, value?))));
-        headers
+        let state = trino_headers([
+            ("Transaction-Id", self.transaction.clone().or(Some("NONE".to_owned()))),
+            ("Catalog", self.catalog.clone()),
+            ("Schema", self.schema.clone()),
+            ("Path", self.path.clone()),
+            ("Session", encode_pairs(&self.properties)),
+            ("Prepared-Statement", encode_pairs(&self.prepared)),
+            ("Role", encode_pairs(&self.roles)),
+            ("Original-Roles", self.original_roles.clone()),
+        ]);
+        [self.identity(), self.fixed.clone(), state].concat()
     }
 
     /// Makes the changes that a reply asks for.
     pub fn follow(&mut self, headers: &HeaderMap) {
+        // One user's roles are not another's.
+        let changes_user = ["x-trino-set-authorization-user", "x-trino-reset-authorization-user"];
+        if changes_user.iter().any(|name| headers.contains_key(*name)) {
+            self.roles.clear();
+        }
         for (name, value) in headers {
             let pairs = form_urlencoded::parse(value.as_bytes()).into_owned();
             let text = Some(String::from_utf8_lossy(value.as_bytes()).into_owned());
@@ -79,13 +100,29 @@ impl ClientSession {
                 "started-transaction-id" => self.transaction = text,
                 "clear-transaction-id" => self.transaction = None,
                 "set-authorization-user" => self.acting_as = text,
-                "reset-authorization-user" => self.acting_as = None,
+                "set-original-roles" => self.original_roles = text,
+                "reset-authorization-user" => (self.acting_as, self.original_roles) = (None, None),
                 _ => {}
             }
         }
     }
 }
 
-fn encode(text: &str) -> String {
+fn trino_headers<const N: usize>(values: [(&str, Option<String>); N]) -> Headers {
+    values
+        .into_iter()
+        .filter_map(|(name, value)| Some((format!("X-Trino-{name}"), value?)))
+        .collect()
+}
+
+/// `a=1,b=2`, or `None` for no pairs.
+pub fn encode_pairs<'a>(
+    pairs: impl IntoIterator<Item = (&'a String, &'a String)>,
+) -> Option<String> {
+    let list = pairs.into_iter().map(|(k, v)| format!("{}={}", encode(k), encode(v))).join(",");
+    Some(list).filter(|list| !list.is_empty())
+}
+
+pub fn encode(text: &str) -> String {
     form_urlencoded::byte_serialize(text.as_bytes()).collect()
 }

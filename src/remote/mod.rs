@@ -1,17 +1,23 @@
 //! The Trino client: running statements on a real cluster, and explaining and comparing its plans.
 
+mod address;
 mod client;
 mod compare;
 mod diagnose;
 mod headers;
 mod http;
+mod login;
 mod mirror;
+mod options;
 mod query;
 mod record;
 mod server;
 mod simulator_only;
+mod tls;
 mod values;
 mod why;
 
-pub use server::{Server, ServerOptions};
+pub use address::parse_address;
+pub use options::{ServerOptions, assignment};
+pub use server::{Server, StartingSession};
 pub use simulator_only::check_runs_on_server;

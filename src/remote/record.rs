@@ -4,7 +4,6 @@
 //! shape, and then a figure is unknown.
 
 use std::collections::HashMap;
-use std::thread;
 use std::time::Duration;
 
 use itertools::Itertools;
@@ -12,6 +11,7 @@ use joinlab::frontend::{Result, parse_bytes};
 use serde::Deserialize;
 
 use super::client::Client;
+use super::headers::encode;
 
 const ATTEMPTS: usize = 30;
 const PAUSE: Duration = Duration::from_millis(100);
@@ -91,7 +91,7 @@ struct OperatorStats {
 impl QueryInfo {
     /// Fails only for Ctrl-C.
     pub fn fetch(client: &Client, id: &str) -> Result<Option<Self>> {
-        let id: String = form_urlencoded::byte_serialize(id.as_bytes()).collect();
+        let id = encode(id);
         // The record is complete a moment after the query has ended.
         for _ in 0..ATTEMPTS {
             let info = client.get::<Self>(&format!("/v1/query/{id}")).ok();
@@ -99,7 +99,7 @@ impl QueryInfo {
             if info.as_ref().is_none_or(|info| info.final_query_info) {
                 return Ok(info);
             }
-            thread::sleep(PAUSE);
+            client.http.pause(PAUSE)?;
         }
         Ok(None)
     }

@@ -1,8 +1,6 @@
 //! A real Trino server as the shell's backend.
 
-use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
 use itertools::Itertools;
 use joinlab::frontend::{
@@ -10,27 +8,19 @@ use joinlab::frontend::{
     Value, depth_of, diagnose, diagnosis_report, format_bytes, format_count, leading_words,
     lexemes, parse_statement,
 };
-use ureq::http::Uri;
 
+use super::address::parse_address;
 use super::client::{Client, QueryResults, is_from_server};
 use super::compare::compare;
 use super::diagnose::{diagnosed, is_for_lack_of_resources, text_of};
 use super::headers::ClientSession;
-use super::http::{Credentials, Http, excerpt};
+use super::http::{Http, excerpt};
+use super::options::ServerOptions;
 use super::query::RemoteQuery;
 use super::simulator_only::{FIXED_WORKERS, check_runs_on_server, needs_simulator};
 use super::why::{explain_why, on_mirror};
 
-pub struct ServerOptions {
-    /// `host:port`, or a URL that may end in `/catalog` or `/catalog/schema`.
-    pub url: String,
-    pub user: String,
-    pub password: Option<String>,
-    pub token: Option<String>,
-    /// Certificates in PEM form, to be trusted in place of the public authorities.
-    pub truststore: Option<PathBuf>,
-    /// The longest wait for one reply, retries included.
-    pub timeout: Duration,
+pub struct StartingSession {
     pub catalog: Option<String>,
     pub schema: Option<String>,
     pub properties: Vec<(String, String)>,
@@ -43,38 +33,31 @@ pub struct Server {
 }
 
 impl Server {
-    /// Nothing is sent until the first statement.
-    pub fn new(options: ServerOptions, control: Arc<Control>) -> Result<Self> {
-        let ServerOptions { url, user, password, token, truststore, timeout, .. } = options;
-        let invalid = |message: &str| ErrorKind::InvalidArguments.because(message);
-        let url = match url {
-            _ if url.contains("://") => url,
-            _ if url.ends_with(":443") => format!("https://{url}"),
-            _ => format!("http://{url}"),
-        };
-        let url: Uri = url.parse().unwrap_or_default();
-        let credentials = match [password, token].map(|secret| secret.filter(|s| !s.is_empty())) {
-            [None, None] => Credentials::None,
-            [Some(password), None] => Credentials::Password { user: user.clone(), password },
-            [None, Some(token)] => Credentials::Token(token),
-            _ => return Err(invalid("Set TRINO_PASSWORD or TRINO_ACCESS_TOKEN, not both")),
-        };
-        let http = Http::new(&url, credentials, truststore.as_deref(), timeout, control)?;
-
+    /// Nothing is sent until the first statement. `say` tells the user what one is waiting for.
+    pub fn new(
+        address: &str,
+        options: &ServerOptions,
+        start: StartingSession,
+        control: Arc<Control>,
+        say: fn(&str),
+    ) -> Result<Self> {
+        let invalid = |message: &str| Err(ErrorKind::InvalidArguments.because(message));
+        let url = parse_address(address)?;
         let mut path = url.path().split('/').filter(|part| !part.is_empty()).map(str::to_owned);
-        let mut session = ClientSession::of_user(user);
-        session.catalog = options.catalog.or(path.next());
-        session.schema = options.schema.or(path.next());
-        if path.next().is_some() || url.query().is_some() {
-            return Err(invalid("A server's URL may end in /catalog/schema, and in nothing more"));
+        let (catalog, schema) = (start.catalog.or(path.next()), start.schema.or(path.next()));
+        if path.next().is_some() {
+            return invalid("A server's URL may end in /catalog/schema, and in nothing more");
         }
-        if session.schema.is_some() && session.catalog.is_none() {
-            return Err(invalid("On a server, --schema needs --catalog"));
+        if schema.is_some() && catalog.is_none() {
+            return invalid("On a server, --schema needs --catalog");
         }
-        session.properties.extend(options.properties);
-        if session.properties.contains_key("worker_count") {
+        if start.properties.iter().any(|(name, _)| name == "worker_count") {
             return Err(needs_simulator(FIXED_WORKERS));
         }
+        let http = Http::new(url, options, control, say)?;
+        let mut session = ClientSession::new(http.login.user.clone(), options);
+        (session.catalog, session.schema) = (catalog, schema);
+        session.properties.extend(start.properties);
         Ok(Self { client: Client { http: Arc::new(http), session }, last_diagnosed: None })
     }
 

@@ -83,7 +83,10 @@ fn to_text(json: &Json, signature: &Json) -> String {
             format!("[{}]", items.format(", "))
         }
         (Json::Object(entries), "map") => {
-            let entry = |(key, value)| format!("{key}={}", to_text(value, argument(signature, 1)));
+            let entry = |(key, value): (&String, _)| {
+                let key = to_text(&key.as_str().into(), argument(signature, 0));
+                format!("{key}={}", to_text(value, argument(signature, 1)))
+            };
             format!("{{{}}}", entries.iter().map(entry).format(", "))
         }
         (other, _) => other.to_string(),

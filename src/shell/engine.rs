@@ -1,6 +1,5 @@
 //! The backend that the flags ask for: the simulation, or a real server.
 
-use std::env;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
@@ -9,7 +8,7 @@ use joinlab::{Error, Session};
 
 use super::flags::{Flags, SessionFlags};
 use super::screen::say;
-use crate::remote::{Server, ServerOptions};
+use crate::remote::{Server, StartingSession};
 
 pub fn open_backend(
     flags: &Flags,
@@ -19,20 +18,13 @@ pub fn open_backend(
     let Some(url) = flags.server_url() else {
         return Ok(Box::new(simulation(&flags.session, control, notices_new_plans)?));
     };
-    // Secrets are not flags, since any user of the computer can read a process's arguments.
-    let secret = |name| env::var(name).ok().filter(|secret| !secret.is_empty());
-    let options = ServerOptions {
-        url: url.to_owned(),
-        user: flags.server.user.clone(),
-        password: secret("TRINO_PASSWORD"),
-        token: secret("TRINO_ACCESS_TOKEN"),
-        truststore: flags.server.truststore_path.clone(),
-        timeout: flags.server.client_request_timeout,
+    let start = StartingSession {
         catalog: flags.session.catalog.clone(),
         schema: flags.session.schema.clone(),
         properties: flags.session.properties.clone(),
     };
-    Ok(Box::new(Server::new(options, control).map_err(refused("--server"))?))
+    let server = Server::new(url, &flags.connection, start, control, |line| say(line));
+    Ok(Box::new(server.map_err(refused("--server"))?))
 }
 
 fn simulation(

@@ -1,13 +1,14 @@
 //! The command line's flags, which are the Trino CLI's where it has one.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
+use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint, value_parser};
 use joinlab::frontend::{MAX_WORKERS, parse_bytes};
 
 use super::format::OutputFormat;
 use super::lesson::Language;
+use crate::remote::{ServerOptions, assignment};
 
 /// A SQL shell that plans joins as Trino does and runs them on a simulated cluster.
 ///
@@ -48,13 +49,26 @@ pub struct Flags {
     #[command(flatten, next_help_heading = "Output and prompt")]
     pub terminal: TerminalFlags,
 
+    /// Run on this Trino server
+    #[arg(long, global = true, value_name = "URL", help_heading = "A real Trino")]
+    #[arg(conflicts_with_all = ["scale", "workers", "report"])]
+    server: Option<String>,
+
+    /// Take defaults, the server among them, from TRINO_CONFIG or ~/.trino_config
+    #[arg(long, global = true, help_heading = "A real Trino")]
+    pub use_trino_config: bool,
+
     #[command(flatten, next_help_heading = "A real Trino")]
-    pub server: ServerFlags,
+    pub connection: ServerOptions,
 }
 
 impl Flags {
     pub fn server_url(&self) -> Option<&str> {
-        self.server.server.as_deref().or(self.url.as_deref())
+        self.server.as_deref().or(self.url.as_deref())
+    }
+
+    pub fn runs_statements(&self) -> bool {
+        matches!(self.command, None | Some(Command::Lesson { name: Some(_), .. }))
     }
 }
 
@@ -89,7 +103,7 @@ pub struct SessionFlags {
     pub schema: Option<String>,
 
     /// Set a session property; may be repeated
-    #[arg(long = "session", global = true, value_name = "NAME=VALUE", value_parser = assignment)]
+    #[arg(long = "session", global = true, value_name = "NAME=VALUE", value_parser = property)]
     pub properties: Vec<(String, String)>,
 
     /// The TPC-H scale of the tables in memory.default [default: 1]
@@ -138,32 +152,14 @@ pub struct TerminalFlags {
     #[arg(long, global = true, env = "TRINO_PAGER", default_value = "less -FXRSn")]
     pub pager: String,
 
-    /// Where the prompt keeps its history [default: ~/.joinlab_history]
+    /// Where the prompt keeps its history; empty for nowhere [default: ~/.joinlab_history]
     #[arg(long, global = true, value_name = "FILE", env = "JOINLAB_HISTORY_FILE")]
+    #[arg(value_parser = OsStringValueParser::new().map(PathBuf::from))]
     pub history_file: Option<PathBuf>,
 
     /// The prompt's key bindings
     #[arg(long, global = true, value_name = "MODE", ignore_case = true, default_value = "EMACS")]
     pub editing_mode: EditingMode,
-}
-
-#[derive(Args)]
-pub struct ServerFlags {
-    /// Run on this Trino server. A secret is read from TRINO_PASSWORD or TRINO_ACCESS_TOKEN
-    #[arg(long, global = true, value_name = "URL", conflicts_with_all = ["scale", "workers", "report"])]
-    server: Option<String>,
-
-    /// The user to act as
-    #[arg(long, global = true, env = "USER", hide_env_values = true, default_value = "joinlab")]
-    pub user: String,
-
-    /// PEM certificates to trust in place of the public authorities
-    #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
-    pub truststore_path: Option<PathBuf>,
-
-    /// The longest wait for one reply, retries included
-    #[arg(long, global = true, value_name = "TIME", value_parser = duration, default_value = "2m")]
-    pub client_request_timeout: Duration,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -173,13 +169,8 @@ pub enum EditingMode {
     Vi,
 }
 
-fn assignment(text: &str) -> Result<(String, String), &'static str> {
-    match text.split_once('=') {
-        Some((name, value)) if !name.trim().is_empty() => {
-            Ok((name.trim().to_lowercase(), value.to_owned()))
-        }
-        _ => Err("expected NAME=VALUE"),
-    }
+fn property(text: &str) -> Result<(String, String), &'static str> {
+    assignment(text).map(|(name, value)| (name.to_lowercase(), value))
 }
 
 /// A script's name or a misspelt command must not be taken for a host to connect to.
@@ -192,13 +183,4 @@ fn url(text: &str) -> Result<String, &'static str> {
     Err(
         "expected `lesson`, `diagnose`, `completions` or a server's URL. To run a script, give -f FILE",
     )
-}
-
-fn duration(text: &str) -> Result<Duration, &'static str> {
-    let units = [("ms", 0.001), ("s", 1.0), ("m", 60.0), ("h", 3600.0), ("d", 86_400.0)];
-    let seconds = units.iter().find_map(|(unit, seconds)| {
-        Some(text.strip_suffix(unit)?.trim().parse::<f64>().ok()? * seconds)
-    });
-    let seconds = seconds.filter(|seconds| (0.001..=1e9).contains(seconds));
-    seconds.map(Duration::from_secs_f64).ok_or("expected a time such as 500ms, 30s or 2m")
 }

@@ -1,5 +1,6 @@
 //! The command line: flags, scripts, the prompt and lessons.
 
+mod arguments;
 mod completion;
 mod engine;
 mod files;
@@ -15,6 +16,7 @@ mod progress;
 mod prompt;
 mod runner;
 mod screen;
+mod signals;
 mod start;
 
 pub use memory::note_refused_allocation;

@@ -1,6 +1,7 @@
 //! Where a result's text goes: to standard output, or to the pager once it outgrows the screen.
 
 use std::io::{self, ErrorKind, Write};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
 use unicode_width::UnicodeWidthStr;
@@ -41,10 +42,15 @@ impl<'a> Pager<'a> {
         match self.destination {
             Destination::Stdout => written,
             Destination::Undecided { held, .. } => io::stdout().write_all(&held),
-            Destination::Program(mut program) => program.wait().and(match written {
-                Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-                written => written,
-            }),
+            Destination::Program(mut program) => {
+                if let Some(status @ 1..) = program.wait()?.code() {
+                    say(format_args!("The pager failed with status {status}. See --pager."));
+                }
+                match written {
+                    Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+                    written => written,
+                }
+            }
         }
     }
 }
@@ -83,12 +89,20 @@ fn fits_screen(text: &str) -> bool {
         && text.lines().all(|line| line.width() <= width)
 }
 
+/// The path of a program, which may have spaces in it, or else a command as a shell would split it.
+fn words_of(command: &str) -> Vec<String> {
+    // On Windows a backslash is part of a path, and escapes nothing.
+    let escaped = if cfg!(windows) { command.replace('\\', r"\\") } else { command.to_owned() };
+    let words = shlex::split(&escaped).filter(|_| !Path::new(command).is_file());
+    words.unwrap_or_else(|| vec![command.to_owned()])
+}
+
 fn start(command: &str) -> Destination<'static> {
-    let mut words = command.split_whitespace();
+    let mut words = words_of(command).into_iter();
     let program = words.next().unwrap_or_default();
     // A student who has never met `less` needs to be told the way out of it.
     let options = std::env::var_os("LESS").unwrap_or_else(|| LESS_PROMPT.into());
-    match Command::new(program).args(words).env("LESS", options).stdin(Stdio::piped()).spawn() {
+    match Command::new(&program).args(words).env("LESS", options).stdin(Stdio::piped()).spawn() {
         Ok(child) => Destination::Program(child),
         Err(error) => {
             say(format_args!("Cannot start the pager '{program}': {error}. See --pager."));

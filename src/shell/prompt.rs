@@ -50,6 +50,7 @@ impl<'a> Prompt<'a> {
         editor.set_helper(Some(Assistant { runner, earlier: String::new() }));
         let in_home = || Some(std::env::home_dir()?.join(".joinlab_history"));
         let history_file = flags.history_file.clone().or_else(in_home);
+        let history_file = history_file.filter(|path| !path.as_os_str().is_empty());
         let mut prompt = Self { runner, editor, history_file };
         if prompt.history_file.as_deref().is_some_and(Path::exists) {
             prompt.with_history_file(|editor, path| editor.load_history(path));
@@ -184,7 +185,7 @@ impl Completer for Assistant<'_> {
         _: &Context<'_>,
     ) -> rustyline::Result<(usize, Vec<String>)> {
         let names = |sql: &str| {
-            let result = self.runner.ask(sql).unwrap_or_default();
+            let result = self.runner.ask_briefly(sql).unwrap_or_default();
             let names = result.texts().filter_map(|mut row| row.swap_remove(0));
             // The editor would print such a name as it is.
             names.filter(|name| !name.contains(char::is_control)).collect()

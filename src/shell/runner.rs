@@ -4,7 +4,8 @@ use std::cell::RefCell;
 use std::io::{self, BufRead, Write};
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
@@ -20,11 +21,10 @@ use super::guard::{guarded_figures, guards_of};
 use super::memory::blaming_refusals;
 use super::progress::Progress;
 use super::screen::{Appearance, Screen, say, show_error};
+use super::signals::Activity;
 
-/// What a Unix shell reports for a program that Ctrl-C ended.
-const INTERRUPTED: i32 = 130;
-/// The time that Ctrl-C gives a script to stop its statement, which may be running on a server.
-const TIME_TO_STOP: Duration = Duration::from_millis(800);
+/// How long Tab waits for names, which a server in an outage would hold up for minutes.
+const TIME_TO_COMPLETE: Duration = Duration::from_secs(5);
 /// Piped input that goes on for longer without ending a statement is no script.
 const LONGEST_PIPED_STATEMENT: usize = 16 << 20;
 
@@ -32,16 +32,8 @@ pub struct Runner {
     /// Shared with completion, which asks it for names while a line is being typed.
     backend: RefCell<Box<dyn Backend>>,
     pub control: Arc<Control>,
-    activity: Arc<Activity>,
+    pub activity: Arc<Activity>,
     pub appearance: Appearance,
-}
-
-/// Shared with the handler of Ctrl-C.
-#[derive(Default)]
-struct Activity {
-    is_busy: AtomicBool,
-    /// Outlasts a statement that ended without noticing, so that what follows it is not run.
-    is_interrupted: AtomicBool,
 }
 
 #[derive(Clone, Copy)]
@@ -71,20 +63,7 @@ impl Runner {
         control: Arc<Control>,
         appearance: Appearance,
     ) -> Result<Self> {
-        let activity = Arc::new(Activity::default());
-        let (watched, cancelled) = (Arc::clone(&activity), Arc::clone(&control));
-        let interactive = appearance.interactive;
-        let on_ctrl_c = move || {
-            watched.is_interrupted.store(true, SeqCst);
-            cancelled.cancel();
-            if !interactive {
-                if watched.is_busy.load(SeqCst) {
-                    thread::sleep(TIME_TO_STOP);
-                }
-                std::process::exit(INTERRUPTED);
-            }
-        };
-        ctrlc::set_handler(on_ctrl_c).context("Cannot catch Ctrl-C")?;
+        let activity = Activity::watch(&control, appearance.interactive)?;
         Ok(Self { backend: RefCell::new(backend), control, activity, appearance })
     }
 
@@ -210,6 +189,18 @@ impl Runner {
         Ok(result)
     }
 
+    /// Like [`Self::ask`], for a prompt that takes no Ctrl-C while it waits.
+    pub fn ask_briefly(&self, sql: &str) -> Result<Collected, Error> {
+        let (_answering, answered) = mpsc::channel::<()>();
+        let control = Arc::clone(&self.control);
+        _ = thread::Builder::new().spawn(move || {
+            if answered.recv_timeout(TIME_TO_COMPLETE) == Err(RecvTimeoutError::Timeout) {
+                control.cancel();
+            }
+        });
+        self.ask(sql)
+    }
+
     pub fn write_report(&self, path: &Path) -> Result<()> {
         let progress = self.progress();
         let page = self.while_busy(|backend| blaming_refusals(|| backend.report()));
@@ -238,17 +229,14 @@ impl Runner {
     }
 
     fn while_busy<T>(&self, work: impl FnOnce(&mut dyn Backend) -> T) -> T {
-        let Activity { is_busy, is_interrupted } = &*self.activity;
+        let is_interrupted = &self.activity.is_interrupted;
         self.control.reset();
         if self.appearance.interactive {
             is_interrupted.store(false, SeqCst);
         } else if is_interrupted.load(SeqCst) {
             self.control.cancel();
         }
-        is_busy.store(true, SeqCst);
-        let outcome = work(self.backend.borrow_mut().as_mut());
-        is_busy.store(false, SeqCst);
-        outcome
+        self.activity.while_busy(|| work(self.backend.borrow_mut().as_mut()))
     }
 }
 

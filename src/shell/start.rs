@@ -5,9 +5,9 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser};
 use joinlab::frontend::Control;
 
+use super::arguments::{command, parse_flags};
 use super::engine::open_backend;
 use super::files::read_script;
 use super::flags::{Command, Flags};
@@ -27,12 +27,7 @@ enum Job {
 /// Runs the command line. `allocated` gives the process's live bytes to the host memory guard.
 pub fn run_shell(allocated: fn() -> usize) -> ExitCode {
     silence_panics_over_memory();
-    let flags = Flags::parse();
-    if flags.command.is_some() && (flags.execute.is_some() || !flags.file.is_empty()) {
-        let message = "a command cannot be used with --execute or --file";
-        Flags::command().error(clap::error::ErrorKind::ArgumentConflict, message).exit();
-    }
-    match run(&flags, allocated) {
+    match parse_flags().and_then(|flags| run(&flags, allocated)) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
@@ -48,7 +43,7 @@ fn run(flags: &Flags, allocated: fn() -> usize) -> Result<bool> {
     let job = match (&flags.command, &flags.file[..], &flags.execute) {
         (Some(Command::Completions { shell }), ..) => {
             let mut script = Vec::new();
-            clap_complete::generate(*shell, &mut Flags::command(), "joinlab", &mut script);
+            clap_complete::generate(*shell, &mut command(), "joinlab", &mut script);
             return Ok(io::stdout().write_all(&script).map(|()| true)?);
         }
         (Some(Command::Lesson { name: None, lang }), ..) => {
@@ -79,6 +74,9 @@ fn run(flags: &Flags, allocated: fn() -> usize) -> Result<bool> {
     let notices_new_plans = interactive && matches!(job, Job::StandardInput);
     let backend = open_backend(flags, Arc::clone(&control), notices_new_plans)?;
     let runner = Runner::new(backend, control, Appearance::new(&flags.terminal, interactive))?;
+    if flags.server_url().is_some() {
+        runner.activity.cancel_before_ending(&runner.control)?;
+    }
     let prompt = interactive.then(|| Prompt::new(&runner, &flags.terminal)).transpose()?;
 
     let options = ScriptOptions { ignore_errors: flags.ignore_errors, echo: flags.echo };

@@ -48,6 +48,8 @@ fn first_lexeme(text: &str) -> Option<(Lexeme, usize)> {
         // A doubled quote reads as two strings that touch, which serves just as well.
         '\'' => enclosed(Lexeme::String, "'"),
         '"' => enclosed(Lexeme::QuotedName, "\""),
+        // The body of a function in another language.
+        '$' if text.starts_with("$$") => enclosed(Lexeme::String, "$$"),
         '/' if text.starts_with("/*") => enclosed(Lexeme::Comment, "*/"),
         '-' if text.starts_with("--") => (Lexeme::Comment, run(|c| c != '\n' && c != '\r')),
         ';' => (Lexeme::Terminator, 1),

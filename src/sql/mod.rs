@@ -8,6 +8,7 @@ mod encoding;
 mod grammar;
 mod lexeme;
 mod parser;
+mod routine;
 mod script;
 mod statement;
 

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::mem::take;
 
+use super::routine::RoutineTracker;
 use super::{Lexeme, lexemes};
 
 /// One statement of a script, with the comments that stand before it.
@@ -36,6 +37,7 @@ pub struct Splitter {
     /// The last lexeme, which the next portion may continue.
     unread: String,
     current: ScriptStep,
+    routine: RoutineTracker,
     complete: VecDeque<ScriptStep>,
 }
 
@@ -77,8 +79,12 @@ impl Splitter {
 
     fn read(&mut self, lexeme: Lexeme, piece: &str) {
         let ScriptStep { comments, sql, vertical } = &mut self.current;
+        if !lexeme.is_blank() {
+            self.routine.read(piece);
+        }
         match lexeme {
             Lexeme::Terminator if sql.is_empty() => {}
+            Lexeme::Terminator if self.routine.is_in_block() => sql.push_str(piece),
             Lexeme::Terminator => {
                 *vertical = piece != ";";
                 self.end_statement();
@@ -98,6 +104,7 @@ impl Splitter {
     }
 
     fn end_statement(&mut self) {
+        self.routine = RoutineTracker::default();
         let mut step = take(&mut self.current);
         step.sql.truncate(step.sql.trim_end().len());
         self.complete.push_back(step);
@@ -139,6 +146,24 @@ mod tests {
         assert_eq!(steps[0].comments, [Some("один; два".to_owned())]);
         assert_eq!(steps[1].directives("expect-error").next(), Some("NOT_FOUND"));
         assert!(steps[1].vertical);
+    }
+
+    #[test]
+    fn a_functions_body_keeps_its_semicolons() {
+        let statements = [
+            "CREATE FUNCTION f(begin int) RETURNS int BEGIN DECLARE a int; \
+             IF begin > 0 THEN BEGIN SET a = CASE WHEN true THEN begin END; END; END IF; \
+             CASE a WHEN 1 THEN RETURN 1; END CASE; \
+             top: REPEAT SET a = a + 1; UNTIL a > 3 END REPEAT; RETURN a; END",
+            "with function f() returns int begin return 1; end, \
+             function g() returns int begin return 2; end select f() AS begin",
+            "WITH FUNCTION f() RETURNS int RETURN 1 SELECT begin FROM t",
+            "CREATE FUNCTION p() RETURNS int LANGUAGE PYTHON AS $$\na = 1; b = \"'\"\n$$",
+            "SELECT function, returns, begin FROM t",
+            "BEGIN",
+        ];
+        let steps = Splitter::split(&statements.join(";\n")).map(|step| step.sql);
+        assert_eq!(steps.collect::<Vec<_>>(), statements);
     }
 
     #[test]

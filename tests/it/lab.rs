@@ -150,7 +150,11 @@ pub struct Ran {
 }
 
 pub fn binary() -> Command {
-    Command::new(env!("CARGO_BIN_EXE_joinlab"))
+    let mut command = Command::new(env!("CARGO_BIN_EXE_joinlab"));
+    // A file with no settings, which hides the developer's own.
+    command.env("TRINO_CONFIG", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/trino_config"));
+    command.env_remove("TRINO_PASSWORD").env_remove("TRINO_ACCESS_TOKEN");
+    command
 }
 
 /// Runs the binary with this on its standard input.

@@ -53,7 +53,7 @@ fn run_on(release: u32, name: &str, format: &str, script: &str) -> Ran {
         Some(url) => {
             let recording = Arc::new(Mutex::new(String::new()));
             let lines = Arc::clone(&recording);
-            let proxy = Loopback::start(false, move |request| {
+            let proxy = Loopback::start(None, move |request| {
                 let exchange = ask(&url, request);
                 *lines.lock().unwrap() += &(serde_json::to_string(&exchange).unwrap() + "\n");
                 Reply::Http(200, exchange.headers, exchange.reply.to_string())
@@ -67,7 +67,7 @@ fn run_on(release: u32, name: &str, format: &str, script: &str) -> Ran {
             let exchanges: Vec<Exchange> =
                 recording.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
             let mut exchanges = exchanges.into_iter();
-            let server = Loopback::start(false, move |request| match exchanges.next() {
+            let server = Loopback::start(None, move |request| match exchanges.next() {
                 Some(next) if next.request == essence(request) => {
                     Reply::Http(200, next.headers, next.reply.to_string())
                 }
