@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, UInt32Array};
 use arrow::compute::{FilterBuilder, concat, take};
-use arrow::datatypes::DataType;
+use arrow::datatypes::{DataType, IntervalUnit};
 
 use crate::control::Control;
 use crate::error::Result;
@@ -128,10 +128,13 @@ pub fn trino_bytes(array: &dyn Array) -> u64 {
 pub fn trino_bytes_in(array: &dyn Array, rows: Range<usize>) -> u64 {
     let count = rows.len() as u64;
     match array.data_type() {
-        DataType::Utf8View => {
-            let strings = array.as_string_view();
-            let lengths = strings.views()[rows.clone()].iter().map(|view| u64::from(*view as u32));
-            let contents: u64 = match strings.nulls() {
+        DataType::Utf8View | DataType::BinaryView => {
+            let views = match array.as_string_view_opt() {
+                Some(strings) => strings.views(),
+                None => array.as_binary_view().views(),
+            };
+            let lengths = views[rows.clone()].iter().map(|view| u64::from(*view as u32));
+            let contents: u64 = match array.nulls() {
                 None => lengths.sum(),
                 Some(nulls) => {
                     lengths.zip(rows).map(|(len, row)| len * u64::from(nulls.is_valid(row))).sum()
@@ -150,6 +153,9 @@ pub fn trino_bytes_in(array: &dyn Array, rows: Range<usize>) -> u64 {
             count + fields.map(|field| trino_bytes_in(field, rows.clone())).sum::<u64>()
         }
         DataType::Decimal128(precision, _) if *precision <= 18 => 9 * count,
+        // Trino packs a zone into the word of its instant.
+        DataType::Interval(IntervalUnit::MonthDayNano) => 9 * count,
+        DataType::FixedSizeBinary(width) => (1 + *width as u64) * count,
         DataType::Boolean => 2 * count,
         other => {
             let width = other.primitive_width().expect("every other type has a fixed width");

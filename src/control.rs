@@ -30,7 +30,7 @@ pub struct Control {
     cancelled: AtomicBool,
     work_done: AtomicU64,
     work_total: AtomicU64,
-    notices: Mutex<Vec<&'static str>>,
+    notices: Mutex<Vec<String>>,
 }
 
 /// For work that needs nothing of the computer.
@@ -107,14 +107,15 @@ impl Control {
     }
 
     /// Has the user told something after the statement, once however often it is planned.
-    pub(crate) fn notice(&self, text: &'static str) {
+    pub(crate) fn notice(&self, text: impl Into<String>) {
+        let text = text.into();
         let mut notices = self.notices.lock().unwrap_or_else(PoisonError::into_inner);
         if !notices.contains(&text) {
             notices.push(text);
         }
     }
 
-    pub(crate) fn take_notices(&self) -> Vec<&'static str> {
+    pub(crate) fn take_notices(&self) -> Vec<String> {
         std::mem::take(&mut self.notices.lock().unwrap_or_else(PoisonError::into_inner))
     }
 

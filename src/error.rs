@@ -60,6 +60,7 @@ pub enum ErrorKind {
     InvalidFunctionArgument,
     InvalidLiteral,
     InvalidOrderBy,
+    InvalidParameterUsage,
     InvalidPartitionBy,
     InvalidProcedureArgument,
     InvalidRecursiveReference,

@@ -55,6 +55,8 @@ pub mod frontend;
 mod functions;
 mod host;
 mod layout;
+#[cfg(feature = "load")]
+mod load;
 mod operators;
 mod optimizer;
 mod plan;

@@ -61,6 +61,9 @@ def answer(case: Json, server: str, plans: Path | None) -> Json:
     if case["kind"] == "explain":
         return {"text": text}
     plan = JsonPlan(json.loads(session.value(f"EXPLAIN (FORMAT JSON) {case['sql']}")))
+    if "TableCommit[" in text:
+        # joinlab plans a write only as far as the rows that go to the writer.
+        return {"joins": plan.joins()}
     return {"joins": plan.joins(), "outline": outline(text)}
 
 

@@ -92,7 +92,7 @@ impl Binder<'_> {
     pub(super) fn aggregate_call(&mut self, call: &Call<'_>, site: Site<'_>) -> Result<Expr> {
         let block = site.block_for_aggregate()?;
         let site = site.within(Place::InAggregate);
-        let mut args = self.exprs(call.args.iter().copied(), site)?;
+        let mut args = self.arguments(&call.name, &call.args, site)?;
         let order = self.orderings(call.order, |binder, key| match binder.expr(key, site)? {
             value if !call.distinct || args.contains(&value) => Ok(value),
             _ => Err(ErrorKind::ExpressionNotInDistinct

@@ -7,13 +7,14 @@ use sqlparser::ast::{
 };
 
 use super::coerce::coerce;
+use super::literal::varchar;
 use super::refuse::{foreign, refuse_foreign, unsupported};
 use super::scope::{Site, path_of};
 use super::special::SpecialForm;
 use super::state::Binder;
 use crate::error::{ErrorKind, Result};
 use crate::functions::{self, Kind, Signature};
-use crate::plan::Expr;
+use crate::plan::{Expr, Type};
 
 /// A call as it was written, with only the clauses that Trino has.
 pub(super) struct Call<'q> {
@@ -134,7 +135,7 @@ impl Binder<'_> {
                 ))
             }
             (Some(Kind::Scalar) | None, _) => {
-                scalar_call(name, self.exprs(call.args.iter().copied(), site)?)
+                scalar_call(name, self.arguments(name, &call.args, site)?)
             }
         }
     }
@@ -149,5 +150,20 @@ pub(super) fn resolve(name: &str, args: Vec<Expr>) -> Result<(Signature, Vec<Exp
 
 pub(super) fn scalar_call(name: &str, args: Vec<Expr>) -> Result<Expr> {
     let (signature, args) = resolve(name, args)?;
+    // Trino's functions of a char do what those of a varchar do with its padded text.
+    let padded = |ty: &Type| {
+        if let Type::Char(length) = ty { Type::Varchar(Some(*length)) } else { ty.clone() }
+    };
+    let types = signature.args.iter().map(padded).collect_vec();
+    if types != signature.args
+        && !functions::runs(name, &signature.args)
+        && functions::runs(name, &types)
+    {
+        let mut args = args.into_iter().zip(&types).map(|(arg, ty)| arg.cast(ty)).collect_vec();
+        if name.ends_with("trim") {
+            args[0] = scalar_call("rtrim", vec![args[0].clone(), varchar(" ")])?;
+        }
+        return Ok(scalar_call(name, args)?.cast(&signature.result));
+    }
     Ok(Expr::Call { function: signature.name, args, ty: signature.result })
 }

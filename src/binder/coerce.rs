@@ -1,7 +1,7 @@
 //! Implicit casts.
 
 use crate::error::{ErrorKind, Result};
-use crate::functions::common_type;
+use crate::functions::{coerces, common_type};
 use crate::plan::{Expr, Type, Value};
 
 pub(super) fn coerce(expr: Expr, ty: &Type) -> Expr {
@@ -9,10 +9,6 @@ pub(super) fn coerce(expr: Expr, ty: &Type) -> Expr {
         Expr::Literal(Value::Null, _) => Expr::null(ty.clone()),
         other => other.cast(ty),
     }
-}
-
-pub(super) fn coerces_to(from: &Type, to: &Type) -> bool {
-    common_type(from, to).as_ref() == Some(to)
 }
 
 /// The type that two values of one list coerce to. `subject` names the list in the error.
@@ -36,10 +32,20 @@ pub(super) fn comparison_type(
     })
 }
 
+/// `subject` names what orders the values.
+pub(super) fn expect_order(ty: &Type, subject: impl std::fmt::Display) -> Result<()> {
+    if !ty.is_orderable() {
+        let message =
+            format!("Type {ty} is not orderable, and therefore cannot be used in {subject}");
+        return Err(ErrorKind::TypeMismatch.because(message));
+    }
+    Ok(())
+}
+
 /// Coerces to a type that the grammar demands.
 pub(super) fn expect_type(expr: Expr, ty: &Type, subject: &str) -> Result<Expr> {
     let actual = expr.ty();
-    if !coerces_to(&actual, ty) {
+    if !coerces(&actual, ty) {
         let message = format!("{subject} must evaluate to a {ty} (actual: {actual})");
         return Err(ErrorKind::TypeMismatch.because(message));
     }

@@ -6,9 +6,10 @@ use itertools::Itertools;
 use sqlparser::ast::{self, AccessExpr, BinaryOperator, InTarget, Subscript, UnaryOperator};
 
 use super::call::scalar_call;
-use super::coerce::{coerce, comparison_type, expect_type, supertype};
+use super::coerce::{coerce, comparison_type, expect_order, expect_type, supertype};
 use super::literal::{digits_of, interval, literal, number, typed_literal};
-use super::refuse::{foreign, unsupported};
+use super::refuse::foreign;
+use super::rows::{named_field, row_field};
 use super::scope::{Names, Place, Site};
 use super::state::Binder;
 use super::subquery::Quantifier;
@@ -118,7 +119,9 @@ impl Binder<'_> {
                 self.case(operand.as_deref(), conditions, else_result.as_deref(), site)
             }
             Ast::Function(function) => self.function(function, site),
-            Ast::Tuple(fields) if !fields.is_empty() => Ok(row(self.exprs(fields, site)?)),
+            Ast::Tuple(fields) if !fields.is_empty() => self.row(fields, site),
+            Ast::Lambda(_) => Err(ErrorKind::TypeMismatch
+                .because("Lambda expression should always be used inside a function")),
             Ast::Array(ast::Array { elem, named: _ }) => {
                 Ok(array(self.unified(elem, site, "All ARRAY elements")?))
             }
@@ -129,7 +132,8 @@ impl Binder<'_> {
                         subscript(base, self.expr(index, site)?)
                     }
                     AccessExpr::Subscript(Subscript::Slice { .. }) => Err(foreign("array slices")),
-                    AccessExpr::Dot(_) => Err(unsupported("A field name after an expression")),
+                    AccessExpr::Dot(Ast::Identifier(name)) => named_field(base, &identifier(name)?),
+                    AccessExpr::Dot(_) => Err(foreign("such field name")),
                 })
             }
             other => self.special_syntax(other, site),
@@ -187,6 +191,7 @@ impl Binder<'_> {
             let message = format!("Cannot check if {a} is BETWEEN {b} and {c}");
             ErrorKind::TypeMismatch.because(message).at(operator_before(operands[1]))
         })?;
+        expect_order(&ty, "BETWEEN")?;
         let [value, low, high] = [value, low, high].map(|operand| Box::new(coerce(operand, &ty)));
         Ok(Expr::Between { value, low, high })
     }
@@ -209,6 +214,9 @@ impl Binder<'_> {
         ];
         let text = |(operand, subject)| match self.expr(operand, site)? {
             text if text.ty().is_varchar() => Ok(text),
+            text if let Type::Char(length) = text.ty() => {
+                Ok(text.cast(&Type::Varchar(Some(length))))
+            }
             other => {
                 expect_type(other, &Type::VARCHAR, subject).map_err(|e| e.at(start_of(operand)))
             }
@@ -218,9 +226,16 @@ impl Binder<'_> {
     }
 }
 
-fn column(parts: &[ast::Ident], site: Site<'_>) -> Result<Expr> {
+/// A column, or a field of one. The longest start of the name that is a column's is taken for it.
+pub(super) fn column(parts: &[ast::Ident], site: Site<'_>) -> Result<Expr> {
     let path: Vec<String> = parts.iter().map(identifier).try_collect()?;
-    let (field, scope) = site.scope.column(&path).map_err(|error| match parts {
+    let is_column = |length: &usize| {
+        let (name, qualifier) = (&path[length - 1], &path[..length - 1]);
+        path.len() == 1 || site.scope.visible_fields().any(|it| it.is_called(qualifier, name))
+    };
+    let (path, field_names) =
+        path.split_at((1..=path.len()).rfind(is_column).unwrap_or(path.len()));
+    let (field, scope) = site.scope.column(path).map_err(|error| match parts {
         [ast::Ident { quote_style: Some('"'), .. }] if error.kind == ErrorKind::ColumnNotFound => {
             error.hint("Double quotes make a name; text goes in single quotes")
         }
@@ -230,7 +245,11 @@ fn column(parts: &[ast::Ident], site: Site<'_>) -> Result<Expr> {
     let (kind, inside) = match site.place {
         Place::InAggregate if is_output => (ErrorKind::ColumnNotFound, "an aggregation"),
         Place::InGrouping if is_output => (ErrorKind::InvalidArguments, "grouping()"),
-        _ => return Ok((&field.symbol).into()),
+        _ => {
+            return field_names
+                .iter()
+                .try_fold((&field.symbol).into(), |row, name| named_field(row, name));
+        }
     };
     Err(kind.because(format!(
         "In ORDER BY, '{}' names a column of the select list, which {inside} cannot use. Put its \
@@ -257,6 +276,9 @@ fn comparison(op: &BinaryOperator) -> Result<Comparison> {
 
 pub(super) fn compare(left: Expr, op: Comparison, right: Expr) -> Result<Expr> {
     let ty = comparison_type(&left.ty(), op, &right.ty())?;
+    if !matches!(op, Comparison::Equal | Comparison::NotEqual | Comparison::Identical) {
+        expect_order(&ty, op)?;
+    }
     Ok(coerce(left, &ty).compare(op, coerce(right, &ty)))
 }
 
@@ -289,16 +311,6 @@ pub(super) fn arithmetic(left: Expr, op: Arithmetic, right: Expr) -> Result<Expr
     })
 }
 
-pub(super) fn row(fields: Vec<Expr>) -> Expr {
-    let ty = Type::Row(fields.iter().map(Expr::ty).collect());
-    Expr::Call { function: functions::ROW, args: fields, ty }
-}
-
-pub(super) fn row_field(row: Expr, index: usize, ty: &Type) -> Expr {
-    let args = vec![row, Expr::bigint(index as i64)];
-    Expr::Call { function: functions::FIELD, args, ty: ty.clone() }
-}
-
 fn array(elements: Vec<Expr>) -> Expr {
     let element = elements.first().map_or(Type::Unknown, Expr::ty);
     Expr::Call { function: functions::ARRAY, args: elements, ty: Type::Array(Arc::new(element)) }
@@ -309,6 +321,9 @@ fn subscript(base: Expr, index: Expr) -> Result<Expr> {
         (Type::Array(element), index) => {
             let args = vec![base, expect_type(index, &Type::BigInt, "An array subscript")?];
             Ok(Expr::Call { function: functions::SUBSCRIPT, args, ty: Type::clone(&element) })
+        }
+        (Type::Map(entry), key) if common_type(&entry.parts()[0], &key.ty()).is_some() => {
+            scalar_call(functions::SUBSCRIPT, vec![base, key])
         }
         (Type::Row(fields), Expr::Literal(Value::Integer(position), Type::Integer)) => {
             let index = usize::try_from(position - 1).ok().filter(|index| *index < fields.len());

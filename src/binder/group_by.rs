@@ -75,7 +75,11 @@ impl Binder<'_> {
             element
         else {
             let keys = match bare(element) {
-                ast::Expr::Tuple(keys) => keys.as_slice(),
+                ast::Expr::CompoundIdentifier(parts) if is_auto(parts) => {
+                    let keys = items.iter().filter(|item| !item.aggregates()).map(key_of);
+                    return Ok(vec![keys.try_collect()?]);
+                }
+                ast::Expr::Tuple(keys) if keys.len() != 1 => keys.as_slice(),
                 _ => std::slice::from_ref(element),
             };
             return Ok(vec![
@@ -125,8 +129,7 @@ impl Binder<'_> {
             None => items.iter().find(|item| item.is_written(key)),
         };
         match item {
-            Some(item) if item.is_scalar => Ok(item.value.clone()),
-            Some(item) => Err(not_scalar("GROUP BY clause").at(item.position)),
+            Some(item) => key_of(item),
             None => self.expr(key, site).map_err(|error| match alias_in(key, items, site) {
                 Some((position, alias)) if error.kind == ErrorKind::ColumnNotFound => Error {
                     message: format!(
@@ -169,9 +172,10 @@ impl Binder<'_> {
         let plan = match id.clone() {
             None => plan.extend(sources.map(|(key, source)| (key, Expr::Symbol(source))).collect()),
             Some(id) => {
-                let key_of: HashMap<_, _> = keys.iter().map(|(value, key)| (value, key)).collect();
+                let symbol_of: HashMap<_, _> =
+                    keys.iter().map(|(value, key)| (value, key)).collect();
                 let members =
-                    |set: &Vec<Expr>| set.iter().map(|it| key_of[it].clone()).unique().collect();
+                    |set: &Vec<Expr>| set.iter().map(|it| symbol_of[it].clone()).unique().collect();
                 plan.then(Operator::GroupId(GroupId {
                     keys: sources.collect(),
                     sets: sets.iter().map(members).collect(),
@@ -187,6 +191,18 @@ impl Binder<'_> {
         let groupings =
             block.groupings.take().into_iter().map(|used| grouping_value(used, sets, id.as_ref()));
         Ok((plan.extend(groupings.try_collect()?), Grouping { keys, input }))
+    }
+}
+
+/// `GROUP BY AUTO` groups by every item that has no aggregate.
+fn is_auto(name: &[ast::Ident]) -> bool {
+    matches!(name, [word] if word.quote_style.is_none() && word.value.eq_ignore_ascii_case("auto"))
+}
+
+fn key_of(item: &Item<'_>) -> Result<Expr> {
+    match item.is_scalar {
+        true => Ok(item.value.clone()),
+        false => Err(not_scalar("GROUP BY clause").at(item.position)),
     }
 }
 

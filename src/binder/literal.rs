@@ -2,10 +2,10 @@
 
 use sqlparser::ast::{self, DataType, DateTimeField, ExactNumberInfo, TimezoneInfo};
 
-use super::refuse::{foreign, unsupported};
-use super::types::{MAX_DECIMAL_DIGITS, bind_type, timestamp_digits};
+use super::refuse::foreign;
+use super::types::{MAX_DECIMAL_DIGITS, bind_type, time_digits, timestamp_digits};
 use crate::error::{Error, ErrorKind, Result};
-use crate::functions::parse_value;
+use crate::functions::{parse_hex, parse_value};
 use crate::plan::{Expr, Type, Value};
 use crate::sql::{bare, start_of};
 
@@ -18,7 +18,13 @@ pub(super) fn literal(value: &ast::Value) -> Result<Expr> {
             let length = text.chars().count() as u32;
             Ok(Expr::Literal(Value::Text(text.as_str().into()), Type::Varchar(Some(length))))
         }
-        ast::Value::HexStringLiteral(_) => Err(unsupported("The type varbinary")),
+        ast::Value::HexStringLiteral(digits) => {
+            match parse_hex(&digits.replace(char::is_whitespace, "")) {
+                Some(bytes) => Ok(Expr::Literal(Value::Bytes(bytes.into()), Type::Varbinary)),
+                None => Err(ErrorKind::SyntaxError
+                    .because("A binary literal has two hexadecimal digits for each byte")),
+            }
+        }
         other => Err(foreign(format!("literals like {other}"))),
     }
 }
@@ -108,6 +114,11 @@ pub(super) fn typed_literal(literal: &ast::TypedString) -> Result<Expr> {
     let ty = match data_type {
         DataType::Decimal(ExactNumberInfo::None) => return decimal(&text).ok_or_else(invalid),
         DataType::Timestamp(None, TimezoneInfo::None) => timestamp_type(&text)?,
+        DataType::Time(None, TimezoneInfo::None) => {
+            let ty = if text.contains(['+', '-']) { Type::TimeTz } else { Type::Time };
+            ty(time_digits(fractional_digits(&text)).map_err(|_| invalid())?)
+        }
+        DataType::Char(None) => Type::Char(text.chars().count() as u32),
         other => bind_type(other)?,
     };
     match parse_value(&text, &ty) {
@@ -120,11 +131,14 @@ pub(super) fn typed_literal(literal: &ast::TypedString) -> Result<Expr> {
 /// A timestamp literal has as many fractional digits as were written, and a zone if one was.
 fn timestamp_type(text: &str) -> Result<Type> {
     let time = text.trim().split_once(' ').map_or("", |(_, time)| time);
-    let fraction = time.split_once('.').map_or("", |(_, fraction)| fraction);
-    let digits = timestamp_digits(fraction.bytes().take_while(u8::is_ascii_digit).count() as u64)?;
-    let has_zone = time.starts_with(|c: char| c.is_ascii_digit())
-        && time.contains(|c: char| c.is_ascii_alphabetic() || c == '+' || c == '-');
+    let digits = timestamp_digits(fractional_digits(time))?;
+    let has_zone = time.contains(|c: char| c.is_ascii_alphabetic() || c == '+' || c == '-');
     Ok(if has_zone { Type::TimestampTz(digits) } else { Type::Timestamp(digits) })
+}
+
+fn fractional_digits(time: &str) -> u64 {
+    let fraction = time.split_once('.').map_or("", |(_, fraction)| fraction);
+    fraction.bytes().take_while(u8::is_ascii_digit).count() as u64
 }
 
 /// The fields of each kind of interval: the separator written before one, and its length.

@@ -6,6 +6,7 @@
 
 mod aggregate;
 mod call;
+mod change;
 mod coerce;
 mod conditional;
 mod deferred;
@@ -13,9 +14,12 @@ mod expr;
 mod group_by;
 mod join;
 mod join_condition;
+mod lambda;
 mod literal;
 mod query;
 mod refuse;
+mod rows;
+mod sample;
 mod scope;
 mod select;
 mod set_operation;
@@ -26,9 +30,11 @@ mod subquery;
 mod table;
 mod types;
 mod values;
+mod wildcard;
 mod window;
 mod with;
 
+pub use change::bind_change;
 pub use state::Context;
-pub use statement::{bind_constant, bind_insert, bind_named_query, bind_query};
+pub use statement::{bind_constant, bind_insert, bind_named_query, bind_query, stored_as};
 pub use types::bind_type;

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use sqlparser::ast::{self, LimitClause, OrderByKind, OrderBySort, SetExpr};
 
+use super::coerce::expect_order;
 use super::deferred::Ordering;
 use super::literal::plain_count;
 use super::refuse::{foreign, refuse_foreign};
@@ -159,8 +160,10 @@ impl Binder<'_> {
                 (with_fill.is_some(), "WITH FILL"),
                 (matches!(sort, Some(OrderBySort::Using(_))), "ORDER BY ... USING"),
             ])?;
+            let value = bind(self, expr)?;
+            expect_order(&value.ty(), "ORDER BY").map_err(|error| error.at(start_of(expr)))?;
             Ok(Ordering {
-                value: bind(self, expr)?,
+                value,
                 descending: matches!(sort, Some(OrderBySort::Desc)),
                 nulls_first: nulls_first.unwrap_or(false),
             })

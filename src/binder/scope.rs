@@ -128,14 +128,6 @@ impl<'s> Scope<'s> {
                 }
             }
         }
-        let is_relation = self.visible_fields().any(|field| field.qualifier.ends_with(qualifier));
-        if let Some((column, owner)) = qualifier.split_last()
-            && !is_relation
-            && self.visible_fields().any(|field| field.is_called(owner, column))
-        {
-            let message = format!("Expression {} is not of type ROW", qualifier.join("."));
-            return Err(ErrorKind::TypeMismatch.because(message));
-        }
         let spelling = |field: &Field| {
             let owner = &field.qualifier[field.qualifier.len().saturating_sub(qualifier.len())..];
             Some(owner.iter().chain([field.name.as_ref()?]).join("."))

@@ -3,17 +3,18 @@
 use std::ops::ControlFlow;
 
 use itertools::Itertools;
-use sqlparser::ast::{self, SelectItem, SelectItemQualifiedWildcardKind as Qualified};
+use sqlparser::ast::{self, SelectItem};
 
 use super::aggregate::{Block, Grouping};
 use super::deferred::{Deferred, Ordering, symbol_for};
 use super::literal::whole_number;
 use super::query::Tail;
-use super::refuse::{foreign, refuse_foreign, unsupported};
-use super::scope::{Field, Names, Place, Relation, Scope, Site, path_of};
+use super::refuse::{foreign, refuse_foreign};
+use super::scope::{Field, Names, Place, Relation, Scope, Site};
 use super::state::Binder;
 use super::window::name_windows;
 use crate::error::{ErrorKind, Position, Result};
+use crate::functions::{Kind, kind_of};
 use crate::plan::{Aggregate, Expr, Plan, Symbol};
 use crate::sql::{bare, identifier, start_of};
 
@@ -41,6 +42,20 @@ impl Item<'_> {
 
     pub fn is_written(&self, expr: &ast::Expr) -> bool {
         self.written.is_some_and(|written| bare(written) == bare(expr))
+    }
+
+    /// Whether an aggregate is written in it, other than over a window.
+    pub fn aggregates(&self) -> bool {
+        let find = |part: &ast::Expr| match part {
+            ast::Expr::Function(call)
+                if call.over.is_none()
+                    && kind_of(&call.name.to_string().to_lowercase()) == Some(Kind::Aggregate) =>
+            {
+                ControlFlow::Break(())
+            }
+            _ => ControlFlow::Continue(()),
+        };
+        !self.is_scalar && self.written.is_none_or(|it| ast::visit_expressions(it, find).is_break())
     }
 
     fn assignment(&self) -> Option<(Symbol, Expr)> {
@@ -211,14 +226,9 @@ impl Binder<'_> {
                     identifier(alias)?;
                     items.push(self.item(expr, Some(alias), site)?);
                 }
-                SelectItem::Wildcard(options) => {
-                    items.extend(self.wildcard(None, options, site.scope)?)
-                }
-                SelectItem::QualifiedWildcard(Qualified::ObjectName(name), options) => {
-                    items.extend(self.wildcard(Some(name), options, site.scope)?);
-                }
-                SelectItem::QualifiedWildcard(Qualified::Expr(_), _) => {
-                    return Err(unsupported(".* after an expression"));
+                SelectItem::Wildcard(options) => items.extend(self.wildcard(None, options, site)?),
+                SelectItem::QualifiedWildcard(target, options) => {
+                    items.extend(self.wildcard(Some(target), options, site)?);
                 }
                 SelectItem::ExprWithAliases { .. } => {
                     return Err(foreign("list of aliases for one column"));
@@ -235,6 +245,16 @@ impl Binder<'_> {
         site: Site<'_>,
     ) -> Result<Item<'q>> {
         let value = self.expr(expr, site)?;
+        let item = self.item_for(value, label.map(|label| label.value.as_str()), site);
+        Ok(Item { written: Some(expr), position: start_of(expr), ..item })
+    }
+
+    pub(super) fn item_for<'q>(
+        &self,
+        value: Expr,
+        label: Option<&str>,
+        site: Site<'_>,
+    ) -> Item<'q> {
         let mut enclosing = site.scope.parent.into_iter().flat_map(Scope::visible_fields);
         let symbol = match &value {
             Expr::Symbol(symbol) if enclosing.all(|field| field.symbol != *symbol) => {
@@ -242,13 +262,13 @@ impl Binder<'_> {
             }
             other => symbol_for(other),
         };
-        Ok(Item {
-            field: Field::new(label.map(|label| label.value.as_str()), symbol),
+        Item {
+            field: Field::new(label, symbol),
             is_scalar: site.block.is_none_or(|block| self.is_scalar(&value, block)),
             value,
-            written: Some(expr),
-            position: start_of(expr),
-        })
+            written: None,
+            position: None,
+        }
     }
 
     fn is_scalar(&self, expr: &Expr, block: &Block<'_>) -> bool {
@@ -263,43 +283,6 @@ impl Binder<'_> {
                     && block.groupings.borrow().iter().all(|used| used.symbol != *symbol)
             }
         })
-    }
-
-    fn wildcard<'q>(
-        &mut self,
-        relation: Option<&ast::ObjectName>,
-        options: &ast::WildcardAdditionalOptions,
-        scope: &Scope<'_>,
-    ) -> Result<Vec<Item<'q>>> {
-        let star = Position::from(options.wildcard_token.0.span.start);
-        let (qualifier, position) =
-            relation.map(path_of).transpose()?.unwrap_or((Vec::new(), star));
-        if *options != ast::WildcardAdditionalOptions::default() {
-            return Err(foreign("options after *").at(position));
-        }
-        let fields = scope.fields().iter().filter(|field| field.qualifier.ends_with(&qualifier));
-        let items = fields
-            .map(|field| Item { position: Some(position), ..Item::of(field.clone()) })
-            .collect_vec();
-        self.grow(items.len())?;
-        let error = match relation {
-            _ if !items.is_empty() => return Ok(items),
-            None => ErrorKind::ColumnNotFound
-                .because("SELECT * not allowed in queries without FROM clause"),
-            Some(_)
-                if scope.visible_fields().any(|field| field.qualifier.ends_with(&qualifier)) =>
-            {
-                unsupported("SELECT * from a table of the enclosing query")
-            }
-            Some(_) => {
-                let name = qualifier.join(".");
-                let known = scope.fields().iter().filter_map(|field| field.qualifier.last());
-                ErrorKind::TableNotFound
-                    .because(format!("Unable to resolve reference {name}"))
-                    .suggest(&name, known)
-            }
-        };
-        Err(error.at(position))
     }
 
     /// Sort keys see the select list first, and then whatever `site` sees.

@@ -1,10 +1,11 @@
 //! UNION, INTERSECT and EXCEPT.
 
+use itertools::Itertools;
 use sqlparser::ast::{SetExpr, SetOperator, SetQuantifier};
 
 use super::coerce::coerce;
 use super::query::{Tail, body_start};
-use super::refuse::foreign;
+use super::refuse::{foreign, unsupported};
 use super::scope::{Field, Relation, Scope};
 use super::state::Binder;
 use crate::error::{ErrorKind, Result};
@@ -24,7 +25,9 @@ pub(super) fn keeps_duplicates(quantifier: SetQuantifier) -> Result<bool> {
     match quantifier {
         SetQuantifier::All => Ok(true),
         SetQuantifier::Distinct | SetQuantifier::None => Ok(false),
-        other => Err(foreign(format!("set operation {other}"))),
+        SetQuantifier::AllByName | SetQuantifier::DistinctByName | SetQuantifier::ByName => {
+            Err(unsupported("CORRESPONDING in a recursive query"))
+        }
     }
 }
 
@@ -37,7 +40,13 @@ impl Binder<'_> {
     ) -> Result<Relation> {
         let mut steps = Vec::new();
         while let SetExpr::SetOperation { left, op, set_quantifier, right } = chain {
-            steps.push((*op, keeps_duplicates(*set_quantifier)?, &**right));
+            // The parser has respelt CORRESPONDING as BY NAME.
+            let (all, by_name) = match set_quantifier {
+                SetQuantifier::AllByName => (true, true),
+                SetQuantifier::DistinctByName | SetQuantifier::ByName => (false, true),
+                other => (keeps_duplicates(*other)?, false),
+            };
+            steps.push((*op, all, by_name, &**right));
             chain = left;
         }
         if steps.iter().filter(|(op, ..)| *op != SetOperator::Union).count() > MAX_COUNTED {
@@ -46,14 +55,19 @@ impl Binder<'_> {
         }
         let mut operands = vec![self.body(chain, &Tail::default(), scope)?];
         let mut types = operands[0].types();
-        while let Some((operator, all, operand)) = steps.pop() {
-            let relation = self.body(operand, &Tail::default(), scope)?;
+        while let Some((operator, all, by_name, operand)) = steps.pop() {
+            let mut relation = self.body(operand, &Tail::default(), scope)?;
+            if by_name {
+                correspond(&mut operands[0].fields, &mut relation.fields)
+                    .map_err(|error| error.at(body_start(operand)))?;
+                types = operands[0].types();
+            }
             widen(&mut types, &relation.fields, operator)
                 .map_err(|error| error.at(body_start(operand)))?;
             operands.push(relation);
             // One node serves a run of unions, unless repeats must be removed part way.
-            let is_absorbed = |(next, next_all, _): &(_, bool, _)| {
-                *next == SetOperator::Union && all >= *next_all
+            let is_absorbed = |(next, next_all, by_name, _): &(_, bool, bool, _)| {
+                *next == SetOperator::Union && all >= *next_all && !by_name
             };
             if operator != SetOperator::Union || !steps.last().is_some_and(is_absorbed) {
                 operands = vec![combine(operator, all, operands, &types)?];
@@ -61,6 +75,29 @@ impl Binder<'_> {
         }
         Ok(operands.remove(0))
     }
+}
+
+/// Leaves each side with the columns whose names both have, in the order of the left.
+fn correspond(left: &mut Vec<Field>, right: &mut Vec<Field>) -> Result<()> {
+    for side in [&*left, &*right] {
+        if side.iter().any(|field| field.name.is_none()) {
+            return Err(
+                ErrorKind::MissingColumnName.because("CORRESPONDING needs a name for every column")
+            );
+        }
+        if let Some(name) = side.iter().flat_map(|field| &field.name).duplicates().next() {
+            return Err(ErrorKind::AmbiguousName
+                .because(format!("CORRESPONDING finds two columns named {name}")));
+        }
+    }
+    let pairs = left.iter().filter_map(|own| {
+        Some((own.clone(), right.iter().find(|other| other.name == own.name)?.clone()))
+    });
+    (*left, *right) = pairs.unzip();
+    if left.is_empty() {
+        return Err(ErrorKind::MismatchedColumnAliases.because("No corresponding columns"));
+    }
+    Ok(())
 }
 
 fn combine(

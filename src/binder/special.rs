@@ -5,13 +5,11 @@ use sqlparser::ast::{self, CastKind, TrimWhereField};
 
 use super::call::scalar_call;
 use super::coerce::coerce;
-
-use super::expr::row;
 use super::literal::{plain_count, varchar};
-use super::refuse::{foreign, unsupported};
+use super::refuse::foreign;
 use super::scope::Site;
 use super::state::Binder;
-use super::types::{bind_type, timestamp_digits};
+use super::types::{bind_type, time_digits, timestamp_digits};
 use crate::error::{ErrorKind, Result};
 use crate::functions::can_cast;
 use crate::plan::{Expr, Type, Value};
@@ -25,7 +23,6 @@ pub(super) enum SpecialForm {
     Coalesce,
     Try,
     Typeof,
-    Row,
     Now,
     CurrentDate,
     CurrentTimestamp,
@@ -61,9 +58,6 @@ impl Binder<'_> {
             )?)),
             (Form::Try, Some([value])) => Ok(Expr::Try(Box::new(self.expr(value, site)?))),
             (Form::Typeof, Some([value])) => Ok(varchar(&self.expr(value, site)?.ty().to_string())),
-            (Form::Row, Some(fields @ [_, ..])) => {
-                Ok(row(self.exprs(fields.iter().copied(), site)?))
-            }
             (Form::CurrentCatalog, None) => Ok(varchar(&self.session.catalog)),
             (Form::CurrentSchema, None) => Ok(varchar(&self.session.schema)),
             (Form::CurrentDate, None) => {
@@ -81,12 +75,18 @@ impl Binder<'_> {
             (Form::Localtimestamp, Some([digits])) => {
                 self.clock(plain_count(digits)?, Type::Timestamp)
             }
-            (Form::CurrentTime | Form::Localtime | Form::CurrentUser, _) => Err(unsupported(form)),
+            (Form::CurrentTime | Form::Localtime, None | Some([_])) => {
+                let digits = time_digits(args.map_or(Ok(3), |args| plain_count(args[0]))?)?;
+                let ty = if let Form::Localtime = form { Type::Time } else { Type::TimeTz };
+                Ok(self.clock(digits.min(6).into(), Type::Timestamp)?.cast(&ty(digits)))
+            }
+            (Form::CurrentUser, None) => Ok(varchar("joinlab")),
             (Form::Now | Form::Typeof, _) => Err(ErrorKind::FunctionNotFound
                 .because(format!("Unexpected parameters for function {form}"))),
-            (Form::CurrentDate | Form::CurrentCatalog | Form::CurrentSchema, _) => {
-                Err(ErrorKind::SyntaxError.because(format!("{form} takes no parentheses")))
-            }
+            (
+                Form::CurrentDate | Form::CurrentCatalog | Form::CurrentSchema | Form::CurrentUser,
+                _,
+            ) => Err(ErrorKind::SyntaxError.because(format!("{form} takes no parentheses"))),
             _ => Err(ErrorKind::SyntaxError
                 .because(format!("Invalid number of arguments for '{form}' function"))),
         }
@@ -133,7 +133,17 @@ impl Binder<'_> {
                 let args = [&**expr].into_iter().chain(trim_what.as_deref());
                 scalar_call(function, self.exprs(args, site)?)
             }
-            ast::Expr::AtTimeZone { .. } => Err(unsupported("AT TIME ZONE")),
+            ast::Expr::AtTimeZone { timestamp, time_zone } => {
+                let args = self.exprs([&**timestamp, time_zone], site)?;
+                match args[0].ty() {
+                    Type::Timestamp(_) | Type::TimestampTz(_) | Type::Time(_) | Type::TimeTz(_) => {
+                        scalar_call("at_timezone", args)
+                    }
+                    other => Err(ErrorKind::TypeMismatch.because(format!(
+                        "Type of value must be a time or timestamp with or without time zone (actual {other})"
+                    ))),
+                }
+            }
             other => Err(foreign(format!("expression like {}", other.to_string().trim()))),
         }
     }
@@ -171,7 +181,8 @@ fn extractor(field: &str) -> Result<&'static str> {
         "HOUR" => "hour",
         "MINUTE" => "minute",
         "SECOND" => "second",
-        "TIMEZONE_HOUR" | "TIMEZONE_MINUTE" => return Err(unsupported(field)),
+        "TIMEZONE_HOUR" => "timezone_hour",
+        "TIMEZONE_MINUTE" => "timezone_minute",
         _ => return Err(ErrorKind::SyntaxError.because(format!("Invalid EXTRACT field: {field}"))),
     })
 }

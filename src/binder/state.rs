@@ -36,6 +36,8 @@ pub(super) struct Binder<'a> {
     pub views: Vec<(TableName, Namespace)>,
     pub control: &'a Control,
     pub deferred: HashMap<Symbol, Deferred>,
+    /// Lambdas that are written alike get the same parameters, and so are equal.
+    pub lambda_parameters: HashMap<(String, Type), Symbol>,
     pub now: DateTime<Utc>,
     size: usize,
     joins: usize,
@@ -50,6 +52,7 @@ impl<'a> Binder<'a> {
             views: Vec::new(),
             control: cx.control,
             deferred: HashMap::new(),
+            lambda_parameters: HashMap::new(),
             now: cx.now,
             size: 0,
             joins: 0,
@@ -85,10 +88,9 @@ impl<'a> Binder<'a> {
             return Err(ErrorKind::NotSupported
                 .because(format!("Arrays and rows cannot nest more than {MAX_TYPE_DEPTH} deep")));
         }
-        match ty {
-            Type::Array(element) => self.count_type(element, depth + 1),
-            Type::Row(fields) => fields.iter().try_for_each(|ty| self.count_type(ty, depth + 1)),
-            _ => self.grow(1),
+        match ty.parts() {
+            [] => self.grow(1),
+            parts => parts.iter().try_for_each(|ty| self.count_type(ty, depth + 1)),
         }
     }
 

@@ -26,7 +26,7 @@ pub fn bind_named_query(query: &ast::Query, cx: Context<'_>) -> Result<Plan> {
     Ok(output(relation))
 }
 
-fn output(Relation { plan, fields }: Relation) -> Plan {
+pub(super) fn output(Relation { plan, fields }: Relation) -> Plan {
     let (names, symbols) = (fields.into_iter().enumerate())
         .map(|(index, field)| (field.label.unwrap_or_else(|| format!("_col{index}")), field.symbol))
         .unzip();
@@ -75,10 +75,17 @@ pub fn bind_insert(
 }
 
 /// A cast, except that text which does not fit is an error and is not cut short.
-fn stored_as(value: Expr, ty: &Type) -> Expr {
+pub fn stored_as(value: Expr, ty: &Type) -> Expr {
     match (value.ty(), ty) {
         (Type::Varchar(given), Type::Varchar(Some(room))) if given.is_none_or(|n| n > *room) => {
             Expr::Call { function: functions::FIT, args: vec![value], ty: ty.clone() }
+        }
+        (Type::Varchar(_) | Type::Char(_), Type::Char(room)) => {
+            let text = if value.ty().is_varchar() { value } else { value.cast(&Type::VARCHAR) };
+            stored_as(text, &Type::Varchar(Some(*room))).cast(ty)
+        }
+        (Type::Char(length), Type::Varchar(_)) => {
+            stored_as(value.cast(&Type::Varchar(Some(length))), ty)
         }
         _ => coerce(value, ty),
     }

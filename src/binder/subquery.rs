@@ -4,11 +4,12 @@
 use itertools::Itertools;
 use sqlparser::ast;
 
-use super::coerce::{coerce, comparison_type};
+use super::coerce::{coerce, comparison_type, expect_order};
 use super::deferred::Deferred;
-use super::expr::{negated_if, row, row_field};
+use super::expr::negated_if;
 use super::query::query_start;
 use super::refuse::foreign;
+use super::rows::{row, row_field};
 use super::scope::{Names, Place, Relation, Site};
 use super::state::Binder;
 use crate::error::{ErrorKind, Position, Result};
@@ -104,6 +105,9 @@ impl Binder<'_> {
             _ => SubqueryUse::Quantified(op, quantifier),
         };
         let value = self.expr(left, site)?;
+        if !matches!(op, Comparison::Equal | Comparison::NotEqual) {
+            expect_order(&value.ty(), op)?;
+        }
         Ok(negated_if(op == Comparison::NotEqual, self.subquery(usage, Some(value), query, site)?))
     }
 

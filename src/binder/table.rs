@@ -6,17 +6,17 @@ use itertools::Itertools;
 use sqlparser::ast::{self, TableFactor};
 
 use super::call::argument;
-use super::coerce::coerces_to;
 use super::deferred::symbol_for;
-use super::expr::row_field;
 use super::query::query_start;
 use super::refuse::{foreign, refuse_foreign, unsupported};
+use super::rows::row_field;
 use super::scope::{Field, Relation, Scope, Site, path_of, position_of};
 use super::set_operation::coerced;
 use super::state::Binder;
 use super::with::with_names;
 use crate::catalog::{self, View};
 use crate::error::{ErrorKind, Position, Result};
+use crate::functions::coerces;
 use crate::plan::{Operator, Plan, Scan, Symbol, Table, TableName, Type, Unnest};
 use crate::sql::{self, identifier};
 
@@ -47,8 +47,6 @@ impl Binder<'_> {
 
     fn unplaced_factor(&mut self, factor: &TableFactor, scope: &Scope<'_>) -> Result<Relation> {
         match factor {
-            TableFactor::Table { sample: Some(_), .. }
-            | TableFactor::Derived { sample: Some(_), .. } => Err(unsupported("TABLESAMPLE")),
             TableFactor::Table {
                 name,
                 alias,
@@ -58,7 +56,7 @@ impl Binder<'_> {
                 with_ordinality,
                 partitions,
                 json_path,
-                sample: None,
+                sample,
                 index_directives,
                 inheritance,
             } => {
@@ -78,10 +76,11 @@ impl Binder<'_> {
                     Some(_) => return Err(foreign("SETTINGS")),
                     None => self.named_relation(path_of(name)?.0, scope)?,
                 };
-                aliased(relation, alias.as_ref())
+                self.sampled(aliased(relation, alias.as_ref())?, sample.as_ref())
             }
-            TableFactor::Derived { lateral: _, subquery, alias, sample: None } => {
-                aliased(self.query(subquery, scope, false)?, alias.as_ref())
+            TableFactor::Derived { lateral: _, subquery, alias, sample } => {
+                let relation = aliased(self.query(subquery, scope, false)?, alias.as_ref())?;
+                self.sampled(relation, sample.as_ref())
             }
             TableFactor::NestedJoin { table_with_joins, alias } => {
                 aliased(self.joined(table_with_joins, scope)?, alias.as_ref())
@@ -143,7 +142,7 @@ impl Binder<'_> {
         let still_fits = relation.fields.len() == types.len()
             && relation.fields.iter().zip(&view.columns).all(|(field, column)| {
                 field.name.as_ref() == Some(&column.name.to_lowercase())
-                    && coerces_to(field.symbol.ty(), &column.ty)
+                    && coerces(field.symbol.ty(), &column.ty)
             });
         if !still_fits {
             let message =
@@ -161,12 +160,12 @@ impl Binder<'_> {
         scope: &Scope<'_>,
     ) -> Result<Relation> {
         refuse_foreign([(args.is_empty(), "UNNEST of nothing")])?;
-        let (mut values, mut arrays, mut symbols, mut row_fields) =
+        let (mut values, mut arrays, mut fields, mut row_fields) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for arg in args {
             let written = argument(arg)?;
             let value = self.expr(written, Site::scalar(scope, "UNNEST"))?;
-            let Type::Array(ty) = value.ty() else {
+            let (Type::Array(ty) | Type::Map(ty)) = value.ty() else {
                 let message = format!("Cannot unnest type: {}", value.ty());
                 return Err(ErrorKind::InvalidFunctionArgument
                     .because(message)
@@ -174,32 +173,29 @@ impl Binder<'_> {
             };
             let (array, element) = (symbol_for(&value), Symbol::new("field", Type::clone(&ty)));
             if let Type::Row(types) = &*ty {
-                for (index, ty) in types.iter().enumerate() {
-                    let symbol = Symbol::new("field", ty.clone());
-                    symbols.push(symbol.clone());
+                for (index, (name, ty)) in types.fields().enumerate() {
+                    let symbol = Symbol::new(name.unwrap_or("field"), ty.clone());
+                    fields.push(Field::new(name, symbol.clone()));
                     row_fields.push((symbol, row_field((&element).into(), index, ty)));
                 }
             } else {
-                symbols.push(element.clone());
+                fields.push(Field::new(None, element.clone()));
             }
             values.push((array.clone(), value));
             arrays.push((array, element));
         }
         let ordinality = with_ordinality.then(|| Symbol::new("ordinality", Type::BigInt));
-        symbols.extend(ordinality.clone());
+        fields.extend(ordinality.clone().map(|symbol| Field::new(None, symbol)));
         let unnest = Unnest { passed: Vec::new(), arrays, ordinality, outer: false };
         let plan = self
             .extend(Plan::single_row(), values)?
             .then(Operator::Unnest(unnest))
             .extend(row_fields);
-        Ok(Relation {
-            plan,
-            fields: symbols.into_iter().map(|symbol| Field::new(None, symbol)).collect(),
-        })
+        Ok(Relation { plan, fields })
     }
 }
 
-fn scan(table: Arc<Table>) -> Relation {
+pub(super) fn scan(table: Arc<Table>) -> Relation {
     let fields = (table.columns.iter())
         .map(|column| Field::new(Some(&column.name), Symbol::new(&column.name, column.ty.clone())))
         .collect_vec();

@@ -7,27 +7,17 @@ use sqlparser::ast::{
 };
 
 use super::refuse::unsupported;
+use super::rows::spelt;
 use crate::error::{ErrorKind, Result};
-use crate::plan::Type;
+use crate::functions::MAX_CHAR;
+use crate::plan::{RowType, Type};
 
-const NAMES: [&str; 12] = [
-    "boolean",
-    "tinyint",
-    "smallint",
-    "integer",
-    "bigint",
-    "real",
-    "double",
-    "decimal",
-    "varchar",
-    "date",
-    "timestamp",
-    "array",
-];
+const NAMES: &str = "boolean tinyint smallint integer bigint real double decimal varchar char \
+    varbinary json uuid date time timestamp array map row";
 
-/// Trino's other types.
-const UNSUPPORTED: [&str; 9] =
-    ["char", "time", "varbinary", "json", "uuid", "ipaddress", "hyperloglog", "map", "row"];
+/// Trino's other types, which can only be planned with.
+const OPAQUE: &str =
+    "color hyperloglog ipaddress number p4hyperloglog qdigest setdigest tdigest variant";
 
 pub(super) const MAX_DECIMAL_DIGITS: u64 = 38;
 
@@ -52,7 +42,22 @@ pub fn bind_type(ty: &DataType) -> Result<Type> {
         {
             Type::Varchar((*length < i32::MAX as u64).then_some(*length as u32))
         }
+        DataType::Char(None) => Type::Char(1),
+        DataType::Char(Some(CharacterLength::IntegerLength { length, unit: None }))
+            if *length <= MAX_CHAR.into() =>
+        {
+            Type::Char(*length as u32)
+        }
+        DataType::Varbinary(None) => Type::Varbinary,
+        DataType::JSON => Type::Json,
+        DataType::Uuid => Type::Uuid,
         DataType::Date => Type::Date,
+        DataType::Time(digits, TimezoneInfo::None | TimezoneInfo::WithoutTimeZone) => {
+            Type::Time(time_digits(digits.unwrap_or(3))?)
+        }
+        DataType::Time(digits, TimezoneInfo::WithTimeZone) => {
+            Type::TimeTz(time_digits(digits.unwrap_or(3))?)
+        }
         DataType::Timestamp(digits, TimezoneInfo::None | TimezoneInfo::WithoutTimeZone) => {
             Type::Timestamp(timestamp_digits(digits.unwrap_or(3))?)
         }
@@ -70,14 +75,26 @@ pub fn bind_type(ty: &DataType) -> Result<Type> {
             | ArrayElemTypeDef::AngleBracket(element)
             | ArrayElemTypeDef::Qualified(element, _),
         ) => Type::Array(Arc::new(bind_type(element)?)),
+        DataType::Map(key, value, _) => Type::map(bind_type(key)?, bind_type(value)?),
+        DataType::Struct(fields, _) => {
+            let fields = fields.iter().map(|field| {
+                let name = field
+                    .field_name
+                    .as_ref()
+                    .map(|name| spelt(name, str::to_lowercase))
+                    .transpose()?;
+                Ok((name, bind_type(&field.field_type)?))
+            });
+            Type::Row(RowType::named(fields.collect::<Result<Vec<_>>>()?))
+        }
         other => {
             let written = other.to_string().to_lowercase();
             let name = written.split(['(', ' ', '<']).next().unwrap_or_default();
-            if UNSUPPORTED.contains(&name) {
-                return Err(unsupported(format!("The type {name}")));
+            if OPAQUE.split(' ').any(|known| known == name) {
+                return Ok(Type::Opaque(written.into()));
             }
             let error = ErrorKind::TypeNotFound.because(format!("Unknown type: {written}"));
-            return Err(error.suggest(name, NAMES));
+            return Err(error.suggest(name, NAMES.split(' ')));
         }
     })
 }
@@ -96,6 +113,14 @@ fn decimal(precision: u64, scale: i64) -> Result<Type> {
 pub(super) fn timestamp_digits(digits: u64) -> Result<u8> {
     if digits > 6 {
         return Err(unsupported("A timestamp with more than 6 fractional digits"));
+    }
+    Ok(digits as u8)
+}
+
+pub(super) fn time_digits(digits: u64) -> Result<u8> {
+    if digits > 12 {
+        let message = format!("TIME precision must be in range [0, 12]: {digits}");
+        return Err(ErrorKind::NumericValueOutOfRange.because(message));
     }
     Ok(digits as u8)
 }

@@ -5,12 +5,12 @@ use sqlparser::ast;
 
 use super::coerce::{coerce, supertype};
 use super::deferred::symbol_for;
-use super::expr::row_field;
 use super::refuse::refuse_foreign;
+use super::rows::row_field;
 use super::scope::{Field, Relation, Scope, Site};
 use super::state::Binder;
 use crate::error::{ErrorKind, Result};
-use crate::functions::ROW;
+use crate::functions::{ROW, common_type};
 use crate::plan::{Expr, Plan, Symbol, Type};
 
 impl Binder<'_> {
@@ -19,7 +19,10 @@ impl Binder<'_> {
         refuse_foreign([(*explicit_row || *value_keyword, "such form of VALUES")])?;
         let site = Site::scalar(scope, "VALUES clause");
         let written = rows.iter().flat_map(|row| &row.content);
-        let rows: Vec<Vec<Expr>> = written.map(|row| self.values_row(row, site)).try_collect()?;
+        let rows = self.exprs(written, site)?;
+        let whole = rows.iter().try_fold(Type::Unknown, |ty, row| common_type(&ty, &row.ty()));
+        let rows: Vec<Vec<Expr>> =
+            rows.into_iter().map(|row| self.values_row(row)).try_collect()?;
         let width = rows[0].len();
         if let Some(other) = rows.iter().find(|row| row.len() != width) {
             let message = format!("Values rows have mismatched sizes: {width} vs {}", other.len());
@@ -35,7 +38,11 @@ impl Binder<'_> {
             |row: Vec<Expr>| row.into_iter().zip(&types).map(|(v, ty)| coerce(v, ty)).collect_vec();
         let rows = rows.into_iter().map(coerced).collect_vec();
         let outputs = types.iter().map(|ty| Symbol::new("field", ty.clone())).collect_vec();
-        let fields = outputs.iter().map(|symbol| Field::new(None, symbol.clone())).collect();
+        let name = |index| match &whole {
+            Some(Type::Row(row)) => row.fields().nth(index)?.0,
+            _ => None,
+        };
+        let fields = (0..width).map(|at| Field::new(name(at), outputs[at].clone())).collect();
         let plan = if rows.iter().flatten().all(Expr::uses_no_symbol) {
             Plan::values(outputs, rows)
         } else {
@@ -48,8 +55,7 @@ impl Binder<'_> {
         Ok(Relation { plan, fields })
     }
 
-    fn values_row(&mut self, row: &ast::Expr, site: Site<'_>) -> Result<Vec<Expr>> {
-        let value = self.expr(row, site)?;
+    fn values_row(&mut self, value: Expr) -> Result<Vec<Expr>> {
         match (value.ty(), value) {
             (_, Expr::Call { function: ROW, args, .. }) => Ok(args),
             (Type::Row(types), row) => types

@@ -5,11 +5,12 @@ use sqlparser::ast::{
     self, NamedWindowDefinition, NamedWindowExpr, NullTreatment, WindowFrameBound, WindowFrameUnits,
 };
 
-use super::call::{Call, resolve};
+use super::call::{Call, resolve, scalar_call};
 use super::coerce::{coerce, comparison_type};
 use super::deferred::{Computed, Deferred, Ordering};
 use super::expr::arithmetic;
 use super::refuse::{foreign, unsupported};
+use super::rows::spelt;
 use super::scope::{Names, Place, Scope, Site, position_of};
 use super::state::Binder;
 use crate::error::{ErrorKind, Result};
@@ -18,7 +19,7 @@ use crate::plan::{
     Arithmetic, Expr, Frame, FrameBound, FrameUnit, Operator, Plan, Symbol, Type, Window,
     WindowCall,
 };
-use crate::sql::{identifier, start_of};
+use crate::sql::start_of;
 
 /// A window function whose operands are still expressions.
 pub(super) struct WindowUse {
@@ -95,12 +96,12 @@ pub(super) fn name_windows(
 ) -> Result<Vec<(String, Specification<'_>)>> {
     let mut windows: Vec<(String, Specification<'_>)> = Vec::new();
     for NamedWindowDefinition(ident, definition) in clause {
-        let name = identifier(ident)?;
+        let name = spelt(ident, str::to_uppercase)?;
         let NamedWindowExpr::WindowSpec(spec) = definition else {
             return Err(foreign("WINDOW definition without parentheses"));
         };
         if windows.iter().any(|(earlier, _)| *earlier == name) {
-            let message = format!("WINDOW name '{name}' specified more than once");
+            let message = format!("WINDOW name '{}' specified more than once", ident.value);
             return Err(ErrorKind::DuplicateWindowName.because(message).at(position_of(ident)));
         }
         let specification = Specification { are_named: [true; 3], ..specify(spec, &windows)? };
@@ -110,9 +111,9 @@ pub(super) fn name_windows(
 }
 
 fn look_up<'q>(ident: &ast::Ident, windows: &NamedWindows<'q>) -> Result<Specification<'q>> {
-    let name = identifier(ident)?;
+    let name = spelt(ident, str::to_uppercase)?;
     windows.iter().find(|(known, _)| *known == name).map(|(_, found)| *found).ok_or_else(|| {
-        let message = format!("Cannot resolve WINDOW name {name}");
+        let message = format!("Cannot resolve WINDOW name {}", ident.value);
         let error = ErrorKind::InvalidWindowReference.because(message).at(position_of(ident));
         error.suggest(&name, windows.iter().map(|(known, _)| known))
     })
@@ -282,6 +283,13 @@ fn offset_bound(
             return Err(mismatch());
         }
         let direction = if preceding { FrameBound::Preceding } else { FrameBound::Following };
+        // An offset beyond any partition's length reaches its end.
+        let offset = match ty {
+            Type::Decimal { precision: 19.., .. } => {
+                scalar_call("least", vec![offset, Expr::bigint(i64::MAX)])?
+            }
+            _ => offset,
+        };
         return Ok(Bound::Offset(direction, offset.cast(&Type::BigInt)));
     }
     let [Ordering { value: key, descending, .. }] = order else {

@@ -6,7 +6,6 @@ use std::cell::{Cell, RefCell};
 use itertools::Itertools;
 use sqlparser::ast::{self, SetExpr, SetOperator};
 
-use super::coerce::coerces_to;
 use super::literal::varchar;
 use super::query::{Tail, body_start};
 use super::refuse::{refuse_foreign, unsupported};
@@ -15,7 +14,7 @@ use super::set_operation::{coerced, fields_like, keeps_duplicates};
 use super::state::Binder;
 use super::table::aliased;
 use crate::error::{ErrorKind, Result};
-use crate::functions::FAIL;
+use crate::functions::{FAIL, coerces};
 use crate::plan::{Branch, Comparison, Expr, Operator, Plan, Symbol, Type, Window, WindowCall};
 use crate::sql::identifier;
 
@@ -146,7 +145,7 @@ impl Binder<'_> {
             let step = self.body(levels.step, &Tail::default(), levels.scope)?;
             let given = || step.fields.iter().map(|field| field.symbol.ty());
             if given().len() != types.len()
-                || !given().zip(&types).all(|(from, to)| coerces_to(from, to))
+                || !given().zip(&types).all(|(from, to)| coerces(from, to))
             {
                 return Err(ErrorKind::TypeMismatch.because(format!(
                     "recursion step relation output type ({}) is not coercible to recursion base \

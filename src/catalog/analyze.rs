@@ -18,7 +18,9 @@ use rayon::prelude::*;
 use crate::batch::trino_bytes;
 use crate::control::Control;
 use crate::error::Result;
-use crate::plan::{ColumnStatistics, Table, TableStatistics, Type, has_range};
+use crate::plan::{
+    ColumnStatistics, Table, TableStatistics, Type, ZONED, Zone, ZonedType, has_range,
+};
 
 /// Distinct values are counted exactly up to here, and estimated beyond.
 const MOST_EXACT: usize = 10_000;
@@ -83,6 +85,15 @@ impl Summary {
                 self.add_integers(digits, hashes, |d| d as f64 / 10f64.powi(i32::from(*scale)));
             }
             DataType::Utf8View => hash_strings(array.as_string_view(), hashes),
+            DataType::BinaryView => hashes.extend(array.as_binary_view().bytes_iter().map(hash)),
+            DataType::FixedSizeBinary(_) => {
+                hashes.extend(array.as_fixed_size_binary().iter().map(hash));
+            }
+            &ZONED => {
+                let zoned = array.as_primitive::<ZonedType>().values().iter();
+                let instants: Vec<_> = zoned.map(|value| Zone::unpack(*value).0).collect();
+                self.add_integers(&instants, hashes, |v| v as f64);
+            }
             // Dates, timestamps and intervals are integers too.
             other => match (other.primitive_width(), &array.to_data()) {
                 (Some(1), data) => {
@@ -146,9 +157,8 @@ impl Summary {
     }
 
     fn finish(&self, rows: u64, ty: &Type) -> ColumnStatistics {
-        let is_nested = matches!(ty, Type::Array(_) | Type::Row(_));
         ColumnStatistics {
-            distinct: if is_nested {
+            distinct: if ty.is_nested() {
                 f64::NAN
             } else {
                 self.distinct.count().min(self.values as f64)

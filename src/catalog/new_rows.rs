@@ -62,6 +62,7 @@ fn with_own_text(batch: &Batch) -> Batch {
 fn compact_text(array: &ArrayRef) -> ArrayRef {
     match array.data_type() {
         DataType::Utf8View => Arc::new(array.as_string_view().gc()),
+        DataType::BinaryView => Arc::new(array.as_binary_view().gc()),
         DataType::List(_) => {
             let (field, offsets, values, nulls) = array.as_list().clone().into_parts();
             Arc::new(ListArray::new(field, offsets, compact_text(&values), nulls))

@@ -8,6 +8,7 @@ use super::comparison::{self, Passed};
 use super::estimate::{Estimate, conjunction_rows};
 use super::range::{Overlap, Range, least};
 use super::scalar;
+use crate::functions::SAMPLE;
 use crate::plan::{Comparison, DynamicFilter, Expr, Symbol, Value};
 use crate::properties::Properties;
 
@@ -67,6 +68,11 @@ impl FilterRules {
                 Expr::IsNull(value) => is_not_null(input, value),
                 other => input.minus(&self.apply(input, other)),
             },
+            Expr::Call { function: SAMPLE, args, .. }
+                if let Some(Value::Float(share)) = args[0].as_literal() =>
+            {
+                input.with_rows(input.rows * share)
+            }
             _ => Estimate::UNKNOWN,
         }
     }

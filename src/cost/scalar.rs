@@ -35,10 +35,10 @@ pub fn estimate(expr: &Expr, input: &Estimate) -> ColumnEstimate {
     }
 }
 
-/// Where a constant lies for the statistics, which give intervals and NaN no place.
+/// Where a constant lies for the statistics, which give times, intervals and NaN no place.
 pub fn position(value: &Value, ty: &Type) -> Option<f64> {
     let is_interval = matches!(ty, Type::IntervalDay | Type::IntervalYear);
-    value.position(ty).filter(|at| !is_interval && !at.is_nan())
+    value.position(ty).filter(|at| !is_interval && !ty.is_time() && !at.is_nan())
 }
 
 /// One column of VALUES, exactly.

@@ -46,6 +46,14 @@ pub fn format_expression(expr: &Expr) -> String {
         }
         Expr::Coalesce(values) => format!("COALESCE({})", arguments(values)),
         Expr::DynamicFilter(filter) => format!("$dynamic_filter({})", text(&filter.probe)),
+        Expr::Lambda { captured, lambda } => {
+            let parameters = lambda.parameters.iter().map(reference).join(", ");
+            let function = format!("({parameters}) -> {}", text(&lambda.body));
+            match captured.as_slice() {
+                [] => function,
+                _ => format!("\"$bind\"({}, {function})", arguments(captured)),
+            }
+        }
         // TRY takes a lambda, to which the symbols that it uses are bound.
         Expr::Try(value) => match value.symbols().iter().map(reference).join(", ").as_str() {
             "" => format!("$try(() -> {})", text(value)),

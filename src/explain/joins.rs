@@ -56,7 +56,9 @@ impl<'a> JoinView<'a> {
 pub fn arrival_node(input: &Plan) -> Option<&Plan> {
     match &input.operator {
         _ if input.remote_partitioning().is_some() => Some(input),
-        Operator::Exchange(_) | Operator::Project(_) => arrival_node(input.input()),
+        Operator::Exchange(_) | Operator::Project(_) | Operator::AssignUniqueId(_) => {
+            arrival_node(input.input())
+        }
         _ => None,
     }
 }

@@ -6,6 +6,8 @@
 //! | EXPLAIN ANALYZE | `analyze` adds a run's figures and findings to the text |
 //! | EXPLAIN WHY | `why`, from the optimizer's record of each join |
 //! | DIAGNOSE, and EXPLAIN WHY's verdict | `verdict` |
+//! | EXPLAIN ANALYZE VERBOSE | `verbose` adds each worker's share |
+//! | EXPLAIN (TYPE IO) | `io` |
 //! | SHOW STATS | `statistics` |
 //! | A query that breaks a memory limit | `failure` |
 //!
@@ -19,6 +21,7 @@ mod failure;
 mod fragments;
 mod graphviz;
 mod heading;
+mod io;
 mod joins;
 mod json;
 mod outer_joins;
@@ -28,6 +31,7 @@ mod sql_text;
 mod statistics;
 mod tables;
 mod text;
+mod verbose;
 mod verdict;
 mod why;
 

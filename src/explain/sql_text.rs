@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 use itertools::Itertools;
 
-use crate::functions::{ARRAY, LIKE, ROW, SUBSCRIPT};
+use crate::functions::{ARRAY, FIELD, LIKE, ROW, SUBSCRIPT};
 use crate::layout::on_one_line;
 use crate::plan::{Expr, Operator, Plan, Symbol, Type, Value};
 
@@ -75,6 +75,12 @@ impl SqlWriter {
                 format!("CASE {branches} ELSE {} END", self.expr(otherwise))
             }
             Expr::Coalesce(values) => format!("COALESCE({})", self.list(values)),
+            Expr::Lambda { captured, lambda } => {
+                let (given, written) = lambda.parameters.split_at(captured.len());
+                let values = given.iter().cloned().zip(captured.clone()).collect_vec();
+                let body = self.expr(&lambda.body.clone().inline(&values));
+                format!("({}) -> {body}", written.iter().format(", "))
+            }
             Expr::Try(value) => format!("TRY({})", self.expr(value)),
         }
     }
@@ -101,6 +107,14 @@ impl SqlWriter {
                 format!("{} LIKE {pattern}", self.operand(value))
             }
             (SUBSCRIPT, [array, index]) => format!("{}[{}]", self.operand(array), self.expr(index)),
+            (FIELD, [row, Expr::Literal(Value::Integer(index), _)])
+                if let Type::Row(fields) = row.ty() =>
+            {
+                match fields.fields().nth(*index as usize) {
+                    Some((Some(name), _)) => format!("{}.{name}", self.operand(row)),
+                    _ => format!("{}[{}]", self.operand(row), index + 1),
+                }
+            }
             (ARRAY, _) => format!("ARRAY[{}]", self.list(args)),
             (ROW, _) => format!("ROW({})", self.list(args)),
             _ => format!("{function}({})", self.list(args)),
@@ -115,6 +129,9 @@ pub fn sql_literal(value: &Value, ty: &Type) -> String {
         Value::Text(_) => quoted,
         Value::Null | Value::Boolean(_) | Value::Float(_) | Value::Decimal(_) => text,
         Value::Integer(_) if ty.is_integer() => text,
-        Value::Integer(_) | Value::List(_) => format!("{ty} {quoted}"),
+        Value::Bytes(_) if *ty == Type::Varbinary => format!("X{quoted}"),
+        Value::Integer(_) | Value::Zoned(..) | Value::Bytes(_) | Value::List(_) => {
+            format!("{ty} {quoted}")
+        }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::io::{self, Write};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+
 use crate::backend::Status;
 use crate::batch::Batch;
 use crate::plan::{Column, Type, Value};
@@ -37,6 +39,25 @@ fn push_json(value: &Value, ty: &Type, line: &mut Vec<u8>) -> io::Result<()> {
         Value::Boolean(value) => write!(line, "{value}"),
         Value::Integer(value) if ty.is_integer() => write!(line, "{value}"),
         Value::Float(number) if number.is_finite() => line.write_all(value.to_text(ty).as_bytes()),
+        Value::Bytes(bytes) if *ty == Type::Varbinary => {
+            write!(line, "\"{}\"", BASE64_STANDARD.encode(bytes))
+        }
+        Value::List(entries) if let Type::Map(_) = ty => {
+            line.push(b'{');
+            for (index, entry) in entries.iter().filter_map(Value::as_list).enumerate() {
+                line.extend((index > 0).then_some(b','));
+                let key = match &entry[0] {
+                    Value::Bytes(bytes) if ty.parts()[0] == Type::Varbinary => {
+                        BASE64_STANDARD.encode(bytes)
+                    }
+                    key => key.to_text(&ty.parts()[0]),
+                };
+                serde_json::to_writer(&mut *line, &key)?;
+                line.push(b':');
+                push_json(&entry[1], &ty.parts()[1], line)?;
+            }
+            line.write_all(b"}")
+        }
         Value::List(items) => {
             line.push(b'[');
             for (index, item) in items.iter().enumerate() {

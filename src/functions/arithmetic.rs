@@ -6,6 +6,7 @@ use arrow::array::ArrayRef;
 
 use super::calendar::{self, MICROS_PER_DAY, Moments};
 use super::call::{KernelCall, invalid, out_of_range};
+use super::clock::{self, PICOS_PER_MILLI};
 use super::coercion::{as_decimal, common_type, is_moment};
 use super::decimal::{self, division_by_zero};
 use super::registry::Signature;
@@ -20,7 +21,7 @@ pub fn resolve_arithmetic(op: Arithmetic, left: &Type, right: &Type) -> Option<S
             (as_decimal(left)?, as_decimal(right)?, decimal::result_type(op, left, right))
         }
         Some(ty) if ty.is_numeric() => (ty.clone(), ty.clone(), ty),
-        Some(ty) if is_moment(&ty) && op == Arithmetic::Subtract => {
+        Some(ty) if (is_moment(&ty) || ty.is_time()) && op == Arithmetic::Subtract => {
             let ty = if ty == Type::Date { Type::Timestamp(0) } else { ty };
             match right {
                 Type::Unknown => resolve_temporal(op, left, right)?,
@@ -49,6 +50,11 @@ fn resolve_temporal(op: Arithmetic, left: &Type, right: &Type) -> Option<(Type, 
             };
             is_interval(interval).then(|| (left.clone(), interval.clone(), result))
         }
+        Add | Subtract if left.is_time() => {
+            let result = common_type(left, &Type::Time(3))?;
+            matches!(right, Type::IntervalDay | Type::Unknown)
+                .then(|| (left.clone(), Type::IntervalDay, result))
+        }
         Multiply if is_interval(left) && is_factor => {
             let factor = if right.is_integer() { Type::BigInt } else { Type::Double };
             Some((left.clone(), factor, left.clone()))
@@ -56,7 +62,9 @@ fn resolve_temporal(op: Arithmetic, left: &Type, right: &Type) -> Option<(Type, 
         Divide if is_interval(left) && is_factor => {
             Some((left.clone(), Type::Double, left.clone()))
         }
-        Add if is_moment(right) => resolve_temporal(op, right, left).map(|(b, a, ty)| (a, b, ty)),
+        Add if is_moment(right) || right.is_time() => {
+            resolve_temporal(op, right, left).map(|(b, a, ty)| (a, b, ty))
+        }
         Multiply if is_interval(right) && !is_interval(left) => {
             resolve_temporal(op, right, left).map(|(b, a, ty)| (a, b, ty))
         }
@@ -77,6 +85,21 @@ pub fn apply(op: Arithmetic, call: &KernelCall) -> Result<ArrayRef> {
             let interval = usize::from(is_moment(&call.types[0]));
             shift(op, call, 1 - interval, interval)
         }
+        Type::Time(_) | Type::TimeTz(_) => {
+            let interval = usize::from(call.types[0].is_time());
+            let (amounts, sign) =
+                (call.read::<i64>(interval), if op == Arithmetic::Add { 1 } else { -1 });
+            call.values(&mut |row| {
+                let picos = i128::from(amounts.at(row)) * i128::from(sign * PICOS_PER_MILLI);
+                Ok(clock::shifted(call, 1 - interval, row, picos))
+            })
+        }
+        Type::IntervalDay if call.types[0].is_time() => {
+            let (end, start) = (call.read::<i64>(0), call.read::<i64>(1));
+            let millis =
+                |picos: i64| decimal::divide_rounding(picos.into(), PICOS_PER_MILLI.into());
+            call.numbers(|row| Ok(millis(end.at(row) - start.at(row)) as i64))
+        }
         Type::IntervalDay if is_moment(&call.types[0]) => elapsed(call),
         Type::IntervalDay | Type::IntervalYear => {
             match call.types.iter().position(Type::is_floating) {
@@ -84,9 +107,7 @@ pub fn apply(op: Arithmetic, call: &KernelCall) -> Result<ArrayRef> {
                 None => integers(op, call),
             }
         }
-        Type::Unknown | Type::Boolean | Type::Varchar(_) | Type::Array(_) | Type::Row(_) => {
-            unreachable!("no arithmetic gives {}", call.result)
-        }
+        other => unreachable!("no arithmetic gives {other}"),
     }
 }
 
@@ -119,17 +140,7 @@ pub fn integer_range(ty: &Type) -> RangeInclusive<i64> {
         Type::SmallInt => i16::MIN.into()..=i16::MAX.into(),
         Type::Integer | Type::IntervalYear => i32::MIN.into()..=i32::MAX.into(),
         Type::BigInt | Type::IntervalDay => i64::MIN..=i64::MAX,
-        Type::Unknown
-        | Type::Boolean
-        | Type::Real
-        | Type::Double
-        | Type::Decimal { .. }
-        | Type::Varchar(_)
-        | Type::Date
-        | Type::Timestamp(_)
-        | Type::TimestampTz(_)
-        | Type::Array(_)
-        | Type::Row(_) => unreachable!("{ty} is not counted in whole units"),
+        _ => unreachable!("{ty} is not counted in whole units"),
     }
 }
 
@@ -181,13 +192,13 @@ fn shift(op: Arithmetic, call: &KernelCall, moment: usize, interval: usize) -> R
     call.numbers(|row| {
         let amount = amounts.at(row).saturating_mul(sign);
         let shifted = if call.types[interval] == Type::IntervalYear {
-            calendar::add_months(moments.at(row), amount)?
+            moments.moved(row, |local| calendar::add_months(local, amount))?
         } else if *call.result == Type::Date && amount % (MICROS_PER_DAY / 1000) != 0 {
             return Err(invalid("Cannot add hour, minutes or seconds to a date"));
         } else {
             calendar::add_micros(moments.at(row), amount.saturating_mul(1000))?
         };
-        Ok(calendar::store(shifted, call.result))
+        Ok((calendar::store(shifted, call.result), moments.zone(row)))
     })
 }
 

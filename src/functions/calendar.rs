@@ -1,10 +1,11 @@
 //! Dates and timestamps as moments: microseconds since 1970, in the Gregorian calendar.
 
+use arrow::array::AsArray;
 use chrono::{DateTime, Datelike, Months, NaiveDate, NaiveDateTime};
 
-use super::call::{KernelCall, Numbers, invalid};
+use super::call::{KernelCall, Numbers, Operand, invalid};
 use crate::error::{Error, Result};
-use crate::plan::Type;
+use crate::plan::{Type, Zone, ZonedType};
 
 pub const MICROS_PER_SECOND: i64 = 1_000_000;
 pub const MICROS_PER_DAY: i64 = 86_400 * MICROS_PER_SECOND;
@@ -13,20 +14,43 @@ pub const MICROS_PER_DAY: i64 = 86_400 * MICROS_PER_SECOND;
 pub struct Moments<'a> {
     values: Numbers<'a, i64>,
     micros_per_unit: i64,
+    /// The argument, if it has zones.
+    zoned: Option<&'a Operand>,
 }
 
 impl<'a> Moments<'a> {
     pub fn of(call: &KernelCall<'a>, arg: usize) -> Self {
         let micros_per_unit = if call.types[arg] == Type::Date { MICROS_PER_DAY } else { 1 };
-        Self { values: call.read(arg), micros_per_unit }
+        let zoned = matches!(call.types[arg], Type::TimestampTz(_)).then(|| &call.args[arg]);
+        Self { values: call.read(arg), micros_per_unit, zoned }
     }
 
     pub fn at(&self, row: usize) -> i64 {
         self.values.at(row).saturating_mul(self.micros_per_unit)
     }
 
+    pub fn zone(&self, row: usize) -> Zone {
+        self.zoned.map_or(Zone::UTC, |arg| {
+            Zone::unpack(arg.array.as_primitive::<ZonedType>().value(arg.index(row))).1
+        })
+    }
+
+    /// What a clock in the moment's own zone shows.
+    pub fn local(&self, row: usize) -> i64 {
+        self.zone(row).local(self.at(row))
+    }
+
+    /// The moment at which that clock shows what `change` makes of its time. Days and months are
+    /// counted in this way, so they are longer or shorter when the clocks change.
+    pub fn moved(&self, row: usize, change: impl FnOnce(i64) -> Result<i64>) -> Result<i64> {
+        let (zone, local) = (self.zone(row), change(self.local(row))?);
+        // Of the two moments in an hour that is repeated, the one with the same offset is taken.
+        let alike = local.saturating_sub(zone.offset_at(self.at(row)));
+        Ok(if zone.local(alike) == local { alike } else { zone.instant(local) })
+    }
+
     pub fn civil(&self, row: usize) -> Result<NaiveDateTime> {
-        civil(self.at(row))
+        civil(self.local(row))
     }
 }
 

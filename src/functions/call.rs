@@ -25,6 +25,10 @@ pub type Kernel = fn(&KernelCall) -> Result<ArrayRef>;
 /// Where a kernel keeps what it made of its constant arguments, from one batch to the next.
 pub type Memo = OnceLock<Box<dyn Any + Send + Sync>>;
 
+/// Computes a lambda's body for many sets of arguments. The first slice has the call's row to which
+/// each set belongs, and then comes a column for each parameter.
+pub type Closure<'a> = Box<dyn Fn(&[usize], Vec<ArrayRef>) -> Result<ArrayRef> + 'a>;
+
 pub fn invalid(message: impl Into<String>) -> Error {
     ErrorKind::InvalidFunctionArgument.because(message)
 }
@@ -197,6 +201,8 @@ impl<'a> Texts<'a> {
 #[derive(Clone, Copy)]
 pub struct KernelCall<'a> {
     pub args: &'a [Operand],
+    /// The arguments that are lambdas. They come last, and are not among `args`.
+    pub lambdas: &'a [Closure<'a>],
     pub types: &'a [Type],
     pub result: &'a Type,
     pub rows: usize,
@@ -213,6 +219,10 @@ impl<'a> KernelCall<'a> {
 
     pub fn text(&self, arg: usize) -> Texts<'a> {
         self.args[arg].texts()
+    }
+
+    pub fn bytes(&self, arg: usize, row: usize) -> &'a [u8] {
+        self.args[arg].array.as_binary_view().value(self.args[arg].index(row))
     }
 
     /// An optional integer argument, by row.

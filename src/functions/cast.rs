@@ -8,11 +8,12 @@ use arrow::datatypes::Field;
 
 use super::arithmetic::{fit, integer_range};
 use super::calendar::{self, Moments};
-use super::call::{KernelCall, Operand, gather, out_of_range};
-use super::coercion::{coerces, is_nested};
-use super::decimal;
+use super::call::{KernelCall, Memo, Operand, gather, out_of_range};
+use super::coercion::coerces;
 use super::digits::Digits;
 use super::parse::parse_value;
+use super::{clock, decimal, json, maps};
+use crate::control::Control;
 use crate::error::{Error, ErrorKind, Result};
 use crate::plan::{Type, Value};
 
@@ -21,13 +22,31 @@ pub fn cast(call: &KernelCall) -> Result<ArrayRef> {
     let (from, to) = (&call.types[0], call.result);
     match (from, to) {
         (Type::Unknown, _) => Ok(new_null_array(&to.arrow(), call.rows)),
-        _ if coerces(from, to) && from.arrow() == to.arrow() && !is_nested(from) => {
-            Ok(call.args[0].array.clone())
+        (Type::Opaque(_), _) | (_, Type::Opaque(_)) => call.values(&mut |_| Err(not_run(call))),
+        (Type::Varchar(_) | Type::Char(_), Type::Char(length)) => {
+            call.substrings(|_, text| Ok(Some(first(text, *length).trim_end_matches(' '))))
         }
-        (Type::Varchar(_), Type::Varchar(Some(length))) => call.substrings(|_, text| {
-            let end = text.char_indices().nth(*length as usize);
-            Ok(Some(end.map_or(text, |(end, _)| &text[..end])))
+        _ if coerces(from, to) && from.arrow() == to.arrow() => Ok(call.args[0].array.clone()),
+        (Type::Json, _) => {
+            call.values(&mut |row| json::read(call.text(0).at(row), to, &cast_value))
+        }
+        (_, Type::Json) => call.strings(&mut |row, out| {
+            json::write(&call.args[0].value(row), from, out);
+            Ok(())
         }),
+        (Type::Char(_), Type::Varchar(_)) => {
+            call.values(&mut |row| parse_value(&call.args[0].value(row).to_text(from), to))
+        }
+        (Type::Uuid | Type::Varbinary, Type::Uuid | Type::Varbinary) => {
+            call.values(&mut |row| match call.args[0].value(row) {
+                Value::Bytes(bytes) if bytes.len() != 16 => Err(ErrorKind::InvalidCastArgument
+                    .because(format!("Invalid UUID binary length: {}", bytes.len()))),
+                bytes => Ok(bytes),
+            })
+        }
+        (Type::Varchar(_), Type::Varchar(Some(length))) => {
+            call.substrings(|_, text| Ok(Some(first(text, *length))))
+        }
         (Type::Varchar(_), _) => call.values(&mut |row| parse_value(call.text(0).at(row), to)),
         (_, Type::Varchar(length)) => call.strings(&mut |row, text| {
             *text = to_varchar(&call.args[0].value(row), from);
@@ -42,18 +61,65 @@ pub fn cast(call: &KernelCall) -> Result<ArrayRef> {
         (_, Type::Real | Type::Double) => to_float(call),
         (_, Type::Decimal { precision, scale }) => to_decimal(call, *precision, *scale),
         (_, Type::TinyInt | Type::SmallInt | Type::Integer | Type::BigInt) => to_integer(call),
-        (_, Type::Date | Type::Timestamp(_) | Type::TimestampTz(_)) => {
+        (_, Type::Time(_) | Type::TimeTz(_)) => call.values(&mut |row| {
+            let (picos, zone) = clock::of_argument(call, 0, row);
+            Ok(clock::store(picos, zone, to))
+        }),
+        // Trino takes the day on which the query runs.
+        (Type::Time(_) | Type::TimeTz(_), _) => Err(not_run(call)),
+        (_, Type::Date | Type::Timestamp(_)) => {
             let moments = Moments::of(call, 0);
-            call.numbers(|row| Ok(calendar::store(moments.at(row), to)))
+            call.numbers(|row| Ok(calendar::store(moments.local(row), to)))
+        }
+        (_, Type::TimestampTz(_)) => {
+            let moments = Moments::of(call, 0);
+            call.numbers(|row| Ok((calendar::store(moments.at(row), to), moments.zone(row))))
         }
         // One element that fails makes the whole value NULL, so each row is cast alone.
-        (_, Type::Array(_) | Type::Row(_)) if call.lenient => call.values(&mut |row| {
+        _ if to.is_nested() && call.lenient => call.values(&mut |row| {
             let one_row = call.args[0].array.slice(row, 1);
             Ok(Value::from_array(&cast_part(call, one_row, from, to)?, 0))
         }),
         (_, Type::Array(_) | Type::Row(_)) => cast_nested(call),
-        (_, Type::Unknown | Type::IntervalDay | Type::IntervalYear) => Err(no_such_cast(call)),
+        // New keys may be in another order, or no longer differ.
+        (_, Type::Map(_)) => {
+            let entries = cast_nested(call)?;
+            call.values(&mut |row| {
+                let entries = Value::from_array(&entries, row);
+                maps::of_entries(entries.as_list().unwrap_or_default().to_vec(), to)
+                    .map_err(|error| ErrorKind::InvalidCastArgument.because(error.message))
+            })
+        }
+        _ => Err(no_such_cast(call)),
     }
+}
+
+fn first(text: &str, characters: u32) -> &str {
+    text.char_indices().nth(characters as usize).map_or(text, |(end, _)| &text[..end])
+}
+
+/// Casts one value that is not nested.
+fn cast_value(value: &Value, from: &Type, to: &Type) -> Result<Value> {
+    let (args, types) = (&[Operand::constant(value, from)], std::slice::from_ref(from));
+    let (control, memo) = (&Control::default(), &Memo::new());
+    let call = KernelCall {
+        args,
+        lambdas: &[],
+        types,
+        result: to,
+        rows: 1,
+        control,
+        lenient: false,
+        memo,
+    };
+    Ok(Value::from_array(&cast(&call)?, 0))
+}
+
+fn not_run(call: &KernelCall) -> Error {
+    ErrorKind::NotSupported.because(format!(
+        "Trino has a cast from {} to {}, but joinlab does not run it. EXPLAIN and EXPLAIN WHY work",
+        call.types[0], call.result
+    ))
 }
 
 fn no_such_cast(call: &KernelCall) -> Error {
@@ -160,7 +226,7 @@ fn cast_nested(call: &KernelCall) -> Result<ArrayRef> {
     let array = &call.args[0].array;
     let nulls = array.nulls().cloned();
     match (&call.types[0], call.result) {
-        (Type::Array(from), Type::Array(to)) => {
+        (Type::Array(from), Type::Array(to)) | (Type::Map(from), Type::Map(to)) => {
             let lists = array.as_list::<i32>();
             let spans = || {
                 lists.value_offsets().windows(2).enumerate().map(|(row, ends)| {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use arrow::array::{
     Array, ArrayRef, AsArray, BooleanArray, Date32Array, Decimal128Array, DurationMillisecondArray,
     Float32Array, Float64Array, Int8Array, Int16Array, Int32Array, Int64Array,
-    IntervalYearMonthArray, TimestampMicrosecondArray,
+    IntervalYearMonthArray, PrimitiveArray, TimestampMicrosecondArray,
 };
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::datatypes::{
@@ -15,7 +15,7 @@ use arrow::datatypes::{
     Int8Type, Int16Type, Int32Type, Int64Type, IntervalYearMonthType, TimestampMicrosecondType,
 };
 
-use crate::plan::Type;
+use crate::plan::{Type, ZONED, Zone, ZonedType};
 use crate::simd::bits;
 
 /// What a kernel can take out of a column. The places of nulls hold arbitrary values.
@@ -51,6 +51,9 @@ impl FromColumn for i64 {
             }
             DataType::Duration(_) => {
                 Cow::Borrowed(array.as_primitive::<DurationMillisecondType>().values())
+            }
+            &ZONED => {
+                convert(array.as_primitive::<ZonedType>().values(), |it| Zone::unpack(it).0).into()
             }
             DataType::Boolean => array.as_boolean().values().iter().map(Self::from).collect(),
             DataType::Int8 => convert(array.as_primitive::<Int8Type>().values(), Self::from).into(),
@@ -96,17 +99,24 @@ impl IntoColumn for i64 {
             Type::Date => Arc::new(Date32Array::new(narrowed(), nulls)),
             Type::IntervalYear => Arc::new(IntervalYearMonthArray::new(narrowed(), nulls)),
             Type::IntervalDay => Arc::new(DurationMillisecondArray::new(values.into(), nulls)),
-            Type::Timestamp(_) | Type::TimestampTz(_) => {
-                Arc::new(TimestampMicrosecondArray::new(values.into(), nulls))
+            Type::Timestamp(_) => Arc::new(TimestampMicrosecondArray::new(values.into(), nulls)),
+            Type::TimestampTz(_) | Type::TimeTz(_) => {
+                IntoColumn::column(convert(&values, |value| (value, Zone::UTC)), nulls, ty)
             }
-            Type::BigInt => Arc::new(Int64Array::new(values.into(), nulls)),
-            Type::Real
-            | Type::Double
-            | Type::Decimal { .. }
-            | Type::Varchar(_)
-            | Type::Array(_)
-            | Type::Row(_) => unreachable!("{ty} is not held as an integer"),
+            Type::BigInt | Type::Time(_) => Arc::new(Int64Array::new(values.into(), nulls)),
+            _ => unreachable!("{ty} is not held as an integer"),
         }
+    }
+}
+
+/// A type without a zone drops it.
+impl IntoColumn for (i64, Zone) {
+    fn column(values: Vec<Self>, nulls: Option<NullBuffer>, ty: &Type) -> ArrayRef {
+        if ty.arrow() != ZONED {
+            return i64::column(convert(&values, |(value, _)| value), nulls, ty);
+        }
+        let packed = convert(&values, |(instant, zone)| zone.pack(instant));
+        Arc::new(PrimitiveArray::<ZonedType>::new(packed.into(), nulls))
     }
 }
 

@@ -35,16 +35,7 @@ pub fn layout(ty: &Type) -> (u8, u8) {
         Type::Integer => (10, 0),
         Type::BigInt => (19, 0),
         Type::Unknown | Type::Boolean => (1, 0),
-        Type::Real
-        | Type::Double
-        | Type::Varchar(_)
-        | Type::Date
-        | Type::Timestamp(_)
-        | Type::TimestampTz(_)
-        | Type::IntervalDay
-        | Type::IntervalYear
-        | Type::Array(_)
-        | Type::Row(_) => unreachable!("{ty} is not an exact number"),
+        _ => unreachable!("{ty} is not an exact number"),
     }
 }
 

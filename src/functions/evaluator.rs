@@ -6,12 +6,12 @@ use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, UInt32Array, new_empt
 use arrow::buffer::{BooleanBuffer, Buffer, NullBuffer};
 use arrow::compute::{concat, take};
 
-use super::call::{Operand, assemble, is_catchable};
+use super::call::{Closure, Operand, assemble, gather, is_catchable};
 use super::columns::filled;
 use super::program::{Instruction, Program, small_results_only};
 use crate::batch::Batch;
 use crate::control::Control;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::plan::{Expr, Symbol, Value};
 
 /// Even a cheap expression is run on just the rows that need it when they are this rare.
@@ -104,17 +104,42 @@ impl<'a> SelectedRows<'a> {
             Instruction::Column(index) => self.column(*index),
             Instruction::Constant(constant) => Ok(constant.clone()),
             Instruction::Apply(application) => {
-                let mut args = Vec::with_capacity(application.args.len());
+                let (mut args, mut lambdas) = (Vec::new(), Vec::new());
                 for arg in &application.args {
-                    args.push(self.evaluate(arg)?);
+                    match &arg.instruction {
+                        Instruction::Lambda { captured, body } => {
+                            lambdas.push(self.closure(captured, body)?);
+                        }
+                        _ => args.push(self.evaluate(arg)?),
+                    }
                 }
-                application.run(&args, &program.ty, self.count, self.control)
+                application.run(&args, &lambdas, &program.ty, self.count, self.control)
             }
+            Instruction::Lambda { .. } => Err(ErrorKind::NotSupported
+                .because("Trino has aggregates that take a lambda, but joinlab does not run them")),
             Instruction::Connective { decisive, terms } => self.connective(*decisive, terms),
             Instruction::Case { branches, otherwise } => self.case(branches, otherwise),
             Instruction::Coalesce(values) => self.coalesce(values),
             Instruction::Try(value) => self.attempt(value),
         }
+    }
+
+    /// The body runs on a batch of its own, which has a row for each set of arguments.
+    fn closure<'p>(&'p self, captured: &[Program], body: &'p Program) -> Result<Closure<'p>> {
+        let captured: Vec<_> =
+            captured.iter().map(|it| self.evaluate(it)).collect::<Result<_>>()?;
+        Ok(Box::new(move |owners, arguments| {
+            self.control.check()?;
+            if owners.is_empty() {
+                return Ok(new_empty_array(&body.ty.arrow()));
+            }
+            let repeated = captured.iter().map(|value| {
+                gather(&value.array, owners.iter().map(|row| Some(value.index(*row))), self.control)
+            });
+            let batch = Batch::new(repeated.collect::<Result<_>>()?, owners.len()).with(arguments);
+            let values = SelectedRows::all(&batch, self.control).evaluate(body)?;
+            values.into_column(batch.rows, self.control)
+        }))
     }
 
     fn column(&self, index: usize) -> Result<Operand> {

@@ -35,6 +35,7 @@ pub fn may_fail(expr: &Expr) -> bool {
         | Expr::Or(_)
         | Expr::Case { .. }
         | Expr::Coalesce(_)
+        | Expr::Lambda { .. }
         | Expr::DynamicFilter(_) => false,
     };
     fails_itself || expr.children().into_iter().any(may_fail)
@@ -69,6 +70,7 @@ pub fn may_return_null(expr: &Expr) -> bool {
         | Expr::Arithmetic { .. }
         | Expr::Negate(_)
         | Expr::Not(_)
+        | Expr::Lambda { .. }
         | Expr::DynamicFilter(_) => false,
     }
 }

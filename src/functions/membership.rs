@@ -8,7 +8,6 @@ use arrow::compute::or_kleene;
 use hashbrown::HashSet;
 
 use super::call::{KernelCall, Operand};
-use super::coercion::is_nested;
 use super::columns::{FromColumn, filled, pack};
 use super::predicates::{INLINE_BYTES, compare, has_null, identity, is_equal};
 use crate::error::Result;
@@ -34,7 +33,7 @@ pub struct ConstantSet {
     /// Numbers, and the views of the strings that fit in one.
     keys: HashSet<u128>,
     long_texts: HashSet<Box<str>>,
-    /// Arrays and rows with no NULL inside, and those with one, which can only be compared in turn.
+    /// Bytes, and nested values with no NULL inside, and those with one, which can only be compared in turn.
     nested: HashSet<Value>,
     nested_with_null: Vec<Value>,
     has_null: bool,
@@ -50,14 +49,14 @@ impl ConstantSet {
         for Operand { array, .. } in list {
             if array.is_null(0) {
                 set.has_null = true;
-            } else if is_nested(ty) {
+            } else if is_looked_up_whole(ty) {
                 let value = Value::from_array(array, 0);
                 if has_null(&value) {
                     set.nested_with_null.push(value);
                 } else {
                     set.nested.insert(identity(&value));
                 }
-            } else if ty.is_varchar() && array.as_string_view().value(0).len() > INLINE_BYTES {
+            } else if ty.is_text() && array.as_string_view().value(0).len() > INLINE_BYTES {
                 set.long_texts.insert(array.as_string_view().value(0).into());
             } else if !(ty.is_floating() && f64::read(array)[0].is_nan()) {
                 set.keys.extend(map_keys(array, ty, |_, key| key));
@@ -67,7 +66,7 @@ impl ConstantSet {
     }
 
     pub fn contains(&self, call: &KernelCall) -> Result<ArrayRef> {
-        if is_nested(&call.types[0]) {
+        if is_looked_up_whole(&call.types[0]) {
             return call.values(&mut |row| Ok(self.contains_nested(&call.args[0].value(row))));
         }
         let array = &call.args[0].array;
@@ -111,21 +110,15 @@ fn map_keys<R>(array: &dyn Array, ty: &Type, f: impl Fn(usize, u128) -> R) -> Ve
         values.iter().enumerate().map(|(row, value)| f(row, key(*value))).collect()
     }
     match ty {
-        Type::Varchar(_) => each(array.as_string_view().views(), |view| view, f),
+        _ if ty.is_text() => each(array.as_string_view().views(), |view| view, f),
         Type::Decimal { .. } => each(&i128::read(array), |digits| digits as u128, f),
         // Adding zero turns -0.0 into 0.0.
         Type::Real | Type::Double => each(&f64::read(array), |x| (x + 0.0).to_bits().into(), f),
-        Type::Unknown
-        | Type::Boolean
-        | Type::TinyInt
-        | Type::SmallInt
-        | Type::Integer
-        | Type::BigInt
-        | Type::Date
-        | Type::Timestamp(_)
-        | Type::TimestampTz(_)
-        | Type::IntervalDay
-        | Type::IntervalYear => each(&i64::read(array), |value| value as u128, f),
-        Type::Array(_) | Type::Row(_) => unreachable!("arrays and rows are looked up as values"),
+        _ => each(&i64::read(array), |value| value as u128, f),
     }
+}
+
+/// Whether its values have no number that stands for them.
+fn is_looked_up_whole(ty: &Type) -> bool {
+    ty.is_nested() || matches!(ty, Type::Varbinary | Type::Uuid | Type::Opaque(_))
 }

@@ -9,6 +9,7 @@ mod arithmetic;
 mod calendar;
 mod call;
 mod cast;
+mod clock;
 mod coercion;
 mod columns;
 mod decimal;
@@ -16,6 +17,8 @@ mod declared;
 mod digits;
 mod evaluator;
 mod failure;
+mod json;
+mod maps;
 mod membership;
 mod parse;
 mod predicates;
@@ -27,18 +30,21 @@ mod window;
 
 pub use aggregate::{Accumulator, GroupIds};
 pub use arithmetic::resolve_arithmetic;
-pub use coercion::{can_cast, common_type};
+pub use cast::to_varchar;
+pub use coercion::{MAX_CHAR, can_cast, coerces, common_type};
 pub use evaluator::{Evaluator, evaluate_constant, evaluate_constant_under};
 pub use failure::{may_fail, may_return_null};
-pub use parse::parse_value;
+#[cfg(feature = "load")]
+pub use maps::of_entries as map_of_entries;
+pub use parse::{parse_hex, parse_value};
 pub use predicates::{differs_from_previous, rows_that_are};
 pub use registry::{
     Kind, Signature, accumulator, evaluate_window, is_deterministic, kind_of, listings,
-    pattern_type, propagates_null, resolve, state_type,
+    pattern_type, propagates_null, resolve, runs, state_type,
 };
 pub use scalar::{
     ARRAY, FAIL, FIELD, FIT, FORMAT, FRAME_OFFSET, LIKE, MULTIPLE_ROWS, MULTIPLE_ROWS_MESSAGE, ROW,
-    SUBSCRIPT,
+    SAMPLE, SUBSCRIPT,
 };
 pub use window::WindowInput;
 

@@ -1,13 +1,13 @@
 //! Text to values, by the rules of Trino's casts.
 
-use chrono::{NaiveDate, NaiveTime};
+use chrono::{NaiveDate, NaiveTime, Timelike};
+use itertools::Itertools;
 
 use super::arithmetic::integer_range;
-use super::calendar;
-use super::decimal;
 use super::digits::Digits;
+use super::{calendar, clock, decimal, json};
 use crate::error::{ErrorKind, Result};
-use crate::plan::{Type, Value};
+use crate::plan::{Type, Value, Zone};
 
 /// The value of a typed literal such as `DATE '1995-01-01'`, by the rules of a cast from text.
 pub fn parse_value(text: &str, ty: &Type) -> Result<Value> {
@@ -30,16 +30,40 @@ pub fn parse_value(text: &str, ty: &Type) -> Result<Value> {
         Type::Date => {
             parse_date(text.trim(), 1).map(|date| Value::Integer(date.to_epoch_days().into()))
         }
-        Type::Timestamp(_) | Type::TimestampTz(_) => match parse_timestamp(text.trim()) {
-            Some((_, zone)) if matches!(ty, Type::TimestampTz(_)) && !is_utc(zone) => {
-                let message = format!("Time zones other than UTC are not supported: {zone}");
-                return Err(ErrorKind::NotSupported.because(message));
-            }
-            parsed => parsed.map(|(moment, _)| Value::Integer(round_nanos(moment, ty))),
-        },
-        Type::Unknown | Type::IntervalDay | Type::IntervalYear | Type::Array(_) | Type::Row(_) => {
-            None
+        Type::Char(length) => {
+            let kept: String = text.chars().take(*length as usize).collect();
+            Some(Value::Text(kept.trim_end_matches(' ').into()))
         }
+        Type::Varbinary => Some(Value::Bytes(text.as_bytes().into())),
+        Type::Json => json::canonical(text).map(|json| Value::Text(json.into())),
+        Type::Uuid => {
+            let is_grouped = text.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
+            parse_hex(&text.replace('-', ""))
+                .filter(|_| is_grouped)
+                .map(|it| Value::Bytes(it.into()))
+        }
+        Type::Time(_) | Type::TimeTz(_) => parse_time(text.trim())
+            .filter(|(_, zone)| !zone.is_region())
+            .map(|(picos, zone)| clock::store(picos, zone, ty)),
+        Type::Timestamp(_) => {
+            parse_timestamp(text.trim()).map(|(local, _)| Value::Integer(round_nanos(local, ty)))
+        }
+        Type::TimestampTz(_) => parse_timestamp(text.trim()).and_then(|(local, zone)| {
+            let local = round_nanos(local, ty);
+            let instant = zone.instant(local);
+            (zone.local(instant) == local).then(|| Value::zoned(instant, zone))
+        }),
+        Type::Opaque(_) => {
+            let message = format!("Trino has the type {ty}, but joinlab has no values of it");
+            return Err(ErrorKind::NotSupported.because(message));
+        }
+        Type::Unknown
+        | Type::IntervalDay
+        | Type::IntervalYear
+        | Type::Array(_)
+        | Type::Map(_)
+        | Type::Row(_)
+        | Type::Function(_) => None,
     };
     value.ok_or_else(|| {
         ErrorKind::InvalidCastArgument.because(match ty {
@@ -48,6 +72,12 @@ pub fn parse_value(text: &str, ty: &Type) -> Result<Value> {
             _ => format!("Cannot cast '{text}' to {}", ty.to_string().to_uppercase()),
         })
     })
+}
+
+pub fn parse_hex(digits: &str) -> Option<Vec<u8>> {
+    let digits: Vec<_> = digits.chars().map(|digit| digit.to_digit(16)).collect::<Option<_>>()?;
+    let bytes = digits.iter().tuples().map(|(high, low)| (high << 4 | low) as u8);
+    digits.len().is_multiple_of(2).then(|| bytes.collect())
 }
 
 fn parse_boolean(text: &str) -> Option<bool> {
@@ -83,23 +113,34 @@ fn parse_date(text: &str, least_year_digits: usize) -> Option<NaiveDate> {
     NaiveDate::from_ymd_opt(year, number(parts.next()?, 1..=2)?, number(parts.next()?, 1..=2)?)
 }
 
-/// The wall-clock time in nanoseconds since 1970, and the zone as written.
-fn parse_timestamp(text: &str) -> Option<(i128, &str)> {
+/// The wall-clock time in nanoseconds since 1970, and its zone.
+fn parse_timestamp(text: &str) -> Option<(i128, Zone)> {
     let (date, rest) = text.split_once(' ').unwrap_or((text, ""));
-    let time_end = rest.find(|c| !matches!(c, '0'..='9' | ':' | '.')).unwrap_or(rest.len());
-    let (time, zone) = (&rest[..time_end], rest[time_end..].trim_start());
+    let (picos, zone) = match rest.starts_with(|c: char| c.is_ascii_digit()) {
+        true => parse_time(rest)?,
+        false => (0, parse_zone(rest)?),
+    };
+    let midnight = calendar::moment(parse_date(date, 4)?);
+    Some((i128::from(midnight) * 1000 + i128::from(picos / 1000), zone))
+}
+
+/// The picoseconds since midnight, and the zone.
+fn parse_time(text: &str) -> Option<(i64, Zone)> {
+    let end = text.find(|c| !matches!(c, '0'..='9' | ':' | '.')).unwrap_or(text.len());
+    let (time, zone) = text.split_at(end);
     let (clock, fraction) = time.split_once('.').unwrap_or((time, "0"));
     let time = match clock.split(':').collect::<Vec<_>>()[..] {
-        [""] if time.is_empty() => NaiveTime::MIN,
         [hour, minute] if clock == time => parse_clock([hour, minute, "0"])?,
         [hour, minute, second] => parse_clock([hour, minute, second])?,
         _ => return None,
     };
-    let fraction =
-        Some(fraction).filter(|f| (1..=12).contains(&f.len()) && !f.contains([':', '.']))?;
-    let nanos = number(&format!("{fraction:0<9.9}"), 9..=9)?;
-    let moment = calendar::moment(parse_date(date, 4)?.and_time(time));
-    is_zone(zone).then_some((i128::from(moment) * 1000 + i128::from(nanos), zone))
+    let fraction = Some(fraction).filter(|digits| (1..=12).contains(&digits.len()))?;
+    let picos = format!("{}{fraction:0<12}", time.num_seconds_from_midnight()).parse().ok()?;
+    Some((picos, parse_zone(zone)?))
+}
+
+fn parse_zone(text: &str) -> Option<Zone> {
+    if text.is_empty() { Some(Zone::UTC) } else { Zone::named(text.trim_start()) }
 }
 
 fn parse_clock(parts: [&str; 3]) -> Option<NaiveTime> {
@@ -112,16 +153,4 @@ fn round_nanos(nanos: i128, ty: &Type) -> i64 {
     let micros =
         if let Type::Timestamp(6) | Type::TimestampTz(6) = ty { nanos + 500 } else { nanos };
     calendar::store(micros.div_euclid(1000) as i64, ty)
-}
-
-fn is_utc(zone: &str) -> bool {
-    ["", "UTC", "Z", "GMT", "+00:00", "-00:00"].iter().any(|name| name.eq_ignore_ascii_case(zone))
-}
-
-/// Whether it looks like an offset or the name of a region. There is no table of zones to ask.
-fn is_zone(zone: &str) -> bool {
-    let is_offset = |offset: &str| offset.split(':').all(|part| number(part, 1..=4).is_some());
-    is_utc(zone)
-        || zone.strip_prefix(['+', '-']).is_some_and(is_offset)
-        || (zone.contains('/') && !zone.contains(' '))
 }

@@ -64,7 +64,8 @@ pub fn rows_that_are(op: Comparison, rows: ArrayRef, constant: ArrayRef) -> Resu
 /// NULL where an operand is, except for the comparison that treats NULL as a value.
 pub fn compare(op: Comparison, left: &Operand, right: &Operand) -> Result<BooleanArray> {
     let rows = if left.constant { right.array.len() } else { left.array.len() };
-    if left.array.data_type().is_nested() {
+    let held = left.array.data_type();
+    if held.is_nested() || matches!(held, DataType::BinaryView | DataType::FixedSizeBinary(_)) {
         return (0..rows)
             .map(|row| compare_values(op, &left.value(row), &right.value(row)))
             .collect();
@@ -202,6 +203,7 @@ pub fn is_equal(left: &Value, right: &Value) -> Option<bool> {
             }
             equal
         }
+        (Value::Zoned(..), _) | (_, Value::Zoned(..)) => Some(identity(left) == identity(right)),
         _ => Some(left == right),
     }
 }
@@ -213,17 +215,20 @@ fn is_same(left: &Value, right: &Value) -> bool {
         (Value::List(a), Value::List(b)) => {
             a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| is_same(a, b))
         }
-        _ => left == right,
+        _ => identity(left) == identity(right),
     }
 }
 
-/// A value that equals another's exactly when the two are not distinct: it has one zero and one NaN.
+/// A value that equals another's exactly when the two are not distinct: it has one zero, one NaN and
+/// one zone.
 pub fn identity(value: &Value) -> Value {
     match value {
         Value::Float(number) if number.is_nan() => Value::Float(f64::NAN),
         Value::Float(number) => Value::Float(number + 0.0),
         Value::List(values) => Value::List(values.iter().map(identity).collect()),
+        Value::Zoned(instant, _) => Value::Integer(*instant),
         Value::Null
+        | Value::Bytes(_)
         | Value::Boolean(_)
         | Value::Integer(_)
         | Value::Decimal(_)
@@ -273,6 +278,7 @@ pub fn order(left: &Value, right: &Value, nan: Nan) -> Result<Ordering> {
             }
             Ok(a.len().cmp(&b.len()))
         }
+        (Value::Zoned(..), _) | (_, Value::Zoned(..)) => Ok(identity(left).cmp(&identity(right))),
         _ => Ok(left.cmp(right)),
     }
 }

@@ -2,8 +2,7 @@
 
 use arrow::array::ArrayRef;
 
-use super::call::{KernelCall, Memo, Operand};
-use super::coercion::is_nested;
+use super::call::{Closure, KernelCall, Memo, Operand};
 use super::failure::may_fail;
 use super::{arithmetic, cast, membership, predicates, registry};
 use crate::control::{Control, HostGuard};
@@ -34,6 +33,10 @@ pub enum Instruction {
     },
     Coalesce(Vec<Program>),
     Try(Box<Program>),
+    Lambda {
+        captured: Vec<Program>,
+        body: Box<Program>,
+    },
 }
 
 type BoxedKernel = Box<dyn Fn(&KernelCall) -> Result<ArrayRef> + Send + Sync>;
@@ -60,14 +63,16 @@ impl Application {
     pub fn run(
         &self,
         args: &[Operand],
+        lambdas: &[Closure],
         result: &Type,
         rows: usize,
         control: &Control,
     ) -> Result<Operand> {
-        let constant = self.deterministic && args.iter().all(|arg| arg.constant);
+        let constant =
+            self.deterministic && lambdas.is_empty() && args.iter().all(|arg| arg.constant);
         let rows = if constant { 1 } else { rows };
         let (types, memo) = (&self.types, &self.memo);
-        let call = KernelCall { args, types, result, rows, control, lenient: false, memo };
+        let call = KernelCall { args, lambdas, types, result, rows, control, lenient: false, memo };
         Ok(Operand { array: (self.kernel)(&call)?, constant })
     }
 }
@@ -114,6 +119,10 @@ impl Program {
             }
             Expr::Coalesce(_) => Instruction::Coalesce(children),
             Expr::Try(_) => Instruction::Try(Box::new(children.remove(0))),
+            Expr::Lambda { ref lambda, .. } => {
+                let body = Box::new(Self::new(&lambda.body, &lambda.parameters)?);
+                Instruction::Lambda { captured: children, body }
+            }
             Expr::Call { function, .. } => {
                 let kernel = registry::scalar_kernel(function, &types_of(&children))?;
                 let deterministic = registry::always_answers_alike(function);
@@ -196,7 +205,7 @@ fn fold(instruction: &Instruction, ty: &Type) -> Option<Operand> {
     let Instruction::Apply(application) = instruction else { return None };
     let args = application.args.iter().map(|arg| arg.as_constant().cloned());
     let args: Vec<_> = args.collect::<Option<_>>().filter(|_| application.deterministic)?;
-    application.run(&args, ty, 1, &small_results_only()).ok()
+    application.run(&args, &[], ty, 1, &small_results_only()).ok()
 }
 
 fn is_cheap(expr: &Expr, children: &[Program]) -> bool {
@@ -204,7 +213,7 @@ fn is_cheap(expr: &Expr, children: &[Program]) -> bool {
         Expr::Symbol(_) | Expr::Literal(..) | Expr::IsNull(_) | Expr::Not(_) => true,
         Expr::And(_) | Expr::Or(_) => true,
         Expr::Compare { .. } | Expr::Between { .. } => {
-            !is_nested(&children[0].ty) && !children[0].ty.is_varchar()
+            children[0].ty.fixed_width().is_some_and(|_| children[0].ty != Type::Uuid)
         }
         Expr::Arithmetic { ty, .. } | Expr::Cast { ty, .. } => {
             *ty == Type::Double && children[0].ty.is_numeric()
@@ -215,6 +224,7 @@ fn is_cheap(expr: &Expr, children: &[Program]) -> bool {
         | Expr::Case { .. }
         | Expr::Coalesce(_)
         | Expr::Try(_)
+        | Expr::Lambda { .. }
         | Expr::DynamicFilter(_) => false,
     }
 }

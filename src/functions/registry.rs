@@ -8,6 +8,7 @@ use itertools::Itertools;
 
 use super::aggregate::{self, Accumulator, NewAccumulator};
 use super::call::Kernel;
+use super::coercion::coerces;
 use super::shape::{self, Shape};
 use super::window::{self, WindowInput, WindowKernel};
 use super::{declared, scalar};
@@ -114,6 +115,11 @@ impl Registry {
         })
     }
 
+    /// A function that another subject has defined, to add overloads to.
+    pub fn extend(&mut self, name: &str) -> &mut Function {
+        &mut self.functions[self.by_name[name]]
+    }
+
     fn get(&self, name: &str) -> Option<&Function> {
         self.by_name.get(name).map(|index| &self.functions[*index])
     }
@@ -122,6 +128,16 @@ impl Registry {
 impl Function {
     pub fn scalar(&mut self, params: &[Shape], result: Shape, kernel: Kernel) -> &mut Self {
         self.overload(params, result, Body::Scalar(kernel))
+    }
+
+    /// Like [`Self::scalar`], with the types as SHOW FUNCTIONS prints them.
+    pub fn spelt(
+        &mut self,
+        params: &'static str,
+        result: &'static str,
+        kernel: Kernel,
+    ) -> &mut Self {
+        self.scalar(&Shape::read_list(params), Shape::read(result), kernel)
     }
 
     pub fn aggregate(
@@ -198,6 +214,14 @@ impl Function {
         self
     }
 
+    /// For a function that orders its arguments.
+    pub fn ordering(&mut self) -> &mut Self {
+        self.checked_by(|args| match args.last() {
+            Some(Type::Function(_)) => Ok(()),
+            _ => check_orderable(args),
+        })
+    }
+
     fn overload(&mut self, params: &[Shape], result: Shape, body: Body) -> &mut Self {
         let (params, required) = (params.to_vec(), params.len());
         self.overloads.push(Overload { params, required, variadic: false, result, body });
@@ -217,14 +241,22 @@ impl Function {
         }
     }
 
-    fn first_fit(&self, args: &[Type]) -> Option<(Signature, &Overload)> {
-        self.overloads.iter().find_map(|overload| {
+    fn fits(&self, args: &[Type]) -> impl Iterator<Item = (Signature, &Overload)> {
+        self.overloads.iter().filter_map(|overload| {
             let too_many = args.len() > overload.params.len() && !overload.variadic;
             if args.len() < overload.required || too_many {
                 return None;
             }
             let (args, result) = shape::bind(&overload.params, &overload.result, args)?;
             Some((Signature { name: self.name, args, result }, overload))
+        })
+    }
+
+    /// For overloads that are in no order.
+    fn narrowest_fit(&self, args: &[Type]) -> Option<(Signature, &Overload)> {
+        self.fits(args).reduce(|best, next| {
+            let is_narrower = next.0.args.iter().zip(&best.0.args).all(|(a, b)| coerces(a, b));
+            if is_narrower { next } else { best }
         })
     }
 
@@ -240,6 +272,13 @@ impl Function {
     }
 }
 
+pub fn check_orderable(args: &[Type]) -> Result<()> {
+    match args.iter().find(|ty| !ty.is_orderable()) {
+        Some(ty) => Err(ErrorKind::FunctionNotFound.because(format!("Type {ty} is not orderable"))),
+        None => Ok(()),
+    }
+}
+
 fn find(name: &str) -> Option<&'static Function> {
     REGISTRY.get(name).or_else(|| DECLARED.get(name))
 }
@@ -251,9 +290,8 @@ fn choose(name: &str, args: &[Type]) -> Result<(Signature, Body)> {
         return Err(error.suggest(name, REGISTRY.by_name.keys().filter(|name| is_listed(name))));
     };
     (function.check)(args)?;
-    match function.first_fit(args).or_else(|| DECLARED.get(name)?.first_fit(args)) {
-        Some((_, Overload { result: Shape::Lacking(ty), .. })) => Err(ErrorKind::NotSupported
-            .because(format!("Trino has the function {name}, but joinlab lacks its type {ty}"))),
+    let own = REGISTRY.get(name).and_then(|function| function.fits(args).next());
+    match own.or_else(|| DECLARED.get(name)?.narrowest_fit(args)) {
         Some((signature, overload)) => Ok((signature, overload.body)),
         None => {
             let expected = function.forms().map(|(params, _)| format!("{name}({params})"));
@@ -287,6 +325,11 @@ pub fn resolve(name: &str, args: &[Type]) -> Result<Signature> {
     choose(name, args).map(|(signature, _)| signature)
 }
 
+/// Whether the call would run, and not just be planned.
+pub fn runs(name: &str, args: &[Type]) -> bool {
+    choose(name, args).is_ok_and(|(_, body)| !matches!(body, Body::NotRun(_)))
+}
+
 pub fn kind_of(name: &str) -> Option<Kind> {
     find(name).map(Function::kind)
 }
@@ -311,9 +354,11 @@ pub fn listings() -> Vec<FunctionListing> {
 /// Whether the expression gives one answer for one row. If not, the planner may neither copy it
 /// nor move it to where it would run for other rows.
 pub fn is_deterministic(expr: &Expr) -> bool {
-    !expr.contains(
-        &|part| matches!(part, Expr::Call { function, .. } if !always_answers_alike(function)),
-    )
+    !expr.contains(&|part| match part {
+        Expr::Call { function, .. } => !always_answers_alike(function),
+        Expr::Lambda { lambda, .. } => !is_deterministic(&lambda.body),
+        _ => false,
+    })
 }
 
 /// Whether the result is NULL whenever an argument is.
@@ -358,8 +403,8 @@ pub fn accumulator(function: &str, args: &[Type]) -> Result<Box<dyn Accumulator>
 pub fn state_type(function: &str, args: &[Type]) -> Option<Type> {
     match choose(function, args).ok()? {
         (signature, Body::Aggregate(start)) => start(signature).state_type(),
-        // Trino's states are mostly varbinary, which is estimated as a varchar is.
-        (_, Body::NotRun(_)) => Some(Type::VARCHAR),
+        // Trino's states are mostly of this type.
+        (_, Body::NotRun(_)) => Some(Type::Varbinary),
         (_, Body::Scalar(_) | Body::Window(_) | Body::Syntax) => None,
     }
 }

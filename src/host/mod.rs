@@ -54,6 +54,25 @@ pub trait Host: Send + Sync + 'static {
         Err(io::Error::new(io::ErrorKind::Unsupported, "this session has no access to files"))
     }
 
+    /// The file of this name or all the files under this folder, each with its size, for LOAD TABLE.
+    ///
+    /// # Errors
+    ///
+    /// The statement fails with the error's text. By default a path is one file, as
+    /// [`Self::read_file`] gives it.
+    fn list_files(&self, path: &str) -> io::Result<Vec<(String, u64)>> {
+        Ok(vec![(path.to_owned(), self.read_file(path)?.len() as u64)])
+    }
+
+    /// Some bytes of a file that [`Self::list_files`] has named: fewer, only if the file ends.
+    ///
+    /// # Errors
+    ///
+    /// The statement fails with the error's text.
+    fn read_part(&self, path: &str, start: u64, length: usize) -> io::Result<Vec<u8>> {
+        Ok(self.read_file(path)?.into_iter().skip(start as usize).take(length).collect())
+    }
+
     /// The most threads that one statement should use.
     ///
     /// With none, statements run on the caller's thread, which needs a stack of 8MB, and one that

@@ -1,7 +1,7 @@
 //! The host that an operating system gives.
 
-use std::fs::File;
-use std::io::Read;
+use std::fs::{self, File};
+use std::io::{Read, Seek, SeekFrom};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant, SystemTime};
 use std::{env, io, thread};
@@ -45,6 +45,34 @@ impl Host for NativeHost {
             let size = format_bytes(LARGEST_FILE as f64);
             return Err(io::Error::new(io::ErrorKind::FileTooLarge, format!("it is over {size}")));
         }
+        Ok(bytes)
+    }
+
+    /// As in Hive, what begins with a dot or an underscore holds no rows. Links to folders are not
+    /// followed, since they may lead in a circle.
+    fn list_files(&self, path: &str) -> io::Result<Vec<(String, u64)>> {
+        let found = fs::metadata(path)?;
+        if !found.is_dir() {
+            return match found.is_file() {
+                true => Ok(vec![(path.to_owned(), found.len())]),
+                false => Err(io::Error::other("it is neither a file nor a folder")),
+            };
+        }
+        let mut files = Vec::new();
+        for entry in fs::read_dir(path)? {
+            let entry = entry?;
+            let is_hidden = entry.file_name().to_string_lossy().starts_with(['.', '_']);
+            if !(is_hidden || entry.file_type()?.is_symlink() && entry.path().is_dir()) {
+                files.extend(self.list_files(&entry.path().to_string_lossy())?);
+            }
+        }
+        Ok(files)
+    }
+
+    fn read_part(&self, path: &str, start: u64, length: usize) -> io::Result<Vec<u8>> {
+        let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+        file.seek(SeekFrom::Start(start))?;
+        file.take(length as u64).read_to_end(&mut bytes)?;
         Ok(bytes)
     }
 

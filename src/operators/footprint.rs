@@ -69,7 +69,7 @@ pub fn groups_bytes(keys: &[Type], groups: u64, data_bytes: u64) -> u64 {
         }
         _ => {
             let varying = keys.iter().filter(|ty| ty.fixed_width().is_none()).count();
-            let is_nested = keys.iter().any(|ty| matches!(ty, Type::Array(_) | Type::Row(_)));
+            let is_nested = keys.iter().any(|ty| ty.is_nested());
             // A hash that is costly to compute again is kept.
             let hash = if keys.len() >= 3 || varying >= 2 || is_nested { 8 } else { 0 };
             let pointer = if varying > 0 { POINTER } else { 0 };

@@ -20,5 +20,6 @@ mod subqueries;
 mod unalias;
 mod validate;
 
+pub use expression::Domains;
 pub use narrowed_joins::{NarrowedJoin, narrowed_joins};
 pub use optimize::{Optimizer, PreparedPlan};

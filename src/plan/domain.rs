@@ -201,6 +201,7 @@ fn ordered(value: &Value) -> Option<Value> {
         Value::Null | Value::List(_) => None,
         // Adding zero turns the negative zero positive.
         Value::Float(float) => (!float.is_nan()).then_some(Value::Float(float + 0.0)),
+        Value::Zoned(instant, _) => Some(Value::Integer(*instant)),
         _ => Some(value.clone()),
     }
 }

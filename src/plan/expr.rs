@@ -1,5 +1,7 @@
 //! Typed scalar expressions. Every coercion is an explicit cast.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 
 use super::{DynamicFilter, Symbol, Type, Value, assigned};
@@ -54,8 +56,21 @@ pub enum Expr {
     },
     Coalesce(Vec<Expr>),
     Try(Box<Expr>),
+    /// A function's argument, such as `x -> x + n`. What it uses of the row around it, here `n`, is
+    /// handed to it as `captured`, so the optimizer need never look inside.
+    Lambda {
+        captured: Vec<Expr>,
+        lambda: Arc<Lambda>,
+    },
     /// A dynamic filter is a conjunct only while it is pushed down. No plan that runs has one.
     DynamicFilter(Box<DynamicFilter>),
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Lambda {
+    /// One for each captured value, and then those that are written. The body uses no other symbol.
+    pub parameters: Vec<Symbol>,
+    pub body: Expr,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
@@ -238,6 +253,10 @@ impl Expr {
                 value.ty()
             }
             Self::Coalesce(values) => values[0].ty(),
+            Self::Lambda { captured, lambda } => {
+                let written = lambda.parameters[captured.len()..].iter().map(|it| it.ty().clone());
+                Type::Function(written.chain([lambda.body.ty()]).collect())
+            }
             Self::Compare { .. }
             | Self::Between { .. }
             | Self::In { .. }
@@ -264,6 +283,7 @@ impl Expr {
             Self::Between { value, low, high } => vec![value, low, high],
             Self::In { value, list } => [&**value].into_iter().chain(list).collect(),
             Self::Call { args: terms, .. }
+            | Self::Lambda { captured: terms, .. }
             | Self::And(terms)
             | Self::Or(terms)
             | Self::Coalesce(terms) => terms.iter().collect(),
@@ -300,6 +320,7 @@ impl Expr {
                 list.iter_mut().for_each(replace);
             }
             Self::Call { args: terms, .. }
+            | Self::Lambda { captured: terms, .. }
             | Self::And(terms)
             | Self::Or(terms)
             | Self::Coalesce(terms) => {

@@ -20,6 +20,7 @@ mod value;
 mod value_text;
 mod visit;
 mod window;
+mod zone;
 
 pub use aggregate::*;
 pub use build::*;
@@ -38,4 +39,6 @@ pub use symbol::*;
 pub use table::*;
 pub use types::*;
 pub use value::*;
+pub use value_text::*;
 pub use window::*;
+pub use zone::*;

@@ -7,10 +7,15 @@ use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::{AbsorbedFilter, Column, Domain, TableDetails, TableStatistics, Value};
+use super::{
+    AbsorbedFilter, Column, ColumnStatistics, Domain, RowType, TableDetails, TableStatistics, Type,
+    Value,
+};
 use crate::batch::Batch;
 use crate::control::Control;
 use crate::error::{Error, ErrorKind, Result};
+
+const ROW_ID: &str = "$merge_row_id";
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TableName {
@@ -156,6 +161,11 @@ pub trait TableHandle: Send + Sync {
         true
     }
 
+    /// Whether every timestamp in this column is in UTC, so that a day is one range of instants.
+    fn is_in_utc(&self, _column: usize) -> bool {
+        true
+    }
+
     /// Readies these columns for reading. Nothing, for a table that has only statistics.
     fn reader(&self, columns: &[usize], control: &Control) -> Result<Option<Box<dyn TableReader>>>;
 
@@ -245,8 +255,23 @@ impl Table {
 
     /// The statistics of the rows that pass the absorbed filters.
     pub fn statistics(&self, absorbed: &[AbsorbedFilter]) -> TableStatistics {
-        self.estimate(self.recorded_statistics.as_ref(), absorbed)
-            .unwrap_or_else(|| TableStatistics::unknown(self.columns.len()))
+        let known = self.estimate(self.recorded_statistics.as_ref(), absorbed);
+        let mut statistics = known.unwrap_or_else(|| TableStatistics::unknown(0));
+        statistics.columns.resize(self.columns.len(), ColumnStatistics::UNKNOWN);
+        statistics
+    }
+
+    /// The table as MERGE, UPDATE and DELETE read it: with a last column that says where each row lies.
+    pub fn with_row_id(&self) -> Self {
+        let fields = [("_file", Type::VARCHAR), ("_pos", Type::BigInt)];
+        let ty = Type::Row(RowType::named(fields.map(|(name, ty)| (Some(name.to_owned()), ty))));
+        let mut table = self.clone();
+        table.columns.push(Column { name: ROW_ID.to_owned(), ty });
+        table
+    }
+
+    pub fn is_being_changed(&self) -> bool {
+        self.columns.last().is_some_and(|column| column.name == ROW_ID)
     }
 
     /// Whether the absorbed filters admit no value that the table has, so that no scan is needed.

@@ -7,6 +7,9 @@ use itertools::Itertools;
 
 use super::{Type, Value};
 
+pub const PICOS_PER_MICRO: i64 = 1_000_000;
+pub const PICOS_PER_DAY: i64 = 86_400_000_000 * PICOS_PER_MICRO;
+
 impl Value {
     /// The value as the Trino CLI prints it: `1.5E7`, `1995-03-01`, `[a, b]`, `NULL`.
     pub fn to_text(&self, ty: &Type) -> String {
@@ -16,19 +19,37 @@ impl Value {
             (Self::Integer(days), Type::Date) => NaiveDate::from_epoch_days(*days as i32)
                 .map_or_else(|| days.to_string(), |date| date.to_string()),
             (Self::Integer(micros), Type::Timestamp(digits)) => timestamp(*micros, *digits),
-            (Self::Integer(micros), Type::TimestampTz(digits)) => {
-                timestamp(*micros, *digits) + " UTC"
+            (Self::Integer(instant) | Self::Zoned(instant, _), Type::TimestampTz(digits)) => {
+                format!("{} {}", timestamp(self.zone().local(*instant), *digits), self.zone())
+            }
+            (Self::Integer(picos), Type::Time(digits)) => time(*picos, *digits),
+            (Self::Integer(picos) | Self::Zoned(picos, _), Type::TimeTz(digits)) => {
+                let local = picos + self.zone().offset_at(0) * PICOS_PER_MICRO;
+                time(local.rem_euclid(PICOS_PER_DAY), *digits) + &self.zone().offset_text(0)
             }
             (Self::Integer(millis), Type::IntervalDay) => day_interval(*millis),
             (Self::Integer(months), Type::IntervalYear) => {
                 format!("{}{}-{}", sign(*months < 0), months.abs() / 12, months.abs() % 12)
             }
-            (Self::Integer(value), _) => value.to_string(),
+            (Self::Integer(value) | Self::Zoned(value, _), _) => value.to_string(),
             (Self::Float(value), Type::Real) => java_float(*value as f32),
             (Self::Float(value), _) => java_float(*value),
             (Self::Decimal(digits), Type::Decimal { scale, .. }) => decimal(*digits, *scale),
             (Self::Decimal(digits), _) => digits.to_string(),
+            (Self::Text(text), Type::Char(length)) => {
+                text.chars().pad_using(*length as usize, |_| ' ').collect()
+            }
             (Self::Text(text), _) => text.to_string(),
+            (Self::Bytes(bytes), Type::Uuid) => {
+                [0..4, 4..6, 6..8, 8..10, 10..16].map(|group| hex(&bytes[group], "")).join("-")
+            }
+            (Self::Bytes(bytes), _) => hex(bytes, " "),
+            (Self::List(entries), Type::Map(_)) => {
+                let entries = entries.iter().filter_map(Self::as_list).map(|entry| {
+                    entry.iter().zip(ty.parts()).map(|(part, ty)| part.to_text(ty)).join("=")
+                });
+                format!("{{{}}}", entries.format(", "))
+            }
             (Self::List(fields), Type::Row(types)) => {
                 let fields = fields.iter().zip(types.fields()).map(|(field, (name, ty))| {
                     name.map(|name| format!("{name}=")).unwrap_or_default() + &field.to_text(ty)
@@ -41,6 +62,18 @@ impl Value {
             }
         }
     }
+}
+
+pub fn hex(bytes: &[u8], separator: &str) -> String {
+    format!("{:02x}", bytes.iter().format(separator))
+}
+
+fn time(picos: i64, digits: u8) -> String {
+    let (seconds, fraction) = (picos / 1_000_000_000_000, picos % 1_000_000_000_000);
+    let (hours, minutes) = (seconds / 3600, seconds / 60 % 60);
+    let mut text = format!("{hours:02}:{minutes:02}:{:02}.{fraction:012}", seconds % 60);
+    text.truncate(8 + usize::from(digits.min(1) + digits));
+    text
 }
 
 fn sign(negative: bool) -> &'static str {

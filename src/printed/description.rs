@@ -23,9 +23,6 @@ pub const STATISTICS_HEADER: [&str; 7] = [
     "high_value",
 ];
 
-/// What a varchar takes in Trino beyond a null flag and its text.
-const OFFSET_BYTES: f64 = 4.0;
-
 pub struct TableDescription {
     pub columns: Vec<Column>,
     pub statistics: TableStatistics,
@@ -126,20 +123,11 @@ impl TableDescription {
             let column =
                 Column { name: name.to_lowercase(), ty: ty.clone().unwrap_or(Type::VARCHAR) };
             let row = rows.get(&Some(&column.name));
-            let mut figures =
-                row.map_or(Ok(ColumnStatistics::UNKNOWN), |row| row.figures(&column))?;
+            let figures = row.map_or(Ok(ColumnStatistics::UNKNOWN), |row| row.figures(&column))?;
             if ty.is_none() {
                 table.notes.push(format!(
                     "joinlab has no type {type_name}, so '{name}' is planned as a varchar of its size"
                 ));
-                if let Some(width) = fixed_width(type_name) {
-                    // A varchar's size counts only beside a null fraction, or a distinct count.
-                    if figures.distinct.is_nan() {
-                        figures.null_fraction = figures.null_fraction.max(0.0);
-                    }
-                    let values = row_count * (1.0 - figures.null_fraction.max(0.0));
-                    figures.data_size = values * (width - OFFSET_BYTES);
-                }
             }
             table.columns.push(column);
             table.statistics.columns.push(figures);
@@ -188,15 +176,6 @@ fn nearest_type(type_name: &str) -> Option<Type> {
     } else {
         Type::Timestamp(6)
     })
-}
-
-/// For the types that we lack and SHOW STATS gives no size for.
-fn fixed_width(type_name: &str) -> Option<f64> {
-    match base_of_type(type_name).as_str() {
-        "uuid" | "ipaddress" => Some(16.0),
-        "time" => Some(8.0),
-        _ => None,
-    }
 }
 
 pub fn invalid<T>(message: String) -> Result<T> {

@@ -23,6 +23,7 @@ pub fn check_runs_on_server(sql: &str) -> Result<()> {
             Err(needs_simulator(&name.to_lowercase()))
         }
         ["IMPORT", ..] => Err(needs_simulator("IMPORT TABLE")),
+        ["LOAD", ..] => Err(needs_simulator("LOAD TABLE")),
         ["CALL", ref name @ ..] if name.contains(&"SET_STATS") => Err(needs_simulator("set_stats")),
         _ => Ok(()),
     }

@@ -15,10 +15,17 @@ impl Backend for Session {
         let last_depth = if self.notices_new_plans { self.last_query_depth() } else { 0 };
         let depth = self.view_depths.depth_of(sql).max(last_depth);
         self.catalog.begin_query(sql, self.control.now(), self.properties.worker_count);
-        let status = self.on_threads(depth, |it| it.dispatch(parse_statement(sql)?, sink));
+        let status = self.on_threads(depth, |session| {
+            let mut statement = parse_statement(sql)?;
+            let settings = statement.take_settings();
+            let status = session.under(&settings, sink, |it, sink| it.dispatch(statement, sink));
+            // A report would run the query without them.
+            session.last_query.take_if(|_| !settings.is_empty());
+            status
+        });
         self.catalog.end_query(self.control.now(), status.as_ref().err());
         let notices = self.control.take_notices();
-        status.inspect(|_| notices.into_iter().for_each(|notice| sink.notice(notice)))
+        status.inspect(|_| notices.iter().for_each(|notice| sink.notice(notice)))
     }
 
     fn schema(&self) -> Option<&str> {
@@ -84,6 +91,14 @@ impl Session {
                 self.import(table.as_ref(), &files, sink)?;
                 Ok(done(if table.is_some() { "IMPORT TABLE" } else { "IMPORT TABLES" }))
             }
+            #[cfg(feature = "load")]
+            Statement::Load { table, path, options } => {
+                self.load(&table, &path, &options).map(|rows| counted("LOAD TABLE", rows))
+            }
+            #[cfg(not(feature = "load"))]
+            Statement::Load { .. } => Err(ErrorKind::NotSupported.because(
+                "LOAD TABLE is not supported: joinlab was built without its feature 'load'",
+            )),
             Statement::ShowCreate { object, name } => {
                 self.show_create(object, &name, sink).map(answered)
             }

@@ -8,6 +8,8 @@ mod dispatch;
 mod import;
 mod library;
 mod listings;
+#[cfg(feature = "load")]
+mod load;
 mod mirror;
 mod options;
 mod output;
@@ -21,6 +23,7 @@ mod tables;
 mod trace;
 mod trial;
 mod view_depths;
+mod writes;
 
 pub use compare::{Measurement, Variants};
 pub use diagnose::{diagnose, diagnosis_report};

@@ -107,12 +107,23 @@ impl Session {
                 let plan = self.optimize(bound, properties)?;
                 self.explainer(&plan, properties).logical(format.into())
             }
-            ExplainForm::Analyze => {
+            ExplainForm::Io => {
+                let plan = self.optimize(bound, properties)?;
+                let written =
+                    query.write.as_ref().map(|it| self.table_name(it.table())).transpose()?;
+                self.explainer(&plan, properties).inputs_and_output(written.as_ref())
+            }
+            ExplainForm::Analyze | ExplainForm::AnalyzeVerbose => {
                 let discard = &mut |_| Ok(ControlFlow::Continue(()));
                 let (plan, metrics) = self.run_in_detail(bound.clone(), Detail::Full, discard)?;
                 sink.figures(Figures::of(&metrics, properties));
                 let assessment = self.assess_run(&bound, &plan, &metrics, sink)?;
-                self.explainer(&plan, properties).analyzed(&metrics, &assessment)?
+                let explainer = self.explainer(&plan, properties);
+                let mut text = explainer.analyzed(&metrics, &assessment)?;
+                if form == ExplainForm::AnalyzeVerbose {
+                    text += &explainer.by_worker(&metrics)?;
+                }
+                text
             }
             ExplainForm::Why | ExplainForm::WhyAsJson => {
                 self.explain_why(&bound, form == ExplainForm::WhyAsJson)?.1
@@ -123,6 +134,10 @@ impl Session {
 
     /// Binds a query, and takes it for the last one if it reads a table.
     pub(super) fn bind_and_remember(&mut self, query: &Query) -> Result<BoundQuery> {
+        if let Some(write) = &query.write {
+            (self.last_query, self.last_diagnosed) = (None, None);
+            return self.bind_write(write);
+        }
         let bound = BoundQuery::new(query.tree()?, self.binder())?;
         if bound.plan.tables().next().is_some() {
             let (text, namespace) = (query.text.clone(), self.namespace.clone());

@@ -1,5 +1,6 @@
 //! SET SESSION, RESET SESSION and USE.
 
+use itertools::Itertools;
 use sqlparser::ast;
 
 use super::Session;
@@ -9,7 +10,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::functions::{common_type, evaluate_constant};
 use crate::plan::{Expr, Type, Value};
 use crate::properties::Declaration;
-use crate::sql::{Name, bare, start_of};
+use crate::sql::{Argument, Name, bare, start_of};
 
 impl Session {
     pub(super) fn set_property(
@@ -24,6 +25,28 @@ impl Session {
             .map_err(|error| error.at(start_of(value)))?;
         declared.notice().inspect(|text| sink.notice(text));
         Ok(())
+    }
+
+    /// Does `work` under the properties of a WITH SESSION.
+    pub(super) fn under<T>(
+        &mut self,
+        settings: &[Argument],
+        sink: &mut dyn Sink,
+        work: impl FnOnce(&mut Self, &mut dyn Sink) -> Result<T>,
+    ) -> Result<T> {
+        if settings.is_empty() {
+            return work(self, sink);
+        }
+        let mut named = settings.iter().filter_map(|it| Some((it.name.as_ref()?, &it.value)));
+        if let Some((name, _)) = named.clone().duplicates_by(|it| it.0.dotted()).next() {
+            let message = format!("Session property {} already set", name.dotted());
+            return Err(ErrorKind::InvalidSessionProperty.because(message).at(name.position));
+        }
+        let before = self.properties.clone();
+        let outcome = named.try_for_each(|(name, value)| self.set_property(name, value, sink));
+        let outcome = outcome.and_then(|()| work(self, sink));
+        self.properties = before;
+        outcome
     }
 
     pub(super) fn reset_property(&mut self, name: &Name) -> Result<()> {

@@ -76,6 +76,7 @@ fn create_view(name: &TableName, view: &View) -> String {
 fn type_text(ty: &Type) -> String {
     match ty {
         Type::Array(element) => format!("array({})", type_text(element)),
+        Type::Map(_) => format!("map({})", ty.parts().iter().map(type_text).format(", ")),
         Type::Row(row) => {
             let fields = row.fields().map(|(name, ty)| {
                 name.map(|name| quoted_if_need_be(name) + " ").unwrap_or_default() + &type_text(ty)

@@ -59,7 +59,7 @@ impl Session {
                 (columns, with_data.then_some((query, bound)))
             }
         };
-        let (table, replace) = (self.table_name(name)?, *on_conflict == OnConflict::Replace);
+        let (table, replace) = (self.table_name(name)?, *on_conflict != OnConflict::Fail);
         let details =
             self.details_of(definition, &table.catalog).map_err(|e| e.at(name.position))?;
         let table = self.catalog.new_table(&table, columns.clone(), details, replace);

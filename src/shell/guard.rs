@@ -168,7 +168,11 @@ pub fn guarded_figures(
 ) -> Vec<NamedFigures> {
     let explained = runner.control.run(depth_of(&step.sql), || {
         Ok(match parse_statement(&step.sql)? {
-            Statement::Explain { form, query } if form != ExplainForm::Analyze => Some(query.text),
+            Statement::Explain { form, query }
+                if !matches!(form, ExplainForm::Analyze | ExplainForm::AnalyzeVerbose) =>
+            {
+                Some(query.text)
+            }
             _ => None,
         })
     });

@@ -157,16 +157,35 @@ impl<'a> StatementParser<'a> {
         parse_query(&mut self.parser)
     }
 
-    /// All the rest of the statement, as a query.
-    pub fn final_query(&mut self) -> Query {
+    /// The text from here on.
+    pub fn rest(&self) -> String {
         let Position { line, column } = self.position();
         let lines = self.text.split_inclusive('\n').skip(line as usize - 1);
-        let text = lines.flat_map(str::chars).skip(column as usize - 1).collect();
+        lines.flat_map(str::chars).skip(column as usize - 1).collect()
+    }
+
+    /// All the rest of the statement, as a query.
+    pub fn final_query(&mut self) -> Query {
+        let text = self.rest();
         let tree = self.query().and_then(|tree| self.end().map(|()| tree));
         while *self.token(0) != Token::EOF {
             self.parser.advance_token();
         }
-        Query { text, tree }
+        Query { text, tree, session: Vec::new(), write: None }
+    }
+
+    /// The same where the query is the whole statement, and so may begin with WITH SESSION.
+    pub fn root_query(&mut self) -> Result<Query> {
+        let property = |cursor: &mut Self| {
+            let name = Some(cursor.name()?);
+            cursor.expect_token(&Token::Eq)?;
+            Ok(Argument { name, value: cursor.expression()? })
+        };
+        let text = self.rest();
+        let has_session =
+            matches!(self.token(3), Token::Eq | Token::Period) && self.accept("WITH SESSION");
+        let session = if has_session { self.list(property)? } else { Vec::new() };
+        Ok(Query { text, session, ..self.final_query() })
     }
 
     pub fn end(&mut self) -> Result<()> {

@@ -2,11 +2,12 @@
 
 use sqlparser::tokenizer::Token;
 
+use super::changes::{delete, merge, update};
 use super::cursor::StatementParser;
 use super::definitions::{alter, create, drop, show_create};
 use super::{
     Argument, Diagnosed, ExplainForm, ExplainFormat, Like, Listing, Name, Query, Statement,
-    StatsSubject, Sweep,
+    StatsSubject, Sweep, Write,
 };
 use crate::error::{ErrorKind, Result};
 
@@ -31,6 +32,7 @@ const PRODUCTIONS: &[(&str, Production)] = &[
     }),
     ("IMPORT", import),
     ("INSERT", insert),
+    ("LOAD", load),
     ("RESET", reset),
     ("SET", set),
     ("SHOW", show),
@@ -66,7 +68,7 @@ pub fn parse_statement(text: &str) -> Result<Statement> {
     cursor.refuse("", UNSUPPORTED)?;
     let statement = match PRODUCTIONS.iter().find(|(start, _)| cursor.accept(start)) {
         Some((_, production)) => production(&mut cursor)?,
-        None if starts_query(&cursor) => Statement::Query(cursor.final_query()),
+        None if starts_query(&cursor) => Statement::Query(cursor.root_query()?),
         None => {
             let starts = PRODUCTIONS.iter().map(|(start, _)| start).chain(QUERY_STARTS);
             let typed = cursor.token(0).to_string();
@@ -94,8 +96,7 @@ fn refuse_other_statements(cursor: &mut StatementParser<'_>, statement: &str) ->
 
 fn explain(cursor: &mut StatementParser<'_>) -> Result<Statement> {
     let form = if cursor.accept("ANALYZE") {
-        cursor.refuse("EXPLAIN ANALYZE ", &["VERBOSE"])?;
-        ExplainForm::Analyze
+        if cursor.accept("VERBOSE") { ExplainForm::AnalyzeVerbose } else { ExplainForm::Analyze }
     } else if cursor.accept("WHY") {
         if is_json(cursor)? { ExplainForm::WhyAsJson } else { ExplainForm::Why }
     } else if *cursor.token(0) == Token::LParen
@@ -105,8 +106,40 @@ fn explain(cursor: &mut StatementParser<'_>) -> Result<Statement> {
     } else {
         ExplainForm::Distributed(ExplainFormat::Text)
     };
-    refuse_other_statements(cursor, "EXPLAIN")?;
-    Ok(Statement::Explain { form, query: cursor.final_query() })
+    if matches!(form, ExplainForm::Analyze | ExplainForm::AnalyzeVerbose) {
+        refuse_other_statements(cursor, "EXPLAIN ANALYZE")?;
+    }
+    Ok(Statement::Explain { form, query: planned(cursor, "EXPLAIN")? })
+}
+
+/// What follows a statement that only plans: a query, or a write.
+fn planned(cursor: &mut StatementParser<'_>, statement: &str) -> Result<Query> {
+    let (text, position) = (cursor.rest(), cursor.position());
+    let refusal = |what: &str| ErrorKind::NotSupported.because(what).at(position);
+    let write = if cursor.accept("INSERT") {
+        cursor.expect("INTO")?;
+        Write::Insert {
+            table: cursor.name()?,
+            columns: cursor.column_names()?,
+            query: cursor.query()?,
+        }
+    } else if cursor.accept("CREATE") {
+        let Statement::CreateTable(definition) = create(cursor)? else {
+            return Err(refusal(&format!("{statement} takes no CREATE but CREATE TABLE AS")));
+        };
+        Write::Create(definition)
+    } else if cursor.accept("MERGE") {
+        Write::Change(merge(cursor)?.into())
+    } else if cursor.accept("UPDATE") {
+        Write::Change(update(cursor)?.into())
+    } else if cursor.accept("DELETE") {
+        Write::Change(delete(cursor)?.into())
+    } else {
+        refuse_other_statements(cursor, statement)?;
+        return cursor.root_query();
+    };
+    let tree = Err(refusal("A write can be planned only on joinlab's own tables; give its query"));
+    Ok(Query { text, tree, session: Vec::new(), write: Some(Box::new(write)) })
 }
 
 /// Reads `(FORMAT TEXT)` or `(FORMAT JSON)`, if it is there.
@@ -134,6 +167,7 @@ fn explain_options(cursor: &mut StatementParser<'_>) -> Result<ExplainForm> {
     type Form = fn(ExplainFormat) -> ExplainForm;
     const TYPES: &[(&str, Form)] = &[
         ("DISTRIBUTED", ExplainForm::Distributed),
+        ("IO", |_| ExplainForm::Io),
         ("LOGICAL", ExplainForm::Logical),
         ("VALIDATE", |_| ExplainForm::Validate),
     ];
@@ -143,7 +177,6 @@ fn explain_options(cursor: &mut StatementParser<'_>) -> Result<ExplainForm> {
         if cursor.one_of(&[("FORMAT", true), ("TYPE", false)])? {
             format.get_or_insert(cursor.one_of(FORMATS)?);
         } else {
-            cursor.refuse("EXPLAIN with TYPE ", &["IO"])?;
             form.get_or_insert(cursor.one_of(TYPES)?);
         }
         if !cursor.parser.consume_token(&Token::Comma) {
@@ -165,8 +198,10 @@ fn swept(cursor: &mut StatementParser<'_>, statement: &str) -> Result<(Option<Sw
         && matches!(cursor.token(1), Token::Word(_))
         && !QUERY_STARTS.iter().any(|word| cursor.is_keyword(1, word));
     let sweep = sweeps.then(|| cursor.parenthesized(sweep)).transpose()?;
-    refuse_other_statements(cursor, statement)?;
-    Ok((sweep, cursor.final_query()))
+    if statement == "COMPARE" {
+        refuse_other_statements(cursor, statement)?;
+    }
+    Ok((sweep, planned(cursor, statement)?))
 }
 
 fn set(cursor: &mut StatementParser<'_>) -> Result<Statement> {
@@ -263,4 +298,11 @@ fn import(cursor: &mut StatementParser<'_>) -> Result<Statement> {
     let table = is_one.then(|| cursor.name()).transpose()?;
     cursor.expect("FROM")?;
     Ok(Statement::Import { table, files: cursor.list(StatementParser::string)? })
+}
+
+fn load(cursor: &mut StatementParser<'_>) -> Result<Statement> {
+    cursor.expect("TABLE")?;
+    let table = cursor.name()?;
+    cursor.expect("FROM")?;
+    Ok(Statement::Load { table, path: cursor.string()?, options: cursor.with_properties()? })
 }

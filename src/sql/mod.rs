@@ -1,5 +1,6 @@
 //! Text to statements.
 
+mod changes;
 mod cursor;
 mod definitions;
 mod depth;

@@ -76,6 +76,12 @@ pub enum Statement {
         columns: Option<Vec<Name>>,
         query: Query,
     },
+    /// `LOAD TABLE name FROM 'path' WITH (...)`: the rows of CSV or Parquet.
+    Load {
+        table: Name,
+        path: String,
+        options: Vec<Argument>,
+    },
     /// `IMPORT TABLE name FROM 'file', ...`: a table made from what Trino has printed of it.
     /// `IMPORT TABLES` has no name, and makes all that the files describe.
     Import {
@@ -84,11 +90,65 @@ pub enum Statement {
     },
 }
 
+impl Statement {
+    /// The properties that WITH SESSION sets for this statement alone.
+    pub fn take_settings(&mut self) -> Vec<Argument> {
+        match self {
+            Self::Query(query)
+            | Self::Explain { query, .. }
+            | Self::Compare { query, .. }
+            | Self::Forecast { query, .. } => std::mem::take(&mut query.session),
+            _ => Vec::new(),
+        }
+    }
+}
+
 /// The query that ends a statement.
 pub struct Query {
     pub text: String,
     /// A failure is kept for later, since a real server may know syntax that we do not.
     pub(super) tree: Result<Box<ast::Query>>,
+    /// The properties of WITH SESSION.
+    pub session: Vec<Argument>,
+    /// What stands in the query's place, where EXPLAIN is given a write.
+    pub write: Option<Box<Write>>,
+}
+
+pub enum Write {
+    Insert { table: Name, columns: Option<Vec<Name>>, query: Box<ast::Query> },
+    Create(TableDefinition),
+    Change(Box<Change>),
+}
+
+impl Write {
+    pub fn table(&self) -> &Name {
+        match self {
+            Self::Insert { table, .. } => table,
+            Self::Change(change) => &change.table,
+            Self::Create(definition) => &definition.name,
+        }
+    }
+}
+
+/// MERGE. An UPDATE or a DELETE is one with no source, and a single case.
+pub struct Change {
+    pub table: Name,
+    pub alias: Option<Name>,
+    pub source: Option<ast::TableWithJoins>,
+    /// After ON or WHERE.
+    pub condition: Option<ast::Expr>,
+    /// Each with its own condition, if it has one.
+    pub cases: Vec<(Option<ast::Expr>, ChangeAction)>,
+}
+
+pub enum ChangeAction {
+    Update(Vec<(Name, ast::Expr)>),
+    Delete,
+    /// For the rows of the source that match none of the table.
+    Insert {
+        columns: Option<Vec<Name>>,
+        values: Vec<ast::Expr>,
+    },
 }
 
 impl Query {
@@ -115,7 +175,9 @@ pub enum ExplainForm {
     Distributed(ExplainFormat),
     Logical(ExplainFormat),
     Validate,
+    Io,
     Analyze,
+    AnalyzeVerbose,
     Why,
     WhyAsJson,
 }

@@ -69,18 +69,26 @@ SELECT 1 FROM nation JOIN region;
 
 -- What only Trino has is refused by name.
 USE tpch.tiny;
-SELECT * FROM region TABLESAMPLE SYSTEM (5);
---> Query failed (NOT_SUPPORTED): line 1:15: TABLESAMPLE is not supported
-SELECT now() AT TIME ZONE 'UTC';
---> Query failed (NOT_SUPPORTED): line 1:8: AT TIME ZONE is not supported
-SELECT CAST('a' AS char(2));
---> Query failed (NOT_SUPPORTED): line 1:8: The type char is not supported
-SELECT CAST(NULL AS row(a integer));
---> Query failed (NOT_SUPPORTED): line 1:8: The type row is not supported
-SELECT TIME '10:00';
---> Query failed (NOT_SUPPORTED): line 1:8: The type time is not supported
-SELECT transform(ARRAY[1], x -> x);
---> Query failed (NOT_SUPPORTED): line 1:30: Lambda expressions are not supported
+SELECT * FROM region MATCH_RECOGNIZE (PATTERN (a{2,3} | b) DEFINE a AS true);
+--> Query failed (NOT_SUPPORTED): line 1:22: MATCH_RECOGNIZE is not supported
+WITH FUNCTION f(x bigint) RETURNS bigint RETURN x SELECT f(1);
+--> Query failed (NOT_SUPPORTED): line 1:1: WITH FUNCTION is not supported
+SELECT * FROM TABLE(sequence(start => 1, stop => 3));
+--> Query failed (NOT_SUPPORTED): line 1:1: A table function is not supported
+SELECT * FROM JSON_TABLE('[]', 'lax $' COLUMNS (a bigint));
+--> Query failed (NOT_SUPPORTED): line 1:15: JSON_TABLE is not supported
+SELECT * FROM region FOR VERSION AS OF 1;
+--> Query failed (NOT_SUPPORTED): line 1:22: FOR VERSION AS OF or FOR TIMESTAMP AS OF is not supported
+SELECT TIMESTAMP '2020-01-01 00:00:00.123456789';
+--> Query failed (NOT_SUPPORTED): line 1:8: A timestamp with more than 6 fractional digits is not supported
+SELECT json_value('{"a": 1}', 'lax $.a' RETURNING bigint DEFAULT 0 ON EMPTY);
+--> Query failed (NOT_SUPPORTED): Trino has json_value(varchar(8), varchar(7), integer), but joinlab does not run it. EXPLAIN and EXPLAIN WHY work
+SELECT json_object(KEY 'a' VALUE 1, 'b' : 2 ABSENT ON NULL);
+--> Query failed (NOT_SUPPORTED): Trino has json_object(varchar(1), integer, varchar(1), integer), but joinlab does not run it. EXPLAIN and EXPLAIN WHY work
+SELECT reduce_agg(regionkey, 0, (s, x) -> s + x, (a, b) -> a + b) FROM region;
+--> Query failed (NOT_SUPPORTED): Trino has reduce_agg(bigint, bigint, function(bigint,bigint,bigint), function(bigint,bigint,bigint)), but joinlab does not run it. EXPLAIN and EXPLAIN WHY work
+SELECT IPADDRESS '10.0.0.1';
+--> Query failed (NOT_SUPPORTED): line 1:8: Trino has the type ipaddress, but joinlab has no values of it
 
 -- A correlation that no join can express is refused.
 SELECT (SELECT count(*) FROM region r FULL JOIN nation m ON m.regionkey = n.regionkey) FROM nation n;

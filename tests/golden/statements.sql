@@ -76,10 +76,8 @@ CREATE MATERIALIZED VIEW v AS SELECT 1 AS x;
 CREATE TABLE t (x bigint NOT NULL);
 ALTER TABLE nation ADD COLUMN x bigint;
 --> Query failed (NOT_SUPPORTED): line 1:20: ALTER TABLE ... ADD is not supported
-EXPLAIN (TYPE IO) SELECT 1;
---> Query failed (NOT_SUPPORTED): line 1:15: EXPLAIN with TYPE IO is not supported
 EXPLAIN ANALYZE INSERT INTO region TABLE region;
---> Query failed (NOT_SUPPORTED): line 1:17: EXPLAIN takes only a query, not INSERT
+--> Query failed (NOT_SUPPORTED): line 1:17: EXPLAIN ANALYZE takes only a query, not INSERT
 
 -- ANALYZE says where Trino would keep nothing of it.
 ANALYZE tpch.sf100.region WITH (columns = ARRAY['name']);

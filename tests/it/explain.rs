@@ -243,3 +243,11 @@ fn deeply_nested_queries_are_explained() {
     )));
     assert!(text.contains("tpch.sf100.customer"), "{text}");
 }
+
+#[test]
+fn verbose_shows_each_workers_rows() {
+    let text = Lab::tiny().row("EXPLAIN ANALYZE VERBOSE SELECT name FROM nation");
+    let rows = text.rsplit_once("Output rows: ").expect(&text).1.trim().split(" | ");
+    let rows = rows.map(|count| count.parse::<u64>().unwrap()).collect_vec();
+    assert_eq!((rows.len(), rows.iter().sum()), (4, 25));
+}

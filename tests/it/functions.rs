@@ -125,9 +125,40 @@ fn what_cannot_be_answered_as_trino_would_is_refused() {
         "regexp_like('ab', 'a(?=b)')",
         r"regexp_like('aa', '(a)\1')",
         "regexp_like('aa', 'a++a')",
-        "CAST('2020-01-01 10:00:00 +03:00' AS timestamp with time zone)",
+        "format_datetime(TIMESTAMP '2020-01-01 10:00:00 Asia/Tokyo', 'z')",
     ] {
         assert_eq!(lab.error_name(&format!("SELECT {call}")), "NOT_SUPPORTED", "{call}");
+    }
+}
+
+#[test]
+fn every_function_of_trinos_can_be_planned() {
+    let mut lab = Lab::tiny();
+    let variable = regex::Regex::new(r"\b[a-zA-Z][0-9]?\b").unwrap();
+    let argument = |ty: &str| {
+        if let Some(parts) = ty.strip_prefix("function(") {
+            let names = (0..parts.matches(',').count()).map(|at| format!("p{at}")).join(", ");
+            return format!("({names}) -> NULL");
+        }
+        let concrete = match ty.split('(').next().unwrap() {
+            "unknown" => return "NULL".to_owned(),
+            "varchar" | "joniregexp" | "jsonpath" | "codepoints" => "varchar(1)".to_owned(),
+            "decimal" => "decimal(5,2)".to_owned(),
+            _ => ty.replace("(p)", "(3)").replace("(x)", "(3)").replace("(y)", "(3)"),
+        };
+        format!("CAST(NULL AS {})", variable.replace_all(&concrete, "bigint"))
+    };
+    for line in include_str!("../../src/functions/trino_signatures.tsv").lines() {
+        let [name, _, params, kind, _] = line.split('\t').collect_array().unwrap();
+        let mut args = params.split(", ").filter(|it| !it.is_empty()).map(argument).collect_vec();
+        // SHOW FUNCTIONS lists a repeated parameter once, and these few with a syntax of their own.
+        match name {
+            "concat" | "map_concat" if args.len() == 1 => args.push(args[0].clone()),
+            "listagg" | "current_date" | "normalize" => continue,
+            _ => {}
+        }
+        let over = if kind == "window" { "OVER (ORDER BY 1)" } else { "" };
+        lab.run(&format!("EXPLAIN (TYPE VALIDATE) SELECT {name}({}) {over}", args.join(", ")));
     }
 }
 
@@ -148,6 +179,7 @@ fn a_function_asks_for_room_before_it_builds_something_huge() {
         "length(lpad(clerk, 500000000, 'x'))",
         "cardinality(if(custkey % 2 = 0, sequence(1, 10000), sequence(2, 10000)))",
         "cardinality(array_agg(clerk) OVER ())",
+        "cardinality(transform(sequence(1, 10000), x -> x + custkey))",
     ] {
         let flags = ["--scale", "0.01", "--workers", "1", "--max-memory", "100MB"];
         let ran = joinlab(&flags, format!("SELECT max(n) FROM (SELECT {huge} AS n FROM orders)"));

@@ -84,7 +84,7 @@ fn every_format_of_the_cli_gives_the_same_table() {
                 "amount, NULL, 980000.0, 0.0, NULL, -20.5, 1.25E7",
                 "paid_on, NULL, 2192.0, 0.0, NULL, 2019-01-01, 2024-12-31",
                 "note, 8.0E10, 5000.0, 0.5, NULL, NULL, NULL",
-                "token, 4.8E10, NULL, 0.0, NULL, NULL, NULL",
+                "token, NULL, NULL, NULL, NULL, NULL, NULL",
                 "NULL, NULL, NULL, NULL, 4.0E9, NULL, NULL",
             ],
             "{texts:?}"

@@ -20,6 +20,7 @@ mod lab;
 mod language;
 mod lessons;
 mod limits;
+mod load;
 mod mutation;
 mod nested_loop;
 mod parsers;

@@ -8,7 +8,7 @@ use crate::connector::batches::Batches;
 use crate::connector::tpch::Generator;
 use crate::control::Control;
 use crate::error::Result;
-use crate::plan::{Column, TableHandle, TableReader, Value};
+use crate::plan::{Column, TableHandle, TableReader, Value, in_utc};
 
 /// The TPC-H rows that the table began with, if any, and then those written to it.
 #[derive(Clone, Default)]
@@ -50,6 +50,10 @@ impl TableHandle for MemoryTable {
 
     fn may_hold_null(&self, column: usize) -> bool {
         self.written.iter().any(|batch| batch.columns[column].null_count() > 0)
+    }
+
+    fn is_in_utc(&self, column: usize) -> bool {
+        self.written.iter().all(|batch| *in_utc(&batch.columns[column]) == *batch.columns[column])
     }
 
     fn reader(&self, columns: &[usize], control: &Control) -> Result<Option<Box<dyn TableReader>>> {

@@ -176,6 +176,14 @@ pub fn hive_type(ty: &Type) -> String {
         Type::Varchar(None) => "string".to_owned(),
         Type::Timestamp(_) => "timestamp".to_owned(),
         Type::Array(element) => format!("array<{}>", hive_type(element)),
+        Type::Varbinary => "binary".to_owned(),
+        Type::Map(_) => format!("map<{}>", ty.parts().iter().map(hive_type).format(",")),
+        Type::Row(row) => {
+            let fields = row
+                .fields()
+                .map(|(name, ty)| format!("{}:{}", name.unwrap_or_default(), hive_type(ty)));
+            format!("struct<{}>", fields.format(","))
+        }
         other => other.to_string(),
     }
 }
@@ -194,7 +202,7 @@ pub fn hive_buckets(keys: &Batch, version: u8, count: u32) -> Result<Vec<u32>> {
 /// The first version is Java's `hashCode`, so an integer is its own hash. Keys that all end alike,
 /// as TPC-H's order keys do, then fill the buckets unevenly.
 fn hive_hashes(column: &ArrayRef, version: u8) -> Result<Vec<i32>> {
-    let is_text = column.as_string_view_opt().is_some();
+    let is_text = column.as_string_view_opt().is_some() || column.as_binary_view_opt().is_some();
     let is_number = !is_text && !matches!(column.data_type(), DataType::Decimal128(..));
     map_bytes(column, |bytes| {
         let mut word = [0; 8];

@@ -113,6 +113,7 @@ impl Warehouse {
     fn stored_type(self, ty: &Type) -> Result<Type> {
         Ok(match (self, ty) {
             (_, Type::Array(element)) => Type::Array(self.stored_type(element)?.into()),
+            (_, Type::Map(entry)) => Type::Map(self.stored_type(entry)?.into()),
             (_, Type::Row(row)) => {
                 let field = |(name, ty): (Option<&str>, _)| {
                     Ok((name.map(str::to_owned), self.stored_type(ty)?))
@@ -120,10 +121,19 @@ impl Warehouse {
                 Type::Row(RowType::named(row.fields().map(field).collect::<Result<Vec<_>>>()?))
             }
             (Self::Iceberg, Type::TinyInt | Type::SmallInt) => Type::Integer,
-            (Self::Iceberg, Type::Varchar(_)) => Type::VARCHAR,
+            (Self::Iceberg, Type::Varchar(_) | Type::Char(_)) => Type::VARCHAR,
+            (Self::Iceberg, Type::Time(_)) => Type::Time(6),
             (Self::Iceberg, Type::Timestamp(_)) => Type::Timestamp(6),
             (Self::Iceberg, Type::TimestampTz(_)) => Type::TimestampTz(6),
-            (_, Type::IntervalDay | Type::IntervalYear) | (Self::Hive, Type::TimestampTz(_)) => {
+            (
+                _,
+                Type::IntervalDay
+                | Type::IntervalYear
+                | Type::Json
+                | Type::TimeTz(_)
+                | Type::Opaque(_),
+            )
+            | (Self::Hive, Type::TimestampTz(_) | Type::Time(_) | Type::Uuid) => {
                 let message = format!("Type not supported for {}: {ty}", self.name());
                 return Err(ErrorKind::NotSupported.because(message));
             }

@@ -42,11 +42,13 @@ impl ColumnSummary {
         let nulls: usize = arrays.iter().map(|array| array.null_count()).sum();
         let values = arrays.iter().map(|array| array.len()).sum::<usize>() - nulls;
         let texts = arrays.iter().filter_map(|array| array.as_string_view_opt()).flatten();
+        let binaries = arrays.iter().filter_map(|array| array.as_binary_view_opt()).flatten();
+        let texts = texts.flatten().map(str::as_bytes).chain(binaries.flatten());
         let is_ordered =
             |value: &Value| !value.is_null() && !value.as_float().is_some_and(f64::is_nan);
         let bounds = (aggregate("min")?, aggregate("max")?);
         let distinct = aggregate("approx_distinct")?.as_integer().unwrap_or(0) as u64;
-        let (distinct, texts) = (distinct.min(values as u64), texts.flatten());
+        let distinct = distinct.min(values as u64);
         let bytes = texts.clone().map(|text| text.len() as u64).sum();
         Ok(Some(Self {
             nulls: nulls as u64,
@@ -61,7 +63,7 @@ impl ColumnSummary {
 /// Parquet stores each distinct value once if that is shorter, and a row then takes only the bits of
 /// its value's number. How well the text compresses is found by trying the start of it.
 fn stored_bytes<'a>(
-    texts: impl Iterator<Item = &'a str>,
+    texts: impl Iterator<Item = &'a [u8]>,
     count: f64,
     distinct: f64,
     bytes: f64,
@@ -70,7 +72,8 @@ fn stored_bytes<'a>(
     const SAMPLE_VALUES: usize = 2000;
     const SAMPLE_BYTES: usize = 1 << 16;
     let sample = texts.take(SAMPLE_VALUES).unique();
-    let sample = sample.flat_map(|text| text.bytes().chain([text.len() as u8])).take(SAMPLE_BYTES);
+    let sample =
+        sample.flat_map(|text| text.iter().copied().chain([text.len() as u8])).take(SAMPLE_BYTES);
     let sample = sample.collect_vec();
     if sample.is_empty() {
         return PAGE_HEADERS;

@@ -18,7 +18,7 @@ use crate::control::Control;
 use crate::error::Result;
 use crate::plan::{
     AbsorbedFilter, BucketFunction, Column, Domain, OfferedFilter, Pruning, TableDetails,
-    TableHandle, TableName, TableReader, TableStatistics, Value,
+    TableHandle, TableName, TableReader, TableStatistics, Value, in_utc,
 };
 
 #[derive(Clone)]
@@ -223,6 +223,10 @@ impl TableHandle for WarehouseTable {
         if self.origin == Origin::Imported {
             return Ok(None);
         }
+        // Neither format stores a zone.
+        let without_zones =
+            |it: &Batch| Batch::new(it.columns.iter().map(in_utc).collect(), it.rows);
+        let rows = rows.iter().map(without_zones).collect();
         let mut files = divide(rows, &self.columns, &self.layout, control)?;
         if self.origin == Origin::Written {
             control.expect_work(files.iter().filter_map(|file| file.rows).sum());

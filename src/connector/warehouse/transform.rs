@@ -11,7 +11,7 @@ use arrow::datatypes::{DataType, Decimal128Type, Float32Type, Float64Type, Int64
 use chrono::{Datelike, NaiveDate};
 
 use crate::error::Result;
-use crate::plan::{Type, Value};
+use crate::plan::{Type, Value, Zone, ZonedType};
 
 const MICROS_PER_HOUR: i64 = 3_600_000_000;
 
@@ -38,7 +38,9 @@ impl Transform {
             Self::Identity | Self::Void => !ty.is_nested(),
             Self::Year | Self::Month | Self::Day => has_time || *ty == Type::Date,
             Self::Hour => has_time,
-            Self::Bucket(_) => !ty.is_nested() && !ty.is_floating() && *ty != Type::Boolean,
+            Self::Bucket(_) => {
+                !(ty.is_nested() || ty.is_floating() || ty.is_time() || *ty == Type::Boolean)
+            }
             Self::Truncate(_) => ty.is_varchar() || ty.is_numeric() && !ty.is_floating(),
         }
     }
@@ -123,6 +125,9 @@ impl Transform {
 
 /// Any column that is held as integers, as bigints.
 pub fn integers(column: &ArrayRef) -> Result<Int64Array> {
+    if let Some(zoned) = column.as_primitive_opt::<ZonedType>() {
+        return Ok(zoned.unary(|value| Zone::unpack(value).0));
+    }
     Ok(cast(column, &DataType::Int64)?.as_primitive::<Int64Type>().clone())
 }
 
@@ -130,6 +135,10 @@ pub fn integers(column: &ArrayRef) -> Result<Int64Array> {
 pub fn map_bytes<T>(column: &ArrayRef, map: impl Fn(&[u8]) -> T) -> Result<Vec<T>> {
     Ok(match column.data_type() {
         DataType::Utf8View => column.as_string_view().bytes_iter().map(map).collect(),
+        DataType::BinaryView => column.as_binary_view().bytes_iter().map(map).collect(),
+        DataType::FixedSizeBinary(_) => {
+            column.as_fixed_size_binary().iter().map(|it| map(it.unwrap_or_default())).collect()
+        }
         DataType::Float32 => {
             let values = column.as_primitive::<Float32Type>().values();
             values.iter().map(|value| map(&value.to_le_bytes())).collect()
@@ -146,7 +155,7 @@ pub fn map_bytes<T>(column: &ArrayRef, map: impl Fn(&[u8]) -> T) -> Result<Vec<T
             column.as_primitive::<Decimal128Type>().values().iter().map(shortest).collect()
         }
         held => {
-            let width = held.primitive_width().unwrap_or(1);
+            let width = held.primitive_width().unwrap_or(1).min(8);
             integers(column)?.values().iter().map(|it| map(&it.to_le_bytes()[..width])).collect()
         }
     })

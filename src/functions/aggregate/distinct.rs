@@ -191,7 +191,7 @@ fn index_bits(error: f64) -> Result<u32> {
     Ok(((1.0816 / (error * error)).ceil() as u32).next_power_of_two().ilog2().min(16))
 }
 
-fn hashes(array: &ArrayRef, ty: &Type) -> Vec<u64> {
+pub fn hashes(array: &ArrayRef, ty: &Type) -> Vec<u64> {
     match ty {
         Type::Varchar(_) => {
             array.as_string_view().bytes_iter().map(|text| xxh64(text, 0)).collect()
@@ -210,25 +210,46 @@ fn hash(value: &Value, ty: &Type) -> u64 {
     match (value, ty) {
         (Value::Null, _) => 0,
         (Value::Boolean(value), _) => word((*value).into()),
-        (Value::Integer(micros), Type::TimestampTz(digits)) => {
+        (Value::Integer(micros) | Value::Zoned(micros, _), Type::TimestampTz(digits)) => {
             let (millis, picos) = (micros.div_euclid(1000), micros.rem_euclid(1000) * 1_000_000);
             if *digits <= 3 { word(millis) } else { word(millis) ^ word(picos) }
         }
-        (Value::Integer(value), _) => word(*value),
+        (Value::Integer(value) | Value::Zoned(value, _), _) => word(*value),
+        (Value::Bytes(bytes), Type::Uuid) => {
+            bytes.as_chunks().0.iter().fold(0, |hash, half| hash ^ word(i64::from_le_bytes(*half)))
+        }
+        (Value::Bytes(bytes), _) => xxh64(bytes, 0),
+        (Value::List(entries), Type::Map(_)) => {
+            let of_entry =
+                |entry: &[Value]| hash(&entry[0], &ty.parts()[0]) ^ hash(&entry[1], &ty.parts()[1]);
+            entries.iter().filter_map(Value::as_list).map(of_entry).fold(0, u64::wrapping_add)
+        }
         (Value::Float(value), _) if value.is_nan() => word(f64::NAN.to_bits() as i64),
         (Value::Float(value), Type::Real) => word((((value + 0.0) as f32).to_bits() as i32).into()),
         (Value::Float(value), _) => word((value + 0.0).to_bits() as i64),
         (Value::Decimal(digits), Type::Decimal { precision: ..=18, .. }) => word(*digits as i64),
         (Value::Decimal(digits), _) => word(*digits as i64) ^ word((*digits >> 64) as i64),
         (Value::Text(text), _) => xxh64(text.as_bytes(), 0),
-        (Value::List(fields), Type::Row(types)) => {
-            fields.iter().zip(types.iter()).map(|(field, ty)| hash(field, ty)).fold(1, combine)
-        }
+        (Value::List(fields), Type::Row(types)) => fields
+            .iter()
+            .zip(types.iter())
+            .map(|(field, ty)| field_hash(field, ty))
+            .fold(1, combine),
         (Value::List(elements), _) => {
             let ty = if let Type::Array(element) = ty { element } else { ty };
             elements.iter().map(|element| hash(element, ty)).fold(0, combine)
         }
     }
+}
+
+/// Inside a row, Trino takes a cheaper hash of a number.
+fn field_hash(value: &Value, ty: &Type) -> u64 {
+    let bits = match value {
+        Value::Integer(value) if ty.is_integer() || *ty == Type::Date => *value as u64,
+        Value::Float(value) if *ty == Type::Double && !value.is_nan() => (value + 0.0).to_bits(),
+        _ => return hash(value, ty),
+    };
+    bits.wrapping_mul(0xC2B2_AE3D_27D4_EB4F).rotate_left(31).wrapping_mul(0x9E37_79B1_85EB_CA87)
 }
 
 fn combine(earlier: u64, next: u64) -> u64 {

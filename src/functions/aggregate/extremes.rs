@@ -19,11 +19,13 @@ pub fn register(registry: &mut Registry) {
     registry
         .define(&["min"], "The least value, or an array of the least few")
         .aggregate(&[Any], Any, extreme::<false>)
-        .aggregate(&[Shared, BIGINT], SharedArray, several_best::<false>);
+        .aggregate(&[Shared, BIGINT], SharedArray, several_best::<false>)
+        .ordering();
     registry
         .define(&["max"], "The greatest value, or an array of the greatest few")
         .aggregate(&[Any], Any, extreme::<true>)
-        .aggregate(&[Shared, BIGINT], SharedArray, several_best::<true>);
+        .aggregate(&[Shared, BIGINT], SharedArray, several_best::<true>)
+        .ordering();
     registry.define(&["bool_and", "every"], "Whether every value is true").aggregate(
         &[BOOLEAN],
         BOOLEAN,
@@ -45,8 +47,16 @@ fn extreme<const MAX: bool>(signature: Signature) -> Box<dyn Accumulator> {
     match &signature.result {
         Type::Real | Type::Double => saved_as_result::<Number<f64, MAX>>(signature),
         Type::Decimal { .. } => saved_as_result::<Number<i128, MAX>>(signature),
-        Type::Varchar(_) => saved_as_result::<Text<MAX>>(signature),
-        Type::Array(_) | Type::Row(_) => best::<MAX>(signature),
+        Type::Varchar(_) | Type::Char(_) | Type::Json => saved_as_result::<Text<MAX>>(signature),
+        Type::Varbinary
+        | Type::Uuid
+        | Type::TimeTz(_)
+        | Type::TimestampTz(_)
+        | Type::Array(_)
+        | Type::Map(_)
+        | Type::Row(_)
+        | Type::Function(_)
+        | Type::Opaque(_) => best::<MAX>(signature),
         Type::Unknown
         | Type::Boolean
         | Type::TinyInt
@@ -54,8 +64,8 @@ fn extreme<const MAX: bool>(signature: Signature) -> Box<dyn Accumulator> {
         | Type::Integer
         | Type::BigInt
         | Type::Date
+        | Type::Time(_)
         | Type::Timestamp(_)
-        | Type::TimestampTz(_)
         | Type::IntervalDay
         | Type::IntervalYear => saved_as_result::<Number<i64, MAX>>(signature),
     }

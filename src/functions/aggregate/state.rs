@@ -282,10 +282,12 @@ impl<'a, S: AccumulatorState> Slider<'a, S> {
 pub fn value_bytes(value: &Value) -> u64 {
     match value {
         Value::Text(text) => 5 + text.len() as u64,
+        Value::Bytes(bytes) => 5 + bytes.len() as u64,
         Value::List(values) => 5 + values.iter().map(value_bytes).sum::<u64>(),
         Value::Null
         | Value::Boolean(_)
         | Value::Integer(_)
+        | Value::Zoned(..)
         | Value::Float(_)
         | Value::Decimal(_) => 9,
     }

@@ -8,7 +8,7 @@ use super::state::{Accumulator, AccumulatorState, GroupIds, StateTable, value_by
 use crate::error::Result;
 use crate::functions::call::invalid;
 use crate::functions::predicates::{Nan, order};
-use crate::functions::registry::{Registry, Signature};
+use crate::functions::registry::{Registry, Signature, check_orderable};
 use crate::functions::shape::BIGINT;
 use crate::functions::shape::Shape::{Any, Shared, SharedArray};
 use crate::plan::{Type, Value};
@@ -19,11 +19,13 @@ pub fn register(registry: &mut Registry) {
     registry
         .define(&["min_by"], "The first argument, on the row or rows where the second is least")
         .aggregate(&[Any, Any], Any, best::<false>)
-        .aggregate(&[Shared, Any, BIGINT], SharedArray, several_best::<false>);
+        .aggregate(&[Shared, Any, BIGINT], SharedArray, several_best::<false>)
+        .checked_by(|args| check_orderable(args.get(1..).unwrap_or_default()));
     registry
         .define(&["max_by"], "The first argument, on the row or rows where the second is greatest")
         .aggregate(&[Any, Any], Any, best::<true>)
-        .aggregate(&[Shared, Any, BIGINT], SharedArray, several_best::<true>);
+        .aggregate(&[Shared, Any, BIGINT], SharedArray, several_best::<true>)
+        .checked_by(|args| check_orderable(args.get(1..).unwrap_or_default()));
 }
 
 pub const fn wanted(max: bool) -> Ordering {

@@ -21,6 +21,18 @@ pub fn register(registry: &mut Registry) {
         .define(&["contains"], "Whether an array has an element")
         .scalar(&[SharedArray, Shared], BOOLEAN, contains)
         .nullable();
+    registry.define(&["contains_sequence"], "Whether an array has these elements in a row").scalar(
+        &[SharedArray, SharedArray],
+        BOOLEAN,
+        |call| {
+            call.numbers(|row| {
+                let [all, run] = [0, 1].map(|arg| elements(&call.args[arg], row));
+                let is_run =
+                    |some: &[Value]| some.iter().map(identity).eq(run.iter().map(identity));
+                Ok(run.is_empty() || all.windows(run.len()).any(is_run))
+            })
+        },
+    );
     registry.define(&["array_position"], "Where an element first occurs, or 0").scalar(
         &[SharedArray, Shared],
         BIGINT,
@@ -45,14 +57,17 @@ pub fn register(registry: &mut Registry) {
     registry
         .define(&["array_min"], "The least element; NULL if any is")
         .scalar(&[SharedArray], Shared, |call| extreme(call, Ordering::Less))
+        .ordering()
         .nullable();
     registry
         .define(&["array_max"], "The greatest element; NULL if any is")
         .scalar(&[SharedArray], Shared, |call| extreme(call, Ordering::Greater))
+        .ordering()
         .nullable();
     registry
         .define(&["array_sort"], "Sorts in ascending order, NULLs last")
         .scalar(&[SharedArray], SharedArray, sort)
+        .ordering()
         .never_fails();
     registry
         .define(&["array_distinct"], "Removes repeated elements")

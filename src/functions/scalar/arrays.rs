@@ -11,7 +11,7 @@ use crate::error::{ErrorKind, Result};
 use crate::functions::calendar::{self, MICROS_PER_DAY, Moments};
 use crate::functions::call::{KernelCall, Operand, assemble, gather, invalid, reserve};
 use crate::functions::cast::to_varchar;
-use crate::functions::coercion::{is_moment, is_nested};
+use crate::functions::coercion::is_moment;
 use crate::functions::registry::Registry;
 use crate::functions::shape::Shape::{self, Derived, Shared, SharedArray, Text, Timestamp};
 use crate::functions::shape::{BIGINT, DATE, INTERVAL_DAY, INTERVAL_YEAR, VARCHAR};
@@ -53,10 +53,7 @@ pub fn register(registry: &mut Registry) {
         .nullable();
     registry
         .define(&["cardinality"], "The number of elements")
-        .scalar(&[SharedArray], BIGINT, |call| {
-            let lists = call.args[0].array.as_list::<i32>();
-            call.column(lists.offsets().lengths().map(|length| length as i64).collect())
-        })
+        .scalar(&[SharedArray], BIGINT, cardinality)
         .never_fails();
     registry
         .define(&["array_first"], "The first element, or NULL")
@@ -69,6 +66,27 @@ pub fn register(registry: &mut Registry) {
     registry
         .define(&["slice"], "Some elements from a position on; negative counts from the end")
         .scalar(&[SharedArray, BIGINT, BIGINT], SharedArray, slice);
+    registry.define(&["trim_array"], "All but the last few elements").scalar(
+        &[SharedArray, BIGINT],
+        SharedArray,
+        trim,
+    );
+    registry
+        .define(&["shuffle"], "The elements in a random order")
+        .scalar(&[SharedArray], SharedArray, |call| {
+            call.values(&mut |row| {
+                let mut all = elements(&call.args[0], row).to_vec();
+                fastrand::shuffle(&mut all);
+                Ok(Value::List(all.into()))
+            })
+        })
+        .nondeterministic();
+    registry
+        .define(&["zip"], "A row of the elements at each position")
+        .spelt("array(a), array(b)", "array(row(a,b))", zip)
+        .spelt("array(a), array(b), array(c)", "array(row(a,b,c))", zip)
+        .spelt("array(a), array(b), array(c), array(d)", "array(row(a,b,c,d))", zip)
+        .spelt("array(a), array(b), array(c), array(d), array(e)", "array(row(a,b,c,d,e))", zip);
     let flattened = Derived("array(e)", |args| match element_type(&args[0]) {
         Type::Unknown => args[0].clone(),
         inner => inner.clone(),
@@ -112,6 +130,11 @@ pub fn elements(array: &Operand, row: usize) -> Arc<[Value]> {
 pub fn reserve_elements(call: &KernelCall, count: usize) -> Result<()> {
     // Elements are held as values, twice, before they become a column.
     reserve(call.control, (2 * count * size_of::<Value>()) as u64)
+}
+
+pub fn cardinality(call: &KernelCall) -> Result<ArrayRef> {
+    let lists = call.args[0].array.as_list::<i32>();
+    call.column(lists.offsets().lengths().map(|length| length as i64).collect())
 }
 
 fn construct(call: &KernelCall) -> Result<ArrayRef> {
@@ -189,6 +212,28 @@ fn slice(call: &KernelCall) -> Result<ArrayRef> {
     })
 }
 
+fn trim(call: &KernelCall) -> Result<ArrayRef> {
+    let counts = call.read::<i64>(1);
+    call.values(&mut |row| {
+        let (all, count) = (elements(&call.args[0], row), counts.at(row));
+        let kept = usize::try_from(count).ok().and_then(|count| all.len().checked_sub(count));
+        let misfit = || invalid(format!("size must be from 0 to {}: {count}", all.len()));
+        Ok(Value::List(all[..kept.ok_or_else(misfit)?].into()))
+    })
+}
+
+fn zip(call: &KernelCall) -> Result<ArrayRef> {
+    call.values(&mut |row| {
+        let arrays: Vec<_> = call.args.iter().map(|arg| elements(arg, row)).collect();
+        let at = |place: usize| {
+            Value::List(
+                arrays.iter().map(|it| it.get(place).cloned().unwrap_or(Value::Null)).collect(),
+            )
+        };
+        Ok(Value::List((0..arrays.iter().map(|it| it.len()).max().unwrap_or(0)).map(at).collect()))
+    })
+}
+
 fn flatten(call: &KernelCall) -> Result<ArrayRef> {
     call.values(&mut |row| {
         let arrays = elements(&call.args[0], row);
@@ -214,7 +259,7 @@ fn repeat(call: &KernelCall) -> Result<ArrayRef> {
 
 fn array_join(call: &KernelCall) -> Result<ArrayRef> {
     let ty = element_type(&call.types[0]);
-    if is_nested(ty) {
+    if ty.is_nested() {
         let message = format!("Cannot join elements of type {ty}");
         return Err(ErrorKind::FunctionNotFound.because(message));
     }
@@ -248,6 +293,7 @@ fn sequence(call: &KernelCall) -> Result<ArrayRef> {
     let steps = call.args.get(2).map(Operand::read::<i64>);
     let ty = &call.types[0];
     call.values(&mut |row| {
+        let zone = call.args[0].value(row).zone();
         let (start, stop) = (starts.at(row), stops.at(row));
         let step = match steps.as_ref().map(|steps| steps.at(row)) {
             None => {
@@ -267,7 +313,7 @@ fn sequence(call: &KernelCall) -> Result<ArrayRef> {
             Some(step) => step,
         };
         let length = sequence_length(stop.cmp(&start), i128::from(stop) - i128::from(start), step)?;
-        let entry = |index: i64| Value::Integer(start.wrapping_add(index.wrapping_mul(step)));
+        let entry = |index: i64| Value::zoned(start.wrapping_add(index.wrapping_mul(step)), zone);
         Ok(Value::List((0..length).map(entry).collect()))
     })
 }
@@ -278,8 +324,8 @@ fn month_sequence(call: &KernelCall) -> Result<ArrayRef> {
         let (start, stop, step) = (starts.at(row), stops.at(row), steps.at(row));
         let months = calendar::months_between(start, stop)?;
         let entries = (0..sequence_length(stop.cmp(&start), months.into(), step)?).map(|index| {
-            let moment = calendar::add_months(start, index * step)?;
-            Ok(Value::Integer(calendar::store(moment, &call.types[0])))
+            let moment = starts.moved(row, |local| calendar::add_months(local, index * step))?;
+            Ok(Value::zoned(calendar::store(moment, &call.types[0]), starts.zone(row)))
         });
         entries.collect::<Result<_>>().map(Value::List)
     })

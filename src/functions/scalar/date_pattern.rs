@@ -5,8 +5,10 @@ use std::fmt::Write;
 use chrono::{Datelike, NaiveDateTime, Timelike};
 use itertools::Itertools;
 
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
+use crate::functions::calendar;
 use crate::functions::call::invalid;
+use crate::plan::Zone;
 
 const MONTHS: [&str; 12] = [
     "January",
@@ -62,8 +64,20 @@ pub enum DatePart {
     },
     /// Of a second, in this many digits; those past the third are zeros.
     Fraction(usize),
-    /// How UTC is spelt.
-    Zone(&'static str),
+    /// The offset from UTC, as `+03:00` or `+0300`.
+    Offset {
+        colon: bool,
+    },
+    /// A zone's name, such as `Europe/Moscow`.
+    ZoneId,
+    /// The name of a zone's time. Only UTC's is known.
+    ZoneName(&'static str),
+}
+
+impl DatePart {
+    pub fn is_zone(&self) -> bool {
+        matches!(self, Self::Offset { .. } | Self::ZoneId | Self::ZoneName(_))
+    }
 }
 
 impl DateField {
@@ -103,12 +117,20 @@ pub fn abbreviate(name: &str) -> &str {
     name.get(..3).unwrap_or(name)
 }
 
-pub fn print(items: &[DatePart], time: NaiveDateTime, out: &mut String) {
+pub fn print(items: &[DatePart], instant: i64, zone: Zone, out: &mut String) -> Result<()> {
+    let time = calendar::civil(zone.local(instant))?;
     for item in items {
         // Writing to a string cannot fail.
         let _ = match item {
             DatePart::Literal(text) => out.write_str(text),
-            DatePart::Zone(name) => out.write_str(name),
+            DatePart::Offset { colon: true } => out.write_str(&zone.offset_text(instant)),
+            DatePart::Offset { .. } => out.write_str(&zone.offset_text(instant).replace(':', "")),
+            DatePart::ZoneName(name) if zone == Zone::UTC => out.write_str(name),
+            DatePart::ZoneName(_) if zone.is_region() => {
+                let message = "The pattern letter z is not supported for a region's zone; ZZZ is";
+                return Err(ErrorKind::NotSupported.because(message));
+            }
+            DatePart::ZoneId | DatePart::ZoneName(_) => write!(out, "{zone}"),
             DatePart::Number(field, width) => match field.of(time) {
                 value @ ..0 => write!(out, "-{:0>1$}", -value, width.min(&MAX_WIDTH)),
                 value => write!(out, "{value:0>0$}", width.min(&MAX_WIDTH)),
@@ -124,6 +146,7 @@ pub fn print(items: &[DatePart], time: NaiveDateTime, out: &mut String) {
             }
         };
     }
+    Ok(())
 }
 
 /// The most that Rust's formatting pads to.
@@ -203,10 +226,10 @@ fn joda_item(letter: char, count: usize) -> Option<DatePart> {
         ('a', _) => return Some(DatePart::Name { field: DateField::HalfDay, short: false }),
         ('S', _) => return Some(DatePart::Fraction(count)),
         ('G', _) => return Some(DatePart::Literal("AD".to_owned())),
-        ('z', 4..) => return Some(DatePart::Zone("Coordinated Universal Time")),
-        ('Z', 1) => return Some(DatePart::Zone("+0000")),
-        ('Z', 2) => return Some(DatePart::Zone("+00:00")),
-        ('z' | 'Z', _) => return Some(DatePart::Zone("UTC")),
+        ('z', 4..) => return Some(DatePart::ZoneName("Coordinated Universal Time")),
+        ('z', _) => return Some(DatePart::ZoneName("UTC")),
+        ('Z', ..=2) => return Some(DatePart::Offset { colon: count == 2 }),
+        ('Z', _) => return Some(DatePart::ZoneId),
         ('C', _) => DateField::Century,
         ('y' | 'Y', _) => DateField::Year,
         ('x', _) => DateField::WeekYear,

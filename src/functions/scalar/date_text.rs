@@ -10,7 +10,9 @@ use crate::functions::call::{KernelCall, invalid};
 use crate::functions::registry::Registry;
 use crate::functions::shape::Shape::{Derived, Exactly, Text, Timestamp};
 use crate::functions::shape::{DATE, VARCHAR};
-use crate::plan::Type;
+use crate::plan::{Type, Zone};
+
+type Fields = Vec<(DateField, i64)>;
 
 pub fn register(registry: &mut Registry) {
     registry.define(&["date_format"], "Prints a timestamp by a pattern such as '%Y-%m-%d'").scalar(
@@ -26,6 +28,15 @@ pub fn register(registry: &mut Registry) {
         Exactly(Type::Timestamp(3)),
         date_parse,
     );
+    registry
+        .define(&["parse_datetime"], "Reads a timestamp by a pattern such as 'yyyy-MM-dd HH:mm Z'")
+        .scalar(&[Text, Text], Exactly(Type::TimestampTz(3)), |call| {
+            let mut pattern = call.pattern(1..2, |row| date_pattern::joda(call.text(1).at(row)));
+            call.numbers(|row| parse(pattern.at(row)?, call.text(0).at(row)))
+        });
+    registry
+        .define(&["from_iso8601_timestamp"], "Reads a timestamp such as 2020-05-11T10:00:00+03:00")
+        .scalar(&[Text], Exactly(Type::TimestampTz(3)), from_iso8601_timestamp);
     registry
         .define(&["from_iso8601_date"], "Reads a date such as 2020-05-11, 2020-W10 or 2020-123")
         .scalar(&[Text], DATE, from_iso8601_date);
@@ -47,8 +58,12 @@ fn iso8601_type(args: &[Type]) -> Type {
 
 fn to_iso8601(call: &KernelCall) -> Result<ArrayRef> {
     call.strings(&mut |row, out| {
-        let text = call.args[0].value(row).to_text(&call.types[0]);
-        out.push_str(&text.replace(" UTC", "Z").replace(' ', "T"));
+        let (value, ty) = (call.args[0].value(row), &call.types[0]);
+        let text = value.to_text(ty);
+        *out = text.split(' ').take(2).collect::<Vec<_>>().join("T");
+        if let (Type::TimestampTz(_), Some(instant)) = (ty, value.as_integer()) {
+            out.push_str(&value.zone().offset_text(instant).replace("+00:00", "Z"));
+        }
         Ok(())
     })
 }
@@ -58,7 +73,7 @@ fn print(call: &KernelCall, compile: fn(&str) -> Result<Vec<DatePart>>) -> Resul
     let mut pattern = call.pattern(1..2, |row| {
         let items = compile(call.text(1).at(row))?;
         let has_zone = matches!(call.types[0], Type::TimestampTz(_));
-        if !has_zone && items.iter().any(|item| matches!(item, DatePart::Zone(_))) {
+        if !has_zone && items.iter().any(DatePart::is_zone) {
             return Err(invalid(
                 "A timestamp without a time zone cannot be printed with 'Z' or 'z'",
             ));
@@ -67,50 +82,62 @@ fn print(call: &KernelCall, compile: fn(&str) -> Result<Vec<DatePart>>) -> Resul
     });
     call.strings(&mut |row, out| {
         let to_millis = calendar::store(moments.at(row), &Type::Timestamp(3));
-        date_pattern::print(pattern.at(row)?, calendar::civil(to_millis)?, out);
-        Ok(())
+        date_pattern::print(pattern.at(row)?, to_millis, moments.zone(row), out)
     })
 }
 
 fn date_parse(call: &KernelCall) -> Result<ArrayRef> {
     let mut pattern = call.pattern(1..2, |row| date_pattern::mysql(call.text(1).at(row)));
-    call.numbers(|row| parse(pattern.at(row)?, call.text(0).at(row)).map(calendar::moment))
+    call.numbers(|row| parse(pattern.at(row)?, call.text(0).at(row)))
 }
+
+const ISO_DATES: [&str; 6] =
+    ["yyyy-MM-dd", "yyyy-MM", "yyyy", "yyyy-DDD", "xxxx-'W'ww", "xxxx-'W'ww-e"];
 
 fn from_iso8601_date(call: &KernelCall) -> Result<ArrayRef> {
-    let forms = ["yyyy-MM-dd", "yyyy-MM", "yyyy", "yyyy-DDD", "xxxx-'W'ww", "xxxx-'W'ww-e"];
-    let forms = forms.into_iter().map(date_pattern::joda).collect::<Result<Vec<_>>>()?;
-    call.numbers(|row| {
-        let text = call.text(0).at(row);
-        let fields = forms.iter().find_map(|form| read_fields(form, text).ok());
-        let time = match fields {
-            Some(fields) => assemble(fields, text)?,
-            None => parse(&forms[0], text)?,
-        };
-        Ok(i64::from(time.date().to_epoch_days()))
-    })
+    let forms = ISO_DATES.into_iter().map(date_pattern::joda).collect::<Result<Vec<_>>>()?;
+    call.numbers(|row| Ok(calendar::store(parse_any(&forms, call.text(0).at(row))?.0, &Type::Date)))
 }
 
-fn parse(items: &[DatePart], text: &str) -> Result<NaiveDateTime> {
-    let fields = read_fields(items, text).map_err(|rest| match rest {
+fn from_iso8601_timestamp(call: &KernelCall) -> Result<ArrayRef> {
+    let times = ["'T'HH:mm:ss", "'T'HH:mm:ss.S", "", "'T'HH:mm", "'T'HH"];
+    let forms = itertools::iproduct!(ISO_DATES, times, ["", "ZZ"]);
+    let forms = forms.filter(|(_, time, zone)| !time.is_empty() || zone.is_empty());
+    let forms = forms.map(|(date, time, zone)| date_pattern::joda(&[date, time, zone].concat()));
+    let forms = forms.collect::<Result<Vec<_>>>()?;
+    call.numbers(|row| parse_any(&forms, call.text(0).at(row)))
+}
+
+fn parse_any(forms: &[Vec<DatePart>], text: &str) -> Result<(i64, Zone)> {
+    parse(forms.iter().find(|form| read_fields(form, text).is_ok()).unwrap_or(&forms[0]), text)
+}
+
+/// The instant, and its zone. That is UTC unless the text has one.
+fn parse(items: &[DatePart], text: &str) -> Result<(i64, Zone)> {
+    let (fields, zone) = read_fields(items, text).map_err(|rest| match rest {
         "" => invalid(format!("Invalid format: \"{text}\" is too short")),
         _ => invalid(format!("Invalid format: \"{text}\" is malformed at \"{rest}\"")),
     })?;
-    assemble(fields, text)
+    Ok((zone.instant(calendar::moment(assemble(fields, text)?)), zone))
 }
 
 /// The error is the text that could not be read.
-fn read_fields<'a>(
-    items: &[DatePart],
-    mut text: &'a str,
-) -> Result<Vec<(DateField, i64)>, &'a str> {
-    let mut fields = Vec::new();
+fn read_fields<'a>(items: &[DatePart], mut text: &'a str) -> Result<(Fields, Zone), &'a str> {
+    let (mut fields, mut zone) = (Vec::new(), Zone::UTC);
     for item in items {
-        let (field, rest) = read_item(item, text).ok_or(text)?;
-        fields.extend(field);
+        let rest;
+        if item.is_zone() {
+            let is_part = |c: char| c.is_ascii_alphanumeric() || "+-:/_".contains(c);
+            rest = text.trim_start_matches(is_part);
+            zone = Zone::named(&text[..text.len() - rest.len()]).ok_or(text)?;
+        } else {
+            let field;
+            (field, rest) = read_item(item, text).ok_or(text)?;
+            fields.extend(field);
+        }
         text = rest;
     }
-    if text.is_empty() { Ok(fields) } else { Err(text) }
+    if text.is_empty() { Ok((fields, zone)) } else { Err(text) }
 }
 
 fn read_item<'a>(item: &DatePart, text: &'a str) -> Option<(Option<(DateField, i64)>, &'a str)> {
@@ -122,7 +149,7 @@ fn read_item<'a>(item: &DatePart, text: &'a str) -> Option<(Option<(DateField, i
     };
     let (field, value, rest) = match item {
         DatePart::Literal(literal) => return Some((None, after(literal)?)),
-        DatePart::Zone(name) => return Some((None, after(name)?)),
+        DatePart::Offset { .. } | DatePart::ZoneId | DatePart::ZoneName(_) => return None,
         DatePart::Number(field, width) => {
             let (number, rest) = digits(2.max(*width));
             (*field, number.parse().ok()?, rest)
@@ -146,7 +173,7 @@ fn read_item<'a>(item: &DatePart, text: &'a str) -> Option<(Option<(DateField, i
 
 /// Sets the fields, coarsest first, on the start of 1970. As in Joda, a date without a year is
 /// in 2000.
-fn assemble(mut fields: Vec<(DateField, i64)>, text: &str) -> Result<NaiveDateTime> {
+fn assemble(mut fields: Fields, text: &str) -> Result<NaiveDateTime> {
     fields.sort_by_key(|(field, _)| *field);
     match fields.first() {
         Some((DateField::Month | DateField::DayOfYear | DateField::Day, _)) => {

@@ -10,7 +10,7 @@ use crate::functions::cast::cast;
 use crate::functions::registry::{Function, Registry};
 use crate::functions::shape::Shape::{Exactly, Text, Timestamp};
 use crate::functions::shape::{BIGINT, DATE, DOUBLE, INTERVAL_DAY, INTERVAL_YEAR};
-use crate::plan::{Expr, Type};
+use crate::plan::{Expr, Type, Zone};
 
 pub fn register(registry: &mut Registry) {
     register_fields(registry);
@@ -151,10 +151,11 @@ fn last_day_of_month(call: &KernelCall) -> Result<ArrayRef> {
 
 fn from_unixtime(call: &KernelCall) -> Result<ArrayRef> {
     let seconds = call.read::<f64>(0);
-    call.numbers(|row| {
-        let millis = (seconds.at(row) * 1000.0 + 0.5).floor() as i64;
-        calendar::add_micros(0, millis.saturating_mul(1000))
-    })
+    call.numbers(|row| unix_instant(seconds.at(row)))
+}
+
+pub fn unix_instant(seconds: f64) -> Result<i64> {
+    calendar::add_micros(0, ((seconds * 1000.0 + 0.5).floor() as i64).saturating_mul(1000))
 }
 
 const MICROS_PER_WEEK: i64 = 7 * MICROS_PER_DAY;
@@ -190,20 +191,28 @@ fn unit<'a>(call: &KernelCall<'a>) -> Pattern<'a, Unit, impl Fn(usize) -> Result
 fn date_add(call: &KernelCall) -> Result<ArrayRef> {
     let (mut unit, counts, moments) = (unit(call), call.read::<i64>(1), Moments::of(call, 2));
     call.numbers(|row| {
-        let (count, start) = (counts.at(row), moments.at(row));
-        let end = match *unit.at(row)? {
-            Unit::Micros(micros) => calendar::add_micros(start, count.saturating_mul(micros))?,
-            Unit::Months(months) => calendar::add_months(start, count.saturating_mul(months))?,
+        let (unit, count) = (*unit.at(row)?, counts.at(row));
+        let add = |start| match unit {
+            Unit::Micros(micros) => calendar::add_micros(start, count.saturating_mul(micros)),
+            Unit::Months(months) => calendar::add_months(start, count.saturating_mul(months)),
         };
-        Ok(calendar::store(end, call.result))
+        let end = match unit {
+            Unit::Micros(..MICROS_PER_DAY) => add(moments.at(row))?,
+            _ => moments.moved(row, add)?,
+        };
+        Ok((calendar::store(end, call.result), moments.zone(row)))
     })
 }
 
+/// Days and months are counted on the calendar of the first moment's zone.
 fn date_diff(call: &KernelCall) -> Result<ArrayRef> {
     let (mut unit, starts, ends) = (unit(call), Moments::of(call, 1), Moments::of(call, 2));
     call.numbers(|row| {
-        let [start, end] = [&starts, &ends].map(|moments| calendar::floor(moments.at(row), 1000));
-        Ok(match *unit.at(row)? {
+        let unit = *unit.at(row)?;
+        let zone =
+            if let Unit::Micros(..MICROS_PER_DAY) = unit { Zone::UTC } else { starts.zone(row) };
+        let [start, end] = [&starts, &ends].map(|it| calendar::floor(zone.local(it.at(row)), 1000));
+        Ok(match unit {
             Unit::Micros(micros) => (end / 1000 - start / 1000) / (micros / 1000),
             Unit::Months(months) => calendar::months_between(start, end)? / months,
         })
@@ -214,18 +223,18 @@ fn date_trunc(call: &KernelCall) -> Result<ArrayRef> {
     const FIRST_MONDAY: i64 = 4 * MICROS_PER_DAY;
     let (mut unit, moments) = (unit(call), Moments::of(call, 1));
     call.numbers(|row| {
-        let moment = moments.at(row);
-        let start = match *unit.at(row)? {
+        let unit = *unit.at(row)?;
+        let start = moments.moved(row, |local| match unit {
             // Shorter units divide a day, so they too can be counted from that Monday.
             Unit::Micros(micros) => {
-                calendar::add_micros(calendar::floor(moment - FIRST_MONDAY, micros), FIRST_MONDAY)?
+                calendar::add_micros(calendar::floor(local - FIRST_MONDAY, micros), FIRST_MONDAY)
             }
             Unit::Months(months) => {
-                let date = moments.civil(row)?.date();
+                let date = calendar::civil(local)?.date();
                 let first = calendar::moment(date) - i64::from(date.day0()) * MICROS_PER_DAY;
-                calendar::add_months(first, -(i64::from(date.month0()) % months))?
+                calendar::add_months(first, -(i64::from(date.month0()) % months))
             }
-        };
-        Ok(calendar::store(start, call.result))
+        })?;
+        Ok((calendar::store(start, call.result), moments.zone(row)))
     })
 }

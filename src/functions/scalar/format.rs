@@ -10,12 +10,12 @@ use super::date_pattern;
 use crate::error::{ErrorKind, Result};
 use crate::functions::calendar::{self, MICROS_PER_DAY};
 use crate::functions::call::{KernelCall, invalid, reserve};
-use crate::functions::coercion::{is_moment, is_nested};
+use crate::functions::coercion::is_moment;
 use crate::functions::digits::Digits;
 use crate::functions::registry::Registry;
 use crate::functions::shape::Shape::{Any, Text};
 use crate::functions::shape::VARCHAR;
-use crate::plan::{Type, Value};
+use crate::plan::{Type, Value, Zone};
 
 pub const FORMAT: &str = "format";
 
@@ -29,7 +29,10 @@ pub fn register(registry: &mut Registry) {
 }
 
 fn check_arguments(args: &[Type]) -> Result<()> {
-    let (kind, message) = match (args, args.iter().find(|ty| is_nested(ty))) {
+    let (kind, message) = match (
+        args,
+        args.iter().find(|ty| ty.is_nested() || ty.is_time() || **ty == Type::Varbinary),
+    ) {
         ([] | [_], _) => (
             ErrorKind::SyntaxError,
             "The 'format' function must have at least two arguments".into(),
@@ -227,12 +230,18 @@ impl Specifier {
 
 /// What `toString` gives for the object that Trino hands to the formatter.
 fn java_text(value: &Value, ty: &Type) -> Option<String> {
-    let (Value::Integer(micros), Type::Timestamp(_) | Type::TimestampTz(_)) = (value, ty) else {
+    let (Some(instant), Type::Timestamp(_) | Type::TimestampTz(_)) = (value.as_integer(), ty)
+    else {
         return Some(value.to_text(ty));
     };
-    let pattern = if micros % 60_000_000 == 0 { "%Y-%m-%dT%H:%M" } else { "%Y-%m-%dT%H:%M:%S%.f" };
-    let zone = if matches!(ty, Type::TimestampTz(_)) { "Z[UTC]" } else { "" };
-    Some(format!("{}{zone}", calendar::civil(*micros).ok()?.format(pattern)))
+    let (zone, local) = (value.zone(), value.zone().local(instant));
+    let pattern = if local % 60_000_000 == 0 { "%Y-%m-%dT%H:%M" } else { "%Y-%m-%dT%H:%M:%S%.f" };
+    let mut text = calendar::civil(local).ok()?.format(pattern).to_string();
+    if matches!(ty, Type::TimestampTz(_)) {
+        text += &zone.offset_text(instant).replace("+00:00", "Z");
+        text.extend((zone.is_region() || zone == Zone::UTC).then(|| format!("[{zone}]")));
+    }
+    Some(text)
 }
 
 /// The Joda pattern for the letter after `%t`, if the type has those fields.
@@ -270,10 +279,7 @@ fn time_pattern(letter: char, ty: &Type) -> Option<&'static str> {
 fn print_moment(value: &Value, ty: &Type, pattern: &str) -> Option<String> {
     let moment = value.as_integer()? * if *ty == Type::Date { MICROS_PER_DAY } else { 1 };
     let mut text = String::new();
-    date_pattern::print(
-        &date_pattern::joda(pattern).ok()?,
-        calendar::civil(moment).ok()?,
-        &mut text,
-    );
+    date_pattern::print(&date_pattern::joda(pattern).ok()?, moment, value.zone(), &mut text)
+        .ok()?;
     Some(text)
 }

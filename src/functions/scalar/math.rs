@@ -123,12 +123,14 @@ pub fn register(registry: &mut Registry) {
         .define(&["greatest"], "The largest argument; NULL if any is")
         .scalar(&[Shared], Shared, |call| extreme(call, Ordering::Greater))
         .variadic()
+        .ordering()
         .never_fails()
         .nullable();
     registry
         .define(&["least"], "The smallest argument; NULL if any is")
         .scalar(&[Shared], Shared, |call| extreme(call, Ordering::Less))
         .variadic()
+        .ordering()
         .never_fails()
         .nullable();
 }

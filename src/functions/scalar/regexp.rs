@@ -1,7 +1,7 @@
 //! Regular expressions, written as for Java.
 
 use arrow::array::ArrayRef;
-use regex::{Captures, Regex};
+use regex::{Captures, Match, Regex};
 
 use super::arrays::reserve_elements;
 use super::strings::{PARTS, grown};
@@ -9,8 +9,8 @@ use crate::error::{ErrorKind, Result};
 use crate::functions::call::{KernelCall, Pattern, invalid, reserve};
 use crate::functions::registry::Registry;
 use crate::functions::shape::Shape::{Derived, Text};
-use crate::functions::shape::{BIGINT, BOOLEAN};
-use crate::plan::Value;
+use crate::functions::shape::{BIGINT, BOOLEAN, INTEGER};
+use crate::plan::{Type, Value};
 
 /// The type of a compiled pattern in Trino.
 const COMPILED: &str = "JoniRegExp";
@@ -52,6 +52,16 @@ pub fn register(registry: &mut Registry) {
         .define(&["regexp_replace"], "Replaces or removes every match; $1 stands for a group")
         .scalar(&[Text, Text, Text], replaced, replace)
         .optional(1)
+        .spelt(
+            "varchar, varchar(x), function(array(varchar),varchar)",
+            "varchar",
+            replace_by_lambda,
+        )
+        .with_pattern(COMPILED);
+    registry
+        .define(&["regexp_position"], "Where a match begins, from a start and by its number, or -1")
+        .scalar(&[Text, Text, BIGINT, BIGINT], INTEGER, position)
+        .optional(2)
         .with_pattern(COMPILED);
 }
 
@@ -145,11 +155,14 @@ fn translate_escape<'a>(pattern: &'a str, in_class: bool, out: &mut String) -> &
 /// Unlike the crate's own iterators, Java matches the empty string right after a match.
 fn matches<'a>(regex: &Regex, text: &'a str) -> impl Iterator<Item = Captures<'a>> {
     std::iter::successors(regex.captures(text), move |last| {
-        let last = last.get_match();
-        let skipped =
-            if last.is_empty() { text[last.end()..].chars().next()?.len_utf8() } else { 0 };
-        regex.captures_at(text, last.end() + skipped)
+        regex.captures_at(text, after(text, last.get_match())?)
     })
+}
+
+/// Where the search goes on.
+fn after(text: &str, last: Match<'_>) -> Option<usize> {
+    let skipped = if last.is_empty() { text[last.end()..].chars().next()?.len_utf8() } else { 0 };
+    Some(last.end() + skipped)
 }
 
 fn checked_group(regex: &Regex, group: i64) -> Result<usize> {
@@ -219,6 +232,46 @@ fn replace(call: &KernelCall) -> Result<ArrayRef> {
         }
         out.push_str(&text[copied..]);
         Ok(())
+    })
+}
+
+/// The lambda is given the groups of a match. If it answers NULL, so does the function.
+fn replace_by_lambda(call: &KernelCall) -> Result<ArrayRef> {
+    let (texts, mut regex) = (call.text(0), pattern(call));
+    let groups_type = Type::Array(Type::VARCHAR.into());
+    call.values(&mut |row| {
+        let (text, mut out, mut copied) = (texts.at(row), String::new(), 0);
+        for groups in matches(regex.at(row)?, text) {
+            let parts = groups.iter().skip(1);
+            let parts =
+                parts.map(|it| it.map_or(Value::Null, |it| Value::Text(it.as_str().into())));
+            let argument = Value::to_array(&[Value::List(parts.collect())], &groups_type);
+            let Value::Text(new) = Value::from_array(&call.lambdas[0](&[row], vec![argument])?, 0)
+            else {
+                return Ok(Value::Null);
+            };
+            out.extend([&text[copied..groups.get_match().start()], &new]);
+            reserve(call.control, out.len() as u64)?;
+            copied = groups.get_match().end();
+        }
+        Ok(Value::Text((out + &text[copied..]).into()))
+    })
+}
+
+fn position(call: &KernelCall) -> Result<ArrayRef> {
+    let (mut regex, starts, numbers) =
+        (pattern(call), call.integer_or(2, 1), call.integer_or(3, 1));
+    call.numbers(|row| {
+        let (text, regex) = (call.text(0).at(row), regex.at(row)?);
+        let [Ok(skipped), Ok(earlier)] =
+            [starts(row), numbers(row)].map(|it| usize::try_from(it.saturating_sub(1)))
+        else {
+            return Err(invalid("The start and the occurrence must be at least 1"));
+        };
+        let mut places = text.char_indices().map(|(at, _)| at).chain([text.len()]);
+        let first = places.nth(skipped).and_then(|from| regex.find_at(text, from));
+        let mut all = std::iter::successors(first, |last| regex.find_at(text, after(text, *last)?));
+        Ok(all.nth(earlier).map_or(-1, |found| text[..found.start()].chars().count() as i64 + 1))
     })
 }
 

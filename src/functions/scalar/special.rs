@@ -5,10 +5,11 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef, AsArray, StructArray};
 
 use crate::error::{ErrorKind, Result};
+use crate::functions::TRINO_VERSION;
 use crate::functions::call::{KernelCall, gather};
 use crate::functions::registry::Registry;
-use crate::functions::shape::Shape::{Any, Derived, Shared, Text};
-use crate::functions::shape::{BIGINT, BOOLEAN, INTEGER, VARCHAR};
+use crate::functions::shape::Shape::{Any, Derived, Exactly, Shared, Text};
+use crate::functions::shape::{BIGINT, BOOLEAN, DOUBLE, INTEGER, VARCHAR};
 use crate::plan::{Type, Value};
 
 /// `ROW(...)` and `(a, b)`.
@@ -24,6 +25,8 @@ pub const MULTIPLE_ROWS_MESSAGE: &str = "Scalar sub-query has returned multiple 
 pub const FAIL: &str = "$fail";
 /// `$frame_offset(x)`: true, but fails with INVALID_WINDOW_FRAME if x is null or negative.
 pub const FRAME_OFFSET: &str = "$frame_offset";
+/// `$sample(share)`: true for this share of the rows, at random. It stands for TABLESAMPLE SYSTEM.
+pub const SAMPLE: &str = "$sample";
 
 pub fn register(registry: &mut Registry) {
     registry
@@ -44,6 +47,18 @@ pub fn register(registry: &mut Registry) {
     registry.define(&["typeof"], "The name of the argument's type").syntax(&[Any], VARCHAR);
     registry.define(&["current_catalog"], "The session's catalog").syntax(&[], VARCHAR);
     registry.define(&["current_schema"], "The session's schema").syntax(&[], VARCHAR);
+    registry.define(&["version"], "The release of Trino that joinlab plans as").scalar(
+        &[],
+        VARCHAR,
+        |call| call.values(&mut |_| Ok(Value::Text(TRINO_VERSION.into()))),
+    );
+    registry.define(&["fail"], "Fails with a message").scalar(
+        &[Text],
+        Exactly(Type::Unknown),
+        |call| {
+            call.values(&mut |row| Err(ErrorKind::GenericUserError.because(call.text(0).at(row))))
+        },
+    );
     registry
         .define(&["extract"], "EXTRACT(field FROM x): a field of a date, timestamp or interval")
         .syntax(&[Any], BIGINT);
@@ -62,6 +77,14 @@ pub fn register(registry: &mut Registry) {
         .accepting_nulls()
         .never_fails();
     registry.define(&[FIELD], "").scalar(&[Any, BIGINT], Any, field).nullable();
+    registry
+        .define(&[SAMPLE], "")
+        .scalar(&[DOUBLE], BOOLEAN, |call| {
+            let shares = call.read::<f64>(0);
+            call.numbers(|row| Ok(fastrand::f64() < shares.at(row)))
+        })
+        .nondeterministic()
+        .never_fails();
     registry.define(&[FIT], "").scalar(&[Text], Text, fit);
     registry.define(&[FRAME_OFFSET], "").scalar(&[Any], BOOLEAN, frame_offset).accepting_nulls();
     registry.define(&[MULTIPLE_ROWS], "").scalar(&[], BOOLEAN, |_| {

@@ -143,6 +143,30 @@ pub fn register(registry: &mut Registry) {
     registry
         .define(&["levenshtein_distance"], "The fewest edits that turn one string into another")
         .scalar(&[Text, Text], BIGINT, edit_distance);
+    registry
+        .define(&["hamming_distance"], "The number of places at which two strings differ")
+        .scalar(&[Text, Text], BIGINT, |call| {
+            call.numbers(|row| match strsim::hamming(call.text(0).at(row), call.text(1).at(row)) {
+                Ok(places) => Ok(places as i64),
+                Err(_) => Err(invalid("The strings must have the same length")),
+            })
+        });
+    registry.define(&["to_base"], "An integer's digits in a radix").scalar(
+        &[BIGINT, BIGINT],
+        Shape::Exactly(Type::Varchar(Some(64))),
+        to_base,
+    );
+    registry.define(&["from_base"], "The integer that has these digits in a radix").scalar(
+        &[Text, BIGINT],
+        BIGINT,
+        |call| {
+            call.numbers(|row| {
+                let (digits, radix) = (call.text(0).at(row), radix(call, row)?);
+                i64::from_str_radix(digits, radix)
+                    .map_err(|_| invalid(format!("Not a valid base-{radix} number: {digits}")))
+            })
+        },
+    );
 }
 
 /// The type of the first argument after replacements by the third, given the greatest length that
@@ -347,5 +371,25 @@ fn edit_distance(call: &KernelCall) -> Result<ArrayRef> {
             return Err(invalid("The combined inputs for Levenshtein distance are too large"));
         }
         Ok(strsim::levenshtein(texts[0], texts[1]) as i64)
+    })
+}
+
+fn radix(call: &KernelCall, row: usize) -> Result<u32> {
+    match call.args[1].value(row) {
+        Value::Integer(radix @ 2..=36) => Ok(radix as u32),
+        _ => Err(invalid("Radix must be between 2 and 36")),
+    }
+}
+
+fn to_base(call: &KernelCall) -> Result<ArrayRef> {
+    let numbers = call.read::<i64>(0);
+    call.strings(&mut |row, out| {
+        let (number, radix) = (numbers.at(row), u64::from(radix(call, row)?));
+        let rests = std::iter::successors(Some(number.unsigned_abs()), |it| {
+            (*it >= radix).then(|| it / radix)
+        });
+        let digits = rests.filter_map(|rest| char::from_digit((rest % radix) as u32, 36));
+        out.extend(digits.chain((number < 0).then_some('-')).collect_vec().into_iter().rev());
+        Ok(())
     })
 }

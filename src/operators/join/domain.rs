@@ -13,7 +13,7 @@ use crate::batch::Batch;
 use crate::error::Result;
 use crate::operators::footprint;
 use crate::operators::keys::{Groups, KeyIndex, as_bytes};
-use crate::plan::{Distribution, Type, Value};
+use crate::plan::{Distribution, Type, Value, in_utc};
 
 /// A set that is larger than this on one worker, or than twice this on all, becomes a range.
 const WORKER_BYTES: u64 = 5 << 20;
@@ -75,7 +75,7 @@ impl FilterDomain {
         limits: DomainLimits,
     ) -> Result<Self> {
         let everything = Self::Everything { build_rows: tables.iter().map(|it| it.len()).sum() };
-        if matches!(ty, Type::Array(_) | Type::Row(_)) {
+        if ty.is_nested() {
             return Ok(everything);
         }
         let types = std::slice::from_ref(ty);
@@ -141,7 +141,7 @@ fn distinct_values(
 }
 
 fn bounds(values: &ArrayRef) -> Result<(Value, Value)> {
-    let rows = as_bytes(values)?;
+    let rows = as_bytes(&in_utc(values))?;
     Ok(match (0..values.len()).minmax_by_key(|row| rows.row(*row)).into_option() {
         Some((low, high)) => (Value::from_array(values, low), Value::from_array(values, high)),
         None => (Value::Null, Value::Null),

@@ -158,7 +158,7 @@ fn equals_itself(column: &ArrayRef, ty: &Type) -> Option<BooleanBuffer> {
     let test =
         |is_equal: &dyn Fn(usize) -> bool| BooleanBuffer::collect_bool(column.len(), is_equal);
     let contents = match Equality::of(ty) {
-        Equality::Bits => None,
+        Equality::Bits | Equality::Instant => None,
         Equality::Real => {
             let values = column.as_primitive::<Float32Type>().values();
             Some(test(&|row| !values[row].is_nan()))

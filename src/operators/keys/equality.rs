@@ -8,7 +8,7 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, AsArray, ListArray, StructArray};
 use arrow::datatypes::{Float32Type, Float64Type};
 
-use crate::plan::Type;
+use crate::plan::{Type, in_utc};
 
 pub enum Equality<'a> {
     /// Values are equal exactly where their bits are.
@@ -16,6 +16,8 @@ pub enum Equality<'a> {
     /// Zero has two forms, and NaN many.
     Real,
     Double,
+    /// The zone that a time or timestamp is shown in does not count.
+    Instant,
     Elements(&'a Type),
     Fields(&'a [Type]),
 }
@@ -33,22 +35,30 @@ impl<'a> Equality<'a> {
             | Type::Varchar(_)
             | Type::Date
             | Type::Timestamp(_)
-            | Type::TimestampTz(_)
+            | Type::Char(_)
+            | Type::Varbinary
+            | Type::Json
+            | Type::Uuid
+            | Type::Time(_)
+            | Type::Function(_)
+            | Type::Opaque(_)
             | Type::IntervalDay
             | Type::IntervalYear => Self::Bits,
             Type::Real => Self::Real,
             Type::Double => Self::Double,
-            Type::Array(element) => Self::Elements(element),
+            Type::TimestampTz(_) | Type::TimeTz(_) => Self::Instant,
+            Type::Array(element) | Type::Map(element) => Self::Elements(element),
             Type::Row(fields) => Self::Fields(fields),
         }
     }
 }
 
-/// The column with one zero and one NaN, so that values that SQL does not tell apart have the same
+/// The column with one zero, one NaN and one zone, so that values that SQL does not tell apart have the same
 /// bits, and NaN sorts last.
 pub fn canonical(column: &ArrayRef, ty: &Type) -> ArrayRef {
     match Equality::of(ty) {
         Equality::Bits => column.clone(),
+        Equality::Instant => in_utc(column),
         Equality::Real => {
             let one_form = |x: f32| if x.is_nan() { f32::NAN } else { x + 0.0 };
             Arc::new(column.as_primitive::<Float32Type>().unary::<_, Float32Type>(one_form))

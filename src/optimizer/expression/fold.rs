@@ -87,13 +87,16 @@ fn is_null_by_operand(expr: &Expr) -> bool {
         | Expr::And(_)
         | Expr::Or(_)
         | Expr::Case { .. }
-        | Expr::Coalesce(_) => false,
+        | Expr::Coalesce(_)
+        | Expr::Lambda { .. } => false,
     }
 }
 
 fn is_ready_to_evaluate(expr: &Expr) -> bool {
-    !matches!(expr, Expr::Symbol(_) | Expr::Literal(..) | Expr::DynamicFilter(_))
-        && expr.children().into_iter().all(|operand| operand.as_literal().is_some())
+    !matches!(
+        expr,
+        Expr::Symbol(_) | Expr::Literal(..) | Expr::Lambda { .. } | Expr::DynamicFilter(_)
+    ) && expr.children().into_iter().all(|operand| operand.as_literal().is_some())
         && is_deterministic(expr)
 }
 
@@ -168,9 +171,7 @@ fn is_null(value: Expr) -> Expr {
         | Expr::Compare { op: Comparison::Identical, .. } => Expr::FALSE,
         Expr::Not(operand) => is_null(*operand),
         // Two arrays or rows that are not NULL can still compare as NULL, by what they hold.
-        Expr::Compare { left, right, .. }
-            if !matches!(left.ty(), Type::Array(_) | Type::Row(_)) =>
-        {
+        Expr::Compare { left, right, .. } if !left.ty().is_nested() => {
             fold(Expr::Or(vec![left.is_null(), right.is_null()]))
         }
         other => other.is_null(),

@@ -41,7 +41,7 @@ pub(super) fn negate(expr: Expr) -> Expr {
 
 fn opposite(op: Comparison, ty: &Type) -> Option<Comparison> {
     // NaN is neither less nor greater than anything, and may also lie inside an array or a row.
-    let is_ordered = !ty.is_floating() && !matches!(ty, Type::Array(_) | Type::Row(_));
+    let is_ordered = !ty.is_floating() && !ty.is_nested();
     match op {
         Comparison::Equal => Some(Comparison::NotEqual),
         Comparison::NotEqual => Some(Comparison::Equal),

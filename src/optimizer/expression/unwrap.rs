@@ -169,9 +169,7 @@ impl<'a> Period<'a> {
             }
             _ => None,
         };
-        let (&Value::Integer(instant), (per_day, _)) = (literal, scale(literal_type)?) else {
-            return None;
-        };
+        let (instant, (per_day, _)) = (literal.as_integer()?, scale(literal_type)?);
         let day = NaiveDate::from_epoch_days(i32::try_from(instant.div_euclid(per_day)).ok()?)?;
         let start = match unit {
             "day" => day,

@@ -85,6 +85,10 @@ pub fn semi_join_to_inner_join(plan: &Plan, planner: &mut Planner) -> Option<Pla
     if !is_filtering || !planner.properties.rewrite_filtering_semi_join_to_inner_join {
         return None;
     }
+    // The rows that UPDATE or DELETE changes stay on the probe side.
+    if below.probe().tables().any(|table| table.is_being_changed()) {
+        return None;
+    }
     let matched = vec![(semi.matched.clone(), Expr::TRUE)];
     let criteria = vec![(semi.probe_key.clone(), semi.build_key.clone())];
     let join =

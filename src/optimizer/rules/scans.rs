@@ -35,9 +35,14 @@ fn push_filter(plan: &Plan, tries_values: bool) -> Option<Plan> {
         .partition(|it| is_deterministic(it) && !matches!(it, Expr::DynamicFilter(_)));
     let fixed = Expr::all(fixed);
     let mut domains = Domains::of(&fixed);
-    if domains.rest.iter().any(|it| unwrap_in_utc(it).is_some()) {
+    let is_in_utc = |symbol: &Symbol| {
+        assigned(&scan.columns, symbol).is_some_and(|&column| scan.table.is_in_utc(column))
+    };
+    let unwrap =
+        |conjunct: &Expr| unwrap_in_utc(conjunct).filter(|_| conjunct.uses_only(is_in_utc));
+    if domains.rest.iter().any(|it| unwrap(it).is_some()) {
         let rest = std::mem::take(&mut domains.rest).into_iter();
-        let unwrapped = rest.map(|it| unwrap_in_utc(&it).unwrap_or(it));
+        let unwrapped = rest.map(|it| unwrap(&it).unwrap_or(it));
         let all = [domains.into_predicate()].into_iter().chain(unwrapped).chain(varying);
         return Some(plan.input().clone().filter(simplify(conjunction(all))));
     }

@@ -1,6 +1,9 @@
 //! Trino's grammar, as far as a `Dialect` can state it.
 
-use sqlparser::ast::{ArrayElemTypeDef, BinaryOperator, DataType, Expr};
+use sqlparser::ast::{
+    ArrayElemTypeDef, BinaryOperator, DataType, Expr, IntervalFields, MapBracketKind,
+    StructBracketKind, StructField,
+};
 use sqlparser::dialect::{Dialect, Precedence};
 use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
@@ -38,6 +41,8 @@ impl Dialect for Trino {
         supports_non_decimal_integer_literals,
         supports_numeric_literal_underscores,
         supports_parens_around_table_factor,
+        supports_select_expr_star,
+        supports_select_wildcard_exclude,
         supports_unicode_string_literal
     );
     answers!(false:
@@ -81,13 +86,20 @@ impl Dialect for Trino {
         Some(parse_primary(parser))
     }
 
-    /// `sqlparser` reads `ARRAY(date)` or `ARRAY<date>`, but not both.
+    /// `sqlparser` has no ROW and no fields of INTERVAL, and reads `ARRAY(date)` or `ARRAY<date>`, but not both.
     fn parse_data_type(&self, parser: &mut Parser) -> Option<Result<DataType, ParserError>> {
-        parser.parse_keyword_with_tokens(Keyword::ARRAY, &[Token::Lt]).then(|| {
-            let element = Box::new(parser.parse_data_type()?);
-            parser.expect_token(&Token::Gt)?;
-            Ok(DataType::Array(ArrayElemTypeDef::AngleBracket(element)))
-        })
+        let [word, bracket] = parser.peek_tokens_ref();
+        let parse = match (keyword(word), &bracket.token) {
+            (Keyword::ARRAY, Token::Lt) => parse_array_type,
+            (Keyword::MAP, Token::Lt) => parse_map_type,
+            (Keyword::ROW, Token::LParen) => parse_row_type,
+            (Keyword::INTERVAL, _) if keyword(bracket) == Keyword::DAY => parse_day_interval_type,
+            (Keyword::INTERVAL, _) if keyword(bracket) == Keyword::YEAR => parse_year_interval_type,
+            _ => return None,
+        };
+        parser.advance_token();
+        parser.advance_token();
+        Some(parse(parser))
     }
 
     /// Only refuses: `sqlparser` reads the operators that are left.
@@ -129,6 +141,48 @@ impl Dialect for Trino {
     fn prec_value(&self, _: Precedence) -> u8 {
         PREDICATE
     }
+}
+
+fn parse_array_type(parser: &mut Parser) -> Result<DataType, ParserError> {
+    let element = Box::new(parser.parse_data_type()?);
+    parser.expect_token(&Token::Gt)?;
+    Ok(DataType::Array(ArrayElemTypeDef::AngleBracket(element)))
+}
+
+fn parse_map_type(parser: &mut Parser) -> Result<DataType, ParserError> {
+    let key = Box::new(parser.parse_data_type()?);
+    parser.expect_token(&Token::Comma)?;
+    let value = Box::new(parser.parse_data_type()?);
+    parser.expect_token(&Token::Gt)?;
+    Ok(DataType::Map(key, value, MapBracketKind::AngleBrackets))
+}
+
+fn parse_day_interval_type(parser: &mut Parser) -> Result<DataType, ParserError> {
+    parser.expect_keywords(&[Keyword::TO, Keyword::SECOND])?;
+    Ok(DataType::Interval { fields: Some(IntervalFields::DayToSecond), precision: None })
+}
+
+fn parse_year_interval_type(parser: &mut Parser) -> Result<DataType, ParserError> {
+    parser.expect_keywords(&[Keyword::TO, Keyword::MONTH])?;
+    Ok(DataType::Interval { fields: Some(IntervalFields::YearToMonth), precision: None })
+}
+
+fn parse_row_type(parser: &mut Parser) -> Result<DataType, ParserError> {
+    let fields = parser.parse_comma_separated(|parser| {
+        let [first, second] = parser.peek_tokens_ref();
+        let is_one_type = matches!(
+            (keyword(first), keyword(second)),
+            (Keyword::DOUBLE, Keyword::PRECISION)
+                | (Keyword::INTERVAL, Keyword::DAY | Keyword::YEAR)
+                | (_, Keyword::WITH | Keyword::WITHOUT | Keyword::ARRAY)
+        ) && parser.peek_nth_token_ref(2).token != Token::LParen
+            && parser.peek_nth_token_ref(2).token != Token::Lt;
+        let is_named = matches!(second.token, Token::Word(_)) && !is_one_type;
+        let field_name = is_named.then(|| parser.parse_identifier()).transpose()?;
+        Ok(StructField { field_name, field_type: parser.parse_data_type()?, options: None })
+    })?;
+    parser.expect_token(&Token::RParen)?;
+    Ok(DataType::Struct(fields, StructBracketKind::Parentheses))
 }
 
 /// Whether the word just read is an alias. Some that could be begin a clause instead.

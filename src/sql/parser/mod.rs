@@ -1,12 +1,14 @@
 //! Tokens, queries and expressions, read by `sqlparser` under Trino's grammar.
 
 mod dialect;
+mod json;
 mod limits;
 mod place;
 mod primary;
 mod query;
 mod respell;
 mod tokens;
+mod unsupported;
 mod words;
 
 pub use place::{bare, operator_before, start_of};

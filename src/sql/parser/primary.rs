@@ -1,14 +1,16 @@
 //! Trino's primary expressions: all that can begin an operand, and nothing else.
 
 use sqlparser::ast::{
-    CastKind, DataType, DateTimeField, Expr, ExtractSyntax, Ident, Interval, ObjectName,
-    TrimWhereField, TypedString, UnaryOperator, Value,
+    CastKind, DataType, DateTimeField, Expr, ExtractSyntax, Ident, Interval, LambdaFunction,
+    LambdaFunctionParameter, LambdaSyntax, ObjectName, OneOrManyWithParens, TrimWhereField,
+    TypedString, UnaryOperator, Value,
 };
 use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Token, TokenWithSpan};
 
 use super::dialect::{NOT, PREDICATE, PRODUCT};
+use super::json::{call, is_json_function, parse_json_function};
 use super::place::placed;
 use super::words::{continues_query, is_name, keyword, starts_query};
 
@@ -18,6 +20,7 @@ pub(super) fn parse_primary(parser: &mut Parser) -> Parsed {
     let before = parser.get_current_token().span.start;
     let start = parser.peek_token_ref().span.start;
     let primary = match parser.peek_token_ref().token {
+        _ if is_at_lambda(parser) => parse_lambda(parser),
         Token::Word(_) => parse_word(parser),
         Token::LParen => parse_parenthesized(parser),
         Token::Plus => parse_unary(parser, UnaryOperator::Plus, PRODUCT),
@@ -29,6 +32,58 @@ pub(super) fn parse_primary(parser: &mut Parser) -> Parsed {
         _ => parser.expected_ref("an expression", parser.peek_token_ref()),
     };
     Ok(placed(primary?, before, start))
+}
+
+/// `x ->` or `(x, y) ->`.
+fn is_at_lambda(parser: &Parser) -> bool {
+    let ahead = |offset| &parser.token_at(parser.index() + offset).token;
+    let is_listed = |offset: &usize| matches!(ahead(*offset), Token::Word(_) | Token::Comma);
+    let last = match ahead(0) {
+        Token::Word(_) => Some(0),
+        Token::LParen => (1..).find(|it| !is_listed(it)).filter(|it| *ahead(*it) == Token::RParen),
+        _ => None,
+    };
+    last.is_some_and(|last| *ahead(last + 1) == Token::Arrow)
+}
+
+fn parse_lambda(parser: &mut Parser) -> Parsed {
+    let parameter = |parser: &mut Parser| {
+        Ok(LambdaFunctionParameter { name: parser.parse_identifier()?, data_type: None })
+    };
+    let params = if parser.consume_token(&Token::LParen) {
+        let params = parser.parse_comma_separated0(parameter, Token::RParen)?;
+        parser.expect_token(&Token::RParen)?;
+        OneOrManyWithParens::Many(params)
+    } else {
+        OneOrManyWithParens::One(parameter(parser)?)
+    };
+    let body = Box::new(past_word(parser).parse_expr()?);
+    Ok(Expr::Lambda(LambdaFunction { params, body, syntax: LambdaSyntax::Arrow }))
+}
+
+/// `ROW(1, 2 AS b)`.
+fn parse_row(parser: &mut Parser) -> Parsed {
+    let values = parser.parse_comma_separated(|parser| {
+        let expr = parser.parse_expr()?;
+        if !parser.parse_keyword(Keyword::AS) && !is_name(parser.peek_token_ref()) {
+            return Ok(expr);
+        }
+        Ok(Expr::Named { expr: Box::new(expr), name: parser.parse_identifier()? })
+    })?;
+    parser.expect_token(&Token::RParen)?;
+    Ok(Expr::Tuple(values))
+}
+
+/// The form, such as NFC, is a word here and a string to the function.
+fn parse_normalize(parser: &mut Parser) -> Parsed {
+    let name = parser.parse_identifier()?;
+    let text = past_word(parser).parse_expr()?;
+    let form = match parser.consume_token(&Token::Comma) {
+        true => parser.parse_identifier()?.value,
+        false => "NFC".to_owned(),
+    };
+    parser.expect_token(&Token::RParen)?;
+    Ok(call(name, vec![text, Expr::value(Value::SingleQuotedString(form))]))
 }
 
 fn parse_unary(parser: &mut Parser, op: UnaryOperator, precedence: u8) -> Parsed {
@@ -82,7 +137,10 @@ fn parse_word(parser: &mut Parser) -> Parsed {
             let name = parser.parse_identifier()?;
             parser.parse_time_functions(name.into())
         }
-        K::GROUPING | K::NORMALIZE if is_call => parse_name_or_call(parser),
+        K::ROW if is_call => parse_row(past_word(past_word(parser))),
+        K::NORMALIZE if is_call => parse_normalize(parser),
+        K::GROUPING if is_call => parse_name_or_call(parser),
+        _ if is_call && is_json_function(&word) => parse_json_function(parser),
         // The one reserved function that is no keyword to `sqlparser`: LISTAGG.
         K::NoKeyword if is_call => parse_name_or_call(parser),
         // After ANY and ALL, `sqlparser` expects a subquery to begin with SELECT or WITH.

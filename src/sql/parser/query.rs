@@ -5,6 +5,7 @@ use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::Token;
 
 use super::dialect::Trino;
+use super::unsupported::refuse_clauses;
 use super::words::starts_query;
 use super::{limits, respell, tokens};
 use crate::error::{Error, ErrorKind, Position, Result};
@@ -21,7 +22,12 @@ pub fn parser_for(text: &str) -> Result<Parser<'static>> {
 }
 
 pub fn parse_query(parser: &mut Parser<'_>) -> Result<Box<ast::Query>> {
-    parser.parse_query().map_err(|error| innermost(parser, error.into()))
+    let start = parser.index();
+    parser.parse_query().map_err(|error| {
+        let tokens = (start..).map(|index| parser.token_at(index));
+        let refusal = refuse_clauses(tokens.take_while(|it| it.token != Token::EOF)).err();
+        refusal.unwrap_or_else(|| innermost(parser, error.into()))
+    })
 }
 
 /// `sqlparser` drops the error of a subquery and blames its first word, so that is read again.
@@ -49,7 +55,10 @@ pub fn expect_end(parser: &mut Parser<'_>) -> Result<()> {
     let _ = parser.consume_token(&Token::SemiColon);
     match parser.peek_token_ref() {
         end if end.token == Token::EOF => Ok(()),
-        other => Ok(parser.expected_ref("the end of the statement", other)?),
+        other => {
+            refuse_clauses((0..parser.index() + 3).map(|index| parser.token_at(index)))?;
+            Ok(parser.expected_ref("the end of the statement", other)?)
+        }
     }
 }
 

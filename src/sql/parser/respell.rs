@@ -7,11 +7,13 @@
 //! | `ARRAY<ARRAY<date>>` | `ARRAY<ARRAY<date> >` |
 //! | `GROUP BY ALL a` | `GROUP BY a` |
 //! | `GROUP BY DISTINCT a` | `GROUP BY DISTINCT, a` |
+//! | `t.* AS (a, b)` | `t.* EXCLUDE (a, b)`, which Trino does not have |
+//! | `UNION CORRESPONDING` | `UNION BY NAME` |
 
 use sqlparser::keywords::Keyword;
 use sqlparser::tokenizer::{Token, TokenWithSpan};
 
-use super::words::{continues_query, is_name, keyword};
+use super::words::{continues_query, is_name, is_word, keyword};
 
 pub(super) fn respell(tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
     let mut spelt: Vec<TokenWithSpan> = Vec::with_capacity(tokens.len());
@@ -27,7 +29,12 @@ pub(super) fn respell(tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
                 spelt.extend([Token::RParen, Token::Comma, Token::LParen].map(placed));
                 continue;
             }
-            if ends_values(&token) {
+            // WHEN begins the next case of a MERGE.
+            let is_case = keyword(&token) == Keyword::WHEN
+                && matches!(spelt.last(), Some(last) if last.token == Token::RParen)
+                && spelt.iter().take(8).any(|it| keyword(it) == Keyword::MERGE)
+                && depth == 0;
+            if ends_values(&token) || is_case {
                 open_values.pop();
                 spelt.push(placed(Token::RParen));
             }
@@ -40,7 +47,17 @@ pub(super) fn respell(tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
         let follows_group_by = matches!(spelt.as_slice(), [.., group, by]
             if keyword(group) == Keyword::GROUP && keyword(by) == Keyword::BY);
         let names_something = tokens.peek().is_some_and(is_name);
+        let follows_star = matches!(spelt.as_slice(), [.., dot, star]
+            if dot.token == Token::Period && star.token == Token::Mul);
         match keyword(&token) {
+            Keyword::AS
+                if follows_star && tokens.peek().is_some_and(|it| it.token == Token::LParen) =>
+            {
+                spelt.push(placed(Token::make_keyword("EXCLUDE")));
+            }
+            _ if is_word(&token, "CORRESPONDING") && ends_with_set_operator(&spelt) => {
+                spelt.extend(["BY", "NAME"].map(Token::make_keyword).map(placed));
+            }
             Keyword::VALUES => {
                 open_values.push(depth);
                 spelt.extend([token, placed(Token::LParen)]);
@@ -59,6 +76,12 @@ pub(super) fn respell(tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
         }
     }
     spelt
+}
+
+fn ends_with_set_operator(tokens: &[TokenWithSpan]) -> bool {
+    let mut words = tokens.iter().rev().map(keyword);
+    let operator = words.find(|word| !matches!(word, Keyword::ALL | Keyword::DISTINCT));
+    matches!(operator, Some(Keyword::UNION | Keyword::INTERSECT | Keyword::EXCEPT))
 }
 
 fn ends_values(token: &TokenWithSpan) -> bool {

@@ -6,6 +6,7 @@ use sqlparser::keywords::Keyword;
 use sqlparser::tokenizer::{Location, Span, Token, TokenWithSpan, Tokenizer};
 
 use super::dialect::Trino;
+use super::unsupported::refuse_clauses;
 use super::words::{FOREIGN_KEYWORDS, is_name, keyword};
 use crate::error::{Error, ErrorKind, Position, Result};
 use crate::sql::lexemes;
@@ -27,6 +28,8 @@ pub(super) fn tokenize(text: &str) -> Result<Vec<TokenWithSpan>> {
     // These come first: a typographic quote is the likelier cause of an unterminated string.
     for (index, token) in tokens.iter().enumerate() {
         if let Some((culprit, error)) = fault(token, &tokens[index + 1..]) {
+            // A clause that joinlab lacks may have tokens of its own.
+            refuse_clauses(&tokens)?;
             return Err(error.at(Position::from(culprit.span.start)));
         }
     }
@@ -89,10 +92,6 @@ fn fault<'a>(
         ),
         Token::Char(character) => syntax(stray_character(*character)),
         Token::DoubleColon => syntax("Trino has no '::'; write CAST(value AS type)"),
-        Token::Arrow => ErrorKind::NotSupported.because("Lambda expressions are not supported"),
-        Token::Period if is_aliased_star(rest) => {
-            ErrorKind::NotSupported.because("A list of aliases after .* is not supported")
-        }
         Token::Placeholder(text) if text == "?" => {
             ErrorKind::NotSupported.because("Parameters are not supported")
         }
@@ -102,22 +101,18 @@ fn fault<'a>(
     Some((token, error))
 }
 
-fn is_aliased_star(tokens: &[TokenWithSpan]) -> bool {
-    matches!(tokens, [star, word, ..] if star.token == Token::Mul && keyword(word) == Keyword::AS)
-}
-
 #[rustfmt::skip]
 fn is_in_grammar(token: &Token) -> bool {
     use Token::{
-        Comma, Div, EOF, Eq, Gt, GtEq, HexStringLiteral, LBracket, LParen, Lt, LtEq, Minus, Mod,
-        Mul, Neq, Number, Period, Plus, RArrow, RBracket, RParen, SemiColon, ShiftRight,
-        SingleQuotedString, StringConcat, UnicodeStringLiteral,
+        Arrow, Colon, Comma, Div, EOF, Eq, Gt, GtEq, HexStringLiteral, LBracket, LParen, Lt, LtEq,
+        Minus, Mod, Mul, Neq, Number, Period, Plus, RArrow, RBracket, RParen, SemiColon,
+        ShiftRight, SingleQuotedString, StringConcat, UnicodeStringLiteral,
     };
     matches!(
         token,
         Number(..) | SingleQuotedString(_) | UnicodeStringLiteral(_) | HexStringLiteral(_)
             | Comma | Period | SemiColon | LParen | RParen | LBracket | RBracket | RArrow | EOF
-            | Eq | Neq | Lt | LtEq | Gt | GtEq | ShiftRight
+            | Arrow | Colon | Eq | Neq | Lt | LtEq | Gt | GtEq | ShiftRight
             | Plus | Minus | Mul | Div | Mod | StringConcat
     )
 }
@@ -156,6 +151,12 @@ fn clause_fault(first: Keyword, rest: &[TokenWithSpan]) -> Option<(&TokenWithSpa
             next,
             syntax("mismatched input 'OUTER'. Expecting: LEFT, RIGHT or FULL before it"),
         )),
+        (Keyword::UNION | Keyword::INTERSECT | Keyword::EXCEPT, _) => {
+            let mut words =
+                rest.iter().skip_while(|it| matches!(keyword(it), ALL | Keyword::DISTINCT));
+            let by = words.next().filter(|it| keyword(it) == Keyword::BY)?;
+            Some((by, syntax("Trino has no BY NAME; write CORRESPONDING")))
+        }
         (LIMIT, [count, next, ..])
             if (is_number(count) || keyword(count) == ALL) && keyword(next) == OFFSET =>
         {

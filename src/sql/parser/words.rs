@@ -23,11 +23,11 @@ const RESERVED: [&str; 82] = [
 
 /// Plain names in Trino, at which `sqlparser` would begin a clause of some other dialect.
 #[rustfmt::skip]
-pub(super) const FOREIGN_KEYWORDS: [Keyword; 19] = [
+pub(super) const FOREIGN_KEYWORDS: [Keyword; 20] = [
     Keyword::ANTI, Keyword::APPLY, Keyword::ASOF, Keyword::CLUSTER, Keyword::COLLATE,
-    Keyword::CONNECT, Keyword::DISTRIBUTE, Keyword::GLOBAL, Keyword::MINUS, Keyword::OPENJSON,
-    Keyword::PIVOT, Keyword::QUALIFY, Keyword::SAMPLE, Keyword::SEMI, Keyword::SORT,
-    Keyword::STRAIGHT_JOIN, Keyword::TOP, Keyword::UNPIVOT, Keyword::XMLTABLE,
+    Keyword::CONNECT, Keyword::DISTRIBUTE, Keyword::EXCLUDE, Keyword::GLOBAL, Keyword::MINUS,
+    Keyword::OPENJSON, Keyword::PIVOT, Keyword::QUALIFY, Keyword::SAMPLE, Keyword::SEMI,
+    Keyword::SORT, Keyword::STRAIGHT_JOIN, Keyword::TOP, Keyword::UNPIVOT, Keyword::XMLTABLE,
 ];
 
 fn is_reserved_word(word: &str) -> bool {
@@ -41,9 +41,9 @@ fn is_reserved(token: &TokenWithSpan) -> bool {
 
 /// The name as it must be written in a statement.
 pub fn quoted_if_need_be(name: &str) -> String {
-    let is_word = name.starts_with(|c: char| c.is_ascii_lowercase() || c == '_')
+    let is_plain = name.starts_with(|c: char| c.is_ascii_lowercase() || c == '_')
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    match is_word && !is_reserved_word(name) {
+    match is_plain && !is_reserved_word(name) {
         true => name.to_owned(),
         false => format!("\"{}\"", name.replace('"', "\"\"")),
     }
@@ -58,6 +58,12 @@ pub(super) fn keyword(token: &TokenWithSpan) -> Keyword {
         Token::Word(word) => word.keyword,
         _ => Keyword::NoKeyword,
     }
+}
+
+/// For the words of Trino's that are no keywords to `sqlparser`.
+pub(super) fn is_word(token: &TokenWithSpan, wanted: &str) -> bool {
+    matches!(&token.token, Token::Word(word)
+        if word.quote_style.is_none() && word.value.eq_ignore_ascii_case(wanted))
 }
 
 pub(super) fn starts_query(token: &TokenWithSpan) -> bool {

@@ -40,12 +40,14 @@ fn is_same(expected: &Value, actual: &Value) -> bool {
     }
 }
 
-/// Doubles are rounded, so that their last digits do not change the order.
+/// Doubles are rounded and a map's keys are sorted, so that neither changes the order.
 fn sort_key(row: &Value) -> Vec<String> {
     let key = |cell: &Value| match cell.as_f64() {
         Some(double) if cell.is_f64() => format!("{double:.6e}"),
         _ => cell.to_string(),
     };
+    let mut row = row.clone();
+    row.sort_all_objects();
     row.as_array().unwrap().iter().map(key).collect()
 }
 
@@ -64,7 +66,12 @@ fn mismatch(case: &Case, workers: usize, distribution: &str) -> Option<String> {
         (names, types) = (vec!["rows"], vec!["bigint".to_owned()]);
     }
     for (part, actual) in [("columns", Value::from(names)), ("types", Value::from(types))] {
-        if case.expect.get(part).is_some_and(|expected| *expected != actual) {
+        // A server quotes the name of a row's field in `typeof`, but not here unless it must.
+        let text = |names: &Value| match part {
+            "types" => names.to_string().replace("\\\"", ""),
+            _ => names.to_string(),
+        };
+        if case.expect.get(part).is_some_and(|expected| text(expected) != text(&actual)) {
             return Some(format!("expected the {part} {}, got {actual}", case.expect[part]));
         }
     }

@@ -185,7 +185,7 @@ fn explain_why_tells_scans_of_one_table_apart() {
 #[test]
 fn explain_why_says_when_it_disagrees_or_cannot_model() {
     // We do not model this property, which keeps the filter out of the scan and so changes the sides.
-    let script = "EXPLAIN WHY SELECT to_hex(x'00') FROM nation JOIN region USING (regionkey);
+    let script = "EXPLAIN WHY SELECT CAST(NULL AS timestamp(9)) FROM nation JOIN region USING (regionkey);
                   SET SESSION allow_pushdown_into_connectors = false;
                   EXPLAIN WHY SELECT 1 FROM orders JOIN customer USING (custkey) WHERE orderstatus = 'P'";
     let ran = run("why_not", "ALIGNED", script);
