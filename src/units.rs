@@ -65,6 +65,7 @@ pub fn format_seconds(seconds: f64) -> String {
         Some((unit, amount @ ..10.0)) => format!("{amount:.1}{unit}"),
         Some((unit, amount)) => format!("{}{unit}", format_count(amount)),
         None if seconds.is_nan() => "?".to_owned(),
+        None if seconds > 0.0 && seconds < 0.001 => "<1ms".to_owned(),
         None => format!("{}ms", (seconds * 1000.0 - 1e-9).ceil().abs()),
     }
 }

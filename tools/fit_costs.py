@@ -7,14 +7,17 @@ of work is fitted by itself, to the rows and bytes that Trino counted for its op
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ask_trino import Json
 from record_times import CASES
 
 COSTS = Path(__file__).resolve().parent.parent / "src/profile/costs.tsv"
-ROWS_IN, BYTES_IN, ROWS_OUT, BYTES_OUT, CPU = range(5)
+ROWS_IN, BYTES_IN, ROWS_OUT, BYTES_OUT, MISSES, CPU = range(6)
+WORKERS = 4
+# As in src/profile/time.rs: half of the look-ups in a table of this many rows miss the cache.
+HALF_CACHED_ROWS = 400_000
 SCANS = ("TableScanOperator", "ScanFilterAndProjectOperator")
 
 # Each kind of work, with Trino's operators that do it and the amounts that it is paid by.
@@ -22,8 +25,8 @@ WORK = {
     "read": (SCANS, (ROWS_IN, BYTES_IN)),
     "generate": ((), (ROWS_IN,)),
     "compute": (("FilterAndProjectOperator",), (ROWS_IN,)),
-    "build": (("HashBuilderOperator",), (ROWS_IN, BYTES_IN)),
-    "probe": (("LookupJoinOperator",), (ROWS_IN, ROWS_OUT, BYTES_OUT)),
+    "build": (("HashBuilderOperator",), (ROWS_IN, BYTES_IN, MISSES)),
+    "probe": (("LookupJoinOperator",), (ROWS_IN, ROWS_OUT, BYTES_OUT, MISSES)),
     "build_set": (("SetBuilderOperator",), (ROWS_IN,)),
     "probe_set": (("HashSemiJoinOperator",), (ROWS_IN,)),
     "pair": (("NestedLoopJoinOperator",), (ROWS_OUT,)),
@@ -38,14 +41,20 @@ WORK = {
     "pass_locally": (("LocalExchangeSinkOperator",), (ROWS_IN, BYTES_IN)),
 }
 WORK_OF = {operator: work for work, (operators, _) in WORK.items() for operator in operators}
-# The columns of each TPC-H table, by its rows at the recorded scale.
-COLUMNS = {6001215: 16, 1500000: 9, 800000: 5, 200000: 9, 150000: 8, 10000: 7, 25: 4}
+
+
+def with_misses(name: str, operators: dict[str, list[float]]) -> list[float]:
+    """An operator's figures, and its rows that miss the cache in the table of its plan node."""
+    *amounts, cpu = operators[name]
+    rows = operators.get(f"HashBuilderOperator {name.split()[1]}", [0])[ROWS_IN] / WORKERS
+    share = rows / (rows + HALF_CACHED_ROWS)
+    return [*amounts, share * (amounts[ROWS_IN] + amounts[ROWS_OUT]), cpu]
 
 
 def samples(case: Json) -> Iterator[tuple[str, list[float]]]:
     """Each operator's kind of work and its figures."""
     for operators in case["trino"].values():
-        named = [(name.split()[0], list(figures)) for name, figures in operators.items()]
+        named = [(name.split()[0], with_misses(name, operators)) for name in operators]
         pairs = [figures for name, figures in named if name == "NestedLoopJoinOperator"]
         for name, figures in list(named):
             # The cost of a pair includes the filter that tests it.
@@ -55,24 +64,30 @@ def samples(case: Json) -> Iterator[tuple[str, list[float]]]:
                 named.remove((name, figures))
         for name, figures in named:
             if name in SCANS and case["tables"] == "generated":
-                yield "generate", [figures[ROWS_IN] * COLUMNS[int(figures[ROWS_IN])], *figures[1:]]
+                yield "generate", figures
             elif name in WORK_OF:
                 yield WORK_OF[name], figures
 
 
 def fit(amounts: list[list[float]], times: list[float]) -> list[float]:
-    """The costs, none negative, under which these times are the likeliest Poisson counts.
+    """The costs, none negative, with the least relative error.
 
-    Least squares would heed only the largest operators, and relative errors only the smallest.
+    Least squares would heed only the largest operators. So that the smallest do not rule instead,
+    an operator counts as if it had taken a tenth of a second more.
     """
-    totals = [sum(column) for column in zip(*amounts, strict=True)]
-    costs = [sum(times) / len(totals) / total for total in totals]
+    columns = list(zip(*amounts, strict=True))
+    costs = [sum(times) / len(columns) / sum(column) for column in columns]
     for _ in range(2000):
-        predicted = [sum(c * a for c, a in zip(costs, row, strict=True)) for row in amounts]
-        ratios = [time / guess for time, guess in zip(times, predicted, strict=True)]
-        for at, total in enumerate(totals):
-            costs[at] *= sum(row[at] * r for row, r in zip(amounts, ratios, strict=True)) / total
+        predicted = [dot(costs, row) for row in amounts]
+        weights = [1 / (guess + 1e8) for guess in predicted]
+        errors = [w * t / guess for w, t, guess in zip(weights, times, predicted, strict=True)]
+        for at, column in enumerate(columns):
+            costs[at] *= dot(column, errors) / dot(column, weights)
     return costs
+
+
+def dot(a: Sequence[float], b: Sequence[float]) -> float:
+    return sum(x * y for x, y in zip(a, b, strict=True))
 
 
 def main() -> None:
@@ -83,14 +98,13 @@ def main() -> None:
                 observed[work].append(figures)
     lines = [
         "# Written by tools/fit_costs.py. Nanoseconds of CPU for each:",
-        "# work\trow in\tbyte in\trow out\tbyte out",
+        "# work\trow in\tbyte in\trow out\tbyte out\tmiss",
     ]
     for work, (_, paid_by) in WORK.items():
-        # The last amount is for what an operator costs to start. It keeps that out of the other
-        # costs, and is then dropped: it is the same for any plan, and lost in a large query.
-        amounts = [[*(figures[at] for at in paid_by), 1.0] for figures in observed[work]]
-        times = [figures[CPU] * 1e6 for figures in observed[work]]
-        costs = dict(zip(paid_by, fit(amounts, times), strict=False))
+        working = [figures for figures in observed[work] if any(figures[at] for at in paid_by)]
+        amounts = [[figures[at] for at in paid_by] for figures in working]
+        times = [figures[CPU] * 1e6 for figures in working]
+        costs = dict(zip(paid_by, fit(amounts, times), strict=True))
         lines.append("\t".join([work, *(f"{costs.get(at, 0):.2f}" for at in range(CPU))]))
     COSTS.write_text("\n".join(lines) + "\n")
 

@@ -7,6 +7,7 @@ is still compiling, and any run may be disturbed by other work on the host.
 """
 
 import argparse
+import csv
 import json
 from collections import defaultdict
 from pathlib import Path
@@ -15,6 +16,7 @@ from ask_trino import SERVER, Json, Session
 from record_calibration import RecordingSession, size
 
 CASES = Path(__file__).resolve().parent.parent / "tests/data/times.jsonl"
+STATISTICS = CASES.with_suffix("")
 SCALE = "sf1"
 TABLES = ("customer", "lineitem", "nation", "orders", "part", "partsupp", "supplier")
 # The joins stay as written and no row is dropped early, so that joinlab moves the same rows.
@@ -34,6 +36,17 @@ def write_files(server: str, schema: str) -> None:
     for table in TABLES:
         source = f"tpch.{SCALE}.{table}"
         session.execute(f"CREATE TABLE IF NOT EXISTS hive.{schema}.{table} AS TABLE {source}")
+        save_statistics(session, f"hive.{schema}.{table}", STATISTICS / f"{table}.csv")
+
+
+def save_statistics(session: Session, table: str, path: Path) -> None:
+    """As IMPORT TABLE reads them, so that the test can forecast the queries without the rows."""
+    path.parent.mkdir(exist_ok=True)
+    with path.open("w", newline="") as file:
+        for statement in ("DESCRIBE", "SHOW STATS FOR"):
+            answer = session.execute(f"{statement} {table}")
+            rows = [answer["columns"], *answer["rows"]]
+            csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(rows)
 
 
 def operators(record: Json) -> dict[str, list[float]]:

@@ -152,7 +152,7 @@ fn kind_of(node: &Plan, parent: Option<&Plan>, sql: &SqlWriter) -> OperationKind
         Operator::Scan(scan) => OperationKind::Scan(ScanFacts {
             name: scan.table.name.table.clone(),
             table: Some((scan.table.name.clone(), StatisticsState::of(&scan.table))),
-            generated_columns: if scan.table.is_generated() { scan.table.columns.len() } else { 0 },
+            is_generated: scan.table.is_generated(),
         }),
         Operator::Filter { predicate, .. } => OperationKind::Filter {
             condition: (*predicate != Expr::TRUE).then(|| sql.expr(predicate)),

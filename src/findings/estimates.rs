@@ -31,9 +31,8 @@ pub fn far_off(profile: &Profile) -> Vec<Finding> {
         let gap = match ratio {
             _ if estimate.is_nan() || actual.is_nan() => continue,
             FAR_OFF.. => format!("{} too low", times(ratio)),
-            _ if ratio > 1.0 / FAR_OFF || stopped[at] || is_dynamically_filtered(profile, at) => {
-                continue;
-            }
+            _ if ratio > 1.0 / FAR_OFF || stopped[at] => continue,
+            _ if is_dynamically_filtered(profile, at) || is_condensed(profile, at) => continue,
             _ => format!("{} too high", times(1.0 / ratio)),
         };
         let gap = if actual < 1.0 || estimate < 0.5 { "far off".to_owned() } else { gap };
@@ -110,6 +109,14 @@ pub fn is_dynamically_filtered(profile: &Profile, at: usize) -> bool {
         }
         _ => false,
     })
+}
+
+/// Whether its rows come from a partial aggregation, which is estimated to keep all of its own.
+fn is_condensed(profile: &Profile, at: usize) -> bool {
+    match profile[at].kind {
+        OperationKind::Aggregation { is_partial, .. } => is_partial,
+        _ => profile[at].inputs.iter().any(|input| is_condensed(profile, *input)),
+    }
 }
 
 fn stale_tables(profile: &Profile, at: usize) -> Option<String> {

@@ -17,6 +17,8 @@ pub fn for_reported_failure(profile: &Profile) -> Vec<Cure> {
     let holder = profile.memory.holder.map(|at| &profile[at]);
     let named = || reported.consumers.first().and_then(|(name, _)| Some(Holding::of(name)?.0));
     let holding = holder.and_then(|it| Holding::by(&it.kind)).or_else(named);
+    let has_keyed_broadcast =
+        profile.joins().iter().any(|(_, it)| it.has_keys && it.is_broadcast());
     let mut cures = match (holding, holder.and_then(|it| it.join())) {
         (Some(Holding::Build), Some(join)) if join.is_broadcast() => {
             vec![may(
@@ -54,6 +56,10 @@ pub fn for_reported_failure(profile: &Profile) -> Vec<Cure> {
         (Some(Holding::SortedRows), _) => vec![may(
             "Fewer columns may help, as may a LIMIT on a sort, or a finer PARTITION BY in a window.",
             &[],
+        )],
+        (Some(Holding::Pages), _) if has_keyed_broadcast => vec![may(
+            "Pages in flight held the most, and a broadcast sends each to every worker. This may help:",
+            &partition,
         )],
         (Some(Holding::Pages), _) => vec![may(
             "Pages in flight held the most, so the limit may be too low for any plan of this query.",

@@ -58,10 +58,10 @@ impl Assessment {
         if advice.is_empty() {
             advice.push(
                 match self.profile.fit() {
+                    Fit::Narrowly => "Allow a worker the upper figure, to be safe.",
                     _ if !self.findings.is_empty() => {
                         "Nothing is certain to help; see the findings."
                     }
-                    Fit::Narrowly => "Allow a worker the upper figure, to be safe.",
                     Fit::Fits
                         if self.profile.reported.is_none()
                             && self.profile.basis == Basis::Estimated =>
@@ -253,7 +253,7 @@ impl Assessment {
         });
         Some(format!(
             "About {} by a model, on {} with {} core{} and {}/s.{}",
-            format_seconds(self.timing.seconds),
+            format_seconds(self.timing.seconds.max(0.001)),
             count_workers(settings.workers?),
             settings.cores,
             if settings.cores == 1.0 { "" } else { "s" },

@@ -118,7 +118,7 @@ fn parts_of(
         let table = table_in(handle);
         let name =
             table.as_deref().and_then(|it| it.rsplit('.').next()).unwrap_or(handle).to_owned();
-        let kind = OperationKind::Scan(ScanFacts { name, table: None, generated_columns: 0 });
+        let kind = OperationKind::Scan(ScanFacts { name, table: None, is_generated: false });
         let scan =
             operation("TableScan", kind, 0, if has_filter { step.input } else { step.output });
         parts.push(Operation { detail: handle.to_owned(), ..scan });

@@ -8,7 +8,7 @@ pub fn unframed(text: &str) -> String {
             .iter()
             .any(|it| rest.starts_with(it))
     };
-    let mut text = text.replace('\u{a0}', " ");
+    let mut text = text.replace('\u{a0}', " ").replace("\r\n", "\n").replace('\r', "\n");
     if text.lines().any(|line| line.strip_prefix('"').is_some_and(begins_plan)) {
         let unquoted = |line: &str| {
             line.strip_prefix('"')

@@ -86,8 +86,8 @@ pub struct ScanFacts {
     pub name: String,
     /// For a table of the session's own, its full name and the state of its statistics.
     pub table: Option<(TableName, StatisticsState)>,
-    /// How many values the connector makes up for each row. Zero for a table that is stored.
-    pub generated_columns: usize,
+    /// Whether the connector makes up the rows, and does not read them.
+    pub is_generated: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -16,6 +16,9 @@ use super::{Basis, Load, Movement, OperationKind, Profile};
 /// What a worker's disk writes or reads in a second.
 const DISK_BYTES_PER_SECOND: f64 = 200.0 * 1024.0 * 1024.0;
 
+/// Half of the look-ups in a hash table of this many rows miss the processor's cache.
+const HALF_CACHED_ROWS: f64 = 400_000.0;
+
 /// The kinds of work that have a cost of their own, each with a row in `costs.tsv`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
@@ -39,15 +42,15 @@ enum Work {
     PassLocally,
 }
 
-/// Nanoseconds for a row and a byte of input, then for a row and a byte of output.
-static COSTS: LazyLock<HashMap<Work, [f64; 4]>> = LazyLock::new(|| {
+/// Nanoseconds for a row and a byte of input, for a row and a byte of output, and for a miss.
+static COSTS: LazyLock<HashMap<Work, [f64; 5]>> = LazyLock::new(|| {
     let rows = include_str!("costs.tsv").lines().filter(|line| !line.starts_with('#'));
     let read = |line: &str| {
         let mut fields = line.split('\t');
         let work = fields.next()?.parse().ok()?;
         Some((work, fields.filter_map(|field| field.parse().ok()).collect_array()?))
     };
-    rows.map(|line| read(line).expect("a row of costs has a name and four numbers")).collect()
+    rows.map(|line| read(line).expect("a row of costs has a name and five numbers")).collect()
 });
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
@@ -156,7 +159,9 @@ impl Profile {
         let is_intake = operation.blocking_input().is_some();
         let mut parts = Vec::new();
         for (work, source, input, output) in self.work_of(at) {
-            let amounts = [input.rows, input.bytes, output.rows, output.bytes];
+            let touched = input.rows + output.rows;
+            let misses = touched.spread(touched.total * self.share_of_misses(at));
+            let amounts = [input.rows, input.bytes, output.rows, output.bytes, misses];
             // An amount that costs nothing need not be known.
             let paid = COSTS[&work].into_iter().zip(amounts).filter(|(cost, _)| *cost > 0.0);
             let (total, most) = paid.fold((0.0, 0.0), |(total, most), (cost, it)| {
@@ -193,6 +198,14 @@ impl Profile {
         parts
     }
 
+    /// A join's rows are slower to find in a larger table, which a broadcast makes it.
+    fn share_of_misses(&self, at: usize) -> f64 {
+        let Some(build) = self[at].blocking_input() else { return 0.0 };
+        // A pasted plan does not tell a worker's part, and `min` then gives the whole.
+        let rows = self[build].rows.most.min(self.size(build).rows);
+        rows / (rows + HALF_CACHED_ROWS)
+    }
+
     /// Each kind of work that an operation does, with the input that feeds it, and what it takes in
     /// and gives out.
     fn work_of(&self, at: usize) -> Vec<(Work, Option<usize>, Amount, Amount)> {
@@ -201,11 +214,12 @@ impl Profile {
         let each = |work| operation.inputs.iter().map(|input| fed(work, *input, output)).collect();
         match &operation.kind {
             OperationKind::Scan(scan) => {
-                let values = output.rows.spread(output.rows.total * scan.generated_columns as f64);
-                vec![match scan.generated_columns {
-                    0 => (Work::Read, None, output, nothing),
-                    _ => (Work::Generate, None, Amount { rows: values, ..nothing }, nothing),
-                }]
+                vec![(
+                    if scan.is_generated { Work::Generate } else { Work::Read },
+                    None,
+                    output,
+                    nothing,
+                )]
             }
             // Trino runs these inside the scan, whose cost has them.
             OperationKind::Filter { .. } | OperationKind::Project if self.is_in_scan(at) => vec![],

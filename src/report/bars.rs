@@ -6,8 +6,8 @@ pub struct LabelledBar {
     /// The style sheet's name for its colour.
     pub class: String,
     pub name: String,
-    /// A second, fainter line.
-    pub detail: Option<String>,
+    /// Fainter lines under it.
+    pub details: Vec<String>,
     /// An unknown amount has no bar.
     pub amount: f64,
     pub figure: String,
@@ -24,6 +24,6 @@ pub fn list(bars: impl IntoIterator<Item = LabelledBar>, longest: f64) -> Elemen
             .child(tag("span").class("name").text(bar.name))
             .child(tag("span").class("figure").text(bar.figure))
             .children(length)
-            .children(bar.detail.map(|detail| tag("span").class("note").text(detail)))
+            .children(bar.details.into_iter().map(|detail| tag("span").class("note").text(detail)))
     }))
 }

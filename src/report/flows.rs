@@ -175,7 +175,7 @@ pub fn exchanges(profile: &Profile, longest: f64) -> Element {
         Some(LabelledBar {
             class: ExchangeRole::of(profile, at).to_string(),
             name: format!("{}, {}", profile.brief_names(at), it.exchange()?.movement?),
-            detail: None,
+            details: Vec::new(),
             amount: it.bytes,
             figure: format_bytes(it.bytes),
         })

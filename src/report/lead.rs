@@ -84,10 +84,12 @@ fn joins(run: &ReportedRun) -> Element {
         };
         let name =
             format!("{number}. {} {}", profile[at].name, profile[at].join()?.distribution_name());
+        let rule = run.join_rules.iter().find(|(its_number, _)| *its_number == number);
+        let why = rule.map(|(_, rule)| format!("Why: {rule}"));
         Some(LabelledBar {
             class: if is_costliest { "costliest" } else { "other" }.to_owned(),
             name: if is_costliest { format!("{name}: the costliest") } else { name },
-            detail: Some(join_detail(profile, at)),
+            details: [join_detail(profile, at)].into_iter().chain(why).collect(),
             amount: seconds,
             figure: time,
         })
@@ -121,7 +123,7 @@ fn time(assessment: &Assessment) -> Element {
     let bars = largest.into_iter().map(|(name, amount)| LabelledBar {
         class: "time".to_owned(),
         name,
-        detail: None,
+        details: Vec::new(),
         amount,
         figure: format_seconds(amount),
     });

@@ -51,7 +51,7 @@ pub fn of_the_fullest(profile: &Profile, tallest: f64) -> Element {
     let bar = |class: &str, name: &str, amount| LabelledBar {
         class: class.to_owned(),
         name: name.to_owned(),
-        detail: None,
+        details: Vec::new(),
         amount,
         figure: format_bytes(amount),
     };

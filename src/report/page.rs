@@ -75,7 +75,12 @@ pub fn page(subject: &Subject, runs: &[ReportedRun]) -> String {
 
 /// The page for what a real Trino printed.
 pub fn diagnosis_page(assessment: Assessment) -> String {
-    let run = ReportedRun { verdict: assessment.verdict(), assessment, failure: None };
+    let run = ReportedRun {
+        verdict: assessment.verdict(),
+        assessment,
+        failure: None,
+        join_rules: vec![],
+    };
     let (profile, told) = (run.profile(), run.profile().reported.clone().unwrap_or_default());
     let verdict =
         lead::verdict(&run, &format!("From {}. The figures are {}.", told.source, profile.basis));

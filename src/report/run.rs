@@ -11,6 +11,8 @@ pub struct ReportedRun {
     /// After a broken limit, this is of what the run would have needed, and not of what it reached.
     pub verdict: Vec<VerdictLine>,
     pub failure: Option<Error>,
+    /// What decided each join, by its number. A real Trino does not tell.
+    pub join_rules: Vec<(usize, String)>,
 }
 
 impl ReportedRun {

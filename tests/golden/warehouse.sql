@@ -163,7 +163,7 @@ EXPLAIN WHY SELECT count(*) FROM hive.s.o JOIN tpch.tiny.customer USING (custkey
 --> Verdict, from statistics alone
 -->   Fits        Yes: the fullest worker holds 18.21kB (limit 1GB), and all together 70.27kB (limit
 -->               20GB).
--->   Time        About 1ms by a model, on 4 workers with 4 cores and 1GB/s. The largest part, 47%,
+-->   Time        About 1ms by a model, on 4 workers with 4 cores and 1GB/s. The largest part, 67%,
 -->               is CPU for reading customer.
 -->   Costliest   Join 1, customer x o: PARTITIONED. It streams 1,500 rows past a build of 1,346
 -->               rows, and gives 1,346 rows.

@@ -63,6 +63,13 @@ fn a_plan_and_its_error_together_name_the_join() {
 }
 
 #[test]
+fn a_broadcast_that_fails_in_its_buffers_may_still_be_partitioned() {
+    let error = printed("broadcast-error.txt").replace("HashBuilderOperator", "ExchangeOperator");
+    let text = diagnosis(&(printed("broadcast-explain.txt") + &error));
+    assert!(text.contains("Pages in flight") && text.contains("'PARTITIONED';"), "{text}");
+}
+
+#[test]
 fn a_plan_reads_the_same_however_it_was_pasted() {
     for name in [
         "broadcast-explain.txt",
@@ -86,6 +93,7 @@ fn a_plan_reads_the_same_however_it_was_pasted() {
             ),
             format!("\u{feff}```\r\n{}```", plan.replace('\n', "\r\n")),
             format!("\"{}\"", plan.replace('"', "\"\"")),
+            plan.replace('\n', "\r"),
             json!({ "Query Plan": plan }).to_string(),
             each(&|line| line.trim_start().to_owned()),
         ];

@@ -235,7 +235,9 @@ fn what_trino_can_spill_passes_the_limit_and_pays_for_the_disk() {
             "EXCEEDED_LOCAL_MEMORY_LIMIT"
         );
     }
-    let mut lab = at_an_engineers_size().with("SET SESSION spill_enabled = true");
+    let mut lab = at_an_engineers_size()
+        .with("SET SESSION spill_enabled = true")
+        .with("SET SESSION worker_cores = 64");
     let rows =
         lab.compared(&format!("FORECAST (query_max_memory_per_node IN ('200MB', '10GB')) {Q}"));
     assert!(rows[2].number("cluster_ms") > 1.2 * rows[5].number("cluster_ms"), "{rows:?}");
@@ -331,4 +333,12 @@ fn a_flip_that_could_not_be_set_is_not_stated() {
         "SELECT c.nationkey, o.orderkey FROM orders o LEFT JOIN customer c USING (custkey)",
     );
     assert_eq!(json["joins"][0]["flips"], Value::Array(Vec::new()));
+}
+
+#[test]
+fn a_join_above_a_partial_aggregation_is_not_blamed_for_its_estimate() {
+    let text = Lab::tiny().row(
+        "EXPLAIN ANALYZE SELECT s.nationkey, sum(l.tax) FROM lineitem l JOIN supplier s USING (suppkey) GROUP BY 1",
+    );
+    assert!(text.contains("INTERMEDIATE") && !text.contains("too high"), "{text}");
 }

@@ -114,6 +114,7 @@ fn the_verdict_and_the_plan_that_would_run_come_first() {
     assert!(place("Where the time goes") < place("<article"));
     assert_eq!(page.matches(r#"<li class="costliest""#).count(), 1);
     assert!(page.contains("Forecast from statistics with join_distribution_type = AUTOMATIC"));
+    assert_eq!(page.matches("Why: ").count(), 5);
     assert!(!page.contains("Actual") && !page.contains("NaN"));
 }
 

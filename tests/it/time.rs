@@ -1,6 +1,11 @@
-//! The time model: how it answers to the cluster.
+//! The time model: how it answers to the cluster, and how near it is to the CPU times that a real
+//! Trino measured, at the tolerances that `docs/forecast.md` publishes.
 
-use crate::lab::{Lab, Q};
+use std::collections::HashMap;
+
+use serde::Deserialize;
+
+use crate::lab::{Lab, Q, files_under, project_path};
 
 fn sf1() -> Lab {
     Lab::new().with("USE tpch.sf1")
@@ -52,4 +57,55 @@ fn a_hot_worker_holds_up_its_stage() {
             .number("cluster_ms")
     };
     assert!(time("if(orderkey % 4 > 0, 7, partkey)") > 2.0 * time("partkey"));
+}
+
+#[derive(Deserialize)]
+struct TimedCase {
+    name: String,
+    group: String,
+    tables: String,
+    sql: String,
+    /// For each distribution, each operator's rows and bytes in and out, and its CPU milliseconds.
+    trino: HashMap<String, HashMap<String, [f64; 5]>>,
+}
+
+/// An unknown forecast counts as a miss. `--nocapture` prints every query.
+#[test]
+fn on_queries_that_it_was_not_fitted_to_the_model_is_near_trinos_cpu() {
+    let mut lab = Lab::new()
+        .with("CREATE SCHEMA files")
+        .with("SET SESSION join_reordering_strategy = 'NONE'")
+        .with("SET SESSION enable_dynamic_filtering = false");
+    for path in files_under(&project_path("tests/data/times"), "csv") {
+        let table = path.file_stem().unwrap().display();
+        lab.run(&format!("IMPORT TABLE files.{table} FROM '{}'", path.display()));
+    }
+    let cases = include_str!("../data/times.jsonl").lines();
+    let cases = cases.map(|line| serde_json::from_str::<TimedCase>(line).unwrap());
+    let (mut ratios, mut named_rightly) = (Vec::new(), Vec::new());
+    for case in cases.filter(|case| case.group == "check") {
+        lab.run(if case.tables == "files" { "USE memory.files" } else { "USE tpch.sf1" });
+        let rows = lab.compared(&format!("FORECAST {}", case.sql));
+        let [cpu, time] = ["cpu_ms", "cluster_ms"].map(|it| {
+            [rows[1].text(it), rows[2].text(it)].map(|it| it.parse().unwrap_or(f64::NAN))
+        });
+        let theirs = ["BROADCAST", "PARTITIONED"]
+            .map(|it| case.trino[it].values().map(|it| it[4]).sum::<f64>());
+        println!(
+            "{}, {}: Trino {theirs:.0?}, cpu_ms {cpu:?}, cluster_ms {time:?}",
+            case.name, case.tables
+        );
+        ratios.extend([cpu[0] / theirs[0], cpu[1] / theirs[1]]);
+        if theirs[0].max(theirs[1]) >= 1.25 * theirs[0].min(theirs[1]) {
+            named_rightly.push(time[0].partial_cmp(&time[1]) == theirs[0].partial_cmp(&theirs[1]));
+        }
+    }
+    let within =
+        |factor: f64| ratios.iter().filter(|it| (1.0 / factor..=factor).contains(*it)).count();
+    let right = named_rightly.iter().filter(|it| **it).count();
+    let tally =
+        format!("Within 2×: {}, within 3×: {}, named rightly: {right}", within(2.0), within(3.0));
+    println!("{tally}");
+    assert_eq!((ratios.len(), named_rightly.len()), (56, 16));
+    assert!(within(2.0) >= 42 && within(3.0) >= 54 && right >= 15, "{tally}");
 }

@@ -74,6 +74,13 @@ impl Explainer<'_> {
         format!("{json:#}")
     }
 
+    /// What decided each join, by the join's number.
+    pub fn join_rules(self, assessment: &Assessment) -> Vec<(usize, String)> {
+        self.explain_joins(assessment, |join| {
+            (join.number, join.rule().into_iter().chain(join.notice()).join(" "))
+        })
+    }
+
     /// Joins are numbered from the bottom, so that each comes after those that feed it.
     fn explain_joins<T>(
         self,

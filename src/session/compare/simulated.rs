@@ -3,12 +3,13 @@
 use std::ops::ControlFlow;
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::{Measurement, Variants};
 use crate::backend::Sink;
 use crate::cluster::{Detail, Failure, MemoryScope, Run};
 use crate::error::{ErrorKind, Result};
-use crate::findings::{Assessment, FindingKind};
+use crate::findings::{Assessment, Change, FindingKind, Trial};
 use crate::optimizer::PreparedPlan;
 use crate::plan::{Plan, Table};
 use crate::profile::{Basis, MemoryLimit};
@@ -64,22 +65,38 @@ impl Session {
             }
             None => basis,
         };
-        let (mut assessments, mut prepared) = (Vec::new(), None);
+        let (mut assessments, mut ready) = (Vec::new(), Vec::new().into_iter());
         variants.compare(sink, |properties, distribution| {
-            // The distributions under one setting share the first part of their planning.
-            let prepared = match &mut prepared {
-                Some(shared) if distribution != JoinDistributionType::COMPARED[0] => shared,
-                slot => slot.insert(self.optimizer(properties).prepare(&bound.plan)?),
-            };
-            let outcome = self.outcome(prepared, properties, distribution, basis)?;
-            let measurement = self.measure(prepared, &outcome)?;
-            assessments.push(outcome.assessment);
+            if distribution == JoinDistributionType::COMPARED[0] {
+                ready = self.under_each_distribution(&bound, properties, basis)?.into_iter();
+            }
+            let (measurement, assessment) = ready.next().expect("each distribution is asked once");
+            assessments.push(assessment);
             Ok(measurement)
         })?;
         let tables = bound.plan.tables().unique().filter(|_| basis == Basis::Measured);
         let notices = tables.filter_map(unlike_its_statistics).chain(self.remarks(&assessments));
         notices.for_each(|text| sink.notice(&text));
         Ok(())
+    }
+
+    /// The distributions share the first part of their planning. Forecasts are then made side by
+    /// side, but runs in turn, since each takes all of the host's threads.
+    fn under_each_distribution(
+        &self,
+        bound: &BoundQuery,
+        properties: &Properties,
+        basis: Basis,
+    ) -> Result<Vec<(Measurement, Assessment)>> {
+        let prepared = self.optimizer(properties).prepare(&bound.plan)?;
+        let under = |distribution| {
+            let outcome = self.outcome(&prepared, properties, distribution, basis)?;
+            Ok((self.measure(&prepared, &outcome)?, outcome.assessment))
+        };
+        match basis {
+            Basis::Estimated => JoinDistributionType::COMPARED.into_par_iter().map(under).collect(),
+            Basis::Measured => JoinDistributionType::COMPARED.into_iter().map(under).collect(),
+        }
     }
 
     /// What the table does not say: where the time goes, and what its figures rest on.
@@ -161,7 +178,11 @@ impl Session {
                 Some(_) | None => {}
             }
             let verdict = verdict.unwrap_or_else(|| assessment.verdict());
-            runs.push(ReportedRun { assessment, verdict, failure });
+            let join_rules = explainer.join_rules(&assessment);
+            runs.push(ReportedRun { assessment, verdict, failure, join_rules });
+        }
+        if basis == Basis::Measured {
+            advise_the_faster(&mut runs[..JoinDistributionType::COMPARED.len()], own)?;
         }
         Ok(report::page(&Subject { sql: &last.text, swept: last.sweep.as_ref(), own }, &runs))
     }
@@ -220,6 +241,24 @@ impl Session {
         }
         Ok(Measurement { wall: Some(metrics.wall), ..measurement })
     }
+}
+
+/// The runs under the other distributions serve as the trials of the session's own, if it passed.
+fn advise_the_faster(runs: &mut [ReportedRun], own: JoinDistributionType) -> Result<()> {
+    let passed = |to| {
+        runs.iter().position(|it| {
+            it.failure.is_none() && it.assessment.profile.settings.distribution == Some(to)
+        })
+    };
+    let Some(at) = passed(own) else { return Ok(()) };
+    let profile = |at: usize| runs[at].assessment.profile.clone();
+    let advised = Assessment::with_trials(profile(at), &|changes| {
+        let [Change::Set(_, to)] = changes else { return Ok(Trial::Useless) };
+        let run = to.trim_matches('\'').parse().ok().and_then(passed);
+        Ok(run.map_or(Trial::Useless, |at| Trial::Made(profile(at).into())))
+    })?;
+    runs[at].verdict = advised.verdict();
+    Ok(())
 }
 
 /// Says so, if the table has other rows than the optimizer was told.
