@@ -24,11 +24,16 @@ pub use crate::sql::{
 
 // COMPARE and EXPLAIN WHY for a real server.
 pub use crate::catalog::Namespace;
-pub use crate::plan::TableName;
+pub use crate::functions::declare_functions;
+pub use crate::plan::{TableName, quoted_name};
+pub use crate::printed::{EXPORT_VERSION, STATISTICS_HEADER};
 pub use crate::printed::{JsonPlan, PlannedJoin, parse_type, planned_joins, table_in};
-pub use crate::session::{Measurement, Mirror, Variants, diagnose, diagnosis_report, relations_in};
+pub use crate::session::{
+    Measurement, Mirror, StatisticsQuestion, Variants, diagnose, diagnosis_report,
+};
 pub use crate::sql::{
     Diagnosed, ExplainForm, Query, Statement, Sweep, depth_of, is_query_id, parse_statement,
+    relations_in,
 };
 
 /// The name of every function, once for each of its forms.

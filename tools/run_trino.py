@@ -28,6 +28,8 @@ CATALOG_PROPERTIES = {
         "hive.metastore=file",
         "hive.metastore.catalog.dir=local:///hive",
         "hive.storage-format=PARQUET",
+        "hive.security=file",
+        f"security.config-file={Path(__file__).resolve().with_name('access_rules.json')}",
         *LOCAL_FILES,
     ],
     "iceberg": [

@@ -19,6 +19,11 @@ RELEASE = 481
 
 MAIN = f'void main() {{ new io.trino.server.Server().start("{RELEASE}"); }}'
 
+# Release 483's libraries speed up JSON with this module, which 481's own classes cannot see. Saving
+# a view would fail on that, so a module that does nothing takes its place.
+NO_BLACKBIRD = """package com.fasterxml.jackson.module.blackbird;
+public class BlackbirdModule extends com.fasterxml.jackson.databind.module.SimpleModule {}"""
+
 
 @dataclass(frozen=True)
 class Connector:
@@ -156,7 +161,10 @@ class Assembly:
         service.write_text(f"io.trino.plugin.{name}.{name.title()}Plugin")
         if connector.edits:
             spi = self.with_libraries("main", RELEASE) / f"trino-spi-{RELEASE}.jar"
-            self.compile(list(self.edit(name, own)), own, [spi, directory / "*", spi.parent / "*"])
+            blackbird = own / "BlackbirdModule.java"
+            blackbird.write_text(NO_BLACKBIRD)
+            sources = [blackbird, *self.edit(name, own)]
+            self.compile(sources, own, [spi, directory / "*", spi.parent / "*"])
 
     def edit(self, name: str, directory: Path) -> Iterator[Path]:
         """Writes out the source files that the connector's edits change."""

@@ -212,16 +212,16 @@ impl Binder<'_> {
             "Pattern for LIKE expression",
             "Escape for LIKE expression",
         ];
-        let text = |(operand, subject)| match self.expr(operand, site)? {
+        let text = |(place, (operand, subject))| match self.expr(operand, site)? {
             text if text.ty().is_varchar() => Ok(text),
             text if let Type::Char(length) = text.ty() => {
-                Ok(text.cast(&Type::Varchar(Some(length))))
+                Ok(if place == 0 { text } else { text.cast(&Type::Varchar(Some(length))) })
             }
             other => {
                 expect_type(other, &Type::VARCHAR, subject).map_err(|e| e.at(start_of(operand)))
             }
         };
-        let args = operands.zip(subjects).map(text).try_collect()?;
+        let args = operands.zip(subjects).enumerate().map(text).try_collect()?;
         Ok(Expr::Call { function: functions::LIKE, args, ty: Type::Boolean })
     }
 }

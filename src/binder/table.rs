@@ -115,8 +115,8 @@ impl Binder<'_> {
             _ => error,
         })?;
         let relation = match found {
-            catalog::Relation::Table(table) => scan(table),
-            catalog::Relation::View(view) => self.view(&name, &view)?,
+            catalog::CatalogEntry::Table(table) => scan(table),
+            catalog::CatalogEntry::View(view) => self.view(&name, &view)?,
         };
         self.grow(relation.fields.len())?;
         Ok(relation.qualified([name.catalog, name.schema, name.table]))

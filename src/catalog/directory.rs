@@ -24,12 +24,12 @@ pub struct View {
 }
 
 #[derive(Clone)]
-pub enum Relation {
+pub enum CatalogEntry {
     Table(Arc<Table>),
     View(Arc<View>),
 }
 
-impl Relation {
+impl CatalogEntry {
     pub fn columns(&self) -> &[Column] {
         match self {
             Self::Table(table) => &table.columns,
@@ -44,7 +44,7 @@ pub struct Catalog {
     /// The connector behind each catalog name.
     pub(super) connectors: Arc<BTreeMap<String, Arc<dyn Connector>>>,
     /// What users have made, and a connector's own tables once their statistics are changed.
-    pub(super) schemas: Arc<BTreeMap<Namespace, BTreeMap<String, Relation>>>,
+    pub(super) schemas: Arc<BTreeMap<Namespace, BTreeMap<String, CatalogEntry>>>,
     pub(super) runtime: Arc<Runtime>,
 }
 
@@ -124,37 +124,41 @@ impl Catalog {
     }
 
     /// Like [`Self::relation`], without the search for a near name that its error makes.
-    pub(super) fn find(&self, name: &TableName) -> Option<Relation> {
+    pub(super) fn find(&self, name: &TableName) -> Option<CatalogEntry> {
         self.look_up(name).ok().flatten()
     }
 
     /// Fails with CATALOG_, SCHEMA_ or TABLE_NOT_FOUND, offering the nearest name.
-    pub fn relation(&self, name: &TableName) -> Result<Relation> {
+    pub fn relation(&self, name: &TableName) -> Result<CatalogEntry> {
         match self.look_up(name)? {
             Some(relation) => Ok(relation),
             None => self.check_schema(&Namespace::of(name)).and(Err(self.no_such_table(name))),
         }
     }
 
-    fn look_up(&self, name: &TableName) -> Result<Option<Relation>> {
+    fn look_up(&self, name: &TableName) -> Result<Option<CatalogEntry>> {
         let namespace = Namespace::of(name);
         if let Some(relation) = self.schemas.get(&namespace).and_then(|all| all.get(&name.table)) {
             return Ok(Some(relation.clone()));
         }
         if let Some(table) = name.table.strip_suffix("$partitions")
-            && let Some(Relation::Table(table)) = self.find(&namespace.table(table))
+            && let Some(CatalogEntry::Table(table)) = self.find(&namespace.table(table))
             && let Some((columns, rows)) = table.partitions()
         {
             let rows = Arc::new(MemoryTable::of(&columns, &rows));
-            return Ok(Some(Relation::Table(Arc::new(Table::new(name.clone(), columns, rows)))));
+            return Ok(Some(CatalogEntry::Table(Arc::new(Table::new(
+                name.clone(),
+                columns,
+                rows,
+            )))));
         }
-        Ok(self.connector_of(&namespace)?.table(name)?.map(Arc::new).map(Relation::Table))
+        Ok(self.connector_of(&namespace)?.table(name)?.map(Arc::new).map(CatalogEntry::Table))
     }
 
     pub fn table(&self, name: &TableName) -> Result<Arc<Table>> {
         match self.relation(name)? {
-            Relation::Table(table) => Ok(table),
-            Relation::View(_) => {
+            CatalogEntry::Table(table) => Ok(table),
+            CatalogEntry::View(_) => {
                 Err(ErrorKind::NotSupported.because(format!("'{name}' is a view, not a table")))
             }
         }
@@ -166,13 +170,13 @@ impl Catalog {
         error.suggest(&name.table, neighbours)
     }
 
-    pub(super) fn put(&mut self, name: &TableName, relation: Relation) {
+    pub(super) fn put(&mut self, name: &TableName, relation: CatalogEntry) {
         let schema = Arc::make_mut(&mut self.schemas).entry(Namespace::of(name)).or_default();
         schema.insert(name.table.clone(), relation);
     }
 
     pub(super) fn put_table(&mut self, table: Table) {
-        self.put(&table.name.clone(), Relation::Table(Arc::new(table)));
+        self.put(&table.name.clone(), CatalogEntry::Table(Arc::new(table)));
     }
 
     pub(super) fn remove(&mut self, name: &TableName) {

@@ -27,7 +27,11 @@ impl Catalog {
         let table = match told.or(self.connector(&name.catalog)?.name().parse().ok()) {
             Some(it) => it.imported_table(name, columns, details, partitions.as_ref())?,
             None => {
-                let table = Table::new(name.clone(), columns, Arc::new(StatisticsOnly));
+                let table = Table::new(
+                    name.clone(),
+                    columns,
+                    Arc::new(StatisticsOnly { takes_filters: true }),
+                );
                 Table { details: details.into(), ..table }
             }
         };

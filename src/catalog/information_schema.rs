@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::directory::{Catalog, Relation};
+use super::directory::{Catalog, CatalogEntry};
 use super::names::Namespace;
 use crate::connector::{Connector, MemoryTable};
 use crate::error::Result;
@@ -76,15 +76,15 @@ fn describe(catalog: &Catalog, subject: &TableName, listing: &str) -> Result<Vec
     let is_own = subject.schema == INFORMATION_SCHEMA;
     let relation = if is_own { None } else { Some(catalog.relation(subject)?) };
     Ok(match (listing, relation) {
-        ("tables", Some(Relation::View(_))) => vec![vec![text("VIEW")]],
+        ("tables", Some(CatalogEntry::View(_))) => vec![vec![text("VIEW")]],
         ("tables", _) => vec![vec![text("BASE TABLE")]],
-        ("views", Some(Relation::View(view))) => vec![vec![text(&view.sql)]],
+        ("views", Some(CatalogEntry::View(view))) => vec![vec![text(&view.sql)]],
         ("columns", relation) => {
             let columns = relation.as_ref().map(|relation| relation.columns().to_vec());
             let columns = columns.or_else(|| columns_of(&subject.table)).unwrap_or_default();
             let row = |(index, Column { name, ty })| {
                 let nullable = match &relation {
-                    Some(Relation::Table(table)) if !table.allows_null(index) => "NO",
+                    Some(CatalogEntry::Table(table)) if !table.allows_null(index) => "NO",
                     _ => "YES",
                 };
                 let position = Value::Integer(index as i64 + 1);

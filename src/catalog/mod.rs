@@ -12,7 +12,7 @@ mod statistics;
 mod system;
 mod writes;
 
-pub use directory::{Catalog, Relation, View};
+pub use directory::{Catalog, CatalogEntry, View};
 pub use imports::ImportedTable;
 pub use names::Namespace;
 pub use new_rows::NewRows;

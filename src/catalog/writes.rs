@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::analyze::analyze;
-use super::directory::{Catalog, Relation, View};
+use super::directory::{Catalog, CatalogEntry, View};
 use super::information_schema::INFORMATION_SCHEMA;
 use super::names::Namespace;
 use super::new_rows::NewRows;
@@ -62,7 +62,8 @@ impl Catalog {
         columns: &[Column],
         replace: bool,
     ) -> Result<()> {
-        let is_free = self.find(name).is_none_or(|it| replace && matches!(it, Relation::Table(_)));
+        let is_free =
+            self.find(name).is_none_or(|it| replace && matches!(it, CatalogEntry::Table(_)));
         unless(is_free, ErrorKind::TableAlreadyExists, format!("Table '{name}' already exists"))?;
         check_columns(columns)?;
         self.check_destination(name, "creating tables")
@@ -77,10 +78,10 @@ impl Catalog {
     /// The table, if a write to it can be planned. One that has only statistics will do.
     pub fn write_target(&self, name: &TableName, doing: &str, action: &str) -> Result<Arc<Table>> {
         match self.relation(name).map_err(|_| self.no_such_table(name))? {
-            Relation::View(_) => {
+            CatalogEntry::View(_) => {
                 Err(ErrorKind::NotSupported.because(format!("{doing} views is not supported")))
             }
-            Relation::Table(table) => self.check_stored(name, action).and(Ok(table)),
+            CatalogEntry::Table(table) => self.check_stored(name, action).and(Ok(table)),
         }
     }
 
@@ -125,7 +126,7 @@ impl Catalog {
 
     pub fn create_view(&mut self, name: &TableName, view: View, replace: bool) -> Result<()> {
         if let Some(relation) = self.find(name) {
-            let is_view = matches!(relation, Relation::View(_));
+            let is_view = matches!(relation, CatalogEntry::View(_));
             let message =
                 format!("{} already exists: '{name}'", if is_view { "View" } else { "Table" });
             unless(replace && is_view, ErrorKind::TableAlreadyExists, message)?;
@@ -133,7 +134,7 @@ impl Catalog {
         check_columns(&view.columns)?;
         self.check_destination(name, "creating views")?;
         let view = View { columns: in_lower_case(view.columns), ..view };
-        self.put(name, Relation::View(Arc::new(view)));
+        self.put(name, CatalogEntry::View(Arc::new(view)));
         Ok(())
     }
 
@@ -229,8 +230,8 @@ impl Catalog {
         verb: &str,
     ) -> Result<Option<Arc<Table>>> {
         match self.relation(name) {
-            Ok(Relation::Table(table)) => Ok(Some(table)),
-            Ok(Relation::View(_)) => Err(ErrorKind::GenericUserError.because(format!(
+            Ok(CatalogEntry::Table(table)) => Ok(Some(table)),
+            Ok(CatalogEntry::View(_)) => Err(ErrorKind::GenericUserError.because(format!(
                 "Table '{name}' does not exist, but a view with that name does. Did you mean {verb} VIEW?"
             ))),
             Err(_) if if_exists => Ok(None),
@@ -238,10 +239,15 @@ impl Catalog {
         }
     }
 
-    fn view_to_change(&self, name: &TableName, kind: ErrorKind, verb: &str) -> Result<Relation> {
+    fn view_to_change(
+        &self,
+        name: &TableName,
+        kind: ErrorKind,
+        verb: &str,
+    ) -> Result<CatalogEntry> {
         match self.relation(name) {
-            Ok(view @ Relation::View(_)) => Ok(view),
-            Ok(Relation::Table(_)) => Err(kind.because(format!(
+            Ok(view @ CatalogEntry::View(_)) => Ok(view),
+            Ok(CatalogEntry::Table(_)) => Err(kind.because(format!(
                 "View '{name}' does not exist, but a table with that name does. Did you mean {verb} TABLE?"
             ))),
             Err(_) => Err(kind.because(format!("View '{name}' does not exist"))),
@@ -252,8 +258,8 @@ impl Catalog {
         self.schemas(&to.catalog)?;
         if let Some(taken) = self.find(to) {
             let (kind, noun) = match taken {
-                Relation::Table(_) => (ErrorKind::TableAlreadyExists, "table"),
-                Relation::View(_) => (ErrorKind::GenericUserError, "view"),
+                CatalogEntry::Table(_) => (ErrorKind::TableAlreadyExists, "table"),
+                CatalogEntry::View(_) => (ErrorKind::GenericUserError, "view"),
             };
             return Err(kind.because(format!("Target {noun} '{to}' already exists")));
         }

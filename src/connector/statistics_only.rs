@@ -4,16 +4,18 @@ use crate::control::Control;
 use crate::error::Result;
 use crate::plan::{TableHandle, TableReader};
 
-pub struct StatisticsOnly;
+pub struct StatisticsOnly {
+    /// Whether its connector looks at a filter, as those of most warehouses do.
+    pub takes_filters: bool,
+}
 
 impl TableHandle for StatisticsOnly {
     fn actual_rows(&self) -> Option<u64> {
         None
     }
 
-    /// As Hive and Iceberg do, where most such tables come from.
     fn rebuilds_filters(&self) -> bool {
-        true
+        self.takes_filters
     }
 
     fn may_hold_null(&self, _: usize) -> bool {

@@ -12,7 +12,9 @@ use super::filter::FilterRules;
 use super::model::SubtreeCost;
 use super::range::{Overlap, Range, least};
 use super::{join, nodes, scalar};
-use crate::plan::{DynamicFilter, Expr, NodeId, Operator, Plan, Scan, Step, Symbol};
+use crate::plan::{
+    DynamicFilter, Expr, NodeId, Operator, Plan, Scan, Step, Symbol, TableStatistics,
+};
 use crate::properties::Properties;
 
 /// Estimates and costs plans, remembering each node's answer by its id.
@@ -46,7 +48,7 @@ impl<'a> Estimator<'a> {
     fn derive(&self, plan: &Plan) -> Estimate {
         let input = || self.estimate(plan.input());
         match &plan.operator {
-            Operator::Scan(scan) => self.scan(scan),
+            Operator::Scan(scan) => of_scan(scan, &scan.table.statistics(&scan.absorbed)),
             Operator::Values { outputs, rows } => {
                 let columns = outputs.iter().enumerate().map(|(index, symbol)| {
                     let cells = rows.iter().map(|row| &row[index]);
@@ -108,15 +110,6 @@ impl<'a> Estimator<'a> {
         }
     }
 
-    fn scan(&self, scan: &Scan) -> Estimate {
-        let statistics = scan.table.statistics(&scan.absorbed);
-        let columns = scan.columns.iter().filter_map(|(symbol, position)| {
-            let column = statistics.columns.get(*position)?;
-            Some((symbol.clone(), ColumnEstimate::of_table(column, symbol.ty(), statistics.rows)))
-        });
-        Estimate::new(statistics.rows, columns)
-    }
-
     fn union(&self, plan: &Plan, sources: &[Vec<Symbol>], overlap: Overlap) -> Estimate {
         let renamed = plan.inputs.iter().zip(sources).map(|(input, sources)| {
             let input = self.estimate(input);
@@ -152,6 +145,9 @@ impl<'a> Estimator<'a> {
                     (rows, may_guess) = (Rc::new(passed), true);
                 }
             }
+            Operator::Scan(scan) if let Some(passed) = scan.filtered_on_server(&conjuncts) => {
+                return of_scan(scan, &passed);
+            }
             Operator::Aggregate(_) => {
                 may_guess |= self.properties.non_estimatable_predicate_approximation_enabled;
             }
@@ -160,4 +156,12 @@ impl<'a> Estimator<'a> {
         let passed = FilterRules::new(self.properties).apply_all(&rows, &conjuncts, dynamic);
         if passed.is_unknown() && may_guess { rows.guessed() } else { passed }
     }
+}
+
+fn of_scan(scan: &Scan, statistics: &TableStatistics) -> Estimate {
+    let columns = scan.columns.iter().filter_map(|(symbol, position)| {
+        let column = statistics.columns.get(*position)?;
+        Some((symbol.clone(), ColumnEstimate::of_table(column, symbol.ty(), statistics.rows)))
+    });
+    Estimate::new(statistics.rows, columns)
 }

@@ -85,7 +85,7 @@ fn reference(symbol: &Symbol) -> String {
     if name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '$') {
         return name.to_owned();
     }
-    format!("\"{}\"", name.replace('"', "\"\""))
+    crate::plan::quoted_name([name])
 }
 
 /// Arrays and rows print as Java's lists do, and a quote in a string is not doubled.

@@ -39,6 +39,7 @@ pub use failure::memory_error;
 use heading::Heading;
 pub use outer_joins::{narrowed_join_notices, note_narrowed_joins};
 pub use sketch::sketch;
+pub use sql_text::SqlWriter;
 pub use verdict::{assessment_json, diagnosis_text};
 
 use crate::error::Result;

@@ -34,6 +34,10 @@ impl SqlWriter {
         writer
     }
 
+    pub fn naming(names: impl IntoIterator<Item = (Symbol, String)>) -> Self {
+        Self { names: names.into_iter().collect() }
+    }
+
     pub fn symbol(&self, symbol: &Symbol) -> String {
         self.names.get(symbol).cloned().unwrap_or_else(|| symbol.to_string())
     }
@@ -127,9 +131,15 @@ pub fn sql_literal(value: &Value, ty: &Type) -> String {
     let quoted = format!("'{}'", on_one_line(&text.replace('\'', "''")));
     match value {
         Value::Text(_) => quoted,
+        Value::Float(number) if !number.is_finite() => format!("{ty} {quoted}"),
         Value::Null | Value::Boolean(_) | Value::Float(_) | Value::Decimal(_) => text,
         Value::Integer(_) if ty.is_integer() => text,
         Value::Bytes(_) if *ty == Type::Varbinary => format!("X{quoted}"),
+        // A literal's own digits and zone give its precision and its kind.
+        _ if let Type::Timestamp(_) | Type::TimestampTz(_) = ty => format!("timestamp {quoted}"),
+        _ if let Type::Time(_) | Type::TimeTz(_) = ty => format!("time {quoted}"),
+        _ if *ty == Type::IntervalDay => format!("INTERVAL {quoted} DAY TO SECOND"),
+        _ if *ty == Type::IntervalYear => format!("INTERVAL {quoted} YEAR TO MONTH"),
         Value::Integer(_) | Value::Zoned(..) | Value::Bytes(_) | Value::List(_) => {
             format!("{ty} {quoted}")
         }

@@ -90,7 +90,7 @@ fn sql_name(name: &TableName) -> String {
     let part = |part: &String| {
         let is_word = part.starts_with(|c: char| c.is_ascii_lowercase() || c == '_')
             && part.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        if is_word { part.clone() } else { format!("\"{}\"", part.replace('"', "\"\"")) }
+        if is_word { part.clone() } else { crate::plan::quoted_name([part]) }
     };
     [&name.catalog, &name.schema, &name.table].map(part).join(".")
 }

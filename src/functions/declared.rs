@@ -25,11 +25,16 @@ pub fn register(registry: &mut Registry) {
         let function = registry.define(&[name], "").accepting_nulls().nullable();
         function.not_run(Kind::Scalar, &[Shape::Any], Shape::read(result)).optional(1).variadic();
     }
-    for (name, overloads) in &rows.chunk_by(|[name, ..]| *name) {
+    declare(registry, rows);
+}
+
+/// `rows` are sorted by name. Table functions are passed over.
+pub fn declare(registry: &mut Registry, rows: impl Iterator<Item = [&'static str; 5]>) {
+    let rows = rows.filter_map(|row| Some((row, row[3].parse::<Kind>().ok()?)));
+    for (name, overloads) in &rows.chunk_by(|([name, ..], _)| *name) {
         // Trino does not list these traits, so each is given its cautious value.
         let function = registry.define(&[name], "").accepting_nulls().nullable();
-        for [_, result, params, kind, deterministic] in overloads {
-            let kind = kind.parse::<Kind>().expect("the file has only kinds that we know");
+        for ([_, result, params, _, deterministic], kind) in overloads {
             if let ("qdigest(v)", "qdigest(v)") = (params, result) {
                 for digest in ["qdigest(bigint)", "qdigest(real)", "qdigest(double)"] {
                     function.not_run(kind, &[Shape::read(digest)], Shape::read(digest));
@@ -50,7 +55,7 @@ fn result_shape(text: &'static str, params: &str) -> Shape {
         "varchar(x)" if params.starts_with(text) || params.starts_with("char(x)") => Shape::Text,
         "char(u)" => Shape::Derived(text, |args| match args {
             [Type::Char(a), Type::Char(b)] => Type::Char(a + b),
-            _ => unreachable!("only concat has this result"),
+            _ => Type::VARCHAR,
         }),
         // Nanoseconds take as many bytes as microseconds, which is all that a plan can tell.
         "timestamp(9) with time zone" => Shape::Exactly(Type::TimestampTz(6)),

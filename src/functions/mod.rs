@@ -39,8 +39,8 @@ pub use maps::of_entries as map_of_entries;
 pub use parse::{parse_hex, parse_value};
 pub use predicates::{differs_from_previous, rows_that_are};
 pub use registry::{
-    Kind, Signature, accumulator, evaluate_window, is_deterministic, kind_of, listings,
-    pattern_type, propagates_null, resolve, runs, state_type,
+    Kind, Signature, accumulator, declare_functions, evaluate_window, is_deterministic, kind_of,
+    listings, pattern_type, propagates_null, resolve, runs, state_type,
 };
 pub use scalar::{
     ARRAY, FAIL, FIELD, FIT, FORMAT, FRAME_OFFSET, LIKE, MULTIPLE_ROWS, MULTIPLE_ROWS_MESSAGE, ROW,

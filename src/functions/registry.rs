@@ -1,6 +1,6 @@
 //! The table of functions, and the choice among a function's overloads.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use arrow::array::ArrayRef;
 use hashbrown::HashMap;
@@ -29,6 +29,9 @@ static DECLARED: LazyLock<Registry> = LazyLock::new(|| {
     declared::register(&mut registry);
     registry
 });
+
+/// Those that only the server has, such as its plugins'. A process talks to one server at most.
+static OF_SERVER: OnceLock<Registry> = OnceLock::new();
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
@@ -280,7 +283,24 @@ pub fn check_orderable(args: &[Type]) -> Result<()> {
 }
 
 fn find(name: &str) -> Option<&'static Function> {
-    REGISTRY.get(name).or_else(|| DECLARED.get(name))
+    REGISTRY.get(name).or_else(|| find_declared(name))
+}
+
+fn find_declared(name: &str) -> Option<&'static Function> {
+    DECLARED.get(name).or_else(|| OF_SERVER.get()?.get(name))
+}
+
+/// Lets a server's own functions be planned. Each row has the first five cells of SHOW FUNCTIONS.
+pub fn declare_functions(rows: impl Iterator<Item = [String; 5]>) {
+    OF_SERVER.get_or_init(|| {
+        let unknown = rows.filter(|[name, ..]| find(name).is_none()).sorted();
+        let mut registry = Registry::default();
+        declared::declare(
+            &mut registry,
+            unknown.map(|row| row.map(|it| &*it.to_lowercase().leak())),
+        );
+        registry
+    });
 }
 
 fn choose(name: &str, args: &[Type]) -> Result<(Signature, Body)> {
@@ -291,7 +311,7 @@ fn choose(name: &str, args: &[Type]) -> Result<(Signature, Body)> {
     };
     (function.check)(args)?;
     let own = REGISTRY.get(name).and_then(|function| function.fits(args).next());
-    match own.or_else(|| DECLARED.get(name)?.narrowest_fit(args)) {
+    match own.or_else(|| find_declared(name)?.narrowest_fit(args)) {
         Some((signature, overload)) => Ok((signature, overload.body)),
         None => {
             let expected = function.forms().map(|(params, _)| format!("{name}({params})"));

@@ -100,6 +100,17 @@ impl Scan {
     pub fn symbols_for(&self, columns: &[usize]) -> Option<Vec<Symbol>> {
         columns.iter().map(|&column| self.symbol_for(column).cloned()).collect()
     }
+
+    /// What a real server has estimated to pass a filter above this scan.
+    pub fn filtered_on_server(&self, conjuncts: &[&Expr]) -> Option<super::TableStatistics> {
+        let server = self.table.server.as_ref().filter(|_| !conjuncts.is_empty())?;
+        let column = |symbol: &Symbol| {
+            server.columns.get(*super::assigned(&self.columns, symbol)?).map(Expr::from)
+        };
+        let mut filter = self.table.pushed_filter(server, &self.absorbed);
+        filter.tested.extend(conjuncts.iter().map(|&it| it.clone().substitute(&column)));
+        server.of(filter).filter(|statistics| !statistics.rows.is_nan())
+    }
 }
 
 /// A condition on one column that the table applies itself. The column need not be an output.

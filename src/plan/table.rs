@@ -7,9 +7,11 @@ use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::{
-    AbsorbedFilter, Column, ColumnStatistics, Domain, RowType, TableDetails, TableStatistics, Type,
-    Value,
+    AbsorbedFilter, Column, ColumnStatistics, Domain, Expr, RowType, ScanFilter, ServerEstimates,
+    TableDetails, TableStatistics, Type, Value,
 };
 use crate::batch::Batch;
 use crate::control::Control;
@@ -22,6 +24,17 @@ pub struct TableName {
     pub catalog: String,
     pub schema: String,
     pub table: String,
+}
+
+impl TableName {
+    pub fn parts(&self) -> [&String; 3] {
+        [&self.catalog, &self.schema, &self.table]
+    }
+}
+
+/// A name as SQL reads it, whatever its parts hold: `"hive"."web"."visits"`.
+pub fn quoted_name(parts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    parts.into_iter().map(|part| format!("\"{}\"", part.as_ref().replace('"', "\"\""))).join(".")
 }
 
 impl fmt::Display for TableName {
@@ -38,6 +51,8 @@ pub struct Table {
     pub details: Arc<TableDetails>,
     /// What ANALYZE, `set_stats` or an import has said.
     pub recorded_statistics: Option<TableStatistics>,
+    /// Only for a table that stands for one on the server that the shell is connected to.
+    pub server: Option<Arc<ServerEstimates>>,
     pub handle: Arc<dyn TableHandle>,
 }
 
@@ -250,15 +265,48 @@ pub struct TablePartitioning {
 
 impl Table {
     pub fn new(name: TableName, columns: Vec<Column>, handle: Arc<dyn TableHandle>) -> Self {
-        Self { name, columns, details: Arc::default(), recorded_statistics: None, handle }
+        Self {
+            name,
+            columns,
+            details: Arc::default(),
+            recorded_statistics: None,
+            server: None,
+            handle,
+        }
     }
 
     /// The statistics of the rows that pass the absorbed filters.
     pub fn statistics(&self, absorbed: &[AbsorbedFilter]) -> TableStatistics {
-        let known = self.estimate(self.recorded_statistics.as_ref(), absorbed);
+        let known = match self.server.as_ref().map(|it| (it, self.pushed_filter(it, absorbed))) {
+            None => self.estimate(self.recorded_statistics.as_ref(), absorbed),
+            // The connector may prune by a filter that it cannot enforce.
+            Some((server, filter)) if filter.pushed.is_empty() => {
+                self.estimate(server.of(filter).as_ref(), absorbed)
+            }
+            Some((server, filter)) => server.of(filter),
+        };
         let mut statistics = known.unwrap_or_else(|| TableStatistics::unknown(0));
         statistics.columns.resize(self.columns.len(), ColumnStatistics::UNKNOWN);
         statistics
+    }
+
+    /// What the connector has taken of the filters, in the symbols that `server` is asked in.
+    pub fn pushed_filter(
+        &self,
+        server: &ServerEstimates,
+        absorbed: &[AbsorbedFilter],
+    ) -> ScanFilter {
+        let absorbed = absorbed.iter().map(|filter| {
+            filter
+                .predicate
+                .clone()
+                .substitute(&|_| Some(Expr::from(&server.columns[filter.column])))
+        });
+        let pruned =
+            self.what_is_pruned().map(|_| self.guaranteed(self.recorded_statistics.as_ref()));
+        let pruned =
+            pruned.into_iter().flatten().map(|(at, values)| values.predicate(&server.columns[at]));
+        ScanFilter { pushed: absorbed.chain(pruned).collect(), tested: Vec::new() }
     }
 
     /// The table as MERGE, UPDATE and DELETE read it: with a last column that says where each row lies.
@@ -289,7 +337,8 @@ impl Table {
 
     /// What filters have left of its partitions, if any filter tests their keys.
     pub fn what_is_pruned(&self) -> Option<Pruning> {
-        self.pruning(self.recorded_statistics.as_ref())
+        let pruning = self.pruning(self.recorded_statistics.as_ref())?;
+        Some(Pruning { is_guess: pruning.is_guess && self.server.is_none(), ..pruning })
     }
 
     /// See [`TableHandle::bucketed_on`]. Another catalog's buckets never suit.

@@ -220,7 +220,7 @@ impl fmt::Display for Type {
             Self::Opaque(name) => f.write_str(name),
             Self::Row(row) => {
                 let fields = row.fields().map(|(name, ty)| match name {
-                    Some(name) => format!("\"{}\" {ty}", name.replace('"', "\"\"")),
+                    Some(name) => format!("{} {ty}", super::quoted_name([name])),
                     None => ty.to_string(),
                 });
                 write!(f, "row({})", fields.format(", "))

@@ -16,8 +16,8 @@ mod saved_partitions;
 mod saved_rows;
 mod transcript;
 
-pub use description::{StatisticsRow, TableDescription, parse_type};
+pub use description::{STATISTICS_HEADER, StatisticsRow, TableDescription, parse_type};
 pub use plan::{JsonPlan, PlannedJoin, planned_joins, table_in};
 pub use profile::read_profile;
 pub use saved::{SavedOutput, SavedTable};
-pub use transcript::Transcript;
+pub use transcript::{EXPORT_VERSION, Transcript};

@@ -44,6 +44,15 @@ impl fmt::Display for PlannedJoin {
     }
 }
 
+/// What a node is estimated to give. An unknown figure is NaN.
+pub struct PlannedSize {
+    pub rows: f64,
+    pub bytes: f64,
+    pub columns: usize,
+    /// Whether its rows have just crossed the network.
+    pub is_moved: bool,
+}
+
 /// The joins of a distributed plan, top first.
 pub fn planned_joins(json: &str) -> Result<Vec<PlannedJoin>> {
     Ok(JsonPlan::parse(json)?.joins(&BTreeMap::new()))
@@ -59,6 +68,8 @@ pub struct JsonPlan {
     descriptor: BTreeMap<String, String>,
     #[serde(default)]
     details: Vec<String>,
+    #[serde(default)]
+    outputs: Vec<Json>,
     #[serde(default)]
     pub estimates: Vec<Json>,
     #[serde(default)]
@@ -101,16 +112,11 @@ impl JsonPlan {
     pub(super) fn steps(&self) -> Vec<PrintedStep> {
         let (mut steps, mut pending) = (Vec::new(), vec![(self, None)]);
         while let Some((node, parent)) = pending.pop() {
-            let size = |estimate: &Json| {
-                let [rows, bytes] = ["outputRowCount", "outputSizeInBytes"]
-                    .map(|name| estimate[name].as_f64().unwrap_or(f64::NAN));
-                Size { rows, bytes }
-            };
             pending.extend(node.children.iter().rev().map(|child| (child, Some(steps.len()))));
             steps.push(PrintedStep {
                 id: node.id.clone(),
                 details: node.details.clone(),
-                estimates: node.estimates.iter().map(size).collect(),
+                estimates: node.estimates.iter().map(size_in).collect(),
                 ..PrintedStep::new(&node.name, node.descriptor.clone(), parent)
             });
         }
@@ -150,13 +156,45 @@ impl JsonPlan {
         };
         let tables = |side: &Self| side.nodes().into_iter().filter_map(label).collect();
         let join = |node: &Self| {
-            let [probe, build] = &node.children[..] else { return None };
-            let distribution =
-                node.details.iter().find_map(|d| d.strip_prefix("Distribution: "))?;
+            let (distribution, [probe, build]) = node.as_join()?;
             let (kind, distribution) = (node.name.clone(), distribution.to_owned());
             Some(PlannedJoin { kind, distribution, probe: tables(probe), build: tables(build) })
         };
         self.nodes().into_iter().filter_map(join).collect()
+    }
+
+    /// The estimates of each of [`Self::joins`]: its probe side's, its build side's and its own.
+    pub fn join_estimates(&self) -> Vec<[PlannedSize; 3]> {
+        let estimates = |node: &Self| {
+            let (_, [probe, build]) = node.as_join()?;
+            Some([probe, build, node].map(|it| {
+                let Size { rows, bytes } = it.estimated_output();
+                PlannedSize { rows, bytes, columns: it.outputs.len(), is_moved: it.is_moved() }
+            }))
+        };
+        self.nodes().into_iter().filter_map(estimates).collect()
+    }
+
+    /// A join's distribution and its two sides.
+    fn as_join(&self) -> Option<(&str, &[Self; 2])> {
+        let distribution = self.details.iter().find_map(|it| it.strip_prefix("Distribution: "))?;
+        Some((distribution, self.children.as_array()?))
+    }
+
+    fn is_moved(&self) -> bool {
+        match (&*self.name, &self.children[..]) {
+            ("LocalExchange" | "Project", [source]) => source.is_moved(),
+            (name, _) => name == "RemoteSource",
+        }
+    }
+
+    fn estimated_output(&self) -> Size {
+        match (self.estimates.last(), &self.children[..]) {
+            (Some(estimate), _) => size_in(estimate),
+            // The node that reads another fragment has no estimate of its own.
+            (None, [source]) if self.name == "RemoteSource" => source.estimated_output(),
+            (None, _) => Size::UNKNOWN,
+        }
     }
 
     /// What tells two scans of one table apart: the columns that they read and, failing that, the
@@ -175,6 +213,12 @@ impl JsonPlan {
         let (names, numbers): (Vec<_>, Vec<_>) = read.sorted().unzip();
         (names, numbers.into_iter().min().flatten())
     }
+}
+
+fn size_in(estimate: &Json) -> Size {
+    let [rows, bytes] = ["outputRowCount", "outputSizeInBytes"]
+        .map(|name| estimate[name].as_f64().unwrap_or(f64::NAN));
+    Size { rows, bytes }
 }
 
 /// `schema.table` from such handles as `hive:schema:table` or `iceberg:schema.table$data@42`.

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::sql::{Lexeme, depth_of, lexemes};
 
 /// The version of the files that `EXPORT TABLES` writes.
-const VERSION: u32 = 1;
+pub const EXPORT_VERSION: u32 = 1;
 
 const DELIMITERS: [char; 4] = ['|', ',', '\t', ';'];
 
@@ -95,7 +95,7 @@ impl Patterns {
         rest: &mut Peekable<impl Iterator<Item = (usize, &'a str)>>,
     ) -> Result<Vec<Entry>> {
         if let Some(found) = self.version.captures(line)
-            && !found[1].parse().is_ok_and(|version: u32| version <= VERSION)
+            && !found[1].parse().is_ok_and(|version: u32| version <= EXPORT_VERSION)
         {
             let version = &found[1];
             return invalid(format!(

@@ -1,6 +1,8 @@
 //! Trino's client protocol: post a statement, then follow its pages until there is no next one.
 
+use std::panic::resume_unwind;
 use std::sync::Arc;
+use std::thread;
 use std::time::Duration;
 
 use joinlab::Error;
@@ -13,6 +15,12 @@ use ureq::http::Method;
 use super::headers::{ClientSession, Headers};
 use super::http::{Http, Reply, excerpt};
 use super::values::RemoteColumn;
+
+/// How many of our own statements the server is given at once.
+const AT_ONCE: usize = 8;
+
+/// A result with each value as text.
+pub type Rows = Vec<Vec<Option<String>>>;
 
 /// A clone has a session of its own, and shares the connections.
 #[derive(Clone)]
@@ -115,27 +123,54 @@ impl Client {
         Ok(running)
     }
 
-    /// The short result of a statement of our own, with each value as text.
-    pub fn table(&mut self, sql: &str) -> Result<Vec<Vec<Option<String>>>> {
-        let text = |value| match value {
-            Json::Null => None,
-            Json::String(text) => Some(text),
-            other => Some(other.to_string()),
-        };
+    /// The short result of a statement of our own.
+    pub fn table(&mut self, sql: &str) -> Result<Rows> {
         // A memory limit that is meant to fail the user's query could fail this one too.
         let mut session = self.session.clone();
         session.properties.retain(|name, _| !name.starts_with("query_max_memory"));
         let mut running = self.post(sql, &session.headers())?;
         let mut table = Vec::new();
         while let Some(rows) = running.next_rows()? {
-            table.extend(rows.into_iter().map(|row| row.into_iter().map(text).collect()));
+            let columns = running.page.columns.as_deref().unwrap_or_default();
+            let texts =
+                |row: &Vec<Json>| columns.iter().zip(row).map(|(it, json)| it.text(json)).collect();
+            table.extend(rows.iter().map(texts));
         }
         Ok(table)
     }
 
-    /// The first value of each row.
-    pub fn column(&mut self, sql: &str) -> Result<Vec<String>> {
-        Ok(self.table(sql)?.into_iter().filter_map(|row| row.into_iter().next()?).collect())
+    /// A client outside the user's transaction, which any failed statement would abort.
+    pub fn apart(&self) -> Self {
+        let mut client = self.clone();
+        client.session.transaction = None;
+        client
+    }
+
+    /// The results of several statements, with `None` for each that the server has refused. A
+    /// server out of reach is still an error.
+    pub fn ask(&self, statements: impl IntoIterator<Item = String>) -> Result<Vec<Option<Rows>>> {
+        let ask = |sql: &String| match self.apart().table(sql) {
+            Err(error) if is_from_server(&error) => Ok(None),
+            answer => answer.map(Some),
+        };
+        let mut answers = Vec::new();
+        for together in statements.into_iter().collect::<Vec<_>>().chunks(AT_ONCE) {
+            thread::scope(|scope| {
+                let start = |sql| thread::Builder::new().spawn_scoped(scope, move || ask(sql));
+                let started: Vec<_> = together.iter().map(start).collect();
+                answers.extend(started.into_iter().zip(together).map(
+                    |(thread, sql)| match thread {
+                        Ok(thread) => thread.join().unwrap_or_else(|panic| resume_unwind(panic)),
+                        // The host allows no more threads.
+                        Err(_) => ask(sql),
+                    },
+                ));
+            });
+            if let Some(Err(error)) = answers.iter().find(|answer| answer.is_err()) {
+                return Err(error.clone());
+            }
+        }
+        answers.into_iter().collect()
     }
 
     pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
@@ -225,11 +260,6 @@ impl From<QueryError> for Error {
 /// Whether the server has judged the statement, as opposed to being out of reach.
 pub fn is_from_server(error: &Error) -> bool {
     matches!(error.kind(), ErrorKind::Remote(_))
-}
-
-pub fn quoted_name(parts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let parts = parts.into_iter().map(|part| format!("\"{}\"", part.as_ref().replace('"', "\"\"")));
-    parts.collect::<Vec<_>>().join(".")
 }
 
 pub fn quoted_text(text: &str) -> String {

@@ -1,12 +1,14 @@
 //! COMPARE on a real cluster.
 
 use joinlab::frontend::{
-    Declaration, Measurement, Result, Sink, Sweep, Type, Variants, parse_value, relations_in,
+    Declaration, JsonPlan, Measurement, Result, Sink, Sweep, Type, Variants, parse_value,
+    quoted_name,
 };
 
-use super::client::{Client, is_from_server, quoted_name};
+use super::client::{Client, is_from_server};
 use super::query::RemoteQuery;
 use super::record::QueryInfo;
+use super::tables::qualified;
 
 /// Each run has a copy of the session, so the client's own is left as it was.
 pub fn compare(
@@ -46,9 +48,9 @@ pub fn compare(
 
 /// A query that the server cannot plan is an error. One that fails as it runs is a result.
 fn measure(client: &mut Client, query: &RemoteQuery) -> Result<Measurement> {
-    let plan = client.plan(&query.text)?;
-    let tables = query.query.tree().map(|tree| relations_in(tree, &client.namespace()));
-    let joins = plan.joins(&client.name_handles(&plan, &tables.unwrap_or_default())?);
+    let plan = JsonPlan::parse(&client.plan(&query.text)?)?;
+    let tables = qualified(query.query.relations().unwrap_or_default(), &client.namespace());
+    let joins = plan.joins(&client.name_handles(&plan, &tables)?);
 
     let mut running = client.start(&query.text)?;
     let mut rows = 0;

@@ -1,13 +1,26 @@
-//! What the server plans with, fetched without reading any table's rows.
+//! Planning a query here with what the server plans with, fetched without reading any table's rows.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use joinlab::frontend::{JsonPlan, Mirror, Namespace, Result, TableName, table_in};
+use itertools::Itertools;
+use joinlab::frontend::{
+    ErrorKind, JsonPlan, Mirror, Namespace, Result, StatisticsQuestion, declare_functions,
+};
 
-use super::client::{Client, is_from_server, quoted_name, quoted_text};
+use super::client::{Client, Rows};
+use super::query::RemoteQuery;
+use super::tables::{RemoteTables, texts};
+
+/// A list of nodes would not say whether the coordinator works too. But a replicated join, such as
+/// this one, is estimated to hold a build side on each worker.
+const REPLICATED_JOIN: &str =
+    "EXPLAIN (FORMAT JSON) SELECT * FROM (VALUES 1, 2) a, (VALUES 3, 4) b";
 
 const WORKERS: &str =
     "SELECT node_id FROM system.runtime.nodes WHERE state = 'active' AND NOT coordinator";
+
+/// A join's order can bring a new filter to a scan, so answers may raise a few more questions.
+const MOST_ROUNDS: usize = 5;
 
 impl Client {
     pub fn namespace(&self) -> Namespace {
@@ -15,105 +28,75 @@ impl Client {
         Namespace::new(part(&self.session.catalog), part(&self.session.schema))
     }
 
-    /// Each property's name and value. Of two for one name, the later holds.
-    pub fn properties(&mut self) -> Result<Vec<(String, String)>> {
-        let listed = first_two_cells(self.table("SHOW SESSION")?);
-        Ok(listed.into_iter().chain(self.session.properties.clone()).collect())
-    }
-
-    /// The worker count in the server's cost model. A list of nodes would not say whether the
-    /// coordinator works too, but a replicated join is estimated to hold a build side on each.
-    pub fn costed_workers(&mut self) -> Result<usize> {
-        let plan = self.plan("SELECT * FROM (VALUES 1, 2) a, (VALUES 3, 4) b")?;
-        let figure = |node: &JsonPlan, name| node.estimates.first()?[name].as_f64();
-        let workers = plan.nodes().into_iter().find_map(|join| {
-            Some(figure(join, "memoryCost")? / figure(join.children.get(1)?, "outputSizeInBytes")?)
-        });
-        match workers.filter(|workers| workers.is_finite() && *workers >= 1.0) {
-            Some(workers) => Ok(workers.round() as usize),
+    /// A mirror of these tables, and the number of workers that it plans for.
+    pub fn mirror(&self, tables: &RemoteTables) -> Result<(Mirror, usize)> {
+        let answers = self.ask(["SHOW SESSION", REPLICATED_JOIN].map(str::to_owned))?;
+        let mut answers = answers.into_iter().map(Option::unwrap_or_default);
+        let listed = answers.next().into_iter().flatten();
+        let listed = listed.filter_map(|row| texts(row.into_iter().take(2).collect()));
+        // Of two values for one name, the later holds.
+        let properties = listed.map(|[name, value]| (name, value));
+        let properties = properties.chain(self.session.properties.clone()).collect_vec();
+        let workers = match answers.next().and_then(costed_workers) {
+            Some(workers) => workers,
             // The server has been told to make no estimates.
-            None => Ok(self.column(WORKERS)?.len().max(1)),
+            None => self.ask([WORKERS.to_owned()])?.into_iter().flatten().flatten().count().max(1),
+        };
+        let control = Arc::clone(&self.http.control);
+        let mut mirror = Mirror::new(control, self.namespace(), &properties, workers);
+        for (name, table) in &tables.found {
+            match table.view.clone() {
+                Some((sql, namespace)) => mirror.add_view(name, &table.columns, sql, namespace)?,
+                None => {
+                    let layout = table.is_in_warehouse().then(|| table.saved(name));
+                    mirror.add_table(name, &table.connector, &table.columns, layout.as_deref())?;
+                }
+            }
         }
+        Ok((mirror, workers))
     }
 
-    /// Adds these tables and views to the mirror, and those that the views name. Gives the tables.
-    pub fn fill(
-        &mut self,
+    /// Our plan for the query. The server gives the statistics of each scan, and those of each
+    /// filter above one only if `is_right` finds fault with our own estimates.
+    pub fn plan_on(
+        &self,
         mirror: &mut Mirror,
-        mut wanted: Vec<TableName>,
-    ) -> Result<Vec<TableName>> {
-        let tpch =
-            "SELECT catalog_name FROM system.metadata.catalogs WHERE connector_name = 'tpch'";
-        let tpch_catalogs = unless_refused(self.column(tpch))?.unwrap_or_default();
-        let (mut tables, mut seen) = (Vec::new(), BTreeSet::new());
-        while let Some(name) = wanted.pop() {
-            if !seen.insert(name.clone()) {
-                continue;
+        RemoteQuery { query, .. }: &RemoteQuery,
+        is_right: impl Fn(&JsonPlan) -> bool,
+    ) -> Result<JsonPlan> {
+        let (mut plan, mut questions) = match mirror.plan(query) {
+            Err(error) if *error.kind() == ErrorKind::FunctionNotFound => {
+                let listed =
+                    self.ask(["SHOW FUNCTIONS".to_owned()])?.into_iter().flatten().flatten();
+                declare_functions(
+                    listed.filter_map(|row| texts(row.into_iter().take(5).collect())),
+                );
+                mirror.plan(query)
             }
-            // A name that the server does not know is that of a WITH query.
-            let described = unless_refused(self.table(&format!("DESCRIBE {}", sql_name(&name))))?;
-            let Some(described) = described else { continue };
-            let columns = first_two_cells(described);
-            let is_tpch = tpch_catalogs.contains(&name.catalog);
-            if let Some(sql) = if is_tpch { None } else { self.view_definition(&name)? } {
-                wanted.extend(mirror.add_view(&name, &columns, sql)?);
-                continue;
+            planned => planned,
+        }?;
+        for _ in 0..MOST_ROUNDS {
+            let (of_filters, mut asked): (Vec<_>, Vec<StatisticsQuestion>) =
+                questions.into_iter().partition(|it| it.is_about_filter);
+            if asked.is_empty() && !is_right(&plan) {
+                asked = of_filters;
             }
-            let statistics = self.table(&format!("SHOW STATS FOR {}", sql_name(&name)))?;
-            mirror.add_table(&name, &columns, statistics, is_tpch)?;
-            tables.push(name);
-        }
-        Ok(tables)
-    }
-
-    /// The table behind each handle of the plan that does not name it, such as `memory:7`.
-    pub fn name_handles(
-        &mut self,
-        plan: &JsonPlan,
-        tables: &[TableName],
-    ) -> Result<BTreeMap<String, String>> {
-        let mut names = BTreeMap::new();
-        if plan.handles().all(|handle| table_in(handle).is_some()) {
-            return Ok(names);
-        }
-        for table in tables {
-            let scan = unless_refused(self.plan(&format!("TABLE {}", sql_name(table))))?;
-            for handle in scan.iter().flat_map(JsonPlan::handles).filter(|h| table_in(h).is_none())
-            {
-                names.insert(handle.clone(), format!("{}.{}", table.schema, table.table));
+            if asked.is_empty() {
+                break;
             }
+            let answers = self.ask(asked.iter().map(|it| it.sql.clone()))?;
+            asked.into_iter().zip(answers).try_for_each(|(it, rows)| it.answer(rows))?;
+            (plan, questions) = mirror.plan(query)?;
         }
-        Ok(names)
-    }
-
-    fn view_definition(&mut self, name: &TableName) -> Result<Option<String>> {
-        let sql = format!(
-            "SELECT view_definition FROM {}.information_schema.views \
-             WHERE table_schema = {} AND table_name = {}",
-            quoted_name([&name.catalog]),
-            quoted_text(&name.schema),
-            quoted_text(&name.table)
-        );
-        Ok(unless_refused(self.column(&sql))?.unwrap_or_default().pop())
+        Ok(plan)
     }
 }
 
-fn first_two_cells(rows: Vec<Vec<Option<String>>>) -> Vec<(String, String)> {
-    let pair = |row: Vec<Option<String>>| {
-        let mut cells = row.into_iter();
-        cells.next()?.zip(cells.next()?)
-    };
-    rows.into_iter().filter_map(pair).collect()
-}
-
-fn sql_name(name: &TableName) -> String {
-    quoted_name([&name.catalog, &name.schema, &name.table])
-}
-
-/// `None` for a statement that the server has refused. A server out of reach is still an error.
-fn unless_refused<T>(outcome: Result<T>) -> Result<Option<T>> {
-    match outcome {
-        Err(error) if is_from_server(&error) => Ok(None),
-        other => other.map(Some),
-    }
+fn costed_workers(explained: Rows) -> Option<usize> {
+    let plan = JsonPlan::parse(&explained.into_iter().flatten().flatten().join("")).ok()?;
+    let figure = |node: &JsonPlan, name| node.estimates.first()?[name].as_f64();
+    let workers = plan.nodes().into_iter().find_map(|join| {
+        Some(figure(join, "memoryCost")? / figure(join.children.get(1)?, "outputSizeInBytes")?)
+    });
+    workers.filter(|it| it.is_finite() && *it >= 1.0).map(|workers| workers.round() as usize)
 }

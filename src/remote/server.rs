@@ -1,5 +1,7 @@
 //! A real Trino server as the shell's backend.
 
+use std::io;
+use std::path::Path;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -13,12 +15,13 @@ use super::address::parse_address;
 use super::client::{Client, QueryResults, is_from_server};
 use super::compare::compare;
 use super::diagnose::{diagnosed, is_for_lack_of_resources, text_of};
+use super::export::export;
 use super::headers::ClientSession;
 use super::http::{Http, excerpt};
 use super::options::ServerOptions;
 use super::query::RemoteQuery;
 use super::simulator_only::{FIXED_WORKERS, check_runs_on_server, needs_simulator};
-use super::why::{explain_why, on_mirror};
+use super::why::{explain_why, forecast};
 
 pub struct StartingSession {
     pub catalog: Option<String>,
@@ -26,8 +29,12 @@ pub struct StartingSession {
     pub properties: Vec<(String, String)>,
 }
 
+/// Replaces a file with this text.
+type Save = fn(&Path, &str) -> io::Result<()>;
+
 pub struct Server {
     client: Client,
+    save: Save,
     /// What DIAGNOSE last read, which is all that a report can be made of.
     last_diagnosed: Option<String>,
 }
@@ -40,6 +47,7 @@ impl Server {
         start: StartingSession,
         control: Arc<Control>,
         say: fn(&str),
+        save: Save,
     ) -> Result<Self> {
         let invalid = |message: &str| Err(ErrorKind::InvalidArguments.because(message));
         let url = parse_address(address)?;
@@ -58,7 +66,7 @@ impl Server {
         let mut session = ClientSession::new(http.login.user.clone(), options);
         (session.catalog, session.schema) = (catalog, schema);
         session.properties.extend(start.properties);
-        Ok(Self { client: Client { http: Arc::new(http), session }, last_diagnosed: None })
+        Ok(Self { client: Client { http: Arc::new(http), session }, save, last_diagnosed: None })
     }
 
     /// Runs a statement of Trino's own.
@@ -129,7 +137,7 @@ impl Backend for Server {
         let words = words.iter().map(String::as_str).collect_vec();
         let is_own = matches!(
             words[..],
-            ["COMPARE" | "DIAGNOSE" | "FORECAST" | "QUERY", ..] | ["EXPLAIN", "WHY"]
+            ["COMPARE" | "DIAGNOSE" | "EXPORT" | "FORECAST" | "QUERY", ..] | ["EXPLAIN", "WHY"]
         );
         if !is_own {
             return self.forward(sql, sink);
@@ -154,12 +162,23 @@ impl Server {
             Statement::Compare { sweep, query } => {
                 compare(&self.client, sweep, &RemoteQuery::new(sql, query)?, sink)?;
             }
-            Statement::Explain { form: ExplainForm::Why, query } => {
-                sink.plan_text(explain_why(&mut self.client, &RemoteQuery::new(sql, query)?)?)?;
+            Statement::Explain {
+                form: form @ (ExplainForm::Why | ExplainForm::WhyAsJson),
+                query,
+            } => {
+                let as_json = form == ExplainForm::WhyAsJson;
+                explain_why(&self.client, sql, &RemoteQuery::new(sql, query)?, as_json, sink)?;
             }
-            Statement::Forecast { query, .. }
-            | Statement::Explain { form: ExplainForm::WhyAsJson, query } => {
-                on_mirror(&mut self.client, sql, &RemoteQuery::new(sql, query)?, sink)?;
+            Statement::Forecast { query, .. } => {
+                forecast(&self.client, sql, &RemoteQuery::new(sql, query)?, sink)?;
+            }
+            Statement::Export { file, query } => {
+                let (text, notices) = export(&self.client, &RemoteQuery::new(sql, query)?)?;
+                (self.save)(Path::new(&file), &text).map_err(|cause| {
+                    ErrorKind::GenericUserError.because(format!("Cannot write '{file}': {cause}"))
+                })?;
+                notices.iter().for_each(|notice| sink.notice(notice));
+                return Ok(Some(Status { action: "EXPORT TABLES".to_owned(), rows: None }));
             }
             Statement::Diagnose { subject, as_json } => {
                 let text = text_of(&self.client, subject)?;

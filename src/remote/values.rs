@@ -23,6 +23,10 @@ impl RemoteColumn {
         Column { name: self.name.clone(), ty }
     }
 
+    pub fn text(&self, json: &Json) -> Option<String> {
+        (!json.is_null()).then(|| to_text(json, &self.signature))
+    }
+
     /// `None` if the JSON is no value of `ty`, which is the type of [`Self::to_column`].
     pub fn decode(&self, json: &Json, ty: &Type) -> Option<Value> {
         decode(json, ty, &self.signature)

@@ -1,93 +1,167 @@
-//! EXPLAIN WHY for a real cluster: plan here with its statistics, and check against its own plan.
+//! EXPLAIN WHY and FORECAST for a real cluster: plan here with its statistics, and check against
+//! its own plan. What fails the check is never passed off as the server's reasoning.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use joinlab::Error;
 use joinlab::frontend::{
-    ErrorKind, Mirror, PlannedJoin, Result, Sink, count_workers, relations_in,
+    Collected, ErrorKind, JsonPlan, Mirror, PlannedJoin, Result, Sink, count_workers, diagnose,
+    format_bytes, format_count,
 };
 
 use super::client::Client;
 use super::query::RemoteQuery;
 
-const WIDTH: usize = 96;
+const WIDTH: usize = 80;
 
-pub fn explain_why(client: &mut Client, query: &RemoteQuery) -> Result<String> {
-    // First, so that a wrong query gets the server's own error.
-    let plan = client.plan(&query.text)?;
-    let tree = match query.query.tree() {
-        Ok(tree) => tree,
-        Err(cause) => return Ok(cannot_model(&cause, &plan.joins(&Default::default()))),
-    };
-    let (mut mirror, workers) = empty_mirror(client)?;
-    let tables = match client.fill(&mut mirror, relations_in(tree, &client.namespace())) {
-        Ok(tables) => tables,
-        Err(cause) if is_beyond_our_model(&cause) => {
-            return Ok(cannot_model(&cause, &plan.joins(&Default::default())));
-        }
-        Err(error) => return Err(error),
-    };
-    let theirs = plan.joins(&client.name_handles(&plan, &tables)?);
-    Ok(match mirror.explain_why(&query.query.text) {
-        Ok((why, ours)) => {
-            format!("{}\n\n{}\n", why.trim_end(), verdict(&ours, &theirs, workers))
-        }
-        Err(cause) if *cause.kind() == ErrorKind::UserCanceled => return Err(cause),
-        Err(cause) => cannot_model(&cause, &theirs),
-    })
+/// Estimates that are this near count as the same. SHOW STATS rounds some of what it prints.
+const TOLERANCE: f64 = 0.02;
+
+enum Check {
+    Agrees(Mirror, usize),
+    /// With the words for how.
+    Differs(Mirror, String),
+    CannotModel(Error),
 }
 
-/// Runs a statement that needs only the statistics of the query's tables, such as FORECAST.
-pub fn on_mirror(
-    client: &mut Client,
+pub fn explain_why(
+    client: &Client,
+    statement: &str,
+    query: &RemoteQuery,
+    as_json: bool,
+    sink: &mut dyn Sink,
+) -> Result<()> {
+    let json = client.plan_apart(&query.text)?;
+    let mut answer = Collected::default();
+    let (before, after) = match check(client, query, &JsonPlan::parse(&json)?)? {
+        Check::Agrees(mut mirror, workers) => {
+            mirror.run(statement, &mut answer)?;
+            (None, Some(agreement(workers)))
+        }
+        Check::Differs(_, how) => (Some(how), None),
+        Check::CannotModel(cause) => (Some(cannot_model(&cause)), None),
+    };
+    let before = before.map(|why| format!("{why}\nWhat follows is DIAGNOSE of the server's plan."));
+    if before.is_some() {
+        diagnose(&json, as_json, &mut answer)?;
+    }
+    let text = answer.texts().flatten().flatten().join("");
+    answer.notices.iter().for_each(|notice| sink.notice(notice));
+    if as_json {
+        before.iter().chain(&after).for_each(|verdict| sink.notice(verdict));
+        return sink.plan_text(text);
+    }
+    let parts = before.iter().map(String::as_str).chain([text.trim_end()]).chain(after.as_deref());
+    sink.plan_text(parts.format("\n\n").to_string() + "\n")
+}
+
+pub fn forecast(
+    client: &Client,
     statement: &str,
     query: &RemoteQuery,
     sink: &mut dyn Sink,
 ) -> Result<()> {
-    // So that a wrong query gets the server's own error.
-    client.plan(&query.text)?;
-    let (mut mirror, _) = empty_mirror(client)?;
-    client.fill(&mut mirror, relations_in(query.query.tree()?, &client.namespace()))?;
-    mirror.run(statement, sink)
+    let (mut mirror, verdict) =
+        match check(client, query, &JsonPlan::parse(&client.plan_apart(&query.text)?)?)? {
+            Check::Agrees(mirror, workers) => (mirror, agreement(workers)),
+            Check::Differs(mirror, how) => {
+                (mirror, how + "\nSo these figures are not those of the server's plan.")
+            }
+            Check::CannotModel(cause) => {
+                return Err(ErrorKind::NotSupported.because(cannot_model(&cause)));
+            }
+        };
+    mirror.run(statement, sink)?;
+    sink.notice(&verdict);
+    Ok(())
 }
 
-/// With the server's properties, and the number of workers that it plans for.
-fn empty_mirror(client: &mut Client) -> Result<(Mirror, usize)> {
-    let (properties, workers) = (client.properties()?, client.costed_workers()?);
-    let control = Arc::clone(&client.http.control);
-    Ok((Mirror::new(control, client.namespace(), &properties, workers), workers))
+fn check(client: &Client, query: &RemoteQuery, theirs: &JsonPlan) -> Result<Check> {
+    let check = || {
+        let tables = client.tables_of(query)?;
+        if !tables.closed.is_empty() {
+            let names = tables.closed.iter().format(", ");
+            let message = format!("A view reads {names}, which the server does not show to you");
+            return Ok(Check::CannotModel(ErrorKind::NotSupported.because(message)));
+        }
+        let names = client.name_handles(theirs, &tables.found.keys().cloned().collect_vec())?;
+        let difference = |ours: &JsonPlan| difference(ours, theirs, &names);
+        let (mut mirror, workers) = client.mirror(&tables)?;
+        let ours = client.plan_on(&mut mirror, query, |ours| difference(ours).is_none())?;
+        Ok(match difference(&ours) {
+            None => Check::Agrees(mirror, workers),
+            Some(how) => Check::Differs(mirror, format!("The server's own plan DIFFERS {how}")),
+        })
+    };
+    check().or_else(|error: Error| match error.kind() {
+        ErrorKind::UserCanceled | ErrorKind::RemoteHostGone | ErrorKind::PermissionDenied => {
+            Err(error)
+        }
+        // The server has planned the query, so all its names exist.
+        ErrorKind::CatalogNotFound | ErrorKind::SchemaNotFound | ErrorKind::TableNotFound => {
+            let message = "It names a table that the server does not list for you";
+            Ok(Check::CannotModel(ErrorKind::NotSupported.because(message)))
+        }
+        _ => Ok(Check::CannotModel(error)),
+    })
 }
 
-/// Such as a view in syntax that we lack, or statistics that are closed to the user; not a server
-/// that has gone.
-fn is_beyond_our_model(error: &Error) -> bool {
-    use ErrorKind::{InvalidArguments, NotSupported, Remote, SyntaxError};
-    matches!(error.kind(), InvalidArguments | NotSupported | Remote(_) | SyntaxError)
-}
-
-fn verdict(ours: &[PlannedJoin], theirs: &[PlannedJoin], workers: usize) -> String {
-    let basis =
-        format!("Planned with the server's statistics, session and {}.", count_workers(workers));
-    if ours == theirs {
-        return format!(
-            "{basis}\nThe server's own plan agrees: the same joins, sides and distributions."
-        );
+/// `names` has the tables behind the server's handles.
+fn difference(
+    ours: &JsonPlan,
+    theirs: &JsonPlan,
+    names: &BTreeMap<String, String>,
+) -> Option<String> {
+    let (our_joins, their_joins) = (ours.joins(&BTreeMap::new()), theirs.joins(names));
+    if our_joins != their_joins {
+        let (here, there) = (listed(&our_joins), listed(&their_joins));
+        return Some(format!("from joinlab's.\nHere:{here}\nOn the server:{there}"));
     }
-    let causes = "The reasons above are those of Trino 481 on plain tables. Another release, or a \
-                  connector that takes over filters or knows how a table is partitioned, can decide \
-                  otherwise. EXPLAIN shows the server's plan in full.";
+    let is_near = |a: f64, b: f64| {
+        (a - b).abs() <= (TOLERANCE * a.max(b)).max(0.5) || a.is_nan() && b.is_nan()
+    };
+    let joins =
+        our_joins.iter().zip(ours.join_estimates().into_iter().zip(theirs.join_estimates()));
+    // The lowest join comes last, and is where a difference begins.
+    joins.rev().find_map(|(join, (ours, theirs))| {
+        let mut parts = ["probe side", "build side", "output"].iter().zip(ours.iter().zip(theirs));
+        let how = parts.find_map(|(part, (ours, theirs))| {
+            // Older releases carry a column of hashes too.
+            let has_same_columns = ours.columns == theirs.columns;
+            let [here, there] = if ours.is_moved != theirs.is_moved {
+                [ours, &theirs]
+                    .map(|it| if it.is_moved { "an exchange" } else { "no exchange" }.to_owned())
+            } else if !is_near(ours.rows, theirs.rows) {
+                [ours.rows, theirs.rows].map(|rows| format!("{} rows", format_count(rows)))
+            } else if *part == "build side"
+                && has_same_columns
+                && !is_near(ours.bytes, theirs.bytes)
+            {
+                [ours.bytes, theirs.bytes].map(format_bytes)
+            } else {
+                return None;
+            };
+            Some(format!("The {part} of {join:#} has {here} here, and {there} on the server."))
+        })?;
+        Some(format!(
+            "from joinlab's, though it has the same joins.\n{}",
+            textwrap::fill(&how, WIDTH)
+        ))
+    })
+}
+
+fn agreement(workers: usize) -> String {
     format!(
-        "{basis}\nThe server's own plan DIFFERS.\nHere:{}\nOn the server:{}\n{}",
-        listed(ours),
-        listed(theirs),
-        textwrap::fill(causes, WIDTH)
+        "Planned with the server's statistics, session and {}.\n\
+         The server's own plan agrees: the same joins, exchanges and estimates.",
+        count_workers(workers)
     )
 }
 
-fn cannot_model(cause: &Error, theirs: &[PlannedJoin]) -> String {
+fn cannot_model(cause: &Error) -> String {
     let reason = format!("joinlab cannot model this query ({}): {}", cause.name(), cause.message());
-    format!("{}\n\nThe server plans:{}\n", textwrap::fill(&reason, WIDTH), listed(theirs))
+    textwrap::fill(&reason, WIDTH)
 }
 
 fn listed(joins: &[PlannedJoin]) -> String {

@@ -152,7 +152,7 @@ impl Session {
     }
 }
 
-fn columns_read(plan: &Plan, table: &TableName) -> Vec<String> {
+pub(super) fn columns_read(plan: &Plan, table: &TableName) -> Vec<String> {
     let scans = plan.nodes().filter_map(|node| match &node.operator {
         Operator::Scan(scan) if scan.table.name == *table => Some(scan),
         _ => None,

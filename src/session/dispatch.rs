@@ -91,6 +91,8 @@ impl Session {
                 self.import(table.as_ref(), &files, sink)?;
                 Ok(done(if table.is_some() { "IMPORT TABLE" } else { "IMPORT TABLES" }))
             }
+            Statement::Export { .. } => Err(ErrorKind::NotSupported
+                .because("EXPORT TABLES saves the tables of a real Trino: run with --server")),
             #[cfg(feature = "load")]
             Statement::Load { table, path, options } => {
                 self.load(&table, &path, &options).map(|rows| counted("LOAD TABLE", rows))

@@ -2,7 +2,7 @@
 
 use super::Session;
 use crate::backend::Sink;
-use crate::catalog::Relation;
+use crate::catalog::CatalogEntry;
 use crate::error::{ErrorKind, Result};
 use crate::functions::{self, Kind, LIKE, evaluate_constant};
 use crate::plan::{Column, Expr, Type, Value};
@@ -55,8 +55,8 @@ impl Session {
         let relation = self.catalog.relation(&self.table_name(table)?);
         let relation = relation.map_err(|error| error.at(table.position))?;
         let (keys, details) = match &relation {
-            Relation::Table(table) => (table.partition_keys(), table.details.clone()),
-            Relation::View(_) => Default::default(),
+            CatalogEntry::Table(table) => (table.partition_keys(), table.details.clone()),
+            CatalogEntry::View(_) => Default::default(),
         };
         let row = |(position, column): (usize, &Column)| {
             let extra = if keys.contains(&position) { "partition key" } else { "" };

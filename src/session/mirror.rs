@@ -1,23 +1,36 @@
-//! A session that stands in for a real server: it has that server's properties, statistics and
-//! views, and no rows. It plans by the same path as any other session.
+//! A session that stands in for a real server: it has that server's properties, tables and views,
+//! and no rows. It plans by the same path as any other session.
 
-use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use sqlparser::ast::{self, visit_relations};
+use itertools::Itertools;
 
 use super::Session;
-use super::queries::BoundQuery;
-use crate::backend::{Backend, Sink};
+use super::assess::columns_read;
+use crate::backend::{Backend, Collected, Sink};
 use crate::catalog::{Catalog, Namespace, View};
 use crate::control::Control;
 use crate::error::Result;
-use crate::explain::Format;
-use crate::plan::TableName;
-use crate::printed::{PlannedJoin, StatisticsRow, TableDescription, planned_joins};
-use crate::sql::{depth_of, parse_query, parser_for};
+use crate::explain::{Format, SqlWriter};
+use crate::functions::FIELD;
+use crate::plan::{Expr, Plan, ScanFilter, ServerEstimates, Table, TableName, quoted_name};
+use crate::printed::{JsonPlan, StatisticsRow, TableDescription};
+use crate::sql::Query;
 
-pub struct Mirror(Session);
+pub struct Mirror {
+    session: Session,
+    /// The tables that the server estimates.
+    tables: Vec<TableName>,
+}
+
+/// A SHOW STATS whose answer the planner lacks.
+pub struct StatisticsQuestion {
+    pub sql: String,
+    /// Whether it is about a filter above the scan, which joinlab can also estimate by itself.
+    pub is_about_filter: bool,
+    estimates: Arc<ServerEstimates>,
+    filter: ScanFilter,
+}
 
 impl Mirror {
     /// `properties` has the server's names and values, and `workers` is what its cost model assumes.
@@ -27,7 +40,7 @@ impl Mirror {
         properties: &[(String, String)],
         workers: usize,
     ) -> Self {
-        let mut session = Session::of(Catalog::default(), control);
+        let mut session = Session::of(Catalog::without_connectors(), control);
         session.namespace = namespace;
         // The server does not list its memory limits, and ours say nothing about them.
         session.properties.query_max_memory = u64::MAX;
@@ -37,71 +50,105 @@ impl Mirror {
             drop(session.properties.set(name, value));
         }
         session.properties.worker_count = workers;
-        Self(session)
+        Self { session, tables: Vec::new() }
     }
 
-    /// `columns` has the names and types from DESCRIBE, and `statistics` the rows of SHOW STATS.
+    /// `columns` has names and types. `layout` is what IMPORT TABLES reads of its partitions and
+    /// buckets, if it has any.
     pub fn add_table(
         &mut self,
         name: &TableName,
+        connector: &str,
         columns: &[(String, String)],
-        statistics: Vec<Vec<Option<String>>>,
-        in_tpch_connector: bool,
+        layout: Option<&str>,
     ) -> Result<()> {
-        let read = |row: Vec<_>| StatisticsRow::new(row.try_into().unwrap_or_default());
-        let rows = statistics.into_iter().map(read).collect::<Result<Vec<_>>>()?;
-        let table = TableDescription::new(columns, &rows)?;
-        self.0.catalog.mirror_table(name, table.columns, table.statistics, in_tpch_connector);
-        Ok(())
+        // A layout that we cannot read is done without, and the check of the plan tells if it mattered.
+        if layout.is_none_or(|text| self.session.import_text(None, text).is_err()) {
+            self.session.catalog.create_catalog(&name.catalog, "memory", true)?;
+            let columns = TableDescription::new(columns, &[])?.columns;
+            self.session.catalog.mirror_table(name, columns, connector);
+        }
+        self.tables.push(name.clone());
+        self.session.catalog.estimate_on_server(name)
     }
 
-    /// Adds what `IMPORT TABLES` would from a file with this text, and gives its notices.
-    pub fn import(&mut self, text: &str) -> Result<Vec<String>> {
-        self.0.import_text(None, text)
-    }
-
-    /// Gives the names that the view reads from, which have to be added too.
+    /// `namespace` is where the view's unqualified names are looked up.
     pub fn add_view(
         &mut self,
         name: &TableName,
         columns: &[(String, String)],
         sql: String,
-    ) -> Result<Vec<TableName>> {
-        let namespace = Namespace::of(name);
-        let read = self.0.on_threads(depth_of(&sql), |_| {
-            Ok(relations_in(&*parse_query(&mut parser_for(&sql)?)?, &namespace))
-        })?;
+        namespace: Namespace,
+    ) -> Result<()> {
         let columns = TableDescription::new(columns, &[])?.columns;
-        self.0.view_depths.add(name, &sql);
-        self.0.catalog.mirror_view(
-            name,
-            View { sql, namespace, columns, comment: None, runs_as_invoker: false },
-        );
-        Ok(read)
+        self.session.view_depths.add(name, &sql);
+        let view = View { sql, namespace, columns, comment: None, runs_as_invoker: false };
+        self.session.catalog.mirror_view(name, view);
+        Ok(())
     }
 
     pub fn run(&mut self, statement: &str, sink: &mut dyn Sink) -> Result<()> {
-        self.0.run(statement, sink).map(drop)
+        self.session.run(statement, sink).map(drop)
     }
 
-    /// The text of EXPLAIN WHY for this query, and the joins that it explains.
-    pub fn explain_why(&mut self, query: &str) -> Result<(String, Vec<PlannedJoin>)> {
-        self.0.on_threads(self.0.view_depths.depth_of(query), |session| {
-            let (plan, why) =
-                session.explain_why(&BoundQuery::parse(query, session.binder())?, false)?;
-            let explainer = session.explainer(&plan, &session.properties);
-            Ok((why, planned_joins(&explainer.distributed(Format::Json)?)?))
+    /// The query's plan from the statistics that the server has given so far, and what to ask next.
+    pub fn plan(&mut self, query: &Query) -> Result<(JsonPlan, Vec<StatisticsQuestion>)> {
+        let names = &self.tables;
+        self.session.on_threads(self.session.view_depths.depth_of(&query.text), |session| {
+            session.under(&query.session, &mut Collected::default(), |session, _| {
+                let bound = session.bind_and_remember(query)?;
+                let plan = session.optimize(bound, &session.properties)?;
+                let json =
+                    session.explainer(&plan, &session.properties).distributed(Format::Json)?;
+                // Running the statement will raise them again.
+                session.control.take_notices();
+                let tables = names.iter().filter_map(|name| session.catalog.table(name).ok());
+                let questions = tables.flat_map(|table| questions_about(&table, &plan));
+                Ok((JsonPlan::parse(&json)?, questions.collect()))
+            })
         })
     }
 }
 
-/// Every name that the query reads from.
-pub fn relations_in(query: &ast::Query, namespace: &Namespace) -> Vec<TableName> {
-    let mut names = Vec::new();
-    let _ = visit_relations(query, |name| {
-        let parts = name.0.iter().filter_map(|part| Some(part.as_ident()?.value.to_lowercase()));
-        names.extend(namespace.qualify(&parts.collect::<Vec<_>>()));
-        ControlFlow::<()>::Continue(())
-    });
-    names
+/// Only the columns that the query uses are asked for, since the others may be closed to the user.
+fn questions_about(table: &Table, plan: &Plan) -> Vec<StatisticsQuestion> {
+    let Some(estimates) = &table.server else { return Vec::new() };
+    let quoted = |name: &str| quoted_name([name]);
+    let writer =
+        SqlWriter::naming(estimates.columns.iter().map(|it| (it.clone(), quoted(it.name()))));
+    // These would put a name into the statement without its quotes.
+    let has_bare_name =
+        |it: &Expr| matches!(it, Expr::Lambda { .. } | Expr::Call { function: FIELD, .. });
+    let question = |filter: ScanFilter| {
+        let condition = Expr::all(filter.pushed.iter().chain(&filter.tested).cloned());
+        let tested = condition.symbols().into_iter().map(|it| it.name().to_owned());
+        let columns = columns_read(plan, &table.name).into_iter().chain(tested).unique();
+        let columns = columns.map(|name| quoted(&name)).collect_vec();
+        let list = if columns.is_empty() { "1".to_owned() } else { columns.join(", ") };
+        let sql = format!(
+            "SHOW STATS FOR (SELECT {list} FROM {} WHERE {})",
+            quoted_name(table.name.parts()),
+            writer.expr(&condition)
+        );
+        let (is_about_filter, estimates) = (!filter.tested.is_empty(), Arc::clone(estimates));
+        let question = StatisticsQuestion { sql, is_about_filter, estimates, filter };
+        (!condition.contains(&has_bare_name)).then_some(question)
+    };
+    estimates.awaited().into_iter().filter_map(question).collect()
+}
+
+impl StatisticsQuestion {
+    /// Takes the rows of the answer, or nothing if the server has refused.
+    pub fn answer(self, rows: Option<Vec<Vec<Option<String>>>>) -> Result<()> {
+        let read = |rows: Vec<Vec<_>>| {
+            let row = |row: Vec<_>| StatisticsRow::new(row.try_into().unwrap_or_default());
+            let rows = rows.into_iter().map(row).collect::<Result<Vec<_>>>()?;
+            let columns = self.estimates.columns.iter();
+            let columns = columns.map(|it| (it.name().to_owned(), it.ty().to_string()));
+            TableDescription::new(&columns.collect_vec(), &rows).map(|it| it.statistics)
+        };
+        let statistics = rows.map(read).transpose()?;
+        self.estimates.answer(self.filter, statistics);
+        Ok(())
+    }
 }

@@ -28,7 +28,7 @@ mod writes;
 pub use compare::{Measurement, Variants};
 pub use diagnose::{diagnose, diagnosis_report};
 pub use library::Canceller;
-pub use mirror::{Mirror, relations_in};
+pub use mirror::{Mirror, StatisticsQuestion};
 pub use options::SessionOptions;
 pub use output::Output;
 pub use state::Session;

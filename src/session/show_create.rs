@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::Session;
 use crate::backend::Sink;
-use crate::catalog::{Relation, View};
+use crate::catalog::{CatalogEntry, View};
 use crate::error::{ErrorKind, Result};
 use crate::plan::{Column, Table, TableName, TableProperties, Type, Value};
 use crate::sql::{Name, Object, quoted_if_need_be};
@@ -30,14 +30,14 @@ impl Session {
         }
         let name = self.table_name(name)?;
         let mistaken = |is, is_not| {
-            let message = format!("Relation '{name}' is a {is}, not a {is_not}");
+            let message = format!("CatalogEntry '{name}' is a {is}, not a {is_not}");
             Err(ErrorKind::NotSupported.because(message))
         };
         match (self.catalog.relation(&name)?, object == Object::View) {
-            (Relation::Table(table), false) => Ok(("Create Table", create_table(&table))),
-            (Relation::View(view), true) => Ok(("Create View", create_view(&name, &view))),
-            (Relation::Table(_), true) => mistaken("table", "view"),
-            (Relation::View(_), false) => mistaken("view", "table"),
+            (CatalogEntry::Table(table), false) => Ok(("Create Table", create_table(&table))),
+            (CatalogEntry::View(view), true) => Ok(("Create View", create_view(&name, &view))),
+            (CatalogEntry::Table(_), true) => mistaken("table", "view"),
+            (CatalogEntry::View(_), false) => mistaken("view", "table"),
         }
     }
 }

@@ -8,7 +8,7 @@ use super::Session;
 use super::queries::BoundQuery;
 use crate::backend::Sink;
 use crate::error::{ErrorKind, Result};
-use crate::plan::{Type, Value};
+use crate::plan::{Type, Value, quoted_name};
 use crate::sql::{Argument, Name, StatsSubject};
 
 impl Session {
@@ -18,9 +18,8 @@ impl Session {
             StatsSubject::Table(name) => {
                 let table = self.table_name(&name)?;
                 self.catalog.relation(&table).map_err(|error| error.at(name.position))?;
-                let parts = [table.catalog, table.schema, table.table];
-                let quoted = parts.map(|part| format!("\"{}\"", part.replace('"', "\"\"")));
-                BoundQuery::parse(&format!("SELECT * FROM {}", quoted.join(".")), self.binder())?
+                let query = format!("SELECT * FROM {}", quoted_name(table.parts()));
+                BoundQuery::parse(&query, self.binder())?
             }
         };
         let plan = self.optimize(bound, &self.properties)?;

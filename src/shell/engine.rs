@@ -6,6 +6,7 @@ use anyhow::{Result, anyhow};
 use joinlab::frontend::{Backend, Collected, Control, ErrorKind, SessionOptions};
 use joinlab::{Error, Session};
 
+use super::files::replace_file;
 use super::flags::{Flags, SessionFlags};
 use super::screen::say;
 use crate::remote::{Server, StartingSession};
@@ -23,7 +24,8 @@ pub fn open_backend(
         schema: flags.session.schema.clone(),
         properties: flags.session.properties.clone(),
     };
-    let server = Server::new(url, &flags.connection, start, control, |line| say(line));
+    let server =
+        Server::new(url, &flags.connection, start, control, |line| say(line), replace_file);
     Ok(Box::new(server.map_err(refused("--server"))?))
 }
 

@@ -27,6 +27,7 @@ const PRODUCTIONS: &[(&str, Production)] = &[
     ("DIAGNOSE", diagnose),
     ("DROP", drop),
     ("EXPLAIN", explain),
+    ("EXPORT", export),
     ("FORECAST", |cursor| {
         swept(cursor, "FORECAST").map(|(sweep, query)| Statement::Forecast { sweep, query })
     }),
@@ -138,7 +139,7 @@ fn planned(cursor: &mut StatementParser<'_>, statement: &str) -> Result<Query> {
         refuse_other_statements(cursor, statement)?;
         return cursor.root_query();
     };
-    let tree = Err(refusal("A write can be planned only on joinlab's own tables; give its query"));
+    let tree = Err(refusal("Only a query can stand here, not a write"));
     Ok(Query { text, tree, session: Vec::new(), write: Some(Box::new(write)) })
 }
 
@@ -298,6 +299,14 @@ fn import(cursor: &mut StatementParser<'_>) -> Result<Statement> {
     let table = is_one.then(|| cursor.name()).transpose()?;
     cursor.expect("FROM")?;
     Ok(Statement::Import { table, files: cursor.list(StatementParser::string)? })
+}
+
+fn export(cursor: &mut StatementParser<'_>) -> Result<Statement> {
+    cursor.expect("TABLES")?;
+    cursor.expect("TO")?;
+    let file = cursor.string()?;
+    cursor.expect("FOR")?;
+    Ok(Statement::Export { file, query: planned(cursor, "EXPORT TABLES")? })
 }
 
 fn load(cursor: &mut StatementParser<'_>) -> Result<Statement> {

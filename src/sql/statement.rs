@@ -88,6 +88,11 @@ pub enum Statement {
         table: Option<Name>,
         files: Vec<String>,
     },
+    /// `EXPORT TABLES TO 'file' FOR query`: saves a server's tables for IMPORT TABLES.
+    Export {
+        file: String,
+        query: Query,
+    },
 }
 
 impl Statement {

@@ -133,7 +133,11 @@ impl JoinExplanation<'_> {
 
     pub(super) fn statistics(&self) -> Vec<String> {
         let row = |scan: &Scan| {
-            let mut state = StatisticsState::of(&scan.table).describe();
+            let known = StatisticsState::of(&scan.table);
+            let mut state = known.describe();
+            if scan.table.what_is_pruned().is_some() && !known.needs_analyze() {
+                state += " after pruning";
+            }
             if let columns @ [_, ..] = &self.undescribed_columns(scan)[..] {
                 state += &format!("; none for {}", clip(&columns.join(", "), 40));
             }
@@ -158,7 +162,8 @@ impl JoinExplanation<'_> {
                     "{subject} leaves {left} of {all} partitions. Their rows are a guess: they are \
                      taken to be of one size, where Trino knows each."
                 ),
-                (None, _) => format!(
+                (None, false) => format!("{subject} prunes partitions."),
+                (None, true) => format!(
                     "{subject} prunes partitions, and the rows that are left are a guess: Trino \
                      counts those partitions, and may plan otherwise. Import the rows of \
                      \"{}$partitions\" too.",

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::functions::call::{KernelCall, invalid};
 use crate::functions::registry::Registry;
 use crate::functions::shape::BOOLEAN;
-use crate::functions::shape::Shape::Text;
+use crate::functions::shape::Shape::{Char, Text};
 
 /// `$like(value, pattern[, escape])`.
 pub const LIKE: &str = "$like";
@@ -20,13 +20,27 @@ pub fn register(registry: &mut Registry) {
         .define(&[LIKE], "")
         .scalar(&[Text, Text, Text], BOOLEAN, like)
         .optional(1)
+        .scalar(&[Char, Text, Text], BOOLEAN, like_padded)
+        .optional(1)
         .never_fails_if(|args| args[1..].iter().all(|arg| arg.as_literal().is_some()));
 }
 
 fn like(call: &KernelCall) -> Result<ArrayRef> {
+    let texts = call.text(0);
+    match_each(call, |matcher, row| matcher.matches(texts.at_reading_ahead(row)))
+}
+
+/// A char is kept without the spaces at its end, which a pattern must see.
+fn like_padded(call: &KernelCall) -> Result<ArrayRef> {
+    match_each(call, |matcher, row| {
+        matcher.matches(&call.args[0].value(row).to_text(&call.types[0]))
+    })
+}
+
+fn match_each(call: &KernelCall, matches: impl Fn(&Matcher, usize) -> bool) -> Result<ArrayRef> {
     let compile = |row| Matcher::new(call.text(1).at(row), call.optional_text(2, row));
-    let (texts, mut matcher) = (call.text(0), call.pattern(1..call.args.len(), compile));
-    call.numbers(|row| Ok(matcher.at(row)?.matches(texts.at_reading_ahead(row))))
+    let mut matcher = call.pattern(1..call.args.len(), compile);
+    call.numbers(|row| Ok(matches(matcher.at(row)?, row)))
 }
 
 enum Matcher {

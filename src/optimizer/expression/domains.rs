@@ -150,7 +150,7 @@ fn as_comparisons(predicate: &Expr) -> Option<Expr> {
         }
         Expr::Call { function: LIKE, args, .. } => match args.as_slice() {
             [x @ Expr::Symbol(_), text @ Expr::Literal(Value::Text(pattern), _)]
-                if !pattern.contains(['%', '_']) =>
+                if !pattern.contains(['%', '_']) && x.ty().is_varchar() =>
             {
                 Some(x.clone().equals(text.clone()))
             }
@@ -163,7 +163,7 @@ fn as_comparisons(predicate: &Expr) -> Option<Expr> {
 /// `x LIKE 'abc%'` and `starts_with(x, 'abc')` lie in `['abc', 'abd')`.
 fn like_prefix(predicate: &Expr) -> Option<(&Symbol, Domain)> {
     let Expr::Call { function, args, .. } = predicate else { return None };
-    let (x, args) = args.split_first()?;
+    let (x, args) = args.split_first().filter(|(x, _)| x.ty().is_varchar())?;
     let texts = args.iter().map(|arg| match arg {
         Expr::Literal(Value::Text(text), _) => Some(&**text),
         _ => None,

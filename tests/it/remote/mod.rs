@@ -8,8 +8,9 @@ mod loopback;
 mod protocol;
 mod recorded;
 mod tls;
+mod why;
 
-/// The URL of a Trino 481 with four workers and the `tpch` and `memory` catalogs.
+/// The URL of a Trino 481 as `tools/run_trino.py` starts it.
 fn real_trino() -> Option<String> {
     std::env::var("JOINLAB_TRINO").ok()
 }

@@ -26,29 +26,37 @@ struct Exchange {
     reply: Json,
 }
 
+/// What a request must repeat to get the recorded reply.
 fn essence(request: &Request) -> [String; 3] {
-    [&request.line, request.header("x-trino-session"), &request.body].map(str::to_owned)
+    let transaction = request.header("x-trino-transaction-id").replace("NONE", "");
+    let session = request.header("x-trino-session").to_owned() + &transaction;
+    [request.line.clone(), session, request.body.clone()]
 }
 
 const RELEASE: u32 = 481;
 /// An older release, whose query record and plans the client must still read.
 const OLD_RELEASE: u32 = 434;
 
-fn run(name: &str, format: &str, script: &str) -> Ran {
-    run_on(RELEASE, name, format, script)
+pub fn run(name: &str, format: &str, script: &str) -> Ran {
+    run_on(RELEASE, "lab", name, format, script)
 }
 
-fn run_on_both(name: &str, format: &str, script: &str) -> [Ran; 2] {
-    [RELEASE, OLD_RELEASE].map(|release| run_on(release, name, format, script))
+/// As the user whom the local Trino's access rules restrict.
+pub fn run_as_guest(name: &str, script: &str) -> Ran {
+    run_on(RELEASE, "guest", name, "ALIGNED", script)
 }
 
-fn run_on(release: u32, name: &str, format: &str, script: &str) -> Ran {
+pub fn run_on_both(name: &str, format: &str, script: &str) -> [Ran; 2] {
+    [RELEASE, OLD_RELEASE].map(|release| run_on(release, "lab", name, format, script))
+}
+
+fn run_on(release: u32, user: &str, name: &str, format: &str, script: &str) -> Ran {
     let path = format!("{}/tests/data/replies/{release}/{name}.jsonl", env!("CARGO_MANIFEST_DIR"));
     let on = |url: &str| {
         let url = format!("{url}/tpch/tiny");
-        joinlab(&["--server", &url, "--user", "lab", "--output-format", format], script)
+        joinlab(&["--server", &url, "--user", user, "--output-format", format], script)
     };
-    match real_trino().filter(|_| release == RELEASE) {
+    match if release == RELEASE { real_trino() } else { std::env::var("JOINLAB_OLD_TRINO").ok() } {
         Some(url) if std::env::var_os("REMAKE").is_none() => on(&url),
         Some(url) => {
             let recording = Arc::new(Mutex::new(String::new()));
@@ -64,14 +72,21 @@ fn run_on(release: u32, name: &str, format: &str, script: &str) -> Ran {
         }
         None => {
             let recording = std::fs::read_to_string(path).unwrap();
-            let exchanges: Vec<Exchange> =
+            let mut exchanges: Vec<Exchange> =
                 recording.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-            let mut exchanges = exchanges.into_iter();
-            let server = Loopback::start(None, move |request| match exchanges.next() {
-                Some(next) if next.request == essence(request) => {
-                    Reply::Http(200, next.headers, next.reply.to_string())
+            // Statements that are sent together may arrive in any order.
+            let server = Loopback::start(None, move |request| {
+                match exchanges.iter().position(|it| it.request == essence(request)) {
+                    Some(at) => {
+                        let Exchange { headers, reply, .. } = exchanges.remove(at);
+                        Reply::Http(200, headers, reply.to_string())
+                    }
+                    None => Reply::Http(
+                        400,
+                        Vec::new(),
+                        format!("not recorded: {:?}", essence(request)),
+                    ),
                 }
-                _ => Reply::Http(400, Vec::new(), format!("not recorded: {:?}", essence(request))),
             });
             on(&server.url)
         }
@@ -152,47 +167,6 @@ fn statements_keep_their_status_lines_and_errors() {
         let messages = "USE\nSET SESSION\nANALYZE: 5 rows\nQuery failed (COLUMN_NOT_FOUND): line 1:20: Column 'nope'";
         assert!(ran.stderr.starts_with(messages), "{ran:?}");
     }
-}
-
-#[test]
-fn explain_why_plans_with_the_servers_statistics_session_and_workers() {
-    let join = "WITH c AS (SELECT * FROM sf1.customer) \
-                SELECT o.orderkey, c.name FROM c JOIN sf1.orders o ON o.custkey = c.custkey";
-    let script = format!(
-        "EXPLAIN WHY {join}; SET SESSION cost_estimation_worker_count = 8; EXPLAIN WHY {join}"
-    );
-    for ran in run_on_both("why", "ALIGNED", &script) {
-        let answers: Vec<_> = ran.stdout.split_inclusive("own plan agrees").collect();
-        assert_eq!(answers.len(), 3, "{ran:?}");
-        assert!(answers[0].contains("REPLICATED") && answers[0].contains("session and 4 workers"));
-        assert!(
-            answers[0].contains("5 workers") || answers[0].contains("worker_count = 5"),
-            "it says where it flips"
-        );
-        assert!(answers[1].contains("PARTITIONED") && answers[1].contains("session and 8 workers"));
-    }
-}
-
-#[test]
-fn explain_why_tells_scans_of_one_table_apart() {
-    let script = "EXPLAIN WHY SELECT 1 FROM nation a
-                  WHERE EXISTS (SELECT 1 FROM nation b WHERE b.regionkey = a.regionkey AND b.name <> a.name)
-                  AND NOT EXISTS (SELECT 1 FROM nation c WHERE c.nationkey = a.regionkey)";
-    let ran = run("why_self_join", "ALIGNED", script);
-    assert!(ran.stdout.contains("own plan agrees"), "{ran:?}");
-}
-
-#[test]
-fn explain_why_says_when_it_disagrees_or_cannot_model() {
-    // We do not model this property, which keeps the filter out of the scan and so changes the sides.
-    let script = "EXPLAIN WHY SELECT CAST(NULL AS timestamp(9)) FROM nation JOIN region USING (regionkey);
-                  SET SESSION allow_pushdown_into_connectors = false;
-                  EXPLAIN WHY SELECT 1 FROM orders JOIN customer USING (custkey) WHERE orderstatus = 'P'";
-    let ran = run("why_not", "ALIGNED", script);
-    let (first, second) = ran.stdout.split_once("(1 row)").unwrap();
-    assert!(first.contains("cannot model this query"), "{ran:?}");
-    assert!(first.contains("InnerJoin tiny.nation x tiny.region"), "{ran:?}");
-    assert!(second.contains("own plan DIFFERS"), "{ran:?}");
 }
 
 #[test]
