@@ -19,6 +19,7 @@ CASES = Path(__file__).resolve().parent.parent / "tests/data/times.jsonl"
 STATISTICS = CASES.with_suffix("")
 SCALE = "sf1"
 TABLES = ("customer", "lineitem", "nation", "orders", "part", "partsupp", "supplier")
+SMALL_TABLES = {"customer": "custkey", "part": "partkey", "supplier": "suppkey"}
 # The joins stay as written and no row is dropped early, so that joinlab moves the same rows.
 PROPERTIES = {"join_reordering_strategy": "NONE", "enable_dynamic_filtering": "false"}
 MILLISECONDS = {"ns": 1e-6, "us": 1e-3, "ms": 1.0, "s": 1e3, "m": 6e4}
@@ -30,13 +31,21 @@ def milliseconds(text: str) -> float:
 
 
 def write_files(server: str, schema: str) -> None:
-    # Each worker writes a file. A table in one file would be read, and broadcast to, by one worker.
     session = Session(server, properties={"scale_writers": "false"})
     session.execute(f"CREATE SCHEMA IF NOT EXISTS hive.{schema}")
     for table in TABLES:
-        source = f"tpch.{SCALE}.{table}"
-        session.execute(f"CREATE TABLE IF NOT EXISTS hive.{schema}.{table} AS TABLE {source}")
-        save_statistics(session, f"hive.{schema}.{table}", STATISTICS / f"{table}.csv")
+        source, copy = f"tpch.{SCALE}.{table}", f"hive.{schema}.{table}"
+        session.execute(f"DROP TABLE IF EXISTS {copy}")
+        # A table in one file would be read, and broadcast to, by one worker. A large table gets a
+        # file from each writer, and a small one is written a quarter at a time.
+        key = SMALL_TABLES.get(table)
+        quarters = [f"{key} % 4 = {quarter}" for quarter in range(4)] if key else ["true"]
+        session.execute(f"CREATE TABLE {copy} AS TABLE {source} WITH NO DATA")
+        for quarter in quarters:
+            session.execute(f"INSERT INTO {copy} SELECT * FROM {source} WHERE {quarter}")
+        if key:
+            session.execute(f"ANALYZE {copy}")
+        save_statistics(session, copy, STATISTICS / f"{table}.csv")
 
 
 def save_statistics(session: Session, table: str, path: Path) -> None:

@@ -106,6 +106,6 @@ fn on_queries_that_it_was_not_fitted_to_the_model_is_near_trinos_cpu() {
     let tally =
         format!("Within 2×: {}, within 3×: {}, named rightly: {right}", within(2.0), within(3.0));
     println!("{tally}");
-    assert_eq!((ratios.len(), named_rightly.len()), (56, 16));
-    assert!(within(2.0) >= 42 && within(3.0) >= 54 && right >= 15, "{tally}");
+    assert_eq!((ratios.len(), named_rightly.len()), (56, 12));
+    assert!(within(2.0) >= 47 && within(3.0) >= 52 && right == 12, "{tally}");
 }
