@@ -1,5 +1,6 @@
 -- en: Before and after ANALYZE, and statistics on one side only
 -- ru: До и после ANALYZE; статистика только с одной стороны
+-- lesson-format 2
 
 -- en: The optimizer never looks at rows. All it knows is the statistics. Hive and Iceberg gather
 -- them when Trino writes a table, but files that another program wrote may have none. We make two
@@ -48,7 +49,6 @@ FROM customer c JOIN orders o ON o.custkey = c.custkey;
 -- ru: Сравнить стоимости по-прежнему нельзя, зато известно, что orders меньше 100MB, а customer
 -- может оказаться любого размера. В итоге на каждый воркер копируется большая таблица. Вот чего это
 -- стоит:
--- predict lower peak_worker_bytes
 COMPARE SELECT count(*), sum(o.orderkey), max(c.name)
 FROM customer c JOIN orders o ON o.custkey = c.custkey;
 
@@ -75,3 +75,31 @@ FROM customer c JOIN orders o ON o.custkey = c.custkey;
 -- of a join, not only the large ones.
 -- ru: Трафик упал до 188.14kB, а в запросе не изменилось ни буквы. Собирайте статистику по всем
 -- таблицам соединения, а не только по большим.
+
+-- en: Task. Two more tables have arrived.
+-- ru: Задание. Появились ещё две таблицы.
+CREATE TABLE lineitem AS SELECT partkey, quantity FROM tpch.tiny.lineitem;
+CREATE TABLE part AS SELECT partkey, name FROM tpch.tiny.part;
+ANALYZE lineitem;
+CALL system.drop_stats('joinlab_lesson', 'part');
+
+-- en: This query sends megabytes. Make it send less, and leave the distribution to the optimizer.
+-- ru: Этот запрос передаёт мегабайты. Сократите трафик, оставив выбор распределения оптимизатору.
+
+-- task-hint
+-- en: Put EXPLAIN WHY before the query, and read the lines on statistics.
+-- ru: Поставьте перед запросом EXPLAIN WHY и прочитайте строки о статистике.
+
+-- task-query statistics
+-- task-locks join_distribution_type
+-- expect-that network_bytes < 500kB
+SELECT count(*), sum(l.quantity), max(p.name)
+FROM part p JOIN lineitem l ON l.partkey = p.partkey;
+
+-- task-solution
+-- en: The optimizer knew the size of the large table alone.
+-- ru: Оптимизатор знал размер только большой таблицы.
+ANALYZE part;
+-- task-solution
+SELECT count(*), sum(l.quantity), max(p.name)
+FROM part p JOIN lineitem l ON l.partkey = p.partkey;

@@ -1,5 +1,6 @@
 -- en: BROADCAST or PARTITIONED: three exercises with worked answers
 -- ru: BROADCAST или PARTITIONED: три упражнения с разбором
+-- lesson-format 2
 
 -- en: A hash join builds a table in memory from one input, the build side, and streams the other,
 -- the probe side, past it. On a cluster, equal keys must meet on one worker. There are two ways:
@@ -23,6 +24,7 @@
 -- распределение окажется в плане, какая таблица станет build-стороной и почему?
 -- predict distribution
 -- predict build
+-- show-lines Fragment, Output partitioning, Join[, Scan, RemoteSource
 EXPLAIN SELECT o.orderkey, c.name
 FROM tpch.sf100.orders o JOIN tpch.sf1.customer c ON o.custkey = c.custkey;
 
@@ -53,6 +55,7 @@ FROM tpch.sf100.orders o JOIN tpch.sf1.customer c ON o.custkey = c.custkey;
 -- Упражнение 2. Задайте каждое распределение принудительно. Передаётся ли probe-сторона по сети?
 -- BROADCAST даёт уже знакомый вам план, и в нём она не передаётся. Попробуем второй способ.
 SET SESSION join_distribution_type = 'PARTITIONED';
+-- show-lines Fragment, Output partitioning, Join[, Scan, RemoteSource
 EXPLAIN SELECT o.orderkey, c.name
 FROM tpch.sf100.orders o JOIN tpch.sf1.customer c ON o.custkey = c.custkey;
 
@@ -159,3 +162,32 @@ FROM tpch.sf10.customer c JOIN tpch.sf1.orders o ON o.custkey = c.custkey;
 -- (outer-joins).
 -- - Настоящий воркер держит ещё и сетевые буферы, поэтому на таблицах в несколько мегабайт
 -- PARTITIONED может совсем не дать выигрыша в памяти.
+
+-- en: Task. The workers now have 60MB each, and the limit on broadcasts is back at 100MB.
+-- ru: Задание. Теперь у каждого воркера по 60MB, а порог рассылки снова равен 100MB.
+RESET SESSION join_max_broadcast_table_size;
+SET SESSION query_max_memory_per_node = '60MB';
+
+-- en: This query fails. Make it pass on the same cluster.
+-- ru: Этот запрос падает. Добейтесь, чтобы он прошёл на том же кластере.
+
+-- task-hint
+-- en: Run it, and read which table builds and how it reaches the workers.
+-- ru: Запустите его и прочитайте, какая таблица стала build-стороной и как она попадает на воркеры.
+
+-- task-hint
+-- en: A quarter of orders would fit. So would the other table, if the optimizer knew its size.
+-- ru: Четверть orders поместилась бы. Поместилась бы и вторая таблица, знай оптимизатор её размер.
+
+-- task-query fit
+-- expect-that peak_worker_bytes < 60MB
+SELECT count(*), max(o.clerk), max(c.nationkey)
+FROM tpch.sf2.customer c JOIN tpch.sf1.orders o ON o.custkey = c.custkey;
+
+-- task-solution
+-- en: One solution is to partition the join.
+-- ru: Одно из решений — задать PARTITIONED.
+SET SESSION join_distribution_type = 'PARTITIONED';
+-- task-solution
+SELECT count(*), max(o.clerk), max(c.nationkey)
+FROM tpch.sf2.customer c JOIN tpch.sf1.orders o ON o.custkey = c.custkey;

@@ -1,5 +1,6 @@
 -- en: Join order and dynamic filters: dropping rows before they move
 -- ru: Порядок соединений и динамические фильтры: отбросить строки до передачи
+-- lesson-format 2
 
 -- en: This query wants the orders of one nation's customers, and names the largest table first.
 -- With reordering off, the joins run as they are written. Dynamic filters are off for now.
@@ -67,3 +68,40 @@ WHERE c.nationkey < 11;
 -- потому мы и задали task_concurrency = 1. Чем больше потоков, тем выше порог, но он есть всегда:
 -- условие чуть шире, а запрос в несколько раз тяжелее.
 RESET SESSION task_concurrency;
+
+-- en: Task. Suppose that the optimizer cannot help: reordering and dynamic filters are off.
+-- ru: Задание. Пусть оптимизатор помочь не может: переупорядочивание и динамические фильтры
+-- выключены.
+USE tpch.tiny;
+SET SESSION join_reordering_strategy = 'NONE';
+SET SESSION enable_dynamic_filtering = false;
+
+-- en: Write the joins in an order that sends less.
+-- ru: Запишите соединения в таком порядке, чтобы трафик стал меньше.
+
+-- task-hint
+-- en: Which two tables leave the fewest rows when they are joined first?
+-- ru: Какие две таблицы дадут меньше всего строк, если соединить их первыми?
+
+-- task-hint
+-- en: Parentheses make a join one side of another: a JOIN (b JOIN c ON ...) ON ...
+-- ru: Скобки делают одно соединение стороной другого: a JOIN (b JOIN c ON ...) ON ...
+
+-- task-query order
+-- task-locks join_reordering_strategy, enable_dynamic_filtering
+-- expect-that network_bytes < 10kB
+SELECT count(*), max(o.totalprice)
+FROM orders o
+JOIN customer c ON o.custkey = c.custkey
+JOIN nation n ON c.nationkey = n.nationkey
+WHERE n.name = 'JAPAN';
+
+-- task-solution
+-- en: Find the customers of Japan first, and broadcast only those.
+-- ru: Сначала найдём клиентов из Японии и разошлём только их.
+SET SESSION join_distribution_type = 'BROADCAST';
+-- task-solution
+SELECT count(*), max(o.totalprice)
+FROM orders o
+JOIN (customer c JOIN nation n ON c.nationkey = n.nationkey) ON o.custkey = c.custkey
+WHERE n.name = 'JAPAN';

@@ -1,5 +1,6 @@
 -- en: Outer joins: what a forced BROADCAST copies, and when it is ignored
 -- ru: Внешние соединения: что копирует принудительный BROADCAST и когда он не действует
+-- lesson-format 2
 
 -- en: We want all 1,500 customers, with their 15,000 orders where they have any. It is tempting to
 -- force BROADCAST, since customer is small.
@@ -51,3 +52,29 @@ FROM nation n CROSS JOIN region r;
 -- ru: join_distribution_type — это пожелание, причём сразу для всех соединений запроса. Задав его,
 -- посмотрите в плане, что получилось на самом деле.
 RESET SESSION join_distribution_type;
+
+-- en: Task. No distribution makes this LEFT JOIN cheap enough. Rewrite it so that it sends less.
+-- ru: Задание. Ни при каком распределении этот LEFT JOIN не выходит достаточно дешёвым. Перепишите
+-- его так, чтобы он передавал меньше.
+
+-- task-hint
+-- en: Every order crosses the network, though the answer needs one sum for each customer.
+-- ru: По сети идёт каждый заказ, хотя для ответа хватило бы одной суммы на клиента.
+
+-- task-hint
+-- en: Group orders by custkey in a subquery, and join that.
+-- ru: Сгруппируйте orders по custkey в подзапросе и соединяйте с ним.
+
+-- task-query grouped
+-- expect-that network_bytes < 250kB
+SELECT max(c.name), sum(o.totalprice)
+FROM customer c LEFT JOIN orders o ON o.custkey = c.custkey;
+
+-- task-solution
+-- en: Each worker adds up its own orders before any of them is sent.
+-- ru: Каждый воркер суммирует свои заказы ещё до отправки.
+SELECT max(c.name), sum(o.total)
+FROM customer c
+LEFT JOIN (
+  SELECT custkey, sum(totalprice) AS total FROM orders GROUP BY custkey) o
+  ON o.custkey = c.custkey;

@@ -1,5 +1,6 @@
 -- en: Skew: one hot key keeps one worker busy
 -- ru: Перекос данных: один горячий ключ загружает один воркер
+-- lesson-format 2
 
 -- en: Two thirds of our 15,000 orders were placed by guests, and are all recorded under customer 1.
 -- PARTITIONED sends equal keys to one worker.
@@ -63,3 +64,32 @@ FROM sales s JOIN salted c
 -- ru: При PARTITIONED перекос падает с 2.81 до 1.15 ценой ещё одного столбца, идущего по сети. Для
 -- такого запроса задайте PARTITIONED явно: оценки для UNNEST у оптимизатора нет, и AUTOMATIC
 -- рассылает orders. О горячих ключах статистика молчит, так что искать их придётся самим.
+
+-- en: Task. Suppose that customer is too large to broadcast.
+-- ru: Задание. Пусть customer слишком велика для рассылки.
+SET SESSION join_distribution_type = 'PARTITIONED';
+
+-- en: Spread the guests, whose key is NULL, over the workers, and still keep their orders.
+-- ru: Распределите гостей, у которых ключ равен NULL, по воркерам, не потеряв их заказов.
+
+-- task-hint
+-- en: A guest's key must match no customer. It need not be NULL.
+-- ru: Ключ гостя не должен совпасть ни с одним клиентом. Быть NULL он при этом не обязан.
+
+-- task-hint
+-- en: No customer has a negative key, and each order has its own orderkey.
+-- ru: Отрицательных ключей у клиентов нет, а orderkey у каждого заказа свой.
+
+-- task-query guests
+-- expect-that distribution = PARTITIONED
+-- expect-that skew < 1.2
+WITH sales AS (SELECT orderkey, IF(orderkey % 3 = 0, custkey) AS custkey FROM orders)
+SELECT count(*), sum(s.orderkey), max(c.name)
+FROM sales s LEFT JOIN customer c ON s.custkey = c.custkey;
+
+-- task-solution
+-- en: Each guest gets a key that is unlike any other, and matches nothing.
+-- ru: Каждый гость получает собственный ключ, который ни с чем не совпадает.
+WITH sales AS (SELECT orderkey, IF(orderkey % 3 = 0, custkey) AS custkey FROM orders)
+SELECT count(*), sum(s.orderkey), max(c.name)
+FROM sales s LEFT JOIN customer c ON coalesce(s.custkey, -s.orderkey) = c.custkey;

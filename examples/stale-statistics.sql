@@ -1,6 +1,7 @@
 -- en: Stale statistics: a table that has grown is still broadcast
 -- ru: Устаревшая статистика: таблица выросла, а её всё ещё рассылают
 -- simulator-only
+-- lesson-format 2
 
 -- en: When Trino itself writes to Hive or Iceberg, it keeps the statistics up. They go stale when
 -- another program adds files to a Hive table. A server cannot play that program, so this lesson
@@ -72,3 +73,29 @@ FROM customer c JOIN staging o ON o.custkey = c.custkey;
 -- ru: Таблицу неизвестного размера AUTOMATIC не рассылает никогда. Он копирует ту сторону, про
 -- которую известно, что она меньше 100MB. На этот раз она и вправду меньше, а в уроке analyze —
 -- нет. Надёжна лишь верная статистика: заканчивайте каждую загрузку со стороны командой ANALYZE.
+
+-- en: Task. Overnight, something has happened to the statistics of one of the tables.
+-- ru: Задание. За ночь со статистикой одной из таблиц что-то случилось.
+CALL system.set_stats('shop', 'customer', 2e9);
+
+-- en: The query now builds on the larger table. Find out why, and have the smaller one broadcast.
+-- ru: Теперь build-стороной стала большая таблица. Выясните почему и добейтесь рассылки меньшей.
+
+-- task-hint
+-- en: Compare row_count in SHOW STATS with count(*), for both tables.
+-- ru: Сравните row_count из SHOW STATS с count(*) для обеих таблиц.
+
+-- task-query truth
+-- task-locks join_distribution_type
+-- expect-that distribution = REPLICATED
+-- expect-that peak_worker_bytes < 20MB
+SELECT count(*), max(o.clerk), max(c.name)
+FROM customer c JOIN orders o ON o.custkey = c.custkey;
+
+-- task-solution
+-- en: Too high a count misleads as much as too low a one.
+-- ru: Завышенное число строк вредит не меньше заниженного.
+ANALYZE customer;
+-- task-solution
+SELECT count(*), max(o.clerk), max(c.name)
+FROM customer c JOIN orders o ON o.custkey = c.custkey;

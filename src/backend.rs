@@ -18,13 +18,19 @@ use crate::units::format_bytes;
 
 /// Runs statements and holds their session. It is cancelled, and reports its progress, through
 /// the `Control` that it was made with.
-pub trait Backend {
+pub trait Backend: std::any::Any {
     /// Runs one statement, which has no final `;`. One that returns rows gives them to `sink`;
     /// any other returns its status line.
     fn run(&mut self, sql: &str, sink: &mut dyn Sink) -> Result<Option<Status>>;
 
     /// The current schema, which the prompt shows.
     fn schema(&self) -> Option<&str>;
+
+    /// Remembers the session's properties and its schema.
+    fn keep_settings(&mut self);
+
+    /// Puts those back, and tells whether any had changed.
+    fn restore_settings(&mut self) -> bool;
 
     /// An HTML page about the last query.
     fn report(&mut self) -> Result<String>;

@@ -8,6 +8,7 @@ use chrono::{DateTime, Utc};
 
 use crate::error::{ErrorKind, Result};
 use crate::host::{Host, NoHost, ThreadPools};
+use crate::speech::Reader;
 use crate::units::format_bytes;
 
 const UNLIMITED: u64 = u64::MAX;
@@ -94,7 +95,8 @@ impl Control {
 
     /// Runs `work` on the host's threads, with room for a statement of this `sql::depth_of`.
     pub fn run<T: Send>(&self, depth: usize, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-        self.threads.run(depth, work)?
+        let reader = Reader::current();
+        self.threads.run(depth, || reader.attend(work))?
     }
 
     /// Readies the handle for the next statement.
@@ -164,7 +166,8 @@ impl Control {
     }
 
     pub fn finish_work(&self, rows: u64) {
-        self.work_done.fetch_add(rows, Relaxed);
+        let done = self.work_done.fetch_add(rows, Relaxed) + rows;
+        self.host().progress(done, self.work_total.load(Relaxed));
     }
 
     pub fn set_progress(&self, done: u64, total: u64) {

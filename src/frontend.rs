@@ -22,6 +22,17 @@ pub use crate::sql::{
     Decoder, Lexeme, ScriptStep, Splitter, decode_file, directive, leading_words, lexemes,
 };
 
+// Prose, lessons and their tasks.
+pub use crate::lesson::{
+    Asker, LESSONS, Lesson, Marker, Prediction, Question, Role, Step, Task, Work, excerpt,
+    guarded_figures, guards_of, is_task, paragraphs, wrap,
+};
+pub use crate::speech::{Language, Reader, filled, word};
+
+// The live picture of the browser page.
+pub use crate::report::{ReportedRun, before_and_after};
+pub use crate::session::picture_of;
+
 // COMPARE and EXPLAIN WHY for a real server.
 pub use crate::catalog::Namespace;
 pub use crate::functions::declare_functions;

@@ -3,11 +3,9 @@
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
+use crate::say;
+use crate::speech::{Language, Reader};
 use crate::units::format_count;
-
-/// With the shell's margins, a line stays within 100 columns.
-const WIDTH: usize = 96;
-const LABEL_WIDTH: usize = 12;
 
 /// Lines of text, most of them with a label in a column of its own.
 #[derive(Default)]
@@ -34,13 +32,20 @@ impl LabelledText {
 
     /// Like `field`, for lines that must stay whole: a table's rows, or statements to copy.
     pub fn verbatim(&mut self, label: &str, lines: impl IntoIterator<Item = String>) {
-        for (index, line) in lines.into_iter().enumerate() {
-            self.lines.push(margin(if index == 0 { label } else { "" }) + &on_one_line(&line));
+        let lines = lines.into_iter().map(|line| on_one_line(&line)).collect_vec();
+        let (room, needed) = (Reader::current().width, lines.iter().map(|it| it.width()).max());
+        // On a narrow screen they begin under the label.
+        if room < Reader::USUAL.width && needed.is_some_and(|it| margin("").len() + it > room) {
+            self.lines.extend((!label.is_empty()).then(|| format!("  {label}")));
+            return self.lines.extend(lines.iter().map(|line| format!("    {line}")));
+        }
+        for (index, line) in lines.iter().enumerate() {
+            self.lines.push(margin(if index == 0 { label } else { "" }) + line);
         }
     }
 
     fn wrap(&mut self, first: &str, rest: &str, text: &str) {
-        let options = textwrap::Options::new(WIDTH)
+        let options = textwrap::Options::new(Reader::current().width)
             .initial_indent(first)
             .subsequent_indent(rest)
             .word_splitter(textwrap::WordSplitter::NoHyphenation);
@@ -54,7 +59,8 @@ impl LabelledText {
 }
 
 fn margin(label: &str) -> String {
-    format!("  {label:LABEL_WIDTH$}")
+    let width = if Reader::current().language == Language::Ru { 13 } else { 12 };
+    format!("  {label:width$}")
 }
 
 /// Pads cells into columns. `sides` has a `<` or `>` for each, as in a format string. The last
@@ -109,7 +115,7 @@ pub fn briefly<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     let names = names.into_iter().unique().collect_vec();
     match names.split_at_checked(2) {
         Some((first, rest)) if rest.len() > 1 => {
-            format!("{} and {} more", first.join(", "), rest.len())
+            say!("{} and {} more", first.join(", "), rest.len())
         }
         _ => names.join(", "),
     }

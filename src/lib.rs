@@ -55,6 +55,7 @@ pub mod frontend;
 mod functions;
 mod host;
 mod layout;
+mod lesson;
 #[cfg(feature = "load")]
 mod load;
 mod operators;
@@ -66,6 +67,7 @@ mod properties;
 mod report;
 mod session;
 mod simd;
+mod speech;
 mod sql;
 mod stages;
 mod units;

@@ -1,5 +1,8 @@
 //! Data sizes as Trino reads and prints them, and counts and times as people read them.
 
+use crate::say;
+use crate::speech::{Language, Reader, word};
+
 const UNITS: [&str; 6] = ["B", "kB", "MB", "GB", "TB", "PB"];
 
 /// `752B`, `1kB` or `4.58MB`; `?` for an unknown size.
@@ -45,34 +48,38 @@ pub fn format_count(count: f64) -> String {
     }
     let mut text = format!("{:.0}", count.round() + 0.0);
     let sign = usize::from(text.starts_with('-'));
+    // In Russian a comma would begin the fraction.
+    let mark = if Reader::current().language == Language::Ru { '\u{a0}' } else { ',' };
     for at in (sign + 1..text.len()).rev().skip(2).step_by(3) {
-        text.insert(at, ',');
+        text.insert(at, mark);
     }
     text
 }
 
 /// `1 row` or `1,500 rows`.
 pub fn count_rows(rows: f64) -> String {
-    format!("{} row{}", format_count(rows), if rows.round() == 1.0 { "" } else { "s" })
+    if rows.round() == 1.0 { say!("1 row") } else { say!("{} rows", format_count(rows)) }
 }
 
 /// A time to two or three figures: `35ms`, `4.2s`, `17min`.
 pub fn format_seconds(seconds: f64) -> String {
     let units = [(" days", 86_400.0), ("h", 3600.0), ("min", 60.0), ("s", 1.0)];
-    let large =
-        units.into_iter().find(|(_, size)| seconds >= if *size > 1.0 { 2.0 * size } else { 1.0 });
+    let large = units
+        .map(|(unit, size)| (word(unit), size))
+        .into_iter()
+        .find(|(_, size)| seconds >= if *size > 1.0 { 2.0 * size } else { 1.0 });
     match large.map(|(unit, size)| (unit, seconds / size)) {
         Some((unit, amount @ ..10.0)) => format!("{amount:.1}{unit}"),
         Some((unit, amount)) => format!("{}{unit}", format_count(amount)),
         None if seconds.is_nan() => "?".to_owned(),
-        None if seconds > 0.0 && seconds < 0.001 => "<1ms".to_owned(),
-        None => format!("{}ms", (seconds * 1000.0 - 1e-9).ceil().abs()),
+        None if seconds > 0.0 && seconds < 0.001 => say!("<{}ms", 1),
+        None => say!("{}ms", (seconds * 1000.0 - 1e-9).ceil().abs()),
     }
 }
 
 /// `1 worker` or `4 workers`.
 pub fn count_workers(workers: usize) -> String {
-    format!("{workers} worker{}", if workers == 1 { "" } else { "s" })
+    if workers == 1 { say!("1 worker") } else { say!("{} workers", workers) }
 }
 
 #[cfg(test)]

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
+# Memory limits change no plan, and a server has the workers that it has.
+UNPLANNED = ("query_max_memory", "worker_count")
 
 
 def queries(script: str) -> Iterator[tuple[tuple[str, ...], str]]:
@@ -23,7 +25,7 @@ def queries(script: str) -> Iterator[tuple[tuple[str, ...], str]]:
                 settings["USE"] = " ".join(sql)
             case ["RESET", "SESSION", name] | ["SET", "SESSION", name, "=", "'AUTOMATIC'"]:
                 settings.pop(name, None)
-            case ["SET", "SESSION", name, *_] if not name.startswith("query_max_memory"):
+            case ["SET", "SESSION", name, *_] if not name.startswith(UNPLANNED):
                 settings[name] = " ".join(sql)
         if query := re.search(r"\b(WITH|SELECT) .*", " ".join(sql)):
             yield tuple(settings.values()), query[0]

@@ -134,6 +134,9 @@ impl<'s> Scope<'s> {
         };
         let error =
             ErrorKind::ColumnNotFound.because(format!("Column '{}' cannot be resolved", written()));
+        if name == "row_number" || name.starts_with('$') {
+            return Err(error.hint("The hidden columns of Trino's connectors are not supported"));
+        }
         Err(error.suggest(&written(), self.visible_fields().filter_map(spelling)))
     }
 }

@@ -2,18 +2,17 @@
 //!
 //! Every figure is a sum, a bound or a set, so none depends on how the rows are shared out.
 
-use std::hash::{BuildHasher, Hash, Hasher};
-
 use arrow::array::{
     Array, ArrowPrimitiveType, AsArray, ByteView, MAX_INLINE_VIEW_LEN, PrimitiveArray,
     StringViewArray,
 };
 use arrow::compute::{filter, is_not_null};
 use arrow::datatypes::{ArrowNativeType, DataType, Decimal128Type, Float32Type, Float64Type};
-use foldhash::quality::FixedState;
+use bytemuck::NoUninit;
 use hashbrown::HashTable;
 use hyperloglockless::HyperLogLog;
 use rayon::prelude::*;
+use xxhash_rust::xxh64::{Xxh64Builder, xxh64};
 
 use crate::batch::trino_bytes;
 use crate::control::Control;
@@ -27,8 +26,6 @@ const MOST_EXACT: usize = 10_000;
 
 /// 2^16 registers give a standard error of 0.4%.
 const SKETCH_PRECISION: u8 = 16;
-
-const HASHER: FixedState = FixedState::with_seed(0);
 
 /// The statistics of these columns, in their order.
 pub fn analyze(table: &Table, columns: &[usize], control: &Control) -> Result<TableStatistics> {
@@ -85,9 +82,11 @@ impl Summary {
                 self.add_integers(digits, hashes, |d| d as f64 / 10f64.powi(i32::from(*scale)));
             }
             DataType::Utf8View => hash_strings(array.as_string_view(), hashes),
-            DataType::BinaryView => hashes.extend(array.as_binary_view().bytes_iter().map(hash)),
+            DataType::BinaryView => {
+                hashes.extend(array.as_binary_view().bytes_iter().map(hash_bytes))
+            }
             DataType::FixedSizeBinary(_) => {
-                hashes.extend(array.as_fixed_size_binary().iter().map(hash));
+                hashes.extend(array.as_fixed_size_binary().iter().flatten().map(hash_bytes));
             }
             &ZONED => {
                 let zoned = array.as_primitive::<ZonedType>().values().iter();
@@ -118,7 +117,7 @@ impl Summary {
         Ok(())
     }
 
-    fn add_integers<T: ArrowNativeType + Ord + Hash>(
+    fn add_integers<T: ArrowNativeType + Ord + NoUninit>(
         &mut self,
         values: &[T],
         hashes: &mut Vec<u64>,
@@ -127,7 +126,7 @@ impl Summary {
         let Some(&first) = values.first() else { return };
         let (low, high) = values.iter().fold((first, first), |(lo, hi), &v| (lo.min(v), hi.max(v)));
         self.widen(Some((position(low), position(high))));
-        hashes.extend(values.iter().map(hash));
+        hashes.extend(values.iter().copied().map(hash));
     }
 
     fn add_floats<T: ArrowPrimitiveType<Native: Into<f64>>>(
@@ -174,13 +173,18 @@ impl Summary {
     }
 }
 
-fn hash(value: impl Hash) -> u64 {
-    HASHER.hash_one(value)
+fn hash(value: impl NoUninit) -> u64 {
+    hash_bytes(bytemuck::bytes_of(&value))
+}
+
+/// The same on every host, and in a browser, so that the estimates are too.
+fn hash_bytes(bytes: &[u8]) -> u64 {
+    xxh64(bytes, 0)
 }
 
 fn hash_strings(strings: &StringViewArray, hashes: &mut Vec<u64>) {
     if strings.data_buffers().is_empty() {
-        return hashes.extend(strings.views().iter().map(hash));
+        return hashes.extend(strings.views().iter().copied().map(hash));
     }
     let buffers: Vec<&[u8]> = strings.data_buffers().iter().map(|buffer| &buffer[..]).collect();
     hashes.extend(strings.views().iter().map(|&view| {
@@ -188,16 +192,14 @@ fn hash_strings(strings: &StringViewArray, hashes: &mut Vec<u64>) {
         if length <= MAX_INLINE_VIEW_LEN {
             return hash(view);
         }
-        let mut hasher = HASHER.build_hasher();
-        hasher.write(&buffers[buffer_index as usize][offset as usize..][..length as usize]);
-        hasher.finish()
+        hash_bytes(&buffers[buffer_index as usize][offset as usize..][..length as usize])
     }));
 }
 
 /// Counts distinct hashes.
 enum DistinctCounter {
     Exact(HashTable<u64>),
-    Sketch(HyperLogLog<FixedState>),
+    Sketch(HyperLogLog<Xxh64Builder>),
 }
 
 impl Default for DistinctCounter {
@@ -217,7 +219,8 @@ impl DistinctCounter {
                     }
                 }
                 if seen.len() > MOST_EXACT {
-                    let mut sketch = HyperLogLog::with_hasher(SKETCH_PRECISION, HASHER);
+                    let mut sketch =
+                        HyperLogLog::with_hasher(SKETCH_PRECISION, Xxh64Builder::new(0));
                     seen.iter().for_each(|&hash| sketch.insert_hash(hash));
                     *self = Self::Sketch(sketch);
                 }
@@ -241,7 +244,15 @@ impl DistinctCounter {
     fn count(&self) -> f64 {
         match self {
             Self::Exact(seen) => seen.len() as f64,
-            Self::Sketch(sketch) => sketch.raw_count().round(),
+            Self::Sketch(sketch) => match sketch.parts() {
+                // With no empty register, the crate's product overflows a browser's 32-bit usize.
+                // This is HyperLogLog's own formula, which needs no correction by then.
+                (registers, _, 0, sum) => {
+                    let count = registers.len() as f64;
+                    (0.7213 / (1.0 + 1.079 / count) * count * count / sum).round()
+                }
+                _ => sketch.raw_count().round(),
+            },
         }
     }
 }

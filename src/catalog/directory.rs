@@ -105,7 +105,15 @@ impl Catalog {
             return Ok(());
         }
         let error = ErrorKind::SchemaNotFound.because(format!("Schema '{schema}' does not exist"));
-        Err(error.suggest(schema, self.schemas(catalog)?))
+        let has_it = |(_, connector): &(_, &Arc<dyn Connector>)| {
+            connector.has_schema(schema).unwrap_or(false)
+        };
+        Err(match self.connectors.iter().find(has_it) {
+            Some((other, _)) => {
+                error.hint(&format!("It is in another catalog: write {other}.{schema}"))
+            }
+            None => error.suggest(schema, self.schemas(catalog)?),
+        })
     }
 
     /// The schema's tables and views.

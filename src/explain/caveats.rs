@@ -12,6 +12,7 @@ use crate::layout::clip;
 use crate::plan::{Comparison, Expr, Join, Operator, Plan, Symbol, Type};
 use crate::profile::Caveat;
 use crate::properties::Properties;
+use crate::say;
 use crate::units::format_count;
 
 /// A range of dates is stretched if it has this many days for each of the column's distinct values.
@@ -191,15 +192,23 @@ impl<'a> Caveats<'a> {
 pub fn cause_of_unknown(unknown: &Unknown, writer: &SqlWriter) -> String {
     let sql = |expr| clip(&writer.expr(expr), 120);
     match unknown {
-        Unknown::Table(table) => format!("{table} has no statistics"),
-        Unknown::Column { table, column } => format!("{table} has no statistics for {column}"),
-        Unknown::Absorbed { table, filtered } => {
-            format!("{table} loses its distinct counts when it is filtered on {filtered}")
+        Unknown::Table(table) => say!("{table} has no statistics", table),
+        Unknown::Column { table, column } => {
+            say!("{table} has no statistics for {column}", table, column)
         }
-        Unknown::Predicate(expr) => format!("no rule tells how many rows pass {}", sql(expr)),
-        Unknown::Expression(expr) => format!("nothing is known of the values of {}", sql(expr)),
-        Unknown::Function(name) => format!("nothing is known of the values that {name}() returns"),
-        Unknown::Rows(step) => format!("no rule estimates the rows of {step}"),
-        Unknown::Cost(step) => format!("the cost model has no formula for {step}"),
+        Unknown::Absorbed { table, filtered } => {
+            say!(
+                "{table} loses its distinct counts when it is filtered on {filtered}",
+                table,
+                filtered
+            )
+        }
+        Unknown::Predicate(expr) => say!("no rule tells how many rows pass {}", sql(expr)),
+        Unknown::Expression(expr) => say!("nothing is known of the values of {}", sql(expr)),
+        Unknown::Function(name) => {
+            say!("nothing is known of the values that {name}() returns", name)
+        }
+        Unknown::Rows(step) => say!("no rule estimates the rows of {step}", step),
+        Unknown::Cost(step) => say!("the cost model has no formula for {step}", step),
     }
 }

@@ -8,6 +8,8 @@ use crate::error::{Error, ErrorKind};
 use crate::findings::Assessment;
 use crate::layout::{LabelledText, clip};
 use crate::profile::{Profile, Size};
+use crate::say;
+use crate::speech::word;
 use crate::units::{count_rows, count_workers, format_bytes, format_count};
 
 /// The error as Trino gives it, with no diagnosis.
@@ -30,24 +32,24 @@ impl Explainer<'_> {
         };
         let mut text = LabelledText::default();
         text.line(error.message());
-        text.field("Limit", [self.limit(failure)]);
-        text.field("Operator", [operator(profile, at, input, failure)]);
-        text.field("Estimated", [self.estimated(at, profile[input].expected)]);
-        text.field("Actual", [actual(profile, at, input)]);
-        text.field("Cause", &needs.causes);
-        write_lines(&needs.cure_lines("Cure"), &mut text);
+        text.field(word("Limit"), [self.limit(failure)]);
+        text.field(word("Operator"), [operator(profile, at, input, failure)]);
+        text.field(word("Estimated"), [self.estimated(at, profile[input].expected)]);
+        text.field(word("Actual"), [actual(profile, at, input)]);
+        text.field(word("Cause"), &needs.causes);
+        write_lines(&needs.cure_lines(word("Cure")), &mut text);
         error.kind.because(text.finish())
     }
 
     fn limit(self, failure: &MemoryFailure) -> String {
-        let held = format!("{} ({} bytes)", size(failure.held), format_count(failure.held as f64));
+        let held = say!("{} ({} bytes)", size(failure.held), format_count(failure.held as f64));
         match failure.scope {
             MemoryScope::Worker(worker) => {
-                format!("query_max_memory_per_node: worker {} held {held}", worker + 1)
+                say!("query_max_memory_per_node: worker {} held {held}", worker + 1, held)
             }
             MemoryScope::Cluster => {
                 let workers = count_workers(self.properties.worker_count);
-                format!("query_max_memory: {workers} held {held} in all")
+                say!("query_max_memory: {workers} held {held} in all", workers, held)
             }
         }
     }
@@ -58,9 +60,9 @@ impl Explainer<'_> {
         let Size { rows, bytes } = decision
             .map_or(of_final_plan, |it| Size { rows: it.build.rows, bytes: it.build.bytes });
         if rows.is_nan() {
-            return "unknown: the optimizer had no figure for this input".to_owned();
+            return say!("unknown: the optimizer had no figure for this input");
         }
-        format!("{} of input, {} of data", count_rows(rows), format_bytes(bytes))
+        say!("{} of input, {} of data", count_rows(rows), format_bytes(bytes))
     }
 }
 
@@ -68,26 +70,32 @@ fn operator(profile: &Profile, at: usize, input: usize, failure: &MemoryFailure)
     let (name, tables, held) =
         (&profile[at].name, profile.brief_names(input), size(failure.node_held));
     match profile[at].join() {
-        Some(join) => format!(
+        Some(join) => say!(
             "{name} {}, {}: {held} for its build side, {tables}",
+            name,
             clip(&profile.sides(at), 60),
-            join.distribution_name()
+            join.distribution_name(),
+            held,
+            tables
         ),
-        None => format!("{name} over {tables}: {held}"),
+        None => say!("{name} over {tables}: {held}", name, tables, held),
     }
 }
 
 fn actual(profile: &Profile, at: usize, input: usize) -> String {
     let (rows, memory) = (profile[input].rows, profile[at].memory);
     let (rows, bytes, place) = match profile[at].join() {
-        Some(join) if join.is_broadcast() => (rows.most, memory.most, "on every worker"),
-        _ => (rows.total, memory.total, "in all"),
+        Some(join) if join.is_broadcast() => (rows.most, memory.most, word("on every worker")),
+        _ => (rows.total, memory.total, word("in all")),
     };
-    let at_least = if profile.memory.is_whole { "" } else { "at least " };
-    format!(
+    let at_least = if profile.memory.is_whole { "" } else { word("at least ") };
+    say!(
         "{at_least}{} of input, which need {at_least}{} {place}",
+        at_least,
         count_rows(rows),
-        format_bytes(bytes)
+        at_least,
+        format_bytes(bytes),
+        place
     )
 }
 

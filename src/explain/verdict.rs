@@ -6,6 +6,8 @@ use serde_json::{Value, json};
 use crate::findings::{Assessment, Finding, VerdictLine};
 use crate::layout::{LabelledText, align, clip};
 use crate::profile::{Basis, Fit, Profile, Size};
+use crate::say;
+use crate::speech::word;
 use crate::units::{count_rows, format_bytes};
 
 /// It goes up when a field of the JSON changes its meaning, and not when one is added.
@@ -23,7 +25,7 @@ pub fn write_findings<'a>(
     text: &mut LabelledText,
 ) {
     for finding in findings.into_iter().filter(|it| !it.paragraphs.is_empty()) {
-        text.field(finding.kind.into(), finding.text());
+        text.field(word(finding.kind.into()), finding.text());
     }
 }
 
@@ -33,13 +35,22 @@ pub fn diagnosis_text(assessment: &Assessment) -> String {
     let mut blocks = [(); 4].map(|()| LabelledText::default());
     let [verdict, joins, findings, gaps] = &mut blocks;
     if let Some(reported) = &profile.reported {
-        verdict.line(&format!("Verdict, from {} ({})", reported.source, profile.basis));
-        gaps.field("Not told", &reported.gaps);
+        verdict.line(&say!(
+            "Verdict, from {} ({})",
+            reported.source,
+            word(&profile.basis.to_string())
+        ));
+        gaps.field(word("Not told"), &reported.gaps);
     }
     write_lines(&assessment.verdict(), verdict);
     for (number, (at, join)) in (1..).zip(profile.joins()) {
-        joins.line(&format!("Join {number}: {}, {}", profile[at].name, join.distribution_name()));
-        joins.field("On", join.condition.as_deref().map(|condition| clip(condition, 240)));
+        joins.line(&say!(
+            "Join {number}: {}, {}",
+            number,
+            profile[at].name,
+            join.distribution_name()
+        ));
+        joins.field(word("On"), join.condition.as_deref().map(|condition| clip(condition, 240)));
         let output = profile.pair_filter(at).unwrap_or(at);
         let parts = [profile[at].inputs[0], profile[at].inputs[1], output].map(|part| {
             let Size { rows, bytes } = profile.size(part);
@@ -47,12 +58,14 @@ pub fn diagnosis_text(assessment: &Assessment) -> String {
                 if part == output { String::new() } else { clip(&profile.brief_names(part), 40) };
             vec![name, count_rows(rows), format_bytes(bytes)]
         });
-        for (label, line) in ["Probe", "Build", "Output"].into_iter().zip(align(&parts, "<>>")) {
+        for (label, line) in
+            ["Probe", "Build", word("Output")].into_iter().zip(align(&parts, "<>>"))
+        {
             joins.verbatim(label, [line]);
         }
     }
     write_findings(&assessment.findings, findings);
-    let titles = ["", "", "Findings\n", "Limits of this diagnosis\n"];
+    let titles = ["", "", word("Findings\n"), word("Limits of this diagnosis\n")];
     let blocks = titles.into_iter().zip(blocks.map(LabelledText::finish));
     blocks
         .filter(|(_, text)| !text.is_empty())

@@ -7,6 +7,8 @@ use super::skew;
 use crate::plan::TableName;
 use crate::profile::{Basis, Fit, OperationKind, Profile, StatisticsState};
 use crate::properties::JoinDistributionType;
+use crate::say;
+use crate::speech::word;
 use crate::units::{count_workers, format_bytes};
 
 pub fn of_broken_limit(profile: &Profile) -> Vec<String> {
@@ -20,7 +22,7 @@ pub fn of_broken_limit(profile: &Profile) -> Vec<String> {
     let cause = match (profile[holder].join(), profile.settings.workers) {
         (Some(join), _) if join.is_broadcast() => why_it_was_broadcast(profile, join.has_keys),
         (Some(_), Some(workers @ 2..)) if is_spread(profile, holder) => {
-            format!("The build side is too large even when split among {}.", count_workers(workers))
+            say!("The build side is too large even when split among {}.", count_workers(workers))
         }
         _ => what_it_keeps(&profile[holder].kind).to_owned(),
     };
@@ -60,21 +62,25 @@ fn is_placed_by_key(kind: &OperationKind) -> bool {
 }
 
 fn why_it_was_broadcast(profile: &Profile, has_keys: bool) -> String {
-    let copied = "every worker holds the whole build side";
+    let copied = word("every worker holds the whole build side");
     let limit = match profile.settings.broadcast_limit {
         limit if limit.is_nan() => String::new(),
         limit => format!(" ({})", format_bytes(limit)),
     };
     match profile.settings.distribution {
-        _ if !has_keys => format!("A join with no equality has no key to split by, so {copied}."),
-        Some(JoinDistributionType::Broadcast) => {
-            format!("join_distribution_type is BROADCAST, so {copied}, whatever its size.")
+        _ if !has_keys => {
+            say!("A join with no equality has no key to split by, so {copied}.", copied)
         }
-        Some(_) => format!(
+        Some(JoinDistributionType::Broadcast) => {
+            say!("join_distribution_type is BROADCAST, so {copied}, whatever its size.", copied)
+        }
+        Some(_) => say!(
             "The optimizer took the build side to be within join_max_broadcast_table_size{limit} \
-             and broadcast it, so {copied}. It never looks at the memory limits."
+             and broadcast it, so {copied}. It never looks at the memory limits.",
+            limit,
+            copied
         ),
-        None => format!("The join is broadcast, so {copied}."),
+        None => say!("The join is broadcast, so {copied}.", copied),
     }
 }
 
@@ -84,37 +90,42 @@ fn faults_of_statistics(profile: &Profile, at: usize) -> Vec<String> {
         .partition(|(_, state)| *state == StatisticsState::Missing);
     let stale = stale
         .into_iter()
-        .map(|(name, state)| format!("The statistics of {name} are {}.", state.describe()));
+        .map(|(name, state)| say!("The statistics of {name} are {}.", name, state.describe()));
     let names = missing.iter().map(|(name, _)| &name.table).join(", ");
-    let missing = (!missing.is_empty()).then(|| format!("There are no statistics for {names}."));
+    let missing =
+        (!missing.is_empty()).then(|| say!("There are no statistics for {names}.", names));
     stale.chain(missing).collect()
 }
 
 fn what_it_keeps(kind: &OperationKind) -> &'static str {
     use OperationKind::*;
     match kind {
-        Join(_) => "A join keeps its whole build side.",
-        Aggregation { has_keys: false, .. } => {
-            "An aggregate such as array_agg, or one with DISTINCT, keeps the values it is given."
-        }
+        Join(_) => word("A join keeps its whole build side."),
+        Aggregation { has_keys: false, .. } => word(
+            "An aggregate such as array_agg, or one with DISTINCT, keeps the values it is given.",
+        ),
         Aggregation { is_partial: true, .. } => {
-            "Each worker first groups its own rows, and keeps the groups that it meets."
+            word("Each worker first groups its own rows, and keeps the groups that it meets.")
         }
-        Aggregation { .. } => "An aggregation keeps every group until its input ends.",
-        Sort => "A sort keeps every row. With a LIMIT it keeps only that many.",
-        TopN | Limit => "A LIMIT after ORDER BY or DISTINCT keeps that many rows on each worker.",
+        Aggregation { .. } => word("An aggregation keeps every group until its input ends."),
+        Sort => word("A sort keeps every row. With a LIMIT it keeps only that many."),
+        TopN | Limit => {
+            word("A LIMIT after ORDER BY or DISTINCT keeps that many rows on each worker.")
+        }
         Window { is_partitioned: false } => {
-            "A window without PARTITION BY keeps every row on one worker."
+            word("A window without PARTITION BY keeps every row on one worker.")
         }
-        Window { .. } => "A window keeps every row until its input ends.",
-        Ranking { .. } => "A filter on a rank keeps the first rows of every partition.",
-        Marking => "DISTINCT, and numbering rows by partition, keep every key that they have met.",
+        Window { .. } => word("A window keeps every row until its input ends."),
+        Ranking { .. } => word("A filter on a rank keeps the first rows of every partition."),
+        Marking => {
+            word("DISTINCT, and numbering rows by partition, keep every key that they have met.")
+        }
         Scan(_)
         | Filter { .. }
         | Project
         | LocalExchange { .. }
         | Exchange(_)
         | Other
-        | Missing => "This step holds the rows that are passing through it.",
+        | Missing => word("This step holds the rows that are passing through it."),
     }
 }

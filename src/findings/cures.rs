@@ -14,6 +14,8 @@ use crate::layout::clip;
 use crate::plan::TableName;
 use crate::profile::{Basis, Caveat, Fit, MemoryLimit, Profile};
 use crate::properties::JoinDistributionType;
+use crate::say;
+use crate::speech::word;
 use crate::units::{format_bytes, format_seconds};
 
 pub(super) const DISTRIBUTION: &str = "join_distribution_type";
@@ -144,8 +146,8 @@ impl Search<'_> {
             let changes = analyze.iter().cloned().chain(reset).collect_vec();
             let advice = match (analyze.is_empty(), is_forced) {
                 (true, false) => return Ok(()),
-                (true, true) => "Leave the choice to the optimizer",
-                (false, _) => "Let the optimizer choose by true statistics",
+                (true, true) => word("Leave the choice to the optimizer"),
+                (false, _) => word("Let the optimizer choose by true statistics"),
             };
             search.try_out(advice, changes).map(drop)
         };
@@ -154,10 +156,10 @@ impl Search<'_> {
         }
         let mut peak = profile.memory.pinned.most;
         if could_be_partitioned
-            && let Some(failed) = self.try_out("Partition the join", partition.clone())?
+            && let Some(failed) = self.try_out(word("Partition the join"), partition.clone())?
         {
             peak = failed.memory.pinned.most;
-            self.objections.push(format!(
+            self.objections.push(say!(
                 "Partitioning alone does not help: the fullest worker would hold {}.",
                 format_bytes(peak)
             ));
@@ -172,7 +174,10 @@ impl Search<'_> {
         // With statistics the smaller side builds, and it may fit only when it is also split.
         if self.working.is_empty() && !analyze.is_empty() && has_keys {
             let changes = analyze.iter().cloned().chain([partitioned()]).collect_vec();
-            self.try_out("Partition the join, and let true statistics choose its sides", changes)?;
+            self.try_out(
+                word("Partition the join, and let true statistics choose its sides"),
+                changes,
+            )?;
         }
         let needs_more = self.working.is_empty();
         if needs_more
@@ -188,7 +193,7 @@ impl Search<'_> {
         if needs_more && could_spill && !is_skewed && !profile.settings.spills {
             let changes = [&partition[..], &[Change::spill()]].concat();
             self.try_out(
-                "Let it spill, which is slow, and needs a cluster that has disks for it",
+                word("Let it spill, which is slow, and needs a cluster that has disks for it"),
                 changes,
             )?;
         }
@@ -196,7 +201,7 @@ impl Search<'_> {
             if let Caveat::DroppableNulls { table, column } = caveat {
                 let filter = Change::DropNulls(table.clone(), column.clone());
                 self.try_out(
-                    &format!("Add {filter} to the join's ON, since NULL matches nothing"),
+                    &say!("Add {filter} to the join's ON, since NULL matches nothing", filter),
                     vec![filter],
                 )?;
             }
@@ -222,8 +227,12 @@ impl Search<'_> {
             }
             Trial::Made(_) | Trial::NotMade => {
                 let advice = match self.profile.basis {
-                    Basis::Measured => format!("{advice}. It may help, but takes too long to try:"),
-                    Basis::Estimated => format!("{advice}. It may help, but a size is unknown:"),
+                    Basis::Measured => {
+                        say!("{advice}. It may help, but takes too long to try:", advice)
+                    }
+                    Basis::Estimated => {
+                        say!("{advice}. It may help, but a size is unknown:", advice)
+                    }
                 };
                 self.untried.push(Cure { advice, changes, was_tried: false });
             }
@@ -233,15 +242,15 @@ impl Search<'_> {
 
     /// What the query does after a cure, as a sentence.
     fn outcome(&self, tried: &Profile) -> String {
-        let mut held = format!("the fullest worker holds {}", format_bytes(tried.held().most));
+        let mut held = say!("the fullest worker holds {}", format_bytes(tried.held().most));
         match tried.fit() {
-            Fit::Spills => held += &format!(" and spills {}", format_bytes(tried.spilled().most)),
+            Fit::Spills => held += &say!(" and spills {}", format_bytes(tried.spilled().most)),
             _ => held += &buffers_beyond(tried, tried.settings.worker_limit),
         }
-        let how = if tried.basis == Basis::Measured { "Tried" } else { "Forecast" };
+        let how = if tried.basis == Basis::Measured { word("Tried") } else { word("Forecast") };
         let before = self.profile.join_phrases();
         match tried.join_phrases().iter().find(|join| !before.contains(join)) {
-            Some(join) => format!("{how}: it runs as {}, and {held}", clip(join, 80)),
+            Some(join) => say!("{how}: it runs as {}, and {held}", how, clip(join, 80), held),
             None => format!("{how}: {held}"),
         }
     }
@@ -279,7 +288,7 @@ impl Search<'_> {
             changes.push(Change::Set("query_max_memory", total));
             tried.settings.total_limit = f64::INFINITY;
         }
-        self.judge(&format!("Spread the rows over {count} workers"), changes, trial);
+        self.judge(&say!("Spread the rows over {count} workers", count), changes, trial);
         Ok(())
     }
 
@@ -295,7 +304,7 @@ impl Search<'_> {
             let Trial::Made(tried) = (self.trials)(&changes)? else { continue };
             let its_seconds = tried.timing().seconds;
             if matches!(tried.fit(), Fit::Fits | Fit::Unknown) && its_seconds < to_beat {
-                let advice = format!(
+                let advice = say!(
                     "By the model, another distribution takes {}. {}:",
                     format_seconds(its_seconds),
                     self.outcome(&tried)
@@ -323,16 +332,18 @@ fn higher_limits(profile: &Profile) -> Cure {
     if !memory.is_whole || limits[1].1 >= i64::MAX as f64 / 2.0 {
         let advice = match profile.basis {
             Basis::Measured => {
-                "Allow the query more memory. It was not run far enough to tell how much."
+                word("Allow the query more memory. It was not run far enough to tell how much.")
             }
-            Basis::Estimated => "Allow the query more memory. The statistics do not tell how much.",
+            Basis::Estimated => {
+                word("Allow the query more memory. The statistics do not tell how much.")
+            }
         };
         return Cure { advice: advice.to_owned(), changes: Vec::new(), was_tried: false };
     }
     let too_low = limits.into_iter().filter(|(_, needed, limit)| needed > limit);
     let buffers = buffers_beyond(profile, memory.pinned.most * margin);
     Cure {
-        advice: format!("Allow the query the memory that it needs{buffers}:"),
+        advice: say!("Allow the query the memory that it needs{buffers}:", buffers),
         changes: too_low.map(|(name, bytes, _)| Change::Set(name, size_literal(bytes))).collect(),
         was_tried: true,
     }
@@ -343,7 +354,7 @@ fn higher_limits(profile: &Profile) -> Cure {
 fn buffers_beyond(profile: &Profile, bytes: f64) -> String {
     match profile.held_with_buffers() {
         upper if upper > bytes => {
-            format!(" (Trino's buffers may take a worker to {})", format_bytes(upper))
+            say!(" (Trino's buffers may take a worker to {})", format_bytes(upper))
         }
         _ => String::new(),
     }

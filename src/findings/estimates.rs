@@ -6,6 +6,8 @@ use itertools::Itertools;
 use super::{Finding, FindingKind};
 use crate::layout::{clip, times};
 use crate::profile::{Basis, Caveat, Movement, OperationKind, Profile, StatisticsState};
+use crate::say;
+use crate::speech::word;
 use crate::units::{count_rows, format_bytes, format_count};
 
 /// An estimate is flagged when it is this many times too high or too low.
@@ -30,22 +32,23 @@ pub fn far_off(profile: &Profile) -> Vec<Finding> {
         let ratio = actual.max(1.0) / estimate.max(1.0);
         let gap = match ratio {
             _ if estimate.is_nan() || actual.is_nan() => continue,
-            FAR_OFF.. => format!("{} too low", times(ratio)),
+            FAR_OFF.. => say!("{} too low", times(ratio)),
             _ if ratio > 1.0 / FAR_OFF || stopped[at] => continue,
             _ if is_dynamically_filtered(profile, at) || is_condensed(profile, at) => continue,
-            _ => format!("{} too high", times(1.0 / ratio)),
+            _ => say!("{} too high", times(1.0 / ratio)),
         };
-        let gap = if actual < 1.0 || estimate < 0.5 { "far off".to_owned() } else { gap };
-        let figures = format!("{} expected, {} found", count_rows(estimate), format_count(actual));
-        let account = format!("The estimate for {subject} is {gap}: {figures}.");
+        let gap = if actual < 1.0 || estimate < 0.5 { say!("far off") } else { gap };
+        let figures = say!("{} expected, {} found", count_rows(estimate), format_count(actual));
+        let account =
+            say!("The estimate for {subject} is {gap}: {figures}.", subject, gap, figures);
         let mut finding = Finding::new(FindingKind::Estimate, at, account);
-        finding.flag = Some(format!("The estimate is {gap}: {figures}"));
+        finding.flag = Some(say!("The estimate is {gap}: {figures}", gap, figures));
         if findings.iter().any(|below| profile.subtree(at).contains(&below.operation)) {
             finding.paragraphs.clear();
         } else {
             finding.paragraphs.extend(grounds_for_rows(profile, at));
             finding.advice = match profile.reported {
-                Some(_) => Some(format!(
+                Some(_) => Some(say!(
                     "The statistics of {} may be stale: see SHOW STATS, and run ANALYZE.",
                     profile.brief_names(at)
                 )),
@@ -82,13 +85,13 @@ fn subject(profile: &Profile, at: usize) -> Option<String> {
     Some(match &profile[at].kind {
         OperationKind::Scan(scan) => scan.name.clone(),
         OperationKind::Filter { condition, .. } => {
-            format!("the filter {}", clip(condition.as_ref()?, 120))
+            say!("the filter {}", clip(condition.as_ref()?, 120))
         }
         OperationKind::Join(join) if join.kind.is_some() => {
-            format!("the join {}", profile.sides(at))
+            say!("the join {}", profile.sides(at))
         }
         OperationKind::Aggregation { is_partial: false, .. } => {
-            format!("the grouping of {}", profile.brief_names(at))
+            say!("the grouping of {}", profile.brief_names(at))
         }
         _ => return None,
     })
@@ -123,7 +126,7 @@ fn stale_tables(profile: &Profile, at: usize) -> Option<String> {
     let tables = profile.scans(at).filter_map(|scan| scan.table.as_ref());
     let stale = tables.filter(|(_, state)| matches!(state, StatisticsState::Stale { .. }));
     let advice = stale.map(|(name, _)| name).unique().map(|name| {
-        format!(
+        say!(
             "The statistics of {} are stale. Run {};",
             name.table,
             super::Change::Analyze(name.clone())
@@ -148,14 +151,14 @@ pub fn unknown(profile: &Profile) -> Vec<Finding> {
     let found = operations.flat_map(|(at, operation)| {
         operation.caveats.iter().filter_map(move |caveat| {
             let Caveat::UnknownSize { cause } = caveat else { return None };
-            let account = format!("A size is unknown: {cause}.");
+            let account = say!("A size is unknown: {cause}.", cause);
             let finding = Finding::new(FindingKind::Unknown, at, account);
             let tables = profile.scans(at).filter_map(|scan| scan.table.as_ref());
             let mut missing = tables.filter(|(_, state)| *state == StatisticsState::Missing);
             Some(match missing.next() {
-                Some((name, _)) => finding.advising(format!("Run {};", super::Change::Analyze(name.clone()))),
+                Some((name, _)) => finding.advising(say!("Run {};", super::Change::Analyze(name.clone()))),
                 None if profile.reported.is_some() && profile[at].inputs.is_empty() => {
-                    finding.advising("ANALYZE may help: without statistics, joins stay as written and are partitioned.")
+                    finding.advising(word("ANALYZE may help: without statistics, joins stay as written and are partitioned."))
                 }
                 None => finding,
             })
@@ -182,36 +185,43 @@ pub fn guessed(profile: &Profile) -> Vec<Finding> {
 fn guess(profile: &Profile, at: usize, caveat: &Caveat) -> Option<String> {
     let tables = profile.brief_names(at);
     Some(match caveat {
-        Caveat::GuessedFilter { condition } => format!(
+        Caveat::GuessedFilter { condition } => say!(
             "No rule tells how many rows pass {}, so it is guessed to keep nine in ten.",
             clip(condition, 120)
         ),
-        Caveat::GuessedWidth { column, bytes } => format!(
+        Caveat::GuessedWidth { column, bytes } => say!(
             "No statistics give the width of {}, so a value is guessed to have {bytes} bytes.",
-            clip(column, 60)
+            clip(column, 60),
+            bytes
         ),
-        Caveat::StretchedRange { column, low, high, distinct, is_sparse } => format!(
+        Caveat::StretchedRange { column, low, high, distinct, is_sparse } => say!(
             "{}: {column} ranges from {low} to {high}, and its {} distinct values are {}.",
             filter_estimate(profile, at).unwrap_or_else(|| {
-                format!("The join is estimated to give {}", count_rows(profile[at].expected.rows))
+                say!("The join is estimated to give {}", count_rows(profile[at].expected.rows))
             }),
+            column,
+            low,
+            high,
             format_count(*distinct),
             match is_sparse {
-                true => "too few for that range to tell how many rows pass",
-                false => "taken to be spread evenly over that range",
+                true => word("too few for that range to tell how many rows pass"),
+                false => word("taken to be spread evenly over that range"),
             }
         ),
-        Caveat::GuessedPartitions => format!(
+        Caveat::GuessedPartitions => say!(
             "The {} in the partitions of {tables} that are read are a guess from the whole table's.",
-            count_rows(profile[at].rows.total)
+            count_rows(profile[at].rows.total),
+            tables
         ),
-        Caveat::ScatteredGroups => format!(
+        Caveat::ScatteredGroups => say!(
             "The rows of a group are taken to be scattered through {tables}. If they lie together, \
-             the partial aggregation holds and sends less."
+             the partial aggregation holds and sends less.",
+            tables
         ),
-        Caveat::DynamicFilter { kept } => format!(
-            "A dynamic filter is expected to keep {:.1}% of {tables}, whose scan waits for it.",
-            100.0 * kept
+        Caveat::DynamicFilter { kept } => say!(
+            "A dynamic filter is expected to keep {}% of {tables}, whose scan waits for it.",
+            format!("{:.1}", 100.0 * kept),
+            tables
         ),
         Caveat::UnknownSize { .. }
         | Caveat::NullKeys { .. }
@@ -225,7 +235,7 @@ fn guess(profile: &Profile, at: usize, caveat: &Caveat) -> Option<String> {
 /// Such as `fare > 90 is estimated to keep 0 of 1,000 rows`.
 fn filter_estimate(profile: &Profile, at: usize) -> Option<String> {
     let OperationKind::Filter { condition, .. } = &profile[at].kind else { return None };
-    Some(format!(
+    Some(say!(
         "{} is estimated to keep {} of {}",
         clip(condition.as_ref()?, 120),
         format_count(profile[at].expected.rows),
@@ -236,7 +246,7 @@ fn filter_estimate(profile: &Profile, at: usize) -> Option<String> {
 fn staleness(profile: &Profile, at: usize) -> Option<String> {
     let OperationKind::Scan(scan) = &profile[at].kind else { return None };
     let (name, state @ StatisticsState::Stale { .. }) = scan.table.as_ref()? else { return None };
-    Some(format!("The statistics of {} are {}.", name.table, state.describe()))
+    Some(say!("The statistics of {} are {}.", name.table, state.describe()))
 }
 
 /// A forecast counts all of a stream, though a LIMIT stops it once it has its rows.
@@ -248,10 +258,7 @@ fn early_end(profile: &Profile, at: usize) -> Option<String> {
             || profile[*above].blocking_input() == Some(*below)
     })?;
     (is_scan && matches!(profile[end].kind, OperationKind::Limit)).then(|| {
-        format!(
-            "All of {} is counted, though the LIMIT may stop it early.",
-            profile.brief_names(at)
-        )
+        say!("All of {} is counted, though the LIMIT may stop it early.", profile.brief_names(at))
     })
 }
 
@@ -262,16 +269,17 @@ fn bold_broadcast(profile: &Profile, at: usize) -> Option<Finding> {
     let sent = profile.upwards(at).find_map(|above| profile[above].exchange())?;
     let is_bold = kept.rows <= SLIVER * whole.rows && whole.bytes > LARGE_TABLE;
     (is_bold && sent.movement == Some(Movement::Broadcast)).then(|| {
-        let account = format!(
+        let account = say!(
             "{} is a broadcast build because {estimate} ({}). Every worker holds whatever really \
              passes.",
             profile.brief_names(at),
+            estimate,
             format_bytes(whole.bytes)
         );
-        Finding::new(FindingKind::Guess, at, account).advising(
+        Finding::new(FindingKind::Guess, at, account).advising(word(
             "Count the rows that pass. If they are many, run ANALYZE, or set \
              join_distribution_type to PARTITIONED.",
-        )
+        ))
     })
 }
 

@@ -5,6 +5,8 @@ use super::{Finding, FindingKind};
 use crate::layout::{clip, times};
 use crate::plan::JoinKind;
 use crate::profile::{Caveat, JoinFacts, OperationKind, Profile, Size};
+use crate::say;
+use crate::speech::word;
 use crate::units::{count_rows, format_bytes, format_count};
 
 /// A cross join that has no condition is meant to be one, and is spoken of only from this size.
@@ -32,7 +34,7 @@ pub fn without_keys(profile: &Profile) -> Vec<Finding> {
             return None;
         }
         let count = match pairs.is_finite() && !profile.was_cut_short {
-            true => format!(
+            true => say!(
                 ": {} × {} = {} pairs",
                 format_count(probe.rows),
                 format_count(build.rows),
@@ -42,28 +44,35 @@ pub fn without_keys(profile: &Profile) -> Vec<Finding> {
         };
         let sides = profile.sides(at);
         let Some(condition) = &join.condition else {
-            let account = format!("{sides} has no condition, so every row meets every row{count}.");
+            let account = say!(
+                "{sides} has no condition, so every row meets every row{count}.",
+                sides,
+                count
+            );
             let finding = Finding::new(FindingKind::NoKey, at, account);
-            return (pairs >= MANY_PAIRS).then(|| finding.advising("Is a condition missing?"));
+            return (pairs >= MANY_PAIRS)
+                .then(|| finding.advising(word("Is a condition missing?")));
         };
-        let account = format!(
+        let account = say!(
             "{} is no hash key, so {sides} compares every row with every row{count}.",
-            clip(condition, 120)
+            clip(condition, 120),
+            sides,
+            count
         );
         let rewrite = match (join.has_alternative_keys, join.kind) {
-            (true, Some(JoinKind::Inner)) => {
+            (true, Some(JoinKind::Inner)) => word(
                 "Join once for each equality and combine the results with UNION ALL, or UNNEST an \
                  array of the alternative columns and join on that. Either way, see that a pair \
-                 which meets two of the equalities is not counted twice."
-            }
-            (true, _) => {
+                 which meets two of the equalities is not counted twice.",
+            ),
+            (true, _) => word(
                 "UNNEST an array_distinct of the alternative columns, and join on that with one \
-                 equality."
-            }
-            (false, _) => {
+                 equality.",
+            ),
+            (false, _) => word(
                 "Add an equality between the sides. For a range, round both to buckets such as \
-                 days, join on the bucket, and keep the range as a further condition."
-            }
+                 days, join on the bucket, and keep the range as a further condition.",
+            ),
         };
         Some(Finding::new(FindingKind::NoKey, at, account).advising(rewrite))
     })
@@ -74,16 +83,16 @@ pub fn expanding(profile: &Profile) -> Vec<Finding> {
         let rows = profile[at].rows.total;
         let is_large = |side: Size| rows >= EXPANDING * side.rows;
         (join.has_keys && rows >= NOTABLE_ROWS && is_large(probe) && is_large(build)).then(|| {
-            let account = format!(
+            let account = say!(
                 "{} gives {} from {} and {}, because its keys repeat on both sides.",
                 profile.sides(at),
                 count_rows(rows),
                 format_count(probe.rows),
                 format_count(build.rows)
             );
-            Finding::new(FindingKind::Expansion, at, account).advising(
+            Finding::new(FindingKind::Expansion, at, account).advising(word(
                 "Look for a key that is missing from ON, or group one side by the key first.",
-            )
+            ))
         })
     })
 }
@@ -102,15 +111,10 @@ pub fn large_builds(profile: &Profile) -> Vec<Finding> {
         let is_lopsided =
             scans.chain([probe]).all(is_smaller) && probe.bytes > 0.0 && build.rows >= NOTABLE_ROWS;
         (is_lopsided && !profile.was_cut_short && join.has_keys && join.kind.is_some()).then(|| {
-            let account = format!(
-                "{} holds its larger side in memory: the build is {}, {} the probe.",
-                profile.sides(at),
-                format_bytes(build.bytes),
-                times(build.bytes / probe.bytes)
-            );
+            let account = say!("{} holds its larger side in memory: the build is {}, {} the probe.", profile.sides(at), format_bytes(build.bytes), times(build.bytes / probe.bytes));
             Finding::new(FindingKind::LargeBuild, at, account).advising(
-                "With true statistics and AUTOMATIC the optimizer may swap the sides. Without them, \
-                 write the smaller table second.",
+                word("With true statistics and AUTOMATIC the optimizer may swap the sides. Without them, \
+                 write the smaller table second."),
             )
         })
     })
@@ -129,19 +133,12 @@ pub fn once_outer(profile: &Profile) -> Vec<Finding> {
 
 /// What a condition has done to an outer join, and how to undo it.
 pub fn outer_join_account(written: JoinKind, became: JoinKind, condition: &str) -> [String; 2] {
-    let name = |kind: JoinKind| format!("{} join", kind.to_string().to_uppercase());
-    let account = format!(
+    let name = |kind: JoinKind| say!("{} join", kind.to_string().to_uppercase());
+    let account = say!(
         "The {} became {}, because {} drops the rows that it would pad with NULLs.",
         name(written),
-        if became == JoinKind::Inner {
-            "an inner join".to_owned()
-        } else {
-            format!("a {}", name(became))
-        },
+        if became == JoinKind::Inner { say!("an inner join") } else { say!("a {}", name(became)) },
         clip(condition, 120)
     );
-    [
-        account,
-        "To keep the unmatched rows, move that condition from WHERE to the join's ON.".to_owned(),
-    ]
+    [account, say!("To keep the unmatched rows, move that condition from WHERE to the join's ON.")]
 }

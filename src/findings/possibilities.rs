@@ -3,6 +3,7 @@
 use super::{Change, Cure};
 use crate::profile::{Fit, Holding, MemoryLimit, Profile};
 use crate::properties::JoinDistributionType;
+use crate::speech::word;
 
 pub fn for_reported_failure(profile: &Profile) -> Vec<Cure> {
     let (Some(reported), Fit::Breaks(limit)) = (&profile.reported, profile.fit()) else {
@@ -22,47 +23,59 @@ pub fn for_reported_failure(profile: &Profile) -> Vec<Cure> {
     let mut cures = match (holding, holder.and_then(|it| it.join())) {
         (Some(Holding::Build), Some(join)) if join.is_broadcast() => {
             vec![may(
-                "Partitioning the join may help, unless one key has most of the rows:",
+                word("Partitioning the join may help, unless one key has most of the rows:"),
                 &partition,
             )]
         }
         (Some(Holding::Build), Some(_)) => vec![may(
-            "See that the smaller side builds, which ANALYZE may bring about, and that no key or \
+            word(
+                "See that the smaller side builds, which ANALYZE may bring about, and that no key or \
              NULL has much of the build. If so, more workers may help.",
+            ),
             &[],
         )],
         (Some(Holding::Build) | None, _) if limit != MemoryLimit::Pool => vec![
             may(
-                "If EXPLAIN shows a REPLICATED join with a large build, this may help:",
+                word("If EXPLAIN shows a REPLICATED join with a large build, this may help:"),
                 &partition,
             ),
             may(
-                "If the larger table builds, ANALYZE may swap the sides. If a PARTITIONED join \
+                word(
+                    "If the larger table builds, ANALYZE may swap the sides. If a PARTITIONED join \
                  fails, look for a hot or NULL key in its build.",
+                ),
                 &[],
             ),
         ],
         (Some(Holding::CrossJoinBuild), _) => {
             vec![may(
-                "An equality in the join's condition may help: then it can be partitioned.",
+                word("An equality in the join's condition may help: then it can be partitioned."),
                 &[],
             )]
         }
         (Some(Holding::Groups), _) => vec![may(
-            "Fewer or narrower groups may help, as may approx_distinct for count(DISTINCT), or more \
+            word(
+                "Fewer or narrower groups may help, as may approx_distinct for count(DISTINCT), or more \
              workers.",
+            ),
             &[],
         )],
         (Some(Holding::SortedRows), _) => vec![may(
-            "Fewer columns may help, as may a LIMIT on a sort, or a finer PARTITION BY in a window.",
+            word(
+                "Fewer columns may help, as may a LIMIT on a sort, or a finer PARTITION BY in a window.",
+            ),
             &[],
         )],
         (Some(Holding::Pages), _) if has_keyed_broadcast => vec![may(
-            "Pages in flight held the most, and a broadcast sends each to every worker. This may help:",
+            word(
+                "Pages in flight held the most, and a broadcast sends each to every worker. This may help:",
+            ),
             &partition,
         )],
         (Some(Holding::Pages), _) => vec![may(
-            "Pages in flight held the most, so the limit may be too low for any plan of this query.",
+            word(
+                "Pages in flight held the most, so the limit may be too low for any plan of this query.",
+            ),
             &[],
         )],
         (Some(Holding::Build) | None, _) => Vec::new(),
@@ -72,18 +85,21 @@ pub fn for_reported_failure(profile: &Profile) -> Vec<Cure> {
         None => matches!(holding, Some(Holding::Groups | Holding::SortedRows)),
     };
     if can_spill && !profile.settings.spills {
-        cures.push(may("Spilling may help, if the cluster has a path for it:", &[Change::spill()]));
+        cures.push(may(
+            word("Spilling may help, if the cluster has a path for it:"),
+            &[Change::spill()],
+        ));
     }
     cures.push(may(
         match limit {
             MemoryLimit::PerWorker => {
-                "A higher query.max-memory-per-node may help. A session can only lower that limit."
+                word("A higher query.max-memory-per-node may help. A session can only lower that limit.")
             }
             MemoryLimit::Total => {
-                "A higher query.max-memory may help. A session can only lower that limit."
+                word("A higher query.max-memory may help. A session can only lower that limit.")
             }
             MemoryLimit::Pool => {
-                "All queries share a worker's memory, so this one may pass when fewer run beside it."
+                word("All queries share a worker's memory, so this one may pass when fewer run beside it.")
             }
         },
         &[],

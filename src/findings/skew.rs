@@ -4,6 +4,8 @@ use super::estimates::carries_a_figure;
 use super::{Finding, FindingKind};
 use crate::layout::{align, clip, times};
 use crate::profile::{Basis, Caveat, Intake, Movement, OperationKind, Profile};
+use crate::say;
+use crate::speech::word;
 use crate::units::{count_rows, format_bytes, format_count};
 
 /// Work is called skewed when the busiest worker has this many times the mean.
@@ -29,31 +31,33 @@ pub fn measured(profile: &Profile) -> Vec<Finding> {
                 if ratio < SKEWED || rows.most - rows.most / ratio < SKEWED_ROWS {
                     return None;
                 }
-                let worker =
-                    busiest.map_or("one worker".to_owned(), |it| format!("worker {}", it + 1));
-                (format!("{worker} took {} the mean input", times(ratio)), count_rows(rows.most))
+                let worker = busiest.map_or(say!("one worker"), |it| say!("worker {}", it + 1));
+                (
+                    say!("{worker} took {} the mean input", worker, times(ratio)),
+                    count_rows(rows.most),
+                )
             }
             Intake::Summarized { mean, deviation }
                 if deviation >= SKEWED_ROWS.max(SKEWED_DEVIATION * mean)
                     && !join.is_broadcast() =>
             {
-                let fault =
-                    format!("the tasks' inputs deviate by {:.0}%", 100.0 * deviation / mean);
-                (
-                    fault,
-                    format!("{} around a mean of {}", count_rows(deviation), format_count(mean)),
-                )
+                let fault = say!(
+                    "the tasks' inputs deviate by {}%",
+                    format!("{:.0}", 100.0 * deviation / mean)
+                );
+                (fault, say!("{} around a mean of {}", count_rows(deviation), format_count(mean)))
             }
             Intake::Summarized { .. } | Intake::Unknown => return None,
         };
-        let account = format!("In {}, {fault}: {figure}.", profile.sides(at));
+        let account = say!("In {}, {fault}: {figure}.", profile.sides(at), fault, figure);
         let mut finding = Finding::new(FindingKind::Skew, at, account);
-        finding.flag = Some(format!("Skewed: {fault}"));
+        finding.flag = Some(say!("Skewed: {fault}", fault));
         finding.paragraphs.extend(hot_keys(profile, &profile[at].inputs));
         Some(match profile.reported {
-            Some(_) => finding.advising(format!(
+            Some(_) => finding.advising(say!(
                 "To find the hot keys, GROUP BY the join's key on each side and ORDER BY count(*) \
-                 DESC. {SPREAD_THE_KEY}"
+                 DESC. {}",
+                word(SPREAD_THE_KEY)
             )),
             None => finding,
         })
@@ -73,17 +77,25 @@ pub fn foreseen(profile: &Profile) -> Vec<Finding> {
         let is_skewed = ratio >= SKEWED
             && rows.most - rows.most / ratio >= SKEWED_ROWS
             && carries_a_figure(profile, at);
-        let busiest = format!("one worker is expected to take {} the mean", times(ratio));
+        let busiest = say!("one worker is expected to take {} the mean", times(ratio));
         let account = match caveat {
             Caveat::NullKeys { keys, share } if is_skewed => {
-                let account =
-                    format!("{keys} is NULL in {:.0}% of the rows, so {busiest}.", 100.0 * share);
-                return Some(Finding::new(FindingKind::Skew, at, account).advising(SPREAD_THE_KEY));
+                let account = say!(
+                    "{keys} is NULL in {}% of the rows, so {busiest}.",
+                    keys,
+                    format!("{:.0}", 100.0 * share),
+                    busiest
+                );
+                return Some(
+                    Finding::new(FindingKind::Skew, at, account).advising(word(SPREAD_THE_KEY)),
+                );
             }
-            Caveat::FewKeys { keys, distinct } if is_skewed => format!(
+            Caveat::FewKeys { keys, distinct } if is_skewed => say!(
                 "The rows are split by {keys}, whose distinct count is only {}, so {busiest}. The \
                  hash decides, and a run may differ.",
-                format_count(*distinct)
+                keys,
+                format_count(*distinct),
+                busiest
             ),
             Caveat::RepeatedKeys { keys, rows_per_key } if !is_skewed => {
                 let join = profile.upwards(at).find(|it| profile[*it].join().is_some())?;
@@ -92,10 +104,11 @@ pub fn foreseen(profile: &Profile) -> Vec<Finding> {
                 if on_one.is_nan() || on_one <= limit || profile.memory.pinned.most > limit {
                     return None;
                 }
-                format!(
+                say!(
                     "The build has {} rows for each {keys}, which are taken to be spread evenly. \
                      Statistics do not show a hot key, whose worker could hold up to {}.",
                     times(*rows_per_key).trim_end_matches('×'),
+                    keys,
                     format_bytes(on_one)
                 )
             }
@@ -115,7 +128,7 @@ pub fn of_memory(profile: &Profile, at: usize) -> Vec<String> {
     if ratio.is_nan() || ratio < SKEWED || profile[at].is_single_node {
         return Vec::new();
     }
-    let fault = format!("The keys are skewed: one worker holds {} the mean.", times(ratio));
+    let fault = say!("The keys are skewed: one worker holds {} the mean.", times(ratio));
     [fault].into_iter().chain(hot_keys(profile, &[kept])).collect()
 }
 
@@ -137,7 +150,8 @@ fn hot_keys(profile: &Profile, inputs: &[usize]) -> Vec<String> {
     if table.is_empty() {
         return Vec::new();
     }
-    let rule = "All rows with one key go to one worker, however many workers there are. Hottest:";
+    let rule =
+        word("All rows with one key go to one worker, however many workers there are. Hottest:");
     [rule.to_owned()].into_iter().chain(align(&table, "<>>")).collect()
 }
 

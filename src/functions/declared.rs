@@ -25,6 +25,7 @@ pub fn register(registry: &mut Registry) {
         let function = registry.define(&[name], "").accepting_nulls().nullable();
         function.not_run(Kind::Scalar, &[Shape::Any], Shape::read(result)).optional(1).variadic();
     }
+    registry.define(&["current_path"], "").not_run(Kind::Scalar, &[], VARCHAR);
     declare(registry, rows);
 }
 

@@ -96,6 +96,9 @@ pub trait Host: Send + Sync + 'static {
         None
     }
 
+    /// Is told, for every batch, how many of the rows that a statement has announced are done.
+    fn progress(&self, _done: u64, _announced: u64) {}
+
     /// The real memory in use, which a memory limit is checked against. With a limit set, it is
     /// asked for every batch of rows.
     fn memory_bytes(&self) -> u64 {

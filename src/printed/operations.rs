@@ -9,6 +9,7 @@ use crate::profile::{
     Basis, Caveat, ExchangeFacts, Intake, JoinFacts, Load, Movement, Operation, OperationKind,
     ScanFacts, Size,
 };
+use crate::say;
 
 /// What is yet to be added under an operation.
 enum Pending {
@@ -35,11 +36,8 @@ pub fn operations_of(fragments: &[PrintedFragment], basis: Basis) -> Vec<Operati
             let (fragment, at) = match next {
                 Pending::Step { fragment, step } => (fragment, step),
                 Pending::Missing(stage) => {
-                    let missing = Operation::new(
-                        "(not in the text)".to_owned(),
-                        OperationKind::Missing,
-                        stage,
-                    );
+                    let missing =
+                        Operation::new(say!("(not in the text)"), OperationKind::Missing, stage);
                     missing.add_to(&mut operations, Some(parent));
                     continue;
                 }
@@ -259,14 +257,14 @@ fn take_estimate_for_figure(operation: &mut Operation, inputs: &[Size]) {
         .is_some_and(|it| matches!(it.movement, None | Some(Movement::Broadcast)));
     operation.bytes = if may_be_copied { f64::NAN } else { operation.expected.bytes };
     let subject = match &operation.kind {
-        OperationKind::Scan(scan) => format!("{}, which then usually has no statistics", scan.name),
+        OperationKind::Scan(scan) => say!("{}, which then usually has no statistics", scan.name),
         OperationKind::Filter { condition: Some(condition), .. } => {
             crate::layout::clip(condition, 120)
         }
         _ => return,
     };
     if operation.expected.rows.is_nan() && inputs.iter().all(|input| input.rows.is_finite()) {
-        let cause = format!("the text has no estimate for {subject}");
+        let cause = say!("the text has no estimate for {subject}", subject);
         operation.caveats.push(Caveat::UnknownSize { cause });
     }
 }

@@ -16,6 +16,8 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::profile::{
     Basis, Holding, Load, MemoryLimit, MemoryUse, OperationKind, Profile, Reported, Settings,
 };
+use crate::say;
+use crate::speech::word;
 
 /// Many findings compare each step with the others, which must stay quick.
 const MOST_STEPS: usize = 5000;
@@ -36,7 +38,7 @@ pub fn read_profile(text: &str) -> Result<Profile> {
             return read_profile(plan);
         }
         Some(Ok(ref json)) if let Some(fragments) = JsonPlan::fragments_in(json) => {
-            of_plan("a JSON plan", &fragments, Basis::Estimated)?
+            of_plan(word("a JSON plan"), &fragments, Basis::Estimated)?
         }
         _ => of_text(&text)?,
     };
@@ -71,22 +73,24 @@ fn of_text(text: &str) -> Result<Profile> {
     let plan = read_plan_text(text);
     let has_run = plan.fragments.iter().flat_map(|it| &it.steps).any(|step| step.cpu.is_finite());
     let mut profile = match has_run {
-        true => of_plan("the text of EXPLAIN ANALYZE", &plan.fragments, Basis::Measured)?,
-        false => of_plan("the text of EXPLAIN", &plan.fragments, Basis::Estimated)?,
+        true => of_plan(word("the text of EXPLAIN ANALYZE"), &plan.fragments, Basis::Measured)?,
+        false => of_plan(word("the text of EXPLAIN"), &plan.fragments, Basis::Estimated)?,
     };
     let Reported { seconds, gaps, .. } = reported(&mut profile);
     *seconds = plan.seconds.filter(|_| has_run);
     if has_run {
-        gaps.push("It does not tell the memory limits, which keys are hot, or the rows of any one worker.".to_owned());
+        gaps.push(say!(
+            "It does not tell the memory limits, which keys are hot, or the rows of any one worker."
+        ));
     }
     if plan.has_more {
-        gaps.push("Only the first of its plans was read.".to_owned());
+        gaps.push(say!("Only the first of its plans was read."));
     }
     Ok(profile)
 }
 
 fn of_record(record: &QueryRecord) -> Result<Profile> {
-    let source = format!("the record of query {}", crate::layout::clip(record.id(), 40));
+    let source = say!("the record of query {}", crate::layout::clip(record.id(), 40));
     let mut profile = of_plan(&source, &record.fragments(), Basis::Measured)?;
     profile.settings = Settings { workers: profile.settings.workers, ..record.settings() };
     profile.was_cut_short = !record.has_finished();
@@ -94,9 +98,9 @@ fn of_record(record: &QueryRecord) -> Result<Profile> {
     let told = reported(&mut profile);
     (told.seconds, told.sql) = (record.seconds(), record.sql().map(str::to_owned));
     told.gaps.push(match (has_plan, record.has_finished()) {
-        (false, _) => "The record has no plan: the query was never planned, or the server has dropped the details.",
-        (true, true) => "It does not tell the server's memory limits, or which keys are hot.",
-        (true, false) => "The query did not run to its end, so its rows and sizes are only those that it had reported.",
+        (false, _) => word("The record has no plan: the query was never planned, or the server has dropped the details."),
+        (true, true) => word("It does not tell the server's memory limits, or which keys are hot."),
+        (true, false) => word("The query did not run to its end, so its rows and sizes are only those that it had reported."),
     }.to_owned());
     // The sampled total is wrong if it is below what one task held.
     let total = Some(record.total_peak())
@@ -117,20 +121,25 @@ fn of_plan(source: &str, fragments: &[PrintedFragment], basis: Basis) -> Result<
         1..=MOST_STEPS => operations_of(fragments, basis),
         _ => return Err(unreadable(&format!("The plan has more than {MOST_STEPS} steps"))),
     };
-    let mut gaps = Vec::from_iter((basis == Basis::Estimated).then(|| ONLY_ESTIMATES.to_owned()));
+    let mut gaps =
+        Vec::from_iter((basis == Basis::Estimated).then(|| word(ONLY_ESTIMATES).to_owned()));
     let missing = operations.iter().filter(|it| matches!(it.kind, OperationKind::Missing));
     let missing = missing.map(|it| it.stage).sorted().dedup().collect_vec();
     if !missing.is_empty() {
-        gaps.push(format!(
-            "The text is cut off: all or part of fragment{} {} is missing, and is shown as ?.",
-            if missing.len() == 1 { "" } else { "s" },
-            missing.iter().join(", ")
-        ));
+        gaps.push(match &missing[..] {
+            [only] => say!(
+                "The text is cut off: all or part of fragment {} is missing, and is shown as ?.",
+                only
+            ),
+            several => say!(
+                "The text is cut off: all or part of fragments {} is missing, and is shown as ?.",
+                several.iter().join(", ")
+            ),
+        });
     } else if operations.first().is_some_and(|root| root.inputs.len() > 1) {
-        gaps.push(
+        gaps.push(say!(
             "The text is cut off: the steps that read some of its fragments are missing."
-                .to_owned(),
-        );
+        ));
     }
     let peaks = fragments.iter().filter_map(|it| it.number.zip(it.task_peak));
     let fullest_task = peaks.filter(|(_, peak)| *peak > 0.0).max_by(|a, b| a.1.total_cmp(&b.1));
@@ -171,17 +180,17 @@ fn add_failure(profile: &mut Profile, error: MemoryError) {
     let told = reported(profile);
     told.consumers = error.consumers;
     if !has_plan && told.sql.is_none() {
-        (told.source, told.gaps) = ("a memory error".to_owned(), Vec::new());
+        (told.source, told.gaps) = (say!("a memory error"), Vec::new());
     } else if told.sql.is_none() {
-        told.source += " and a memory error";
+        told.source += word(" and a memory error");
     }
     told.gaps.push(match (has_plan, has_holder) {
         (false, _) => {
-            "It does not tell which join or table held the memory, or how much the query needs. Add \
-             the query's EXPLAIN to the file, or give its record from the web UI."
+            word("It does not tell which join or table held the memory, or how much the query needs. Add \
+             the query's EXPLAIN to the file, or give its record from the web UI.")
         }
-        (true, false) => "It does not tell which step held the memory, or how much the query needs.",
-        (true, true) => "It does not tell how much memory the query needs.",
+        (true, false) => word("It does not tell which step held the memory, or how much the query needs."),
+        (true, true) => word("It does not tell how much memory the query needs."),
     }.to_owned());
 }
 

@@ -2,6 +2,7 @@
 
 use crate::layout::times;
 use crate::plan::{JoinKind, Table, TableName};
+use crate::say;
 use crate::units::{count_rows, format_count};
 
 /// Columns and conditions are written as in SQL.
@@ -62,19 +63,20 @@ impl StatisticsState {
 
     pub fn describe(self) -> String {
         match self {
-            Self::Missing => "missing".to_owned(),
-            Self::Known { rows } => format!("known, {}", count_rows(rows)),
+            Self::Missing => say!("missing"),
+            Self::Known { rows } => say!("known, {}", count_rows(rows)),
             Self::Stale { rows, actual } => {
                 let gap = match actual / rows {
                     _ if rows == 0.0 || actual == 0.0 => String::new(),
-                    ratio if ratio >= 2.0 => format!(" ({} as many)", times(ratio)),
-                    ratio if ratio <= 0.5 => format!(" ({} fewer)", times(1.0 / ratio)),
+                    ratio if ratio >= 2.0 => say!(" ({} as many)", times(ratio)),
+                    ratio if ratio <= 0.5 => say!(" ({} fewer)", times(1.0 / ratio)),
                     ratio => format!(" ({:+.1}%)", (ratio - 1.0) * 100.0),
                 };
-                format!(
+                say!(
                     "stale, {} recorded but {} now{gap}",
                     count_rows(rows),
-                    format_count(actual)
+                    format_count(actual),
+                    gap
                 )
             }
         }

@@ -1,6 +1,7 @@
 //! The operators that Trino names in a memory error, and the operations that they run.
 
 use super::OperationKind;
+use crate::speech::word;
 
 /// What one of Trino's operators keeps.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -16,21 +17,23 @@ impl Holding {
     /// Each operator that a memory error may name, with what to call its memory.
     pub fn of(operator: &str) -> Option<(Self, &'static str)> {
         Some(match operator {
-            "HashBuilderOperator" => (Self::Build, "a join's build side"),
-            "SetBuilderOperator" => (Self::Build, "the subquery of an IN"),
-            "NestedLoopBuildOperator" => (Self::CrossJoinBuild, "the build side of a cross join"),
+            "HashBuilderOperator" => (Self::Build, word("a join's build side")),
+            "SetBuilderOperator" => (Self::Build, word("the subquery of an IN")),
+            "NestedLoopBuildOperator" => {
+                (Self::CrossJoinBuild, word("the build side of a cross join"))
+            }
             "HashAggregationOperator"
             | "InMemoryHashAggregationBuilder"
-            | "AggregationOperator" => (Self::Groups, "an aggregation"),
-            "MarkDistinctOperator" | "DistinctLimitOperator" => (Self::Groups, "a DISTINCT"),
-            "RowNumberOperator" | "TopNRankingOperator" => (Self::Groups, "a ranking"),
-            "OrderByOperator" | "TopNOperator" => (Self::SortedRows, "a sort"),
-            "WindowOperator" => (Self::SortedRows, "a window"),
+            | "AggregationOperator" => (Self::Groups, word("an aggregation")),
+            "MarkDistinctOperator" | "DistinctLimitOperator" => (Self::Groups, word("a DISTINCT")),
+            "RowNumberOperator" | "TopNRankingOperator" => (Self::Groups, word("a ranking")),
+            "OrderByOperator" | "TopNOperator" => (Self::SortedRows, word("a sort")),
+            "WindowOperator" => (Self::SortedRows, word("a window")),
             "LazyOutputBuffer" | "PartitionedOutputOperator" | "ExchangeOperator" => {
-                (Self::Pages, "a buffer between stages")
+                (Self::Pages, word("a buffer between stages"))
             }
-            "TableScanOperator" | "ScanFilterAndProjectOperator" => (Self::Pages, "a scan"),
-            "TableWriterOperator" => (Self::Pages, "a writer"),
+            "TableScanOperator" | "ScanFilterAndProjectOperator" => (Self::Pages, word("a scan")),
+            "TableWriterOperator" => (Self::Pages, word("a writer")),
             _ => return None,
         })
     }

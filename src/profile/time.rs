@@ -6,6 +6,8 @@
 //! build comes before its probe. Stages off that path run meanwhile but use the same cores, so their
 //! CPU time is added too.
 
+use crate::say;
+use crate::speech::word;
 use std::sync::LazyLock;
 
 use hashbrown::HashMap;
@@ -325,31 +327,30 @@ impl Profile {
         let (at, operation) = (part.operation, &self[part.operation]);
         let tables = self.brief_names(operation.blocking_input().unwrap_or(at));
         let doing = match &operation.kind {
-            _ if part.resource == Resource::Disk => "spilling",
-            OperationKind::Scan(_) => "reading",
-            OperationKind::Join(_) if part.is_intake => "building the hash table of",
+            _ if part.resource == Resource::Disk => word("spilling"),
+            OperationKind::Scan(_) => word("reading"),
+            OperationKind::Join(_) if part.is_intake => word("building the hash table of"),
             OperationKind::Join(join) => {
-                let verb = if join.has_keys { "probing" } else { "pairing" };
                 let probe = self.brief_names(operation.inputs[0]);
                 return match join.has_keys {
-                    true => format!("{verb} {tables} with {probe}"),
-                    false => format!("{verb} {probe} with {tables}"),
+                    true => say!("probing {tables} with {probe}", tables, probe),
+                    false => say!("pairing {probe} with {tables}", probe, tables),
                 };
             }
             OperationKind::Exchange(exchange) => match exchange.movement {
-                Some(Movement::Broadcast) => "broadcasting",
-                Some(Movement::Gathered) => "gathering",
-                Some(Movement::Partitioned | Movement::RoundRobin) | None => "shuffling",
+                Some(Movement::Broadcast) => word("broadcasting"),
+                Some(Movement::Gathered) => word("gathering"),
+                Some(Movement::Partitioned | Movement::RoundRobin) | None => word("shuffling"),
             },
-            OperationKind::Filter { .. } => "filtering",
-            OperationKind::Aggregation { .. } | OperationKind::Marking => "aggregating",
-            OperationKind::Sort | OperationKind::TopN => "sorting",
-            OperationKind::Window { .. } | OperationKind::Ranking { .. } => "the window over",
-            OperationKind::LocalExchange { .. } => "sharing among threads the rows of",
+            OperationKind::Filter { .. } => word("filtering"),
+            OperationKind::Aggregation { .. } | OperationKind::Marking => word("aggregating"),
+            OperationKind::Sort | OperationKind::TopN => word("sorting"),
+            OperationKind::Window { .. } | OperationKind::Ranking { .. } => word("the window over"),
+            OperationKind::LocalExchange { .. } => word("sharing among threads the rows of"),
             OperationKind::Project
             | OperationKind::Limit
             | OperationKind::Other
-            | OperationKind::Missing => "computing columns of",
+            | OperationKind::Missing => word("computing columns of"),
         };
         format!("{doing} {tables}")
     }

@@ -35,6 +35,7 @@ type Save = fn(&Path, &str) -> io::Result<()>;
 pub struct Server {
     client: Client,
     save: Save,
+    kept_settings: Option<ClientSession>,
     /// What DIAGNOSE last read, which is all that a report can be made of.
     last_diagnosed: Option<String>,
 }
@@ -66,7 +67,12 @@ impl Server {
         let mut session = ClientSession::new(http.login.user.clone(), options);
         (session.catalog, session.schema) = (catalog, schema);
         session.properties.extend(start.properties);
-        Ok(Self { client: Client { http: Arc::new(http), session }, save, last_diagnosed: None })
+        Ok(Self {
+            client: Client { http: Arc::new(http), session },
+            save,
+            kept_settings: None,
+            last_diagnosed: None,
+        })
     }
 
     /// Runs a statement of Trino's own.
@@ -147,6 +153,18 @@ impl Backend for Server {
 
     fn schema(&self) -> Option<&str> {
         self.client.session.schema.as_deref()
+    }
+
+    fn keep_settings(&mut self) {
+        self.kept_settings = Some(self.client.session.clone());
+    }
+
+    fn restore_settings(&mut self) -> bool {
+        let Some(kept) = self.kept_settings.take() else { return false };
+        let now = &mut self.client.session;
+        let before = now.headers();
+        (now.catalog, now.schema, now.properties) = (kept.catalog, kept.schema, kept.properties);
+        now.headers() != before
     }
 
     fn report(&mut self) -> Result<String> {

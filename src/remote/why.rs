@@ -5,18 +5,23 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use joinlab::Error;
+use joinlab::frontend::word;
 use joinlab::frontend::{
     Collected, ErrorKind, JsonPlan, Mirror, PlannedJoin, Result, Sink, count_workers, diagnose,
     format_bytes, format_count,
 };
+use joinlab::say;
 
 use super::client::Client;
 use super::query::RemoteQuery;
 
-const WIDTH: usize = 80;
+const WIDTH: usize = 76;
 
 /// Estimates that are this near count as the same. SHOW STATS rounds some of what it prints.
 const TOLERANCE: f64 = 0.02;
+
+/// The place of the build side among a join's estimates.
+const BUILD: usize = 1;
 
 enum Check {
     Agrees(Mirror, usize),
@@ -42,7 +47,8 @@ pub fn explain_why(
         Check::Differs(_, how) => (Some(how), None),
         Check::CannotModel(cause) => (Some(cannot_model(&cause)), None),
     };
-    let before = before.map(|why| format!("{why}\nWhat follows is DIAGNOSE of the server's plan."));
+    let before =
+        before.map(|why| say!("{why}\nWhat follows is DIAGNOSE of the server's plan.", why));
     if before.is_some() {
         diagnose(&json, as_json, &mut answer)?;
     }
@@ -66,7 +72,7 @@ pub fn forecast(
         match check(client, query, &JsonPlan::parse(&client.plan_apart(&query.text)?)?)? {
             Check::Agrees(mirror, workers) => (mirror, agreement(workers)),
             Check::Differs(mirror, how) => {
-                (mirror, how + "\nSo these figures are not those of the server's plan.")
+                (mirror, how + word("\nSo these figures are not those of the server's plan."))
             }
             Check::CannotModel(cause) => {
                 return Err(ErrorKind::NotSupported.because(cannot_model(&cause)));
@@ -82,7 +88,8 @@ fn check(client: &Client, query: &RemoteQuery, theirs: &JsonPlan) -> Result<Chec
         let tables = client.tables_of(query)?;
         if !tables.closed.is_empty() {
             let names = tables.closed.iter().format(", ");
-            let message = format!("A view reads {names}, which the server does not show to you");
+            let message =
+                say!("A view reads {names}, which the server does not show to you", names);
             return Ok(Check::CannotModel(ErrorKind::NotSupported.because(message)));
         }
         let names = client.name_handles(theirs, &tables.found.keys().cloned().collect_vec())?;
@@ -91,7 +98,7 @@ fn check(client: &Client, query: &RemoteQuery, theirs: &JsonPlan) -> Result<Chec
         let ours = client.plan_on(&mut mirror, query, |ours| difference(ours).is_none())?;
         Ok(match difference(&ours) {
             None => Check::Agrees(mirror, workers),
-            Some(how) => Check::Differs(mirror, format!("The server's own plan DIFFERS {how}")),
+            Some(how) => Check::Differs(mirror, say!("The server's own plan DIFFERS {how}", how)),
         })
     };
     check().or_else(|error: Error| match error.kind() {
@@ -100,7 +107,7 @@ fn check(client: &Client, query: &RemoteQuery, theirs: &JsonPlan) -> Result<Chec
         }
         // The server has planned the query, so all its names exist.
         ErrorKind::CatalogNotFound | ErrorKind::SchemaNotFound | ErrorKind::TableNotFound => {
-            let message = "It names a table that the server does not list for you";
+            let message = word("It names a table that the server does not list for you");
             Ok(Check::CannotModel(ErrorKind::NotSupported.because(message)))
         }
         _ => Ok(Check::CannotModel(error)),
@@ -116,7 +123,7 @@ fn difference(
     let (our_joins, their_joins) = (ours.joins(&BTreeMap::new()), theirs.joins(names));
     if our_joins != their_joins {
         let (here, there) = (listed(&our_joins), listed(&their_joins));
-        return Some(format!("from joinlab's.\nHere:{here}\nOn the server:{there}"));
+        return Some(say!("from joinlab's.\nHere:{here}\nOn the server:{there}", here, there));
     }
     let is_near = |a: f64, b: f64| {
         (a - b).abs() <= (TOLERANCE * a.max(b)).max(0.5) || a.is_nan() && b.is_nan()
@@ -125,34 +132,37 @@ fn difference(
         our_joins.iter().zip(ours.join_estimates().into_iter().zip(theirs.join_estimates()));
     // The lowest join comes last, and is where a difference begins.
     joins.rev().find_map(|(join, (ours, theirs))| {
-        let mut parts = ["probe side", "build side", "output"].iter().zip(ours.iter().zip(theirs));
-        let how = parts.find_map(|(part, (ours, theirs))| {
-            // Older releases carry a column of hashes too.
-            let has_same_columns = ours.columns == theirs.columns;
-            let [here, there] = if ours.is_moved != theirs.is_moved {
-                [ours, &theirs]
-                    .map(|it| if it.is_moved { "an exchange" } else { "no exchange" }.to_owned())
-            } else if !is_near(ours.rows, theirs.rows) {
-                [ours.rows, theirs.rows].map(|rows| format!("{} rows", format_count(rows)))
-            } else if *part == "build side"
-                && has_same_columns
-                && !is_near(ours.bytes, theirs.bytes)
-            {
-                [ours.bytes, theirs.bytes].map(format_bytes)
-            } else {
-                return None;
-            };
-            Some(format!("The {part} of {join:#} has {here} here, and {there} on the server."))
-        })?;
-        Some(format!(
-            "from joinlab's, though it has the same joins.\n{}",
-            textwrap::fill(&how, WIDTH)
-        ))
+        let names = [word("probe side"), word("build side"), word("output")];
+        let how =
+            itertools::izip!(0.., names, &ours, theirs).find_map(|(at, part, ours, theirs)| {
+                // Older releases carry a column of hashes too.
+                let has_same_columns = ours.columns == theirs.columns;
+                let [here, there] = if ours.is_moved != theirs.is_moved {
+                    [ours, &theirs].map(|it| {
+                        if it.is_moved { word("an exchange") } else { word("no exchange") }
+                            .to_owned()
+                    })
+                } else if !is_near(ours.rows, theirs.rows) {
+                    [ours.rows, theirs.rows].map(|rows| say!("{} rows", format_count(rows)))
+                } else if at == BUILD && has_same_columns && !is_near(ours.bytes, theirs.bytes) {
+                    [ours.bytes, theirs.bytes].map(format_bytes)
+                } else {
+                    return None;
+                };
+                Some(say!(
+                    "The {part} of {join} has {here} here, and {there} on the server.",
+                    part,
+                    format!("{join:#}"),
+                    here,
+                    there
+                ))
+            })?;
+        Some(say!("from joinlab's, though it has the same joins.\n{}", textwrap::fill(&how, WIDTH)))
     })
 }
 
 fn agreement(workers: usize) -> String {
-    format!(
+    say!(
         "Planned with the server's statistics, session and {}.\n\
          The server's own plan agrees: the same joins, exchanges and estimates.",
         count_workers(workers)
@@ -160,13 +170,13 @@ fn agreement(workers: usize) -> String {
 }
 
 fn cannot_model(cause: &Error) -> String {
-    let reason = format!("joinlab cannot model this query ({}): {}", cause.name(), cause.message());
+    let reason = say!("joinlab cannot model this query ({}): {}", cause.name(), cause.message());
     textwrap::fill(&reason, WIDTH)
 }
 
 fn listed(joins: &[PlannedJoin]) -> String {
     if joins.is_empty() {
-        return " no join".to_owned();
+        return say!(" no join");
     }
     let indented = textwrap::Options::new(WIDTH).initial_indent("  ").subsequent_indent("      ");
     joins

@@ -10,6 +10,8 @@ use super::bars::{LabelledBar, list};
 use super::markup::{Element, label, legend, rect, svg, tag};
 use crate::cluster::Traffic;
 use crate::profile::{OperationKind, Profile};
+use crate::say;
+use crate::speech::word;
 use crate::units::format_bytes;
 
 /// Beyond this many, neighbouring workers are drawn together.
@@ -51,9 +53,9 @@ impl ExchangeRole {
 
     fn description(self) -> &'static str {
         match self {
-            Self::Build => "build sides",
-            Self::Probe => "probe sides",
-            Self::Other => "groups and results",
+            Self::Build => word("build sides"),
+            Self::Probe => word("probe sides"),
+            Self::Other => word("groups and results"),
         }
     }
 }
@@ -109,7 +111,7 @@ impl Flows {
 
     fn name(&self, band: usize) -> String {
         match &self.bands[band] {
-            one if one.len() == 1 => format!("worker {}", one.end),
+            one if one.len() == 1 => say!("worker {}", one.end),
             several => format!("{}–{}", several.start + 1, several.end),
         }
     }
@@ -117,12 +119,12 @@ impl Flows {
     /// `extent` is the greatest of the runs that are shown together, which share one scale.
     pub fn picture(&self, extent: u64) -> Element {
         if self.bytes.is_empty() {
-            return tag("p").class("note").text("Nothing crossed the network.");
+            return tag("p").class("note").text(word("Nothing crossed the network."));
         }
         let height_of = |bytes: u64| RIBBONS * bytes as f64 / extent as f64;
         let mut parts = vec![
-            label("end", [SIDES[0], 12.0], "sent by"),
-            label("start", [SIDES[1], 12.0], "received by"),
+            label("end", [SIDES[0], 12.0], word("sent by")),
+            label("start", [SIDES[1], 12.0], word("received by")),
         ];
         // Where the next ribbon joins each band, on either side.
         let mut free = Vec::new();
@@ -146,12 +148,13 @@ impl Flows {
         for (&([from, to], role), &bytes) in by_role {
             let height = height_of(bytes);
             let (name, size) = (role.description(), format_bytes(bytes as f64));
-            let tooltip = format!("{} → {}: {size} of {name}", self.name(from), self.name(to));
+            let tooltip =
+                say!("{} → {}: {size} of {name}", self.name(from), self.name(to), size, name);
             parts.push(ribbon(role, [free[from][0], free[to][1]], height).tooltip(tooltip));
             free[from][0] += height;
             free[to][1] += height;
         }
-        let picture = svg(WIDTH, top, "Bytes sent between workers").children(parts);
+        let picture = svg(WIDTH, top, word("Bytes sent between workers")).children(parts);
         tag("div").child(self.legend()).child(picture)
     }
 
@@ -174,7 +177,11 @@ pub fn exchanges(profile: &Profile, longest: f64) -> Element {
     let bars = profile.operations.iter().enumerate().filter_map(|(at, it)| {
         Some(LabelledBar {
             class: ExchangeRole::of(profile, at).to_string(),
-            name: format!("{}, {}", profile.brief_names(at), it.exchange()?.movement?),
+            name: format!(
+                "{}, {}",
+                profile.brief_names(at),
+                word(&it.exchange()?.movement?.to_string())
+            ),
             details: Vec::new(),
             amount: it.bytes,
             figure: format_bytes(it.bytes),
@@ -182,7 +189,7 @@ pub fn exchanges(profile: &Profile, longest: f64) -> Element {
     });
     let bars = bars.sorted_by(|a, b| b.amount.total_cmp(&a.amount)).take(MOST_BANDS).collect_vec();
     if bars.is_empty() {
-        return tag("p").class("note").text("Nothing would cross the network.");
+        return tag("p").class("note").text(word("Nothing would cross the network."));
     }
     list(bars, longest)
 }

@@ -8,6 +8,8 @@ use super::run::ReportedRun;
 use super::tree::PlanTable;
 use crate::findings::Assessment;
 use crate::profile::{Basis, Fit, Profile};
+use crate::say;
+use crate::speech::word;
 use crate::units::{count_rows, format_bytes, format_count, format_seconds};
 
 const TIME_PARTS_SHOWN: usize = 5;
@@ -15,7 +17,7 @@ const TIME_PARTS_SHOWN: usize = 5;
 /// `basis` says in a sentence where the figures come from.
 pub fn verdict(run: &ReportedRun, basis: &str) -> Element {
     let error = run.failure.as_ref().filter(|_| !matches!(run.profile().fit(), Fit::Breaks(_)));
-    let error = error.map(|it| entry("Failed", [&it.message().to_owned()], &[]));
+    let error = error.map(|it| entry(word("Failed"), [&it.message().to_owned()], &[]));
     let lines = run.verdict.iter().map(|it| entry(it.label, &it.paragraphs, &it.statements));
     let class = match run.profile().fit() {
         _ if run.error_name().is_some() => "verdict fails",
@@ -24,7 +26,7 @@ pub fn verdict(run: &ReportedRun, basis: &str) -> Element {
     };
     tag("section")
         .class(class)
-        .child(tag("h2").text("Verdict"))
+        .child(tag("h2").text(word("Verdict")))
         .child(tag("p").class("note").text(basis))
         .child(tag("dl").class("entries").children(error.into_iter().chain(lines)))
 }
@@ -46,20 +48,21 @@ pub fn plan(run: &ReportedRun, title: &str) -> Element {
     let (assessment, profile) = (&run.assessment, run.profile());
     let part = |name: &str, content| tag("div").child(tag("h3").text(name)).child(content);
     let findings = assessment.findings.iter().filter(|it| !it.paragraphs.is_empty());
-    let findings = findings.map(|it| entry(it.kind.into(), it.text(), &[]));
+    let findings = findings.map(|it| entry(word(it.kind.into()), it.text(), &[]));
     let gaps = profile.reported.iter().filter(|it| !it.gaps.is_empty());
-    let findings = findings.chain(gaps.map(|it| entry("Not told", &it.gaps, &[]))).collect_vec();
+    let findings =
+        findings.chain(gaps.map(|it| entry(word("Not told"), &it.gaps, &[]))).collect_vec();
     let findings = (!findings.is_empty())
-        .then(|| part("Findings", tag("dl").class("entries").children(findings)));
+        .then(|| part(word("Findings"), tag("dl").class("entries").children(findings)));
     let joins = (!profile.joins().is_empty())
-        .then(|| part("Joins, from the bottom of the plan", joins(run)));
+        .then(|| part(word("Joins, from the bottom of the plan"), joins(run)));
     let time = run
         .seconds()
         .is_finite()
-        .then(|| part("Where the time goes, by the model", time(assessment)));
+        .then(|| part(word("Where the time goes, by the model"), time(assessment)));
     let table = PlanTable::of(profile);
-    let steps =
-        (!profile.operations.is_empty()).then(|| part("Rows", table.table(table.most_rows())));
+    let steps = (!profile.operations.is_empty())
+        .then(|| part(word("Rows"), table.table(table.most_rows())));
     tag("section").child(tag("h2").text(title)).child(
         tag("div")
             .class("columns")
@@ -77,7 +80,7 @@ fn joins(run: &ReportedRun) -> Element {
     let bars = costs.iter().zip(1..).filter_map(|(&(at, seconds), number)| {
         let is_costliest = costliest == Some(at);
         let time = match (&profile.reported, profile.basis) {
-            (Some(_), Basis::Measured) => format!("{} of CPU", format_seconds(seconds)),
+            (Some(_), Basis::Measured) => say!("{} of CPU", format_seconds(seconds)),
             (None, _) if !profile.was_cut_short => format_seconds(seconds),
             // The model ranks the joins of a pasted plan or a failed run, but cannot time them.
             _ => String::new(),
@@ -85,10 +88,10 @@ fn joins(run: &ReportedRun) -> Element {
         let name =
             format!("{number}. {} {}", profile[at].name, profile[at].join()?.distribution_name());
         let rule = run.join_rules.iter().find(|(its_number, _)| *its_number == number);
-        let why = rule.map(|(_, rule)| format!("Why: {rule}"));
+        let why = rule.map(|(_, rule)| say!("Why: {rule}", rule));
         Some(LabelledBar {
             class: if is_costliest { "costliest" } else { "other" }.to_owned(),
-            name: if is_costliest { format!("{name}: the costliest") } else { name },
+            name: if is_costliest { say!("{name}: the costliest", name) } else { name },
             details: [join_detail(profile, at)].into_iter().chain(why).collect(),
             amount: seconds,
             figure: time,
@@ -102,11 +105,13 @@ fn join_detail(profile: &Profile, at: usize) -> String {
         [0, 1].map(|side| format_count(profile.size(profile[at].inputs[side]).rows));
     let exchanges = profile[at].inputs.iter().filter_map(|input| profile.arrival(*input));
     let network = exchanges.fold(0.0, |sum, (from, _)| sum + profile[from].bytes);
-    let sizes = [("network", network), ("a worker holds", profile[at].memory.most)];
+    let sizes = [(word("network"), network), (word("a worker holds"), profile[at].memory.most)];
     let sizes = sizes.into_iter().filter(|(_, bytes)| bytes.is_finite());
-    format!(
+    say!(
         "{}. Probe {probe}, build {build}, output {}{}",
         profile.sides(at),
+        probe,
+        build,
         count_rows(profile.join_output(at)),
         sizes.map(|(name, bytes)| format!("; {name} {}", format_bytes(bytes))).join("")
     )

@@ -4,6 +4,8 @@ use super::bars::{LabelledBar, list};
 use super::chart::Chart;
 use super::markup::{Element, label};
 use crate::profile::Profile;
+use crate::say;
+use crate::speech::word;
 use crate::units::{format_bytes, format_count};
 
 const SIZE: [f64; 2] = [520.0, 150.0];
@@ -18,27 +20,23 @@ pub fn of_each_worker(profile: &Profile, tallest: f64) -> Element {
     let bars = peaks.iter().map(|peak| peak.min(fullest)).enumerate().map(|(worker, peak)| {
         let class = if peak > limit { "over" } else { "held" };
         let slots = worker as f64 + gap..worker as f64 + 1.0 - gap;
-        chart.bar(class, slots, peak).tooltip(format!(
-            "Worker {}: {}",
-            worker + 1,
-            format_bytes(peak)
-        ))
+        chart.bar(class, slots, peak).tooltip(say!("Worker {}: {}", worker + 1, format_bytes(peak)))
     });
     let every = if peaks.len() <= MOST_NAMED_WORKERS { 1 } else { 5 * peaks.len().div_ceil(50) };
     let named = (1..=peaks.len()).filter(|number| *number == 1 || number % every == 0);
     let line = chart.reaches(limit).then(|| chart.rule("limit", 0.0..peaks.len() as f64, limit));
     // The label stands above the chart, where no bar reaches.
     let name = match (&line, fullest) {
-        (Some(_), _) => format!("- - - limit {}", format_bytes(limit)),
-        (None, 0.0) => format!("↑ limit {}", format_bytes(limit)),
-        (None, _) => format!(
+        (Some(_), _) => say!("- - - limit {}", format_bytes(limit)),
+        (None, 0.0) => say!("↑ limit {}", format_bytes(limit)),
+        (None, _) => say!(
             "↑ limit {}, {}× the tallest bar",
             format_bytes(limit),
             format_count(limit / fullest)
         ),
     };
     chart
-        .frame("Peak memory of each worker")
+        .frame(word("Peak memory of each worker"))
         .children(bars)
         .children(named.map(|number| chart.name(number - 1, number)))
         .children(line)
@@ -56,7 +54,9 @@ pub fn of_the_fullest(profile: &Profile, tallest: f64) -> Element {
         figure: format_bytes(amount),
     };
     let class = if held > limit { "over" } else { "held" };
-    let bars =
-        [bar(class, "The fullest worker", held), bar("other", "query_max_memory_per_node", limit)];
+    let bars = [
+        bar(class, word("The fullest worker"), held),
+        bar("other", "query_max_memory_per_node", limit),
+    ];
     list(bars, tallest.max(limit))
 }

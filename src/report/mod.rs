@@ -7,9 +7,11 @@ mod lead;
 mod markup;
 mod memory;
 mod page;
+mod picture;
 mod run;
 mod sweep;
 mod tree;
 
 pub use page::{Subject, diagnosis_page, page};
+pub use picture::before_and_after;
 pub use run::ReportedRun;

@@ -12,17 +12,19 @@ use super::{lead, memory};
 use crate::findings::Assessment;
 use crate::profile::Basis;
 use crate::properties::JoinDistributionType;
+use crate::say;
+use crate::speech::{Reader, word};
 use crate::units::{count_workers, format_bytes, format_seconds};
 
 /// A longer query is folded away, so that it does not push the plan down the page.
 const MOST_UNFOLDED_LINES: usize = 6;
 
 const HEAD: &str = concat!(
-    "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n",
+    "<meta charset=\"utf-8\">\n",
     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n",
     "<meta http-equiv=\"Content-Security-Policy\" \
      content=\"default-src 'none'; style-src 'unsafe-inline'\">\n",
-    "<title>joinlab report</title>\n<style>\n",
+    "<style>\n",
     include_str!("style.css"),
     "</style>\n",
 );
@@ -40,12 +42,12 @@ pub struct Subject<'a> {
 pub fn page(subject: &Subject, runs: &[ReportedRun]) -> String {
     let would_run = runs.iter().find(|run| run.setting() == subject.own).unwrap_or(&runs[0]);
     let first_value =
-        subject.swept.map(|(property, values)| format!(" and {property} = {}", values[0]));
-    let basis = format!(
+        subject.swept.map(|(property, values)| say!(" and {property} = {}", property, values[0]));
+    let basis = say!(
         "{} with join_distribution_type = {}{}.",
         match would_run.profile().basis {
-            Basis::Measured => "Measured on the simulated cluster",
-            Basis::Estimated => "Forecast from statistics",
+            Basis::Measured => word("Measured on the simulated cluster"),
+            Basis::Estimated => word("Forecast from statistics"),
         },
         subject.own,
         first_value.unwrap_or_default()
@@ -53,12 +55,12 @@ pub fn page(subject: &Subject, runs: &[ReportedRun]) -> String {
     let mut parts = vec![
         lead::verdict(would_run, &basis),
         query(subject.sql),
-        lead::plan(would_run, "The plan that would run"),
+        lead::plan(would_run, word("The plan that would run")),
     ];
     match subject.swept {
         None => parts.push(
             tag("div")
-                .child(tag("h2").text("The distributions side by side"))
+                .child(tag("h2").text(word("The distributions side by side")))
                 .child(comparison(runs)),
         ),
         Some((property, values)) => {
@@ -70,7 +72,7 @@ pub fn page(subject: &Subject, runs: &[ReportedRun]) -> String {
             }));
         }
     }
-    document(parts)
+    titled_document(parts)
 }
 
 /// The page for what a real Trino printed.
@@ -82,10 +84,13 @@ pub fn diagnosis_page(assessment: Assessment) -> String {
         join_rules: vec![],
     };
     let (profile, told) = (run.profile(), run.profile().reported.clone().unwrap_or_default());
-    let verdict =
-        lead::verdict(&run, &format!("From {}. The figures are {}.", told.source, profile.basis));
-    let title = if profile.operations.is_empty() { "What is not known" } else { "The plan" };
-    document(
+    let verdict = lead::verdict(
+        &run,
+        &say!("From {}. The figures are {}.", told.source, word(&profile.basis.to_string())),
+    );
+    let title =
+        if profile.operations.is_empty() { word("What is not known") } else { word("The plan") };
+    titled_document(
         [verdict]
             .into_iter()
             .chain(told.sql.as_deref().map(query))
@@ -99,13 +104,17 @@ fn query(sql: &str) -> Element {
     if sql.trim().lines().count() <= MOST_UNFOLDED_LINES {
         text
     } else {
-        folded("The query", false, text)
+        folded(word("The query"), false, text)
     }
 }
 
-fn document(parts: Vec<Element>) -> String {
-    let body = tag("main").child(tag("h1").text("joinlab report")).children(parts);
-    format!("{HEAD}{body}\n</html>\n")
+fn titled_document(parts: Vec<Element>) -> String {
+    document(tag("main").child(tag("h1").text(word("joinlab report"))).children(parts))
+}
+
+pub(super) fn document(main: Element) -> String {
+    let (language, title) = (Reader::current().language, tag("title").text(word("joinlab report")));
+    format!("<!DOCTYPE html>\n<html lang=\"{language}\">\n{HEAD}{title}\n{main}\n</html>\n")
 }
 
 fn folded(summary: &str, is_open: bool, content: Element) -> Element {
@@ -122,6 +131,13 @@ fn comparison(runs: &[ReportedRun]) -> Element {
     if !shown.iter().any(|run| is_chosen(run)) {
         shown.splice(..0, automatic.iter().copied());
     }
+    let badge = |run| (is_chosen(run) && !is_automatic(&run)).then(|| word("what AUTOMATIC plans"));
+    side_by_side(&shown.into_iter().map(|run| (run, badge(run))).collect_vec())
+}
+
+/// A column for each run, with its badge, all to one scale.
+pub(super) fn side_by_side(runs: &[(&ReportedRun, Option<&str>)]) -> Element {
+    let shown = runs.iter().map(|(run, _)| *run).collect_vec();
     let flows = shown.iter().map(|run| Flows::of(run.profile())).collect_vec();
     let trees = shown.iter().map(|run| PlanTable::of(run.profile())).collect_vec();
     let extent = flows.iter().map(Flows::extent).max().unwrap_or(0);
@@ -130,7 +146,7 @@ fn comparison(runs: &[ReportedRun]) -> Element {
     let tallest = shown.iter().map(|run| run.profile().known_held().most).fold(0.0, f64::max);
     let most_rows = trees.iter().map(PlanTable::most_rows).fold(1.0, f64::max);
 
-    let columns = itertools::izip!(&shown, flows, trees).map(|(run, flows, tree)| {
+    let columns = itertools::izip!(runs, flows, trees).map(|(&(run, badge), flows, tree)| {
         let part = |name, content| tag("div").child(tag("h3").text(name)).child(content);
         let (network, memory) = match run.profile().basis {
             Basis::Measured => {
@@ -141,33 +157,34 @@ fn comparison(runs: &[ReportedRun]) -> Element {
                 memory::of_the_fullest(run.profile(), tallest),
             ),
         };
-        let rows = if run.failure.is_some() { "Rows, until the query failed" } else { "Rows" };
+        let rows =
+            if run.failure.is_some() { word("Rows, until the query failed") } else { word("Rows") };
         tag("article")
             .class(run.class())
-            .child(heading(run, is_chosen(run) && !is_automatic(run)))
+            .child(heading(run, badge))
             .child(figures(run))
-            .child(part("Network", network))
-            .child(part("Memory", memory))
+            .child(part(word("Network"), network))
+            .child(part(word("Memory"), memory))
             .child(folded(rows, false, tree.table(most_rows)))
     });
-    let note = format!(
+    let note = say!(
         "On {}. Pictures side by side share one scale. The network counts what a worker sends to \
          itself, and the time is a model's.",
-        count_workers(runs[0].profile().settings.workers.unwrap_or(1))
+        count_workers(shown[shown.len() - 1].profile().settings.workers.unwrap_or(1))
     );
     tag("section")
         .child(tag("p").class("note").text(note))
         .child(tag("div").class("runs").children(columns))
 }
 
-fn heading(run: &ReportedRun, is_chosen: bool) -> Element {
-    let chosen = is_chosen.then(|| tag("span").class("badge").text("what AUTOMATIC plans"));
+fn heading(run: &ReportedRun, badge: Option<&str>) -> Element {
+    let chosen = badge.map(|text| tag("span").class("badge").text(text));
     let joins = run.profile().join_phrases();
-    let joins = if joins.is_empty() { vec!["The query has no join.".to_owned()] } else { joins };
+    let joins = if joins.is_empty() { vec![say!("The query has no join.")] } else { joins };
     let failure = run.error_name().map(|name| {
         let (verb, account) = match &run.failure {
-            Some(error) => ("Failed", error.message().to_owned()),
-            None => ("Would fail", run.assessment.fit_sentence()),
+            Some(error) => (word("Failed"), error.message().to_owned()),
+            None => (word("Would fail"), run.assessment.fit_sentence()),
         };
         folded(&format!("{verb}: {name}"), false, tag("pre").text(account)).class("failure")
     });
@@ -181,11 +198,11 @@ fn figures(run: &ReportedRun) -> Element {
     let profile = run.profile();
     let skew = Some(profile.skew()).filter(|skew| skew.is_finite() && run.failure.is_none());
     let figures = [
-        ("time", format_seconds(run.seconds())),
-        ("network", format_bytes(profile.network_bytes())),
-        ("worker memory", format_bytes(profile.known_held().most)),
-        ("total memory", format_bytes(profile.known_held().total)),
-        ("skew", skew.map_or("–".to_owned(), |skew| format!("{skew:.2}×"))),
+        (word("time"), format_seconds(run.seconds())),
+        (word("network"), format_bytes(profile.network_bytes())),
+        (word("worker memory"), format_bytes(profile.known_held().most)),
+        (word("total memory"), format_bytes(profile.known_held().total)),
+        (word("skew"), skew.map_or("–".to_owned(), |skew| format!("{skew:.2}×"))),
     ];
     tag("dl").class("figures").children(
         figures.map(|(name, figure)| {

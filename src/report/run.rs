@@ -16,6 +16,10 @@ pub struct ReportedRun {
 }
 
 impl ReportedRun {
+    pub fn is_forecast(&self) -> bool {
+        self.profile().basis == crate::profile::Basis::Estimated
+    }
+
     pub(super) fn profile(&self) -> &Profile {
         &self.assessment.profile
     }

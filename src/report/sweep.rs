@@ -3,6 +3,8 @@
 use super::chart::Chart;
 use super::markup::{Element, label, legend, tag};
 use super::run::ReportedRun;
+use crate::say;
+use crate::speech::word;
 
 const SIZE: [f64; 2] = [350.0, 200.0];
 /// About how wide a character of a label is.
@@ -55,14 +57,16 @@ const FIGURES: [SweptFigure; 4] = [
 
 pub fn section(property: &str, settings: &[SweptValue]) -> Element {
     let charts = FIGURES.iter().map(|measure| {
-        tag("div").child(tag("h3").text(measure.name)).child(picture(measure, property, settings))
+        tag("div")
+            .child(tag("h3").text(word(measure.name)))
+            .child(picture(measure, property, settings))
     });
     tag("section")
-        .child(tag("h2").text(format!("As {property} changes")))
+        .child(tag("h2").text(say!("As {property} changes", property)))
         .child(legend(settings[0].runs.iter().map(|run| (run.class(), run.setting()))))
         .child(tag("div").class("charts").children(charts))
         .child(tag("p").class("note").text(
-            "× marks a failure. The bar of a run that failed is what it had reached. A dashed line is a limit.",
+            word("× marks a failure. The bar of a run that failed is what it had reached. A dashed line is a limit."),
         ))
 }
 
@@ -94,5 +98,5 @@ fn picture(measure: &SweptFigure, property: &str, settings: &[SweptValue]) -> El
         parts.extend(limit.map(|limit| chart.rule("limit", start..start + 1.0, limit)));
         parts.extend((slot % name_every == 0).then(|| chart.name(slot, value)));
     }
-    chart.frame(&format!("{} by {property}", measure.name)).children(parts)
+    chart.frame(&say!("{} by {property}", word(measure.name), property)).children(parts)
 }

@@ -4,6 +4,7 @@ use super::flows::ExchangeRole;
 use super::markup::{Element, rect, svg, tag};
 use crate::layout::clip;
 use crate::profile::{Basis, OperationKind, Profile};
+use crate::speech::word;
 use crate::units::{format_bytes, format_count};
 
 const BARS: [f64; 2] = [70.0, 13.0];
@@ -47,8 +48,8 @@ impl PlanTable {
             );
         }
         let second = match (profile.basis, &profile.reported) {
-            (Basis::Measured, _) => Some("Actual"),
-            (Basis::Estimated, None) => Some("Forecast"),
+            (Basis::Measured, _) => Some(word("Actual")),
+            (Basis::Estimated, None) => Some(word("Forecast")),
             (Basis::Estimated, Some(_)) => None,
         };
         Self { rows, second }
@@ -61,15 +62,17 @@ impl PlanTable {
     /// `most_rows` is the greatest of the runs that are shown together, which share one scale.
     pub fn table(&self, most_rows: f64) -> Element {
         let titles = [
-            ("node", Some("Step")),
-            ("estimated", Some("Estimated")),
+            ("node", Some(word("Step"))),
+            ("estimated", Some(word("Estimated"))),
             ("actual", self.second),
             ("lengths", Some("")),
         ];
         let header =
             titles.into_iter().filter_map(|(class, name)| Some(tag("th").class(class).text(name?)));
         let rows = self.rows.iter().map(|row| row.row(most_rows, self.second.is_some()));
-        let note = "Rows flow upwards. A join's build side is set in under it, and its probe side follows.";
+        let note = word(
+            "Rows flow upwards. A join's build side is set in under it, and its probe side follows.",
+        );
         tag("div")
             .child(tag("table").class("plan").child(tag("tr").children(header)).children(rows))
             .child(tag("p").class("note").text(note))
@@ -85,12 +88,15 @@ impl PlanRow {
                 (format!("{} {number}", operation.name), join.distribution_name())
             }
             OperationKind::Exchange(exchange) => {
-                let movement = exchange.movement.map(|it| format!("{it}, ")).unwrap_or_default();
+                let movement = exchange
+                    .movement
+                    .map(|it| format!("{}, ", word(&it.to_string())))
+                    .unwrap_or_default();
                 ("Exchange".to_owned(), movement + &format_bytes(operation.bytes))
             }
             OperationKind::Filter { condition, dynamic_filters } => {
                 let dynamic = (!dynamic_filters.is_empty() || condition.is_none())
-                    .then_some("dynamic filter");
+                    .then_some(word("dynamic filter"));
                 let parts: Vec<_> = condition.as_deref().into_iter().chain(dynamic).collect();
                 (operation.name.clone(), parts.join("; "))
             }
@@ -119,7 +125,7 @@ impl PlanRow {
         let bars = figures.iter().zip([0.0, 7.0]).filter(|((_, rows), _)| rows.is_finite());
         let bars =
             bars.map(|((class, rows), y)| rect(class, [0.0, y], [BARS[0] * rows / most_rows, 6.0]));
-        let bars = svg(BARS[0], BARS[1], "The rows, to scale").children(bars);
+        let bars = svg(BARS[0], BARS[1], word("The rows, to scale")).children(bars);
         tag("tr")
             .child(tag("td").child(step))
             .children(

@@ -8,14 +8,15 @@ use crate::findings::Assessment;
 use crate::plan::{Column, Type, Value};
 use crate::printed::read_profile;
 use crate::report;
+use crate::speech::in_english;
 use crate::sql::Diagnosed;
 
 /// Gives `sink` the diagnosis of a plan's text or JSON, a query's record or a memory error.
 pub fn diagnose(text: &str, as_json: bool, sink: &mut dyn Sink) -> Result<()> {
-    let assessment = Assessment::new(read_profile(text)?);
+    let assess = || read_profile(text).map(Assessment::new);
     let text = match as_json {
-        true => format!("{:#}", assessment_json(&assessment)),
-        false => diagnosis_text(&assessment),
+        true => in_english(|| assess().map(|it| format!("{:#}", assessment_json(&it))))?,
+        false => diagnosis_text(&assess()?),
     };
     let column = Column { name: "Diagnosis".to_owned(), ty: Type::VARCHAR };
     sink.table(vec![column].into(), &[vec![Value::Text(text.into())]])

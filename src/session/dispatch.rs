@@ -7,7 +7,8 @@ use super::{Session, diagnosis_report};
 use crate::backend::{Backend, Sink, Status};
 use crate::error::{ErrorKind, Result};
 use crate::profile::Basis;
-use crate::sql::{Statement, parse_statement};
+use crate::speech::in_english;
+use crate::sql::{ExplainForm, Statement, parse_statement};
 
 impl Backend for Session {
     fn run(&mut self, sql: &str, sink: &mut dyn Sink) -> Result<Option<Status>> {
@@ -23,6 +24,7 @@ impl Backend for Session {
             session.last_query.take_if(|_| !settings.is_empty());
             status
         });
+        let status = status.map_err(|error| self.with_slip(error, sql));
         self.catalog.end_query(self.control.now(), status.as_ref().err());
         let notices = self.control.take_notices();
         status.inspect(|_| notices.iter().for_each(|notice| sink.notice(notice)))
@@ -30,6 +32,18 @@ impl Backend for Session {
 
     fn schema(&self) -> Option<&str> {
         Some(&self.namespace.schema)
+    }
+
+    fn keep_settings(&mut self) {
+        self.kept_settings = Some((self.namespace.clone(), self.properties.clone()));
+    }
+
+    fn restore_settings(&mut self) -> bool {
+        let Some((namespace, properties)) = self.kept_settings.take() else { return false };
+        let has_changed =
+            self.namespace != namespace || self.properties.written != properties.written;
+        (self.namespace, self.properties) = (namespace, properties);
+        has_changed
     }
 
     fn report(&mut self) -> Result<String> {
@@ -62,7 +76,13 @@ impl Session {
             |action: &str, rows| Some(Status { action: action.to_owned(), rows: Some(rows) });
         match statement {
             Statement::Query(query) => self.query(&query, sink).map(answered),
-            Statement::Explain { form, query } => self.explain(form, &query, sink).map(answered),
+            Statement::Explain { form: form @ ExplainForm::Why, query } => {
+                self.explain(form, &query, sink).map(answered)
+            }
+            // Plans and JSON are the same in any language.
+            Statement::Explain { form, query } => {
+                in_english(|| self.explain(form, &query, sink)).map(answered)
+            }
             Statement::Compare { sweep, query } => {
                 self.compare(Basis::Measured, sweep, &query, sink).map(answered)
             }

@@ -17,6 +17,7 @@ mod procedures;
 mod queries;
 mod settings;
 mod show_create;
+mod slips;
 mod state;
 mod statistics;
 mod tables;
@@ -25,7 +26,7 @@ mod trial;
 mod view_depths;
 mod writes;
 
-pub use compare::{Measurement, Variants};
+pub use compare::{Measurement, Variants, picture_of};
 pub use diagnose::{diagnose, diagnosis_report};
 pub use library::Canceller;
 pub use mirror::{Mirror, StatisticsQuestion};

@@ -17,6 +17,7 @@ use crate::optimizer::Optimizer;
 use crate::plan::{Column, Operator, Plan, Type, Value};
 use crate::profile::Basis;
 use crate::properties::Properties;
+use crate::say;
 use crate::sql::{ExplainForm, ExplainFormat, Query, parse_query, parser_for};
 use crate::units::{count_workers, format_bytes};
 
@@ -225,10 +226,10 @@ impl Session {
 }
 
 fn summary(figures: &Figures) -> String {
-    format!(
-        "Query FINISHED, {}, {:.2}s on this computer [network {}] [memory {} on the fullest worker]",
+    say!(
+        "Query FINISHED, {}, {}s on this computer [network {}] [memory {} on the fullest worker]",
         count_workers(figures.workers),
-        figures.wall.as_secs_f64(),
+        format!("{:.2}", figures.wall.as_secs_f64()),
         format_bytes(figures.network_bytes as f64),
         format_bytes(figures.peak_worker_bytes as f64),
     )

@@ -30,7 +30,7 @@ impl Session {
         }
         let name = self.table_name(name)?;
         let mistaken = |is, is_not| {
-            let message = format!("CatalogEntry '{name}' is a {is}, not a {is_not}");
+            let message = format!("Relation '{name}' is a {is}, not a {is_not}");
             Err(ErrorKind::NotSupported.because(message))
         };
         match (self.catalog.relation(&name)?, object == Object::View) {

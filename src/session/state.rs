@@ -37,6 +37,8 @@ pub struct Session {
     /// What DIAGNOSE read, unless a query has come since. The report is then about that.
     pub(super) last_diagnosed: Option<String>,
     pub(super) view_depths: ViewDepths,
+    /// What a lesson will go on with, after the student has tried settings of their own.
+    pub(super) kept_settings: Option<(Namespace, Properties)>,
 }
 
 #[cfg(not(target_family = "wasm"))]
@@ -76,7 +78,23 @@ impl Session {
             last_query: None,
             last_diagnosed: None,
             view_depths: ViewDepths::default(),
+            kept_settings: None,
         }
+    }
+
+    /// A session that starts as this one is now. Tables are shared, and neither sees the other's changes.
+    #[doc(hidden)]
+    pub fn fork(&self) -> Self {
+        Self {
+            namespace: self.namespace.clone(),
+            properties: self.properties.clone(),
+            view_depths: self.view_depths.clone(),
+            ..Self::of(self.catalog.clone(), Arc::clone(&self.control))
+        }
+    }
+
+    pub(crate) fn control(&self) -> &Control {
+        &self.control
     }
 
     pub(super) fn binder(&self) -> binder::Context<'_> {

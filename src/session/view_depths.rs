@@ -9,7 +9,7 @@ use crate::plan::TableName;
 use crate::sql::{Lexeme, depth_of, lexemes};
 
 /// By a view's own name, without its schema. Views that share one, or once did, share an entry.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct ViewDepths(HashMap<String, ViewDepth>);
 
 #[derive(Clone, Default)]

@@ -4,10 +4,9 @@ use std::path::PathBuf;
 
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint, value_parser};
-use joinlab::frontend::{MAX_WORKERS, parse_bytes};
+use joinlab::frontend::{Language, MAX_WORKERS, parse_bytes};
 
 use super::format::OutputFormat;
-use super::lesson::Language;
 use crate::remote::{ServerOptions, assignment};
 
 /// A SQL shell that plans joins as Trino does and runs them on a simulated cluster.
@@ -68,7 +67,7 @@ impl Flags {
     }
 
     pub fn runs_statements(&self) -> bool {
-        matches!(self.command, None | Some(Command::Lesson { name: Some(_), .. }))
+        matches!(self.command, None | Some(Command::Lesson { name: Some(_), handout: false }))
     }
 }
 
@@ -78,9 +77,20 @@ pub enum Command {
     Lesson {
         /// A lesson's name, or the path of your own script
         name: Option<String>,
-        /// The language of the prose
-        #[arg(long, ignore_case = true, default_value = "en")]
-        lang: Language,
+        /// Print its script without the solutions to its tasks
+        #[arg(long, requires = "name")]
+        handout: bool,
+    },
+    /// Mark students' answers to a lesson's tasks
+    Check {
+        /// A lesson's name, or the path of your own script
+        lesson: String,
+        /// The students' scripts
+        #[arg(required = true, value_hint = ValueHint::FilePath)]
+        files: Vec<PathBuf>,
+        /// The longest that one answer may run
+        #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = value_parser!(u64).range(1..=86_400))]
+        time_limit: u64,
     },
     /// Find what is wrong in a plan, a query's record or a memory error that Trino printed
     Diagnose {
@@ -126,6 +136,10 @@ pub struct SessionFlags {
 
 #[derive(Args)]
 pub struct TerminalFlags {
+    /// The language of explanations and lessons: en or ru [default: the locale's]
+    #[arg(long, global = true, value_name = "LANG", value_parser = language)]
+    pub lang: Option<Language>,
+
     /// How results are printed
     #[arg(
         long,
@@ -169,6 +183,10 @@ pub enum EditingMode {
     Vi,
 }
 
+fn language(text: &str) -> Result<Language, &'static str> {
+    text.parse().map_err(|_| "expected en or ru")
+}
+
 fn property(text: &str) -> Result<(String, String), &'static str> {
     assignment(text).map(|(name, value)| (name.to_lowercase(), value))
 }
@@ -181,6 +199,6 @@ fn url(text: &str) -> Result<String, &'static str> {
         return Ok(text.to_owned());
     }
     Err(
-        "expected `lesson`, `diagnose`, `completions` or a server's URL. To run a script, give -f FILE",
+        "expected `lesson`, `check`, `diagnose`, `completions` or a server's URL. To run a script, give -f FILE",
     )
 }

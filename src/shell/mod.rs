@@ -6,7 +6,7 @@ mod engine;
 mod files;
 mod flags;
 mod format;
-mod guard;
+mod help;
 mod highlight;
 mod lesson;
 mod memory;

@@ -16,11 +16,11 @@ use rustyline::{CompletionType, Config, Context, EditMode, Editor, Helper};
 
 use super::completion::complete;
 use super::flags::{EditingMode, TerminalFlags};
+use super::help::help;
 use super::highlight::highlight;
 use super::runner::{Runner, continuation};
 use super::screen::say;
 
-const HELP: &str = include_str!("help.txt");
 const HISTORY_ENTRIES: usize = 10_000;
 
 pub struct Prompt<'a> {
@@ -30,8 +30,12 @@ pub struct Prompt<'a> {
 }
 
 /// What became of one entry at the prompt.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(PartialEq, Eq)]
 pub enum Turn {
+    /// Each statement, and whether it succeeded.
+    Ran(Vec<(String, bool)>),
+    /// One of the commands that are about lessons, and its argument.
+    Command(String, String),
     Answered,
     Empty,
     Quit,
@@ -56,11 +60,6 @@ impl<'a> Prompt<'a> {
             prompt.with_history_file(|editor, path| editor.load_history(path));
         }
         Ok(prompt)
-    }
-
-    pub fn run(&mut self) -> Result<()> {
-        while self.turn()? != Turn::Quit {}
-        Ok(())
     }
 
     /// Reads a command, or lines up to the end of a statement, and answers.
@@ -100,13 +99,15 @@ impl<'a> Prompt<'a> {
             }
         }
         self.remember(&entry);
+        let mut ran = Vec::new();
         for step in splitter {
-            self.runner.run_step(&step)?;
+            let succeeded = self.runner.run_step(&step)?.failure.is_none();
+            ran.push((step.sql, succeeded));
             if self.runner.was_interrupted() {
                 break;
             }
         }
-        Ok(Turn::Answered)
+        Ok(Turn::Ran(ran))
     }
 
     /// Reads one line that is not SQL. None if it is empty or given up.
@@ -125,7 +126,12 @@ impl<'a> Prompt<'a> {
         match (word.to_lowercase().as_str(), argument.trim().trim_matches(['\'', '"'])) {
             ("", _) => return Ok(Some(Turn::Empty)),
             ("exit" | "quit", "") => return Ok(Some(Turn::Quit)),
-            ("help", "") => writeln!(io::stdout(), "{HELP}")?,
+            ("help", topic) => writeln!(io::stdout(), "{}", disarm(&help(topic)))?,
+            (name @ ("lesson" | "save"), argument)
+            | (name @ ("hint" | "next" | "solution"), argument @ "") => {
+                self.remember(line);
+                return Ok(Some(Turn::Command(name.to_owned(), argument.to_owned())));
+            }
             ("clear", "") => self.editor.clear_screen()?,
             ("history", "") => {
                 for (number, entry) in (1..).zip(self.editor.history()) {

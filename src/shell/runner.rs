@@ -1,5 +1,6 @@
 //! Runs statements one after another, and shows what comes of each.
 
+use std::any::Any;
 use std::cell::RefCell;
 use std::io::{self, BufRead, Write};
 use std::path::Path;
@@ -10,17 +11,17 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
-use joinlab::Error;
 use joinlab::frontend::{
-    Backend, Collected, Control, Decoder, ErrorKind, ScriptStep, Splitter, disarm, format_bytes,
+    Asker, Backend, Collected, Control, Decoder, ErrorKind, ScriptStep, Splitter, disarm,
+    format_bytes, guarded_figures, guards_of, is_task,
 };
+use joinlab::{Error, Session};
 
 use super::files::replace_file;
 use super::format::OutputFormat;
-use super::guard::{guarded_figures, guards_of};
 use super::memory::blaming_refusals;
 use super::progress::Progress;
-use super::screen::{Appearance, Screen, say, show_error};
+use super::screen::{Appearance, Screen, reader, say, show_error};
 use super::signals::Activity;
 
 /// How long Tab waits for names, which a server in an outage would hold up for minutes.
@@ -108,10 +109,14 @@ impl Runner {
             for step in splitter.by_ref() {
                 if step.sql.is_empty() {
                     // The comments that end a script may hold a guard that has lost its statement.
-                    guards_of(&step)?;
+                    guards_of(&step).map_err(|error| anyhow!("{}", error.message()))?;
                     continue;
                 }
                 unanswered_bytes = 0;
+                // A task's query is the one that does not meet its conditions yet.
+                if is_task(&step) {
+                    continue;
+                }
                 if options.echo {
                     writeln!(io::stdout(), "{}", self.as_typed(&step, str::to_owned))?;
                 }
@@ -137,10 +142,19 @@ impl Runner {
 
     /// Fails only when the output cannot be written.
     pub fn run_step(&self, step: &ScriptStep) -> io::Result<StepOutcome> {
+        self.run_and_show(step, false)
+    }
+
+    /// The same, and of a plan only the lines that the lesson asks for are shown.
+    pub fn run_lesson_step(&self, step: &ScriptStep) -> io::Result<StepOutcome> {
+        self.run_and_show(step, true)
+    }
+
+    fn run_and_show(&self, step: &ScriptStep, is_in_lesson: bool) -> io::Result<StepOutcome> {
         let guards = match guards_of(step) {
             Ok(guards) => guards,
             Err(error) => {
-                say(format_args!("{error:#}"));
+                say(error.message());
                 return Ok(StepOutcome {
                     failure: None,
                     as_expected: false,
@@ -150,7 +164,8 @@ impl Runner {
         };
         let format = if step.vertical { OutputFormat::Vertical } else { self.appearance.format };
         let mut screen = Screen::new(&self.appearance, format, &self.control, self.progress());
-        screen.is_guarded = !guards.is_empty();
+        (screen.is_guarded, screen.lesson_step) =
+            (!guards.is_empty(), is_in_lesson.then_some(step));
         let (failure, first_rows) = self.while_busy(|backend| {
             let result = blaming_refusals(|| backend.run(&step.sql, &mut screen));
             screen.finish(&result).map(|first_rows| (result.err(), first_rows))
@@ -173,7 +188,8 @@ impl Runner {
             }
         };
         if as_expected && !guards.is_empty() {
-            let figures = guarded_figures(self, step, first_rows.measured.clone());
+            let figures =
+                self.asking(|asker| guarded_figures(asker, &step.sql, first_rows.measured.clone()));
             for objection in guards.iter().filter_map(|guard| guard.objection(&figures)) {
                 say(objection);
                 as_expected = false;
@@ -187,6 +203,29 @@ impl Runner {
         let mut result = Collected::default();
         self.while_busy(|backend| backend.run(sql, &mut result))?;
         Ok(result)
+    }
+
+    pub fn asking<T>(&self, work: impl FnOnce(Asker<'_>) -> T) -> T {
+        work(Asker { control: &self.control, ask: &|sql| self.ask(sql) })
+    }
+
+    /// For a result of the shell's own.
+    pub fn screen(&self) -> Screen<'_> {
+        Screen::new(&self.appearance, self.appearance.format, &self.control, None)
+    }
+
+    /// A copy of the session as it is now. Nothing, on a server.
+    pub fn simulation(&self) -> Option<Session> {
+        (self.backend.borrow().as_ref() as &dyn Any).downcast_ref().map(Session::fork)
+    }
+
+    /// Gives the one that was in use.
+    pub fn replace_backend(&self, backend: Box<dyn Backend>) -> Box<dyn Backend> {
+        self.backend.replace(backend)
+    }
+
+    pub fn with_backend<T>(&self, work: impl FnOnce(&mut dyn Backend) -> T) -> T {
+        work(self.backend.borrow_mut().as_mut())
     }
 
     /// Like [`Self::ask`], for a prompt that takes no Ctrl-C while it waits.
@@ -229,6 +268,11 @@ impl Runner {
     }
 
     fn while_busy<T>(&self, work: impl FnOnce(&mut dyn Backend) -> T) -> T {
+        self.working(|| self.with_backend(work))
+    }
+
+    /// Does `work`, which Ctrl-C may cancel, for the terminal as it is now.
+    pub fn working<T>(&self, work: impl FnOnce() -> T) -> T {
         let is_interrupted = &self.activity.is_interrupted;
         self.control.reset();
         if self.appearance.interactive {
@@ -236,7 +280,7 @@ impl Runner {
         } else if is_interrupted.load(SeqCst) {
             self.control.cancel();
         }
-        self.activity.while_busy(|| work(self.backend.borrow_mut().as_mut()))
+        self.activity.while_busy(|| reader().attend(work))
     }
 }
 

@@ -4,10 +4,11 @@ use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::ops::ControlFlow;
 
+use itertools::Itertools;
 use joinlab::Error;
 use joinlab::frontend::{
-    Batch, Collected, Control, ErrorKind, Header, NamedFigures, Position, Result, Sink, Status,
-    disarm, write_row_count,
+    Batch, Collected, Control, ErrorKind, Header, NamedFigures, Position, Reader, Result,
+    ScriptStep, Sink, Status, disarm, write_row_count,
 };
 use terminal_size::{Height, Width, terminal_size_of};
 use unicode_width::UnicodeWidthStr;
@@ -53,6 +54,13 @@ pub fn screen_size() -> (usize, usize) {
     size.unwrap_or((usize::MAX, usize::MAX))
 }
 
+/// The reader, with a width that suits the terminal as it is now.
+pub fn reader() -> Reader {
+    // A table's cell has a space on each side.
+    let width = screen_size().0.saturating_sub(2).clamp(40, Reader::USUAL.width);
+    Reader { width, ..Reader::current() }
+}
+
 pub struct Screen<'a> {
     appearance: &'a Appearance,
     format: OutputFormat,
@@ -65,6 +73,8 @@ pub struct Screen<'a> {
     first_rows: Collected,
     /// Whether an `expect-that` waits for the statement's figures.
     pub is_guarded: bool,
+    /// The step of a lesson, which may show only some lines of a plan.
+    pub lesson_step: Option<&'a ScriptStep>,
 }
 
 impl<'a> Screen<'a> {
@@ -85,6 +95,7 @@ impl<'a> Screen<'a> {
             remarks,
             first_rows,
             is_guarded: false,
+            lesson_step: None,
         }
     }
 
@@ -140,6 +151,17 @@ impl Sink for Screen<'_> {
         self.remarks.push(text.to_owned());
     }
 
+    fn plan_text(&mut self, text: String) -> Result<()> {
+        let text = match self.lesson_step {
+            Some(step) => joinlab::frontend::excerpt(text, step),
+            None => text,
+        };
+        let mut plan = Collected::default();
+        plan.plan_text(text)?;
+        self.begin(plan.header.unwrap_or_default());
+        plan.batches.into_iter().try_for_each(|batch| self.rows(batch).map(drop))
+    }
+
     fn wants_measuring(&self) -> bool {
         self.is_guarded
     }
@@ -172,7 +194,22 @@ fn check_room_to_print(batch: &Batch, control: &Control) -> Result<()> {
 
 /// Writes a line to standard error. If that is closed too, there is nobody left to tell.
 pub fn say(line: impl Display) {
-    _ = io::stderr().write_all(disarm(&format!("{line}\n")).as_bytes());
+    let text = disarm(&line.to_string()).into_owned();
+    say_as_it_is(&match terminal_size_of(io::stderr()) {
+        Some((Width(width), _)) => text.split('\n').map(|it| wrapped(it, width.into())).join("\n"),
+        None => text,
+    });
+}
+
+fn say_as_it_is(text: &str) {
+    _ = io::stderr().write_all(format!("{text}\n").as_bytes());
+}
+
+/// A terminal would break the line inside a word. One long word, such as a URL, stays whole.
+fn wrapped(line: &str, width: usize) -> String {
+    let indent = &line[..line.len() - line.trim_start().len()];
+    let options = textwrap::Options::new(width).subsequent_indent(indent).break_words(false);
+    textwrap::fill(line, options.word_splitter(textwrap::WordSplitter::NoHyphenation))
 }
 
 pub fn show_error(error: &Error, sql: &str) {
@@ -180,7 +217,8 @@ pub fn show_error(error: &Error, sql: &str) {
         return say(format_args!("{}\n", error.message()));
     }
     let excerpt = error.position().and_then(|position| excerpt(sql, position));
-    say(format_args!("{error}\n{}", excerpt.unwrap_or_default()));
+    say(error);
+    say_as_it_is(&excerpt.unwrap_or_default());
 }
 
 /// The line that the position is in, and a caret under it.
@@ -188,7 +226,10 @@ fn excerpt(sql: &str, Position { line, column }: Position) -> Option<String> {
     let text = sql.split('\n').nth((line as usize).checked_sub(1)?)?.replace(char::is_control, " ");
     let chars: Vec<char> = text.chars().collect();
     let at = (column as usize).saturating_sub(1).min(chars.len());
-    let (start, end) = (at.saturating_sub(EXCERPT_REACH), chars.len().min(at + EXCERPT_REACH));
+    // The label and the dots take some of the screen too.
+    let room = screen_size().0.saturating_sub(18);
+    let reach = if chars.len() <= room { EXCERPT_REACH } else { EXCERPT_REACH.min(room / 2) };
+    let (start, end) = (at.saturating_sub(reach), chars.len().min(at + reach));
     let cut = |is_cut| if is_cut { "..." } else { "" };
     let before = format!("LINE {line}: {}{}", cut(start > 0), String::from_iter(&chars[start..at]));
     let after = String::from_iter(&chars[at..end]) + cut(end < chars.len());

@@ -1,33 +1,43 @@
 //! From the flags to a prompt or a script, and from there to an exit status.
 
 use std::io::{self, BufReader, IsTerminal, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::time::Duration;
 
-use anyhow::Result;
-use joinlab::frontend::Control;
+use anyhow::{Result, anyhow};
+use joinlab::frontend::{Control, Lesson, Reader, disarm, word};
+use joinlab::say;
 
 use super::arguments::{command, parse_flags};
 use super::engine::open_backend;
 use super::files::read_script;
 use super::flags::{Command, Flags};
-use super::lesson::{Language, Player, list_lessons, load_lesson};
+use super::lesson::{Player, check, list_lessons, load_lesson};
 use super::memory::{guard, silence_panics_over_memory};
-use super::prompt::Prompt;
+use super::prompt::{Prompt, Turn};
 use super::runner::{Runner, ScriptOptions, is_closed_pipe};
 use super::screen::{Appearance, say};
 
 enum Job {
     /// They run one after another, in one session.
     Scripts(Vec<String>),
-    Lesson(String, Language),
+    Lesson(Lesson),
+    /// The students' files, and the time that one answer may take.
+    Check(Lesson, Vec<PathBuf>, Duration),
     StandardInput,
 }
 
 /// Runs the command line. `allocated` gives the process's live bytes to the host memory guard.
 pub fn run_shell(allocated: fn() -> usize) -> ExitCode {
     silence_panics_over_memory();
-    match parse_flags().and_then(|flags| run(&flags, allocated)) {
+    let in_their_language = |flags: Flags| {
+        let of_locale = || sys_locale::get_locale()?.get(..2)?.parse().ok();
+        let language = flags.terminal.lang.or_else(of_locale).unwrap_or_default();
+        Reader { language, ..Reader::USUAL }.attend(|| run(&flags, allocated))
+    };
+    match parse_flags().and_then(in_their_language) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
@@ -46,11 +56,14 @@ fn run(flags: &Flags, allocated: fn() -> usize) -> Result<bool> {
             clap_complete::generate(*shell, &mut command(), "joinlab", &mut script);
             return Ok(io::stdout().write_all(&script).map(|()| true)?);
         }
-        (Some(Command::Lesson { name: None, lang }), ..) => {
-            return Ok(list_lessons(*lang).map(|()| true)?);
+        (Some(Command::Lesson { name: None, .. }), ..) => return list_lessons().map(|()| true),
+        (Some(Command::Lesson { name: Some(name), handout: true }), ..) => {
+            let handout = Lesson::handout(&load_lesson(name)?);
+            return Ok(io::stdout().write_all(disarm(&handout).as_bytes()).map(|()| true)?);
         }
-        (Some(Command::Lesson { name: Some(name), lang }), ..) => {
-            Job::Lesson(load_lesson(name)?, *lang)
+        (Some(Command::Lesson { name: Some(name), .. }), ..) => Job::Lesson(read_lesson(name)?),
+        (Some(Command::Check { lesson, files, time_limit }), ..) => {
+            Job::Check(read_lesson(lesson)?, files.clone(), Duration::from_secs(*time_limit))
         }
         (Some(Command::Diagnose { file }), ..) => {
             let name = file.as_deref().unwrap_or("-").replace('\'', "''");
@@ -64,7 +77,7 @@ fn run(flags: &Flags, allocated: fn() -> usize) -> Result<bool> {
     };
     let interactive = io::stdin().is_terminal()
         && match job {
-            Job::Scripts(_) => false,
+            Job::Scripts(_) | Job::Check(..) => false,
             Job::Lesson(..) => io::stdout().is_terminal(),
             Job::StandardInput => true,
         };
@@ -90,19 +103,51 @@ fn run(flags: &Flags, allocated: fn() -> usize) -> Result<bool> {
             }
             succeeded
         }
-        (Job::Lesson(script, language), prompt) => {
-            Player::new(&runner, prompt, language, flags.server_url().is_some()).play(&script)?
+        (Job::Lesson(lesson), mut prompt) => Player::new(&runner, prompt.as_mut()).play(&lesson)?,
+        (Job::Check(lesson, files, limit), _) => {
+            check(&runner, &lesson, &files, limit).map(|()| true)?
         }
         (Job::StandardInput, None) => {
             runner.run_script(BufReader::with_capacity(1 << 16, io::stdin()), options)?
         }
         (Job::StandardInput, Some(mut prompt)) => {
-            say(concat!("joinlab ", env!("CARGO_PKG_VERSION"), ". Type help to see what to try."));
-            prompt.run().map(|()| true)?
+            converse(&runner, &mut prompt, flags).map(|()| true)?
         }
     };
     if let Some(path) = &flags.report {
         runner.write_report(path)?;
     }
     Ok(succeeded)
+}
+
+fn read_lesson(name: &str) -> Result<Lesson> {
+    Lesson::parse(&load_lesson(name)?).map_err(|error| anyhow!("{}", error.message()))
+}
+
+fn converse<'a>(runner: &'a Runner, prompt: &mut Prompt<'a>, flags: &Flags) -> Result<()> {
+    say(say!("joinlab {}. Type help to see what to try.", env!("CARGO_PKG_VERSION")));
+    loop {
+        match prompt.turn()? {
+            Turn::Quit => return Ok(()),
+            Turn::Command(name, _) if name != "lesson" => {
+                say(word("That command is for the tasks of a lesson."))
+            }
+            Turn::Command(_, name) if name.is_empty() => list_lessons()?,
+            Turn::Command(_, name) => match read_lesson(&name) {
+                Err(error) => say(format_args!("{error:#}")),
+                // A lesson has a session of its own, and the user's waits for them.
+                Ok(lesson) => {
+                    let own = runner.replace_backend(open_backend(
+                        flags,
+                        Arc::clone(&runner.control),
+                        false,
+                    )?);
+                    Player::new(runner, Some(prompt)).play(&lesson)?;
+                    runner.replace_backend(own);
+                    say(word("You have left the lesson, and are back in your own session."));
+                }
+            },
+            Turn::Ran(_) | Turn::Answered | Turn::Empty => {}
+        }
+    }
 }

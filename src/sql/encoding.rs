@@ -1,4 +1,4 @@
-//! Bytes to text, with a message that names the cause where they are not UTF-8.
+//! Bytes to text, with a message that names the cause where they cannot be read.
 
 use crate::error::{ErrorKind, Result};
 
@@ -8,6 +8,8 @@ pub struct Decoder {
     /// The start of a character whose end has not come yet.
     cut: Vec<u8>,
     lines: usize,
+    /// For text that begins with the mark of UTF-16, as Windows PowerShell's `>` writes it.
+    wide: Option<encoding_rs::Decoder>,
 }
 
 impl Decoder {
@@ -15,8 +17,20 @@ impl Decoder {
     pub fn decode(&mut self, portion: &[u8]) -> Result<String> {
         let mut bytes = std::mem::take(&mut self.cut);
         bytes.extend_from_slice(portion);
-        if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") || bytes.contains(&0) {
-            let message = "The text is UTF-16 or binary, not UTF-8. Save it as UTF-8";
+        if self.wide.is_none() && (bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff"))
+        {
+            self.wide = Some(encoding_rs::UTF_16LE.new_decoder());
+        }
+        if let Some(wide) = &mut self.wide {
+            let mut text = String::with_capacity(2 * bytes.len() + 8);
+            return match wide.decode_to_string(&bytes, &mut text, portion.is_empty()) {
+                (.., false) => Ok(text),
+                (.., true) => Err(ErrorKind::SyntaxError.because("The text is damaged UTF-16")),
+            };
+        }
+        if bytes.contains(&0) {
+            let message =
+                "The text is binary, or UTF-16 without its byte order mark. Save it as UTF-8";
             return Err(ErrorKind::SyntaxError.because(message));
         }
         let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());

@@ -21,5 +21,5 @@ pub use grammar::parse_statement;
 pub use lexeme::{Lexeme, leading_words, lexemes};
 pub use parser::*;
 pub use relations::relations_in;
-pub use script::{ScriptStep, Splitter, directive};
+pub use script::{ScriptStep, Splitter, directive, terminated};
 pub use statement::*;

@@ -31,6 +31,12 @@ pub fn directive<'a>(comment: &'a str, name: &str) -> Option<&'a str> {
     (first.trim_end_matches(':') == name).then(|| rest.trim())
 }
 
+/// The statement as a line of a script. A comment at its end would swallow a `;` beside it.
+pub fn terminated(sql: &str) -> String {
+    let ends_in_comment = lexemes(sql).last().is_some_and(|(lexeme, _)| lexeme == Lexeme::Comment);
+    format!("{sql}{};\n", if ends_in_comment { "\n" } else { "" })
+}
+
 /// Is given text in any portions, and yields each statement once it is complete.
 #[derive(Default)]
 pub struct Splitter {

@@ -20,7 +20,7 @@ DESCRIBE nope;
 SET SESSION nope.x = 1;
 --> Query failed (CATALOG_NOT_FOUND): line 1:13: Catalog 'nope' does not exist
 SET SESSION join-distribution-type = 'BROADCAST';
---> Query failed (SYNTAX_ERROR): line 1:13: join is a reserved word; to use it as a name, put it in double quotes
+--> Query failed (SYNTAX_ERROR): line 1:13: In SET SESSION the name is join_distribution_type. Hyphens are for the server's configuration files
 EXPLAIN SELECT FROM t;
 --> Query failed (SYNTAX_ERROR): line 1:16: mismatched input 'FROM'. Expecting: an expression
 EXPLAIN (TYPE VALIDATE) SELECT y FROM t;

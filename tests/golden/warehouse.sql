@@ -163,7 +163,7 @@ EXPLAIN WHY SELECT count(*) FROM hive.s.o JOIN tpch.tiny.customer USING (custkey
 --> Verdict, from statistics alone
 -->   Fits        Yes: the fullest worker holds 18.21kB (limit 1GB), and all together 70.27kB (limit
 -->               20GB).
--->   Time        About 1ms by a model, on 4 workers with 4 cores and 1GB/s. The largest part, 67%,
+-->   Time        About 1ms by a model, on 4 workers with 4 cores and 1GB/s. The largest part, 75%,
 -->               is CPU for reading customer.
 -->   Costliest   Join 1, customer x o: PARTITIONED. It streams 1,500 rows past a build of 1,346
 -->               rows, and gives 1,346 rows.
@@ -178,7 +178,7 @@ EXPLAIN WHY SELECT count(*) FROM hive.s.o JOIN tpch.tiny.customer USING (custkey
 -->   Filter      A dynamic filter on customer.custkey may come too late for the scan, so no figure
 -->               counts on it.
 -->   Statistics  tpch.tiny.customer  known, 1,500 rows
--->               hive.s.o            known, 1,346 rows
+-->               hive.s.o            known, 1,346 rows after pruning
 -->   Partitions  The filter on the partition key yr of o leaves 1 of 7 partitions.
 -->   Rule        The allowed candidate with the lowest cost wins.
 -->               On 4 workers a broadcast is cheaper once the probe is over 5× the build. Here it

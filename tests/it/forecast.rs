@@ -273,6 +273,7 @@ fn each_change_in_a_verdict_makes_the_real_run_pass() {
 #[test]
 fn a_verdict_names_a_distribution_that_is_clearly_faster() {
     let mut lab = Lab::new().with("USE tpch.sf1").distribution("BROADCAST").workers(32);
+    lab.run("SET SESSION worker_cores = 1");
     let query =
         "SELECT max(p.name), max(o.clerk) FROM part p JOIN orders o ON p.partkey = o.custkey";
     let text = lab.row(&format!("EXPLAIN WHY {query}"));

@@ -153,6 +153,7 @@ pub fn binary() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_joinlab"));
     // A file with no settings, which hides the developer's own.
     command.env("TRINO_CONFIG", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/trino_config"));
+    command.env("LANGUAGE", "en");
     command.env_remove("TRINO_PASSWORD").env_remove("TRINO_ACCESS_TOKEN");
     command
 }

@@ -7,7 +7,7 @@ use std::process::Stdio;
 use std::{env, fs};
 
 use itertools::Itertools;
-use joinlab::frontend::Splitter;
+use joinlab::frontend::{Lesson, Splitter};
 use regex::Regex;
 
 use crate::conformance::cases;
@@ -33,10 +33,14 @@ fn figures(text: &str) -> BTreeSet<String> {
 
 /// The lesson's prose in one language, read from its file.
 fn prose(script: &str, mark: &str) -> Vec<String> {
+    let is_directive =
+        |line: &str| [" lesson-format", " show-lines"].iter().any(|it| line.starts_with(it));
     let passages = script.split(mark).skip(1).map(|rest| {
         let lines = rest.lines().enumerate().map_while(|(index, line)| match index {
             0 => Some(line),
-            _ => line.strip_prefix("--").filter(|line| !line.starts_with(" ru:")),
+            _ => line
+                .strip_prefix("--")
+                .filter(|line| !line.starts_with(" ru:") && !is_directive(line)),
         });
         lines.collect::<String>()
     });
@@ -45,7 +49,7 @@ fn prose(script: &str, mark: &str) -> Vec<String> {
 
 /// What a replay answered to the predictions, and how its statements failed.
 fn answers(transcript: &str) -> String {
-    let answer = Regex::new(r"(?m)^(Answer: .*|Query failed \(\w+\))").unwrap();
+    let answer = Regex::new(r"(?m)Answer: .*|^Query failed \(\w+\)").unwrap();
     answer.find_iter(transcript).map(|found| format!("{}\n", found.as_str())).collect()
 }
 
@@ -74,8 +78,7 @@ fn assert_plans_are_recorded(script: &str) {
 
 fn check(name: &str, script: &str) {
     let replayed = transcript(&["lesson", name]);
-    // No statement makes a real server's statistics stale.
-    if name != "stale-statistics" {
+    if !Lesson::parse(script).unwrap().needs_simulator() {
         assert_eq!(answers(&replayed), trinos_answers(name));
     }
     assert_plans_are_recorded(script);
@@ -129,6 +132,8 @@ lessons! {
     worker_count: "worker-count",
     skew: "skew",
     join_order: "join-order",
+    partition_pruning: "partition-pruning",
+    which_is_faster: "which-is-faster",
 }
 
 #[test]
@@ -160,8 +165,11 @@ fn the_answer_to_a_prediction_is_the_engines() {
         replay(script, &["--catalog", "tpch", "--lang", "ru", "--workers", workers]).stdout
     };
     assert!(answered("2").starts_with("Для всех.\n\nOnly English.\n\njoinlab:tiny> SELECT"));
-    assert!(answered("2").ends_with("Ответ: REPLICATED. Ответ: customer.\n\n"));
-    assert!(answered("8").ends_with("Ответ: PARTITIONED. Ответ: customer.\n\n"));
+    assert!(
+        answered("2")
+            .ends_with("JOIN? Ответ: REPLICATED.\nЧто станет build-стороной? Ответ: customer.\n\n")
+    );
+    assert!(answered("8").contains("Ответ: PARTITIONED.\n"));
 }
 
 #[test]

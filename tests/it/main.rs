@@ -29,6 +29,8 @@ mod readme;
 mod remote;
 mod report;
 mod scripts;
+mod speech;
 mod statements;
+mod tasks;
 mod time;
 mod warehouse;

@@ -115,7 +115,7 @@ fn a_script_may_have_a_bom_crlf_cyrillic_and_non_breaking_spaces() {
 
 #[test]
 fn other_encodings_and_typographic_quotes_are_named() {
-    let utf16: Vec<u8> = "\u{feff}SELECT 1;".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = "SELECT 1;".encode_utf16().flat_map(u16::to_le_bytes).collect();
     for (script, cause) in [
         (&b"SELECT 1;\nSELECT '\xe4\xe0';"[..], "not UTF-8: line 2"),
         (&b"SELECT 1 -- \xd0"[..], "not UTF-8: line 1"),
@@ -177,4 +177,14 @@ fn a_report_is_about_the_last_query_that_read_a_table() {
 #[test]
 fn shell_completions_know_the_flags() {
     assert!(joinlab(&["completions", "bash"], "").stdout.contains("--output-format"));
+}
+
+#[test]
+fn utf16_with_its_mark_is_read_as_windows_powershell_writes_it() {
+    let units = || "\u{feff}SELECT 'я😀';\r\n".encode_utf16();
+    for bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+        let text: Vec<u8> = units().flat_map(bytes).collect();
+        assert_eq!(joinlab(&["--output-format", "TSV"], &text).stdout, "я😀\n");
+        assert!(joinlab(&[], &text[..21]).stderr.contains("damaged UTF-16"));
+    }
 }

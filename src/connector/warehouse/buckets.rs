@@ -8,12 +8,10 @@
 
 use std::any::Any;
 use std::fmt;
-use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::datatypes::DataType;
-use foldhash::quality::FixedState;
 use itertools::Itertools;
 
 use super::layout::Layout;
@@ -78,7 +76,7 @@ impl Bucketing {
             (Self::Hive { count, .. }, _) => hive_bucket % count,
             (Self::Iceberg(_), Some(_)) => key[0].as_integer().unwrap_or(0) as u32,
             (Self::Iceberg(_), None) => {
-                FixedState::with_seed(0).hash_one(key) as u32 % HASHED_GROUPS
+                xxhash_rust::xxh64::xxh64(format!("{key:?}").as_bytes(), 0) as u32 % HASHED_GROUPS
             }
         }
     }

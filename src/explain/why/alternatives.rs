@@ -6,6 +6,8 @@ use super::JoinExplanation;
 use crate::explain::text::format_work;
 use crate::layout::{align, times};
 use crate::plan::{Candidate, Exclusion, FlipOutcome, FlipPoint, FlipSetting, JoinSide};
+use crate::say;
+use crate::speech::word;
 use crate::units::format_bytes;
 
 impl JoinExplanation<'_> {
@@ -29,7 +31,15 @@ impl JoinExplanation<'_> {
             let score = |it: &Candidate| if is_costed(it) { it.cost.score } else { 0.0 };
             rank(a).cmp(&rank(b)).then(score(a).total_cmp(&score(b)))
         });
-        let titles = ["distribution", "build", "cpu", "memory", "network", "cost", ""];
+        let titles = [
+            word("distribution"),
+            "build",
+            "cpu",
+            word("memory"),
+            word("network"),
+            word("cost"),
+            "",
+        ];
         let titles = &titles[..if self.shows_costs() { titles.len() } else { 2 }];
         let header = titles
             .iter()
@@ -45,18 +55,16 @@ impl JoinExplanation<'_> {
         let cost = candidate.cost;
         match candidate.excluded {
             Some(exclusion) if !candidate.chosen => {
-                row.push(format!("excluded: {}", self.exclusion(exclusion, candidate)))
+                row.push(say!("excluded: {}", self.exclusion(exclusion, candidate)))
             }
-            _ if cost.score.is_nan() && candidate.chosen => {
-                row.push("cost unknown; chosen".to_owned())
-            }
-            _ if cost.score.is_nan() => row.push("cost unknown".to_owned()),
+            _ if cost.score.is_nan() && candidate.chosen => row.push(say!("cost unknown; chosen")),
+            _ if cost.score.is_nan() => row.push(say!("cost unknown")),
             _ => row.extend([
                 format_work(cost.cpu),
                 format_bytes(cost.memory),
                 format_bytes(cost.network),
                 format_work(cost.score),
-                if candidate.chosen { "chosen".to_owned() } else { excess(cost.score, best) },
+                if candidate.chosen { say!("chosen") } else { excess(cost.score, best) },
             ]),
         }
         row
@@ -66,25 +74,27 @@ impl JoinExplanation<'_> {
         let (limit, (_, build)) = (self.broadcast_limit(), self.build_of(candidate.reversed));
         match exclusion {
             Exclusion::OverBroadcastLimit if build.bytes.is_nan() => {
-                format!("not known to be within {limit}")
+                say!("not known to be within {limit}", limit)
             }
             Exclusion::OverBroadcastLimit => {
-                format!("{} is over the {limit} limit", format_bytes(build.bytes))
+                say!("{} is over the {limit} limit", format_bytes(build.bytes), limit)
             }
-            Exclusion::KeepsUnmatchedBuildRows => "it keeps unmatched build rows".to_owned(),
-            Exclusion::NoEquality => "there is no key to split by".to_owned(),
-            Exclusion::SingleRowSide => "a single row is always broadcast".to_owned(),
+            Exclusion::KeepsUnmatchedBuildRows => say!("it keeps unmatched build rows"),
+            Exclusion::NoEquality => say!("there is no key to split by"),
+            Exclusion::SingleRowSide => say!("a single row is always broadcast"),
             Exclusion::Forced if candidate.distribution == self.decision.distribution => {
-                "a forced type keeps the sides".to_owned()
+                say!("a forced type keeps the sides")
             }
-            Exclusion::Forced => format!("{} is forced", self.forced_type().unwrap_or("the type")),
+            Exclusion::Forced => {
+                say!("{} is forced", self.forced_type().unwrap_or(word("the type")))
+            }
         }
     }
 
     pub(super) fn flips(&self) -> Vec<String> {
         match &self.decision.flip_points[..] {
             [] => {
-                vec!["No worker count or broadcast limit was found to change this join.".to_owned()]
+                vec![say!("No worker count or broadcast limit was found to change this join.")]
             }
             flips => flips.iter().map(|flip| self.flip(flip)).collect(),
         }
@@ -114,14 +124,14 @@ impl JoinExplanation<'_> {
         };
         let outcome = match flip.outcome {
             FlipOutcome::Joined { distribution, reversed: false } => {
-                format!("it becomes {distribution}")
+                say!("it becomes {distribution}", distribution)
             }
             FlipOutcome::Joined { distribution, reversed: true } => {
-                format!("it is {distribution} and builds on {}", self.probe.short)
+                say!("it is {distribution} and builds on {}", distribution, self.probe.short)
             }
-            FlipOutcome::Reordered => "the join order changes".to_owned(),
+            FlipOutcome::Reordered => say!("the join order changes"),
         };
-        format!("At {setting} {outcome}.")
+        say!("At {setting} {outcome}.", setting, outcome)
     }
 }
 
@@ -132,9 +142,9 @@ fn is_costed(candidate: &Candidate) -> bool {
 /// How much dearer a candidate is than the chosen one.
 fn excess(score: f64, best: f64) -> String {
     match score / best {
-        _ if score == best => "a tie".to_owned(),
+        _ if score == best => say!("a tie"),
         ratio if !ratio.is_finite() => String::new(),
-        ratio @ 2.0.. => format!("{} as much", times(ratio)),
+        ratio @ 2.0.. => say!("{} as much", times(ratio)),
         1.0..1.001 => "+<0.1%".to_owned(),
         ratio => format!("{:+.1}%", (ratio - 1.0) * 100.0),
     }

@@ -16,6 +16,8 @@ use crate::cost::{Cost, Estimator};
 use crate::findings::{Assessment, Finding, FindingKind};
 use crate::layout::{LabelledText, clip};
 use crate::plan::{Decision, Plan};
+use crate::say;
+use crate::speech::{Reader, word};
 use sides::SideName;
 
 /// What EXPLAIN WHY says of one join.
@@ -38,7 +40,7 @@ impl Explainer<'_> {
     /// `assessment` is of this plan's forecast.
     pub fn why(self, assessment: &Assessment) -> String {
         let mut verdict = LabelledText::default();
-        verdict.line("Verdict, from statistics alone");
+        verdict.line(word("Verdict, from statistics alone"));
         write_lines(&assessment.verdict(), &mut verdict);
         write_findings(
             assessment.findings.iter().filter(|it| assessment.join_of(it).is_none()),
@@ -48,16 +50,20 @@ impl Explainer<'_> {
         let joins = self.explain_joins(assessment, |join| (join.text(count), join.shows_costs()));
         let Cost { cpu, memory, network } = Cost::WEIGHTS;
         let last = match count {
-            0 => Some(
-                "The plan has no join, so there was no side or distribution to choose.".to_owned(),
-            ),
+            0 => {
+                Some(say!("The plan has no join, so there was no side or distribution to choose."))
+            }
             _ => joins.iter().any(|(_, shows_costs)| *shows_costs).then(|| {
-                format!(
+                say!(
                     "Rows and sizes are estimates. \
-                     Cost = {cpu} × cpu + {memory} × memory + {network} × network, all in bytes."
+                     Cost = {cpu} × cpu + {memory} × memory + {network} × network, all in bytes.",
+                    cpu,
+                    memory,
+                    network
                 )
             }),
         };
+        let last = last.map(|text| textwrap::fill(&text, Reader::current().width));
         let joins = joins.into_iter().map(|(text, _)| text);
         [verdict.finish()].into_iter().chain(joins).chain(last).join("\n\n")
     }
@@ -118,33 +124,39 @@ fn joins_from_below(plan: &Plan) -> Vec<JoinView<'_>> {
 impl JoinExplanation<'_> {
     fn text(&self, count: usize) -> String {
         let (join, number, mut text) = (self.join, self.number, LabelledText::default());
-        text.line(&format!("Join {number} of {count}: {}, {}", join.name, join.distribution));
+        text.line(&say!(
+            "Join {number} of {count}: {}, {}",
+            number,
+            count,
+            join.name,
+            join.distribution
+        ));
         let facts = self.assessment.profile[self.position].join();
         let condition = facts.and_then(|it| it.condition.as_ref()).map(|it| clip(it, 240));
         text.field(
-            "On",
-            [condition.as_deref().unwrap_or("no condition: every row meets every row")],
+            word("On"),
+            [condition.as_deref().unwrap_or(word("no condition: every row meets every row"))],
         );
         let [probe, build] = self.side_lines();
         text.verbatim("Probe", [probe]);
         text.verbatim("Build", [build]);
-        text.field("Output", [self.output()]);
-        text.field("Network", [self.network()]);
-        text.field("Filter", [self.dynamic_filter()]);
-        text.field("Statistics", self.statistics());
-        text.field("Partitions", self.partitions());
-        text.field("Unknown", self.unknowns());
+        text.field(word("Output"), [self.output()]);
+        text.field(word("Network"), [self.network()]);
+        text.field(word("Filter"), [self.dynamic_filter()]);
+        text.field(word("Statistics"), self.statistics());
+        text.field(word("Partitions"), self.partitions());
+        text.field(word("Unknown"), self.unknowns());
         // What is unknown or stale has just been told, as the optimizer saw it when it chose.
         let is_own = |it: &&Finding| {
             self.assessment.join_of(it) == Some(self.position)
                 && !matches!(it.kind, FindingKind::Unknown | FindingKind::Stale)
         };
         write_findings(self.assessment.findings.iter().filter(is_own), &mut text);
-        text.field("Rule", self.rule());
-        text.field("Notice", self.notice());
-        text.field("Order", self.order());
-        text.verbatim("Candidates", self.candidates());
-        text.field("Flips", self.flips());
+        text.field(word("Rule"), self.rule());
+        text.field(word("Notice"), self.notice());
+        text.field(word("Order"), self.order());
+        text.verbatim(word("Candidates"), self.candidates());
+        text.field(word("Flips"), self.flips());
         text.finish()
     }
 }

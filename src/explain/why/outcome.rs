@@ -6,6 +6,8 @@ use super::JoinExplanation;
 use crate::cluster::{FilterUse, use_at};
 use crate::forecast::published_by;
 use crate::plan::Operator;
+use crate::say;
+use crate::speech::word;
 use crate::units::count_rows;
 
 impl JoinExplanation<'_> {
@@ -26,32 +28,36 @@ impl JoinExplanation<'_> {
         });
         let (columns, uses): (Vec<_>, Vec<_>) = users.unzip();
         if columns.is_empty() {
-            return format!("No dynamic filter: {}.", self.why_no_filter());
+            return say!("No dynamic filter: {}.", self.why_no_filter());
         }
         let effect = if uses.contains(&FilterUse::Applied) {
-            "drops the rows that cannot match as they are read"
+            word("drops the rows that cannot match as they are read")
         } else if uses.contains(&FilterUse::Late) {
-            "may come too late for the scan, so no figure counts on it"
+            word("may come too late for the scan, so no figure counts on it")
         } else {
-            "is not tested against rows, as enable_dynamic_row_filtering is off"
+            word("is not tested against rows, as enable_dynamic_row_filtering is off")
         };
-        format!("A dynamic filter on {} {effect}.", columns.concat().iter().unique().join(", "))
+        say!(
+            "A dynamic filter on {} {effect}.",
+            columns.concat().iter().unique().join(", "),
+            effect
+        )
     }
 
     fn why_no_filter(&self) -> String {
         let probe = &self.probe.short;
         match &self.join.node.operator {
             _ if !self.explainer.properties.enable_dynamic_filtering => {
-                "enable_dynamic_filtering is off".to_owned()
+                say!("enable_dynamic_filtering is off")
             }
             Operator::Join(join) if join.kind.keeps_probe() => {
-                format!("the join keeps every row of its probe, so {probe} is read whole")
+                say!("the join keeps every row of its probe, so {probe} is read whole", probe)
             }
             Operator::Join(join) if join.criteria.is_empty() => {
-                format!("no condition compares a column of {probe} with the build alone")
+                say!("no condition compares a column of {probe} with the build alone", probe)
             }
-            Operator::Join(_) => "the key does not come straight from a scan".to_owned(),
-            _ => format!("rows without a match may be wanted too, so {probe} is read whole"),
+            Operator::Join(_) => say!("the key does not come straight from a scan"),
+            _ => say!("rows without a match may be wanted too, so {probe} is read whole", probe),
         }
     }
 }

@@ -6,6 +6,8 @@ use crate::explain::joins::JoinView;
 use crate::layout::times;
 use crate::plan::{Distribution, Override, Reason, Reordering};
 use crate::properties::JoinDistributionType;
+use crate::say;
+use crate::speech::word;
 use crate::units::{count_workers, format_bytes};
 
 impl JoinExplanation<'_> {
@@ -25,46 +27,60 @@ impl JoinExplanation<'_> {
     pub(super) fn rule(&self) -> Vec<String> {
         let (probe, build, decision) = (&self.probe.short, &self.build.short, self.decision);
         let limit = format!("join_max_broadcast_table_size ({})", self.broadcast_limit());
-        let forced =
-            format!("join_distribution_type is {}", self.forced_type().unwrap_or_default());
-        let by_size = "A size is unknown, so no costs were compared.";
+        let forced = say!("join_distribution_type is {}", self.forced_type().unwrap_or_default());
+        let by_size = word("A size is unknown, so no costs were compared.");
         let rule = match decision.reason {
             Reason::LowestCost if self.forced_type().is_some() => {
-                format!("{forced}, which sets the distribution. The lowest cost sets the sides.")
+                say!(
+                    "{forced}, which sets the distribution. The lowest cost sets the sides.",
+                    forced
+                )
             }
-            Reason::LowestCost => "The allowed candidate with the lowest cost wins.".to_owned(),
+            Reason::LowestCost => say!("The allowed candidate with the lowest cost wins."),
             Reason::SingleRowBuild => {
-                format!("A side with at most one row, here {build}, is always broadcast.")
+                say!("A side with at most one row, here {build}, is always broadcast.", build)
             }
             Reason::SmallSource => {
                 let source = format_bytes(decision.build.source_bytes);
                 let outcome = match decision.distribution {
-                    Distribution::Replicated => " and is broadcast",
-                    Distribution::Partitioned => ", though this kind of join must be partitioned",
+                    Distribution::Replicated => word(" and is broadcast"),
+                    Distribution::Partitioned => {
+                        word(", though this kind of join must be partitioned")
+                    }
                 };
-                format!(
-                    "{by_size} As scanned, {build} is {source}, within {limit}, so it builds{outcome}."
+                say!(
+                    "{by_size} As scanned, {build} is {source}, within {limit}, so it builds{outcome}.",
+                    by_size,
+                    build,
+                    source,
+                    limit,
+                    outcome
                 )
             }
-            Reason::MuchSmallerSide => format!(
+            Reason::MuchSmallerSide => say!(
                 "{by_size} Going by the nearest known sizes, {build} ({}) is under an eighth of \
                  {probe} ({}), so it builds.",
+                by_size,
+                build,
                 format_bytes(decision.build.first_known_bytes),
-                format_bytes(decision.probe.first_known_bytes),
+                probe,
+                format_bytes(decision.probe.first_known_bytes)
             ),
-            Reason::NothingKnown => format!(
+            Reason::NothingKnown => say!(
                 "{by_size} Neither side is known to be small, so the join takes the safe course: \
-                 it is partitioned, and builds on the side written second."
+                 it is partitioned, and builds on the side written second.",
+                by_size
             ),
-            Reason::BuildDoesNotFit => format!(
+            Reason::BuildDoesNotFit => say!(
                 "A semi join always builds on its subquery, and is partitioned unless that is \
-                 known to be within {limit}."
+                 known to be within {limit}.",
+                limit
             ),
             Reason::Forced => {
-                format!("{forced}. No costs were compared, so the sides stay as written.")
+                say!("{forced}. No costs were compared, so the sides stay as written.", forced)
             }
-            Reason::MustPartition => format!("{KEEPS_BUILD_ROWS} The sides stay as written."),
-            Reason::MustReplicate => format!("{NO_EQUALITY} The sides stay as written."),
+            Reason::MustPartition => say!("{} The sides stay as written.", word(KEEPS_BUILD_ROWS)),
+            Reason::MustReplicate => say!("{} The sides stay as written.", word(NO_EQUALITY)),
         };
         [rule].into_iter().chain(self.break_even()).collect()
     }
@@ -78,11 +94,12 @@ impl JoinExplanation<'_> {
             return None;
         }
         let workers = self.explainer.properties.costed_workers();
-        let on = format!("On {} a broadcast is", count_workers(workers));
+        let on = say!("On {} a broadcast is", count_workers(workers));
         Some(match Cost::broadcast_break_even(workers) {
-            ..=0.0 => format!("{on} always the cheaper."),
-            even => format!(
+            ..=0.0 => say!("{on} always the cheaper.", on),
+            even => say!(
                 "{on} cheaper once the probe is over {} the build. Here it is {}.",
+                on,
                 times(even),
                 times(ratio)
             ),
@@ -91,18 +108,18 @@ impl JoinExplanation<'_> {
 
     pub(super) fn notice(&self) -> Option<String> {
         let reason = match self.decision.overridden? {
-            _ if self.rule_gives_override() => "The rule above comes first.",
-            Override::KeepsUnmatchedBuildRows => KEEPS_BUILD_ROWS,
-            Override::NoEquality => NO_EQUALITY,
-            Override::SingleRowBuild => "A build of at most one row is always broadcast.",
-            Override::ProbeAlreadyPartitioned => {
+            _ if self.rule_gives_override() => word("The rule above comes first."),
+            Override::KeepsUnmatchedBuildRows => word(KEEPS_BUILD_ROWS),
+            Override::NoEquality => word(NO_EQUALITY),
+            Override::SingleRowBuild => word("A build of at most one row is always broadcast."),
+            Override::ProbeAlreadyPartitioned => word(
                 "The probe is already split by the join key, so each worker needs only its share \
-                 of the build, and the join became PARTITIONED."
-            }
+                 of the build, and the join became PARTITIONED.",
+            ),
         };
         Some(match self.forced_type() {
-            Some(forced) => format!("{forced} was overridden. {reason}"),
-            None => format!("REPLICATED won, but was overridden. {reason}"),
+            Some(forced) => say!("{forced} was overridden. {reason}", forced, reason),
+            None => say!("REPLICATED won, but was overridden. {reason}", reason),
         })
     }
 
@@ -119,20 +136,21 @@ impl JoinExplanation<'_> {
         let order = match self.decision.reordering {
             Reordering::Searched { inputs: ..=2 } | Reordering::NotEligible => None,
             Reordering::Searched { inputs } => {
-                return Some(format!(
-                    "Part of the cheapest order in which to join {inputs} inputs."
+                return Some(say!(
+                    "Part of the cheapest order in which to join {inputs} inputs.",
+                    inputs
                 ));
             }
-            Reordering::Disabled => Some("join_reordering_strategy is not AUTOMATIC"),
-            Reordering::UnknownCost(_) => Some("one unknown cost stops the search"),
-            Reordering::Disconnected => Some("no equalities connect all the inputs"),
+            Reordering::Disabled => Some(word("join_reordering_strategy is not AUTOMATIC")),
+            Reordering::UnknownCost(_) => Some(word("one unknown cost stops the search")),
+            Reordering::Disconnected => Some(word("no equalities connect all the inputs")),
         };
         let has_rivals = JoinView::all(self.explainer.plan).count() > 1;
-        let order = order.filter(|_| has_rivals).map(|why| format!("No other was tried: {why}."));
+        let order = order.filter(|_| has_rivals).map(|why| say!("No other was tried: {why}.", why));
         let swap = self
             .decision
             .swapped
-            .then(|| format!("The sides were swapped: the query has {} first.", self.build.short));
+            .then(|| say!("The sides were swapped: the query has {} first.", self.build.short));
         order.into_iter().chain(swap).reduce(|order, swap| format!("{order} {swap}"))
     }
 }

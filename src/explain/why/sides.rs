@@ -12,6 +12,8 @@ use crate::plan::{
     Decision, Expr, JoinSide, Operator, Partitioning, Plan, Pruning, Reordering, Scan,
 };
 use crate::profile::StatisticsState;
+use crate::say;
+use crate::speech::word;
 use crate::units::{count_rows, count_workers, format_bytes};
 
 const LONGEST_NAME: usize = 20;
@@ -28,7 +30,11 @@ impl SideName {
     pub fn both(join: &JoinView, decision: &Decision, numbered: &[JoinView]) -> [Self; 2] {
         let mut names = [join.probe, join.build].map(|side| Self::of(side, numbered));
         if names[0].short == names[1].short {
-            let places = if decision.swapped { ["2nd", "1st"] } else { ["1st", "2nd"] };
+            let places = if decision.swapped {
+                [word("2nd"), word("1st")]
+            } else {
+                [word("1st"), word("2nd")]
+            };
             for (name, place) in names.iter_mut().zip(places) {
                 name.short = format!("{place} {}", name.short);
             }
@@ -41,16 +47,18 @@ impl SideName {
         let numbers =
             nodes.iter().filter_map(|node| numbered.iter().position(|it| it.node.id == node.id));
         let short = match numbers.exactly_one() {
-            Ok(index) if own_scans(side).next().is_none() => format!("join {}", index + 1),
+            Ok(index) if own_scans(side).next().is_none() => say!("join {}", index + 1),
             _ => clip(&brief_names(side), LONGEST_NAME),
         };
         let treatment = nodes.iter().rev().filter_map(|node| match &node.operator {
-            Operator::Scan(scan) if !scan.absorbed.is_empty() => Some("filtered"),
-            Operator::Scan(scan) if scan.table.what_is_pruned().is_some() => Some("pruned"),
-            Operator::Filter { predicate, .. } if *predicate != Expr::TRUE => Some("filtered"),
-            Operator::Aggregate(_) => Some("grouped"),
+            Operator::Scan(scan) if !scan.absorbed.is_empty() => Some(word("filtered")),
+            Operator::Scan(scan) if scan.table.what_is_pruned().is_some() => Some(word("pruned")),
+            Operator::Filter { predicate, .. } if *predicate != Expr::TRUE => {
+                Some(word("filtered"))
+            }
+            Operator::Aggregate(_) => Some(word("grouped")),
             Operator::Limit { .. } | Operator::TopN { .. } | Operator::DistinctLimit { .. } => {
-                Some("limited")
+                Some(word("limited"))
             }
             _ => None,
         });
@@ -92,13 +100,13 @@ impl JoinExplanation<'_> {
     pub(super) fn side_lines(&self) -> [String; 2] {
         let rows = self.sides().map(|(name, side, input)| {
             let movement = match arrival(input) {
-                None => "stays put",
-                Some(Partitioning::Broadcast) => "is broadcast",
+                None => word("stays put"),
+                Some(Partitioning::Broadcast) => word("is broadcast"),
                 Some(Partitioning::Hash { .. } | Partitioning::Connector { .. }) => {
-                    "is split by key"
+                    word("is split by key")
                 }
-                Some(Partitioning::RoundRobin) => "is spread evenly",
-                Some(Partitioning::Single | Partitioning::Merge(_)) => "is gathered",
+                Some(Partitioning::RoundRobin) => word("is spread evenly"),
+                Some(Partitioning::Single | Partitioning::Merge(_)) => word("is gathered"),
             };
             vec![name.long(), count_rows(side.rows), format_bytes(side.bytes), movement.to_owned()]
         });
@@ -108,9 +116,8 @@ impl JoinExplanation<'_> {
     pub(super) fn network(&self) -> String {
         let workers = self.explainer.properties.worker_count;
         let moved = self.sides().into_iter().filter_map(|(name, side, input)| {
-            let size =
-                if side.bytes.is_nan() { "all".to_owned() } else { format_bytes(side.bytes) };
-            let size = format!("{size} of {}", name.short);
+            let size = if side.bytes.is_nan() { say!("all") } else { format_bytes(side.bytes) };
+            let size = say!("{size} of {}", size, name.short);
             Some(match arrival(input)? {
                 Partitioning::Broadcast => {
                     (side.bytes * workers as f64, format!("{} × {size}", count_workers(workers)))
@@ -123,9 +130,9 @@ impl JoinExplanation<'_> {
         let is_broadcast = matches!(arrival(self.join.build), Some(Partitioning::Broadcast));
         match terms.len() {
             0 if self.join.node.is_single_node() => {
-                "Nothing moves: both sides are on one worker already.".to_owned()
+                say!("Nothing moves: both sides are on one worker already.")
             }
-            0 => "Nothing moves: rows that match are on the same worker already.".to_owned(),
+            0 => say!("Nothing moves: rows that match are on the same worker already."),
             count if total.is_nan() || (count == 1 && !is_broadcast) => terms.join(" + "),
             _ => format!("{} = {}", terms.join(" + "), format_bytes(total)),
         }
@@ -136,10 +143,10 @@ impl JoinExplanation<'_> {
             let known = StatisticsState::of(&scan.table);
             let mut state = known.describe();
             if scan.table.what_is_pruned().is_some() && !known.needs_analyze() {
-                state += " after pruning";
+                state += word(" after pruning");
             }
             if let columns @ [_, ..] = &self.undescribed_columns(scan)[..] {
-                state += &format!("; none for {}", clip(&columns.join(", "), 40));
+                state += &say!("; none for {}", clip(&columns.join(", "), 40));
             }
             vec![scan.table.to_string(), state]
         };
@@ -153,20 +160,25 @@ impl JoinExplanation<'_> {
         let lines = scans.filter_map(|Scan { table, .. }| {
             let Pruning { keys, partitions, is_guess } = table.what_is_pruned()?;
             let keys = keys.iter().map(|&key| &table.columns[key].name).join(", ");
-            let subject = format!("The filter on the partition key {keys} of {}", table.name.table);
+            let subject =
+                say!("The filter on the partition key {keys} of {}", keys, table.name.table);
             Some(match (partitions, is_guess) {
                 (Some((left, all)), false) => {
-                    format!("{subject} leaves {left} of {all} partitions.")
+                    say!("{subject} leaves {left} of {all} partitions.", subject, left, all)
                 }
-                (Some((left, all)), true) => format!(
+                (Some((left, all)), true) => say!(
                     "{subject} leaves {left} of {all} partitions. Their rows are a guess: they are \
-                     taken to be of one size, where Trino knows each."
+                     taken to be of one size, where Trino knows each.",
+                    subject,
+                    left,
+                    all
                 ),
-                (None, false) => format!("{subject} prunes partitions."),
-                (None, true) => format!(
+                (None, false) => say!("{subject} prunes partitions.", subject),
+                (None, true) => say!(
                     "{subject} prunes partitions, and the rows that are left are a guess: Trino \
                      counts those partitions, and may plan otherwise. Import the rows of \
                      \"{}$partitions\" too.",
+                    subject,
                     table.name.table
                 ),
             })
@@ -194,12 +206,13 @@ impl JoinExplanation<'_> {
             if causes.is_empty() {
                 continue;
             }
-            lines.push(format!("The size of {} is ?: {}.", name.short, because(&causes)));
+            lines.push(say!("The size of {} is ?: {}.", name.short, because(&causes)));
             let later = printed.estimate(input).rows;
             if !later.is_nan() {
                 let later = count_rows(later);
-                lines.push(format!(
-                    "(EXPLAIN prints {later} there, a guess made after the choice.)"
+                lines.push(say!(
+                    "(EXPLAIN prints {later} there, a guess made after the choice.)",
+                    later
                 ));
             }
             told.extend(causes);
@@ -208,7 +221,7 @@ impl JoinExplanation<'_> {
             let mut causes = self.estimator.unknown_cost(plan);
             causes.retain(|cause| !told.contains(cause));
             if !causes.is_empty() {
-                lines.push(format!("The cost of a join order is ?: {}.", because(&causes)));
+                lines.push(say!("The cost of a join order is ?: {}.", because(&causes)));
             }
         }
         lines

@@ -4,7 +4,7 @@
 //!
 //! ```text
 //! Aggregate[by k: count(DISTINCT x), sum(y)]    Aggregate[by k: count(x) if group = 1,
-//!                                                               arbitrary(inner) if group = 0]
+//!                                                               any_value(inner) if group = 0]
 //!                                         =>      Aggregate[by k, x, group: inner := sum(y)]
 //!                                                   GroupId[(k, y), (k, x)]
 //! ```
@@ -71,7 +71,7 @@ pub fn pre_aggregate(plan: &Plan, aggregate: &Aggregate, planner: &mut Planner) 
             counts.push((output.clone(), result.clone()));
         }
         second_calls
-            .push((output, AggregateCall::of("arbitrary", vec![inner]).masked_by(&sets[0].1)));
+            .push((output, AggregateCall::of("any_value", vec![inner]).masked_by(&sets[0].1)));
     }
 
     let with_keys =

@@ -9,6 +9,7 @@ use crate::findings::Assessment;
 use crate::plan::{Column, Type, Value};
 use crate::profile::{Basis, Fit};
 use crate::properties::JoinDistributionType;
+use crate::speech::in_english;
 
 /// One run or forecast of the query. A figure that is not known is `None`.
 #[derive(Clone, Debug, Default)]
@@ -95,7 +96,7 @@ impl Measurement {
             cluster_time: time(timing.seconds),
             basis: profile.basis,
             cpu_time: time(timing.cpu()),
-            bottleneck: assessment.bottleneck().filter(|_| is_timed),
+            bottleneck: in_english(|| assessment.bottleneck()).filter(|_| is_timed),
             spilled_bytes: memory(profile.spilled().total),
             fewest_workers: None,
         }

@@ -9,14 +9,15 @@ use super::{Measurement, Variants};
 use crate::backend::Sink;
 use crate::cluster::{Detail, Failure, MemoryScope, Run};
 use crate::error::{ErrorKind, Result};
-use crate::findings::{Assessment, Change, FindingKind, Trial};
+use crate::findings::{Assessment, FindingKind};
 use crate::optimizer::PreparedPlan;
 use crate::plan::{Plan, Table};
 use crate::profile::{Basis, MemoryLimit};
 use crate::properties::{Declaration, JoinDistributionType, Properties};
-use crate::report::{self, ReportedRun, Subject};
+use crate::say;
 use crate::session::Session;
 use crate::session::queries::BoundQuery;
+use crate::speech::Reader;
 use crate::sql::{Query, Sweep};
 use crate::units::{count_rows, format_count};
 
@@ -24,12 +25,12 @@ use crate::units::{count_rows, format_count};
 const MOST_WARNINGS: usize = 5;
 
 /// The query under one setting.
-struct Outcome {
-    properties: Properties,
-    plan: Plan,
+pub(super) struct Outcome {
+    pub properties: Properties,
+    pub plan: Plan,
     /// None for a forecast.
-    run: Option<Run>,
-    assessment: Assessment,
+    pub run: Option<Run>,
+    pub assessment: Assessment,
 }
 
 impl Session {
@@ -60,7 +61,10 @@ impl Session {
         }
         let basis = match self.table_without_rows(&bound)?.filter(|_| basis == Basis::Measured) {
             Some(table) => {
-                sink.notice(&format!("{table} has statistics and no rows, so this is a forecast."));
+                sink.notice(&say!(
+                    "{table} has statistics and no rows, so this is a forecast.",
+                    table
+                ));
                 Basis::Estimated
             }
             None => basis,
@@ -89,8 +93,10 @@ impl Session {
         basis: Basis,
     ) -> Result<Vec<(Measurement, Assessment)>> {
         let prepared = self.optimizer(properties).prepare(&bound.plan)?;
+        let reader = Reader::current();
         let under = |distribution| {
-            let outcome = self.outcome(&prepared, properties, distribution, basis)?;
+            let outcome =
+                reader.attend(|| self.outcome(&prepared, properties, distribution, basis))?;
             Ok((self.measure(&prepared, &outcome)?, outcome.assessment))
         };
         match basis {
@@ -106,7 +112,7 @@ impl Session {
         let time =
             would_run.and_then(Assessment::time_sentence).map(|time| format!("{own}: {time}"));
         let ceiling = would_run.filter(|it| it.profile.memory.ceiling.total.is_finite());
-        let ceiling = ceiling.map(|it| format!("Does {own} fit? {}", it.fit_sentence()));
+        let ceiling = ceiling.map(|it| say!("Does {own} fit? {}", own, it.fit_sentence()));
 
         let bears_on_figures = |kind| {
             matches!(
@@ -122,15 +128,19 @@ impl Session {
         let mut warnings = findings.map(|it| it.text().join("\n")).collect_vec();
         if let Some(more @ 2..) = warnings.len().checked_sub(MOST_WARNINGS) {
             warnings.truncate(MOST_WARNINGS);
-            warnings.push(format!(
-                "There are {more} more such warnings. EXPLAIN WHY gives a plan's in full."
+            warnings.push(say!(
+                "There are {more} more such warnings. EXPLAIN WHY gives a plan's in full.",
+                more
             ));
         }
         time.into_iter().chain(warnings).chain(ceiling).collect()
     }
 
     /// A table of the query that can be planned with, but not read.
-    fn table_without_rows<'a>(&self, bound: &'a BoundQuery) -> Result<Option<&'a Table>> {
+    pub(super) fn table_without_rows<'a>(
+        &self,
+        bound: &'a BoundQuery,
+    ) -> Result<Option<&'a Table>> {
         for table in bound.plan.tables().filter(|table| table.approximate_rows().is_none()) {
             if table.reader(&[], &self.control)?.is_none() {
                 return Ok(Some(table));
@@ -139,65 +149,8 @@ impl Session {
         Ok(None)
     }
 
-    pub(in crate::session) fn report_last_query(&self) -> Result<String> {
-        let Some(last) = &self.last_query else {
-            return Err(ErrorKind::GenericUserError.because("Run a query that reads a table first"));
-        };
-        let bound = self.bind_again(last)?;
-        let basis =
-            if self.table_without_rows(&bound)?.is_some() { Basis::Estimated } else { last.basis };
-        let settings = match &last.sweep {
-            Some((name, values)) => self.swept_properties(name, values)?,
-            None => vec![self.properties.clone()],
-        };
-        let own = self.properties.join_distribution_type;
-        let mut runs = Vec::new();
-        for (properties, distribution) in
-            settings.iter().cartesian_product(JoinDistributionType::COMPARED)
-        {
-            let Outcome { properties, plan, run, mut assessment } = self.outcome(
-                &self.optimizer(properties).prepare(&bound.plan)?,
-                properties,
-                distribution,
-                basis,
-            )?;
-            let explainer = self.explainer(&plan, &properties);
-            let (mut failure, mut verdict) = (None, None);
-            match &run {
-                Some(Run { failure: Some(Failure::Memory(broken)), metrics }) => {
-                    let needs = self.assess_failure(broken, &bound, explainer, metrics)?;
-                    (failure, verdict) =
-                        (Some(explainer.diagnosed(broken, &needs)), Some(needs.verdict()));
-                }
-                Some(Run { failure: Some(Failure::Other(error)), .. }) => {
-                    failure = Some(error.clone())
-                }
-                None if distribution == own => {
-                    assessment = self.assess_forecast(&bound, explainer)?
-                }
-                Some(_) | None => {}
-            }
-            let verdict = verdict.unwrap_or_else(|| assessment.verdict());
-            let join_rules = explainer.join_rules(&assessment);
-            runs.push(ReportedRun { assessment, verdict, failure, join_rules });
-        }
-        if basis == Basis::Measured {
-            advise_the_faster(&mut runs[..JoinDistributionType::COMPARED.len()], own)?;
-        }
-        Ok(report::page(&Subject { sql: &last.text, swept: last.sweep.as_ref(), own }, &runs))
-    }
-
-    /// The session's properties with each of these values in turn.
-    fn swept_properties(&self, name: &str, values: &[String]) -> Result<Vec<Properties>> {
-        let with = |value: &String| {
-            let mut properties = self.properties.clone();
-            properties.set(name, value).map(|()| properties)
-        };
-        values.iter().map(with).collect()
-    }
-
     /// A failure of the query is a result. Only the user's Ctrl-C ends the comparison.
-    fn outcome(
+    pub(super) fn outcome(
         &self,
         prepared: &PreparedPlan,
         properties: &Properties,
@@ -243,24 +196,6 @@ impl Session {
     }
 }
 
-/// The runs under the other distributions serve as the trials of the session's own, if it passed.
-fn advise_the_faster(runs: &mut [ReportedRun], own: JoinDistributionType) -> Result<()> {
-    let passed = |to| {
-        runs.iter().position(|it| {
-            it.failure.is_none() && it.assessment.profile.settings.distribution == Some(to)
-        })
-    };
-    let Some(at) = passed(own) else { return Ok(()) };
-    let profile = |at: usize| runs[at].assessment.profile.clone();
-    let advised = Assessment::with_trials(profile(at), &|changes| {
-        let [Change::Set(_, to)] = changes else { return Ok(Trial::Useless) };
-        let run = to.trim_matches('\'').parse().ok().and_then(passed);
-        Ok(run.map_or(Trial::Useless, |at| Trial::Made(profile(at).into())))
-    })?;
-    runs[at].verdict = advised.verdict();
-    Ok(())
-}
-
 /// Says so, if the table has other rows than the optimizer was told.
 fn unlike_its_statistics(table: &Table) -> Option<String> {
     let (recorded, real) =
@@ -268,10 +203,11 @@ fn unlike_its_statistics(table: &Table) -> Option<String> {
     // The rows of a generated table may be known only roughly.
     let slack = if table.actual_rows().is_some() { 0.0 } else { 0.01 * real };
     ((recorded - real).abs() > slack).then(|| {
-        format!(
+        say!(
             "COMPARE planned for the {} in the statistics of {table}, but ran its real rows, which \
              are {}. FORECAST gives the figures for the statistics.",
             count_rows(recorded),
+            table,
             format_count(real)
         )
     })

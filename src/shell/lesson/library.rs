@@ -1,42 +1,30 @@
-//! The lessons that are built into the binary.
+//! Listing the lessons, and finding one by its name or its path.
 
 use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
-use joinlab::frontend::{ErrorKind, Splitter};
+use joinlab::frontend::{ErrorKind, LESSONS, Lesson, word, wrap};
 
-use super::prose::{Language, paragraphs};
 use crate::shell::files::read_script;
+use crate::shell::screen::{reader, screen_size};
 
-macro_rules! lessons {
-    ($($name:literal),*) => {
-        [$(($name, include_str!(concat!("../../../examples/", $name, ".sql")))),*]
-    };
-}
-
-/// Each lesson's name and script, in the order of study.
-const LESSONS: [(&str, &str); 7] = lessons![
-    "join-distribution",
-    "analyze",
-    "stale-statistics",
-    "outer-joins",
-    "worker-count",
-    "skew",
-    "join-order"
-];
-
-pub fn list_lessons(language: Language) -> io::Result<()> {
+pub fn list_lessons() -> Result<()> {
     let mut out = io::stdout().lock();
     for (name, script) in LESSONS {
-        let first = Splitter::split(script).next().unwrap_or_default();
-        writeln!(out, "{name:19}{}", paragraphs(&first, language)[0])?;
+        let name = format!("{name:19}");
+        let options =
+            textwrap::Options::new(screen_size().0).subsequent_indent("                   ");
+        writeln!(
+            out,
+            "{}",
+            textwrap::fill(&Lesson::parse(script)?.title(), options.initial_indent(&name))
+        )?;
     }
-    let how = language.pick(
-        "Start one with: joinlab lesson NAME [--lang ru]. A path in place of NAME replays your own.",
-        "Запуск: joinlab lesson ИМЯ --lang ru. Вместо имени можно указать путь к своему файлу.",
+    let how = word(
+        "Start one with `joinlab lesson NAME`, or `lesson NAME` at the prompt. A path in place of NAME replays your own.",
     );
-    writeln!(out, "\n{how}")
+    Ok(writeln!(out, "\n{}", wrap(how, reader().width))?)
 }
 
 /// The script of a built-in lesson, or of a file.

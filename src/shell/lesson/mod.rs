@@ -1,10 +1,10 @@
-//! Lessons: SQL scripts whose comments are prose, replayed step by step.
+//! Lessons at a terminal: finding them, playing them, and marking a class's answers.
 
+mod check;
 mod library;
 mod player;
-mod prediction;
-mod prose;
+mod task;
 
+pub use check::check;
 pub use library::{list_lessons, load_lesson};
 pub use player::Player;
-pub use prose::Language;

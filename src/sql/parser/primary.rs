@@ -127,6 +127,7 @@ fn parse_word(parser: &mut Parser) -> Parsed {
         }
         K::DOUBLE if keyword(next) == K::PRECISION && is_string(after) => parse_typed(parser),
         K::CURRENT_CATALOG
+        | K::CURRENT_PATH
         | K::CURRENT_SCHEMA
         | K::CURRENT_USER
         | K::CURRENT_DATE

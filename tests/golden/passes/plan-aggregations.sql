@@ -3,7 +3,7 @@ SELECT count(DISTINCT regionkey), sum(nationkey) FROM nation;
 -->   Output[columnNames = [_col0, _col1]] => [count, sum]
 --> -   Aggregate[count := count(DISTINCT regionkey), sum := sum(nationkey)] => [count, sum]
 --> -     TableScan[table = memory:default.nation] => [nationkey, regionkey]
---> +   Aggregate[count := count(regionkey) (mask = gid_filter), sum := arbitrary(inner) (mask = non_distinct_gid_filter)] => [count, sum]
+--> +   Aggregate[count := count(regionkey) (mask = gid_filter), sum := any_value(inner) (mask = non_distinct_gid_filter)] => [count, sum]
 --> +     Filter[filterPredicate = (gid_filter OR non_distinct_gid_filter)] => [non_distinct_gid_filter, gid_filter, regionkey, group, inner]
 --> +       Project[non_distinct_gid_filter := (group = bigint '0'), gid_filter := (group = bigint '1')] => [non_distinct_gid_filter, gid_filter, regionkey, group, inner]
 --> +         Aggregate[keys = [regionkey, group], inner := sum(nationkey)] => [regionkey, group, inner]

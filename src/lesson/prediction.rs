@@ -1,14 +1,14 @@
 //! The questions that `-- predict` asks. A lesson holds no answers: they are the engine's.
 
-use anyhow::{Result, bail};
 use itertools::Itertools;
-use joinlab::frontend::{
-    PlannedJoin, ScriptStep, Statement, depth_of, parse_statement, planned_joins,
-};
 
-use super::prose::Language;
-use crate::shell::runner::{Runner, StepOutcome};
+use super::role::{Asker, Role};
+use crate::backend::Collected;
+use crate::error::{ErrorKind, Result};
+use crate::printed::{PlannedJoin, planned_joins};
+use crate::say;
 
+#[derive(Clone)]
 pub enum Question {
     /// The distribution of the plan's top join.
     Distribution,
@@ -23,7 +23,7 @@ pub enum Question {
 /// A question that is ready to be asked of one step.
 pub struct Prediction {
     question: Question,
-    choices: Vec<String>,
+    pub choices: Vec<String>,
     /// The plan's top join, as it was before the step ran.
     join: Option<PlannedJoin>,
 }
@@ -36,51 +36,56 @@ impl Question {
             ["build"] => Self::Build,
             ["outcome"] => Self::Outcome,
             ["lower", column] => Self::Lower((*column).to_owned()),
-            _ => bail!(
-                "'-- predict {text}' is no question. It may be followed by distribution, build, \
-                 outcome or lower COLUMN"
-            ),
+            _ => {
+                return Err(ErrorKind::InvalidArguments.because(format!(
+                    "'-- predict {text}' is no question. It may be followed by distribution, \
+                     build, outcome or lower COLUMN"
+                )));
+            }
         })
     }
 
     /// None for a question about a join, if the statement plans none.
-    pub fn about(self, step: &ScriptStep, runner: &Runner) -> Option<Prediction> {
+    pub fn about(&self, sql: &str, asker: Asker<'_>) -> Option<Prediction> {
         let fixed = |choices: [&str; 2]| choices.map(str::to_owned).to_vec();
         let (choices, join) = match self {
-            Self::Outcome => (fixed(["OK", "FAILS"]), None),
+            Self::Outcome => (vec![say!("OK"), say!("FAILS")], None),
             Self::Lower(_) => (fixed(["BROADCAST", "PARTITIONED"]), None),
             Self::Distribution => {
-                (fixed(["REPLICATED", "PARTITIONED"]), Some(top_join(step, runner)?))
+                (fixed(["REPLICATED", "PARTITIONED"]), Some(top_join(sql, asker)?))
             }
             Self::Build => {
-                let join = top_join(step, runner)?;
+                let join = top_join(sql, asker)?;
                 let sides = [&join.probe, &join.build].map(|tables| short_names(tables));
                 (sides.into_iter().sorted().collect(), Some(join))
             }
         };
-        Some(Prediction { question: self, choices, join })
+        Some(Prediction { question: self.clone(), choices, join })
     }
 }
 
 impl Prediction {
-    pub fn text(&self, language: Language) -> String {
-        let question = match &self.question {
-            Question::Distribution => language
-                .pick("Which distribution will the join get?", "Какое распределение получит JOIN?")
-                .to_owned(),
-            Question::Build => {
-                language.pick("Which side will build?", "Что станет build-стороной?").to_owned()
-            }
-            Question::Outcome => {
-                language.pick("Will it run or fail?", "Запрос выполнится или упадёт?").to_owned()
-            }
-            Question::Lower(column) => language.pick(
-                format!("Where will {column} be lower?"),
-                format!("Где {column} будет меньше?"),
-            ),
-        };
+    pub fn question(&self) -> String {
+        match &self.question {
+            Question::Distribution => say!("Which distribution will the join get?"),
+            Question::Build => say!("Which side will build?"),
+            Question::Outcome => say!("Will it run or fail?"),
+            Question::Lower(column) => say!("Where will {column} be lower?", column),
+        }
+    }
+
+    pub fn verdict(guess: Option<&str>, answer: &str) -> String {
+        match guess {
+            None => say!("Answer: {answer}.", answer),
+            Some(guess) if guess == answer => say!("Right: {answer}.", answer),
+            Some(guess) => say!("You said {guess}, but the answer is {answer}.", guess, answer),
+        }
+    }
+
+    /// The question with its numbered choices.
+    pub fn text(&self) -> String {
         let choices = (1..).zip(&self.choices).map(|(number, text)| format!("{number}) {text}"));
-        format!("{question}  {}", choices.format("  "))
+        format!("{}  {}", self.question(), choices.format("  "))
     }
 
     /// The choice that the student means by its number or its first letters.
@@ -96,14 +101,12 @@ impl Prediction {
     }
 
     /// What the engine did. None if the step gave nothing to tell it by.
-    pub fn answer(&self, outcome: &StepOutcome) -> Option<String> {
+    pub fn answer(&self, has_failed: bool, result: &Collected) -> Option<String> {
         match &self.question {
             Question::Distribution => Some(self.join.as_ref()?.distribution.clone()),
             Question::Build => Some(short_names(&self.join.as_ref()?.build)),
-            Question::Outcome if outcome.was_cancelled() => None,
-            Question::Outcome => Some(self.choices[usize::from(outcome.failure.is_some())].clone()),
+            Question::Outcome => Some(self.choices[usize::from(has_failed)].clone()),
             Question::Lower(column) => {
-                let result = &outcome.first_rows;
                 let index = |name| result.columns().iter().position(|column| column.name == name);
                 let (setting, figure) = (index("join_distribution_type")?, index(column)?);
                 let figure_of = |choice: &String| {
@@ -117,15 +120,12 @@ impl Prediction {
     }
 }
 
-/// Asked in SQL, so that a real server answers for itself.
-fn top_join(step: &ScriptStep, runner: &Runner) -> Option<PlannedJoin> {
-    let query = runner.control.run(depth_of(&step.sql), || {
-        Ok(match parse_statement(&step.sql)? {
-            Statement::Query(query) | Statement::Explain { query, .. } => Some(query.text),
-            _ => None,
-        })
-    });
-    let plan = runner.ask(&format!("EXPLAIN (FORMAT JSON) {}", query.ok()??)).ok()?;
+fn top_join(sql: &str, asker: Asker<'_>) -> Option<PlannedJoin> {
+    let (Role::Query { text, .. } | Role::Plan { text, .. }) = Role::of(sql, asker.control).ok()?
+    else {
+        return None;
+    };
+    let plan = (asker.ask)(&format!("EXPLAIN (FORMAT JSON) {text}")).ok()?;
     let plan = plan.texts().next()?.swap_remove(0)?;
     planned_joins(&plan).ok()?.into_iter().next()
 }

@@ -2,14 +2,15 @@
 
 use std::cmp::Ordering;
 
-use anyhow::{Context, Result, anyhow, bail};
 use itertools::Itertools;
-use joinlab::frontend::{
-    ExplainForm, NamedFigures, ScriptStep, Statement, Value, depth_of, directive, format_bytes,
-    parse_bytes, parse_statement,
-};
 
-use super::runner::Runner;
+use super::role::{Asker, Role};
+use crate::backend::NamedFigures;
+use crate::error::{ErrorKind, Result};
+use crate::plan::Value;
+use crate::say;
+use crate::sql::{ScriptStep, directive};
+use crate::units::{format_bytes, parse_bytes};
 
 const DIRECTIVE: &str = "expect-that";
 
@@ -51,7 +52,7 @@ const SIGNS: [(&str, Accepts); 7] = [
 
 pub struct Guard {
     /// As it was written.
-    text: String,
+    pub(super) text: String,
     figure: &'static str,
     unit: Unit,
     accepts: Accepts,
@@ -74,37 +75,38 @@ pub fn guards_of(step: &ScriptStep) -> Result<Vec<Guard>> {
     });
     let guards = comments.map(|text| {
         match step.sql.is_empty() {
-            true => Err(anyhow!("It must stand before its statement, and none follows")),
+            true => Err("It must stand before its statement, and none follows".to_owned()),
             false => Guard::parse(&text),
         }
-        .with_context(|| format!("Cannot check '-- {DIRECTIVE} {text}'"))
+        .map_err(|cause| {
+            ErrorKind::InvalidArguments
+                .because(format!("Cannot check '-- {DIRECTIVE} {text}': {cause}"))
+        })
     });
     guards.collect()
 }
 
 impl Guard {
-    fn parse(text: &str) -> Result<Self> {
+    fn parse(text: &str) -> Result<Self, String> {
         let example = "Write a figure, a sign and a value, as in peak_worker_bytes < 2GB";
-        let (name, rest) = text.split_at(text.find(['<', '>', '=', '!']).context(example)?);
+        let (name, rest) = text.split_at(text.find(['<', '>', '=', '!']).ok_or(example)?);
         let found =
             SIGNS.iter().find_map(|(sign, accepts)| Some((*accepts, rest.strip_prefix(sign)?)));
-        let (accepts, value) = found.context(example)?;
+        let (accepts, value) = found.ok_or(example)?;
         let value = value.trim().trim_end_matches(';').trim_matches('\'');
         let known =
             FIGURES.into_iter().find(|(figure, _)| figure.eq_ignore_ascii_case(name.trim()));
-        let (figure, unit) = known.with_context(|| {
+        let (figure, unit) = known.ok_or_else(|| {
             format!("The figures are {}", FIGURES.iter().map(|(figure, _)| figure).join(", "))
         })?;
         let bound = match (unit, value.parse::<f64>()) {
             (Unit::Word, _) if accepts(Ordering::Less) != accepts(Ordering::Greater) => {
-                bail!("{figure} is compared with = or <>")
+                return Err(format!("{figure} is compared with = or <>"));
             }
             (Unit::Word, _) => Figure::Word(word(figure, value)?),
             (_, Ok(number)) if number.is_finite() => Figure::Number(number),
-            (Unit::Bytes, _) => {
-                Figure::Number(parse_bytes(value).map_err(|cause| anyhow!(cause))? as f64)
-            }
-            (Unit::Number, _) => bail!("{figure} is compared with a plain number"),
+            (Unit::Bytes, _) => Figure::Number(parse_bytes(value)? as f64),
+            (Unit::Number, _) => return Err(format!("{figure} is compared with a plain number")),
         };
         Ok(Self { text: text.to_owned(), figure, unit, accepts, bound })
     }
@@ -113,19 +115,19 @@ impl Guard {
     pub fn objection(&self, rows: &[NamedFigures]) -> Option<String> {
         let figures = rows.iter().map(|row| self.read(row)).collect::<Option<Vec<_>>>();
         let found = match figures.filter(|figures| !figures.is_empty()) {
-            None => "is not known".to_owned(),
+            None => say!("is not known"),
             Some(figures) => {
                 let holds = |it: &Figure| it.partial_cmp(&self.bound).is_some_and(self.accepts);
                 match (figures.into_iter().flatten().find(|it| !holds(it))?, self.unit) {
                     (Figure::Number(bytes), Unit::Bytes) => {
-                        format!("is {} ({bytes} bytes)", format_bytes(bytes))
+                        say!("is {} ({bytes} bytes)", format_bytes(bytes), bytes)
                     }
-                    (Figure::Number(number), _) => format!("is {number}"),
-                    (Figure::Word(word), _) => format!("is {word}"),
+                    (Figure::Number(number), _) => say!("is {}", number),
+                    (Figure::Word(word), _) => say!("is {}", word),
                 }
             }
         };
-        Some(format!("Expected that {}, but {} {found}", self.text, self.figure))
+        Some(say!("Expected that {}, but {} {found}", self.text, self.figure, found))
     }
 
     /// The figure, or for `distribution` that of every join. Nothing, if it is unknown.
@@ -149,12 +151,12 @@ fn cell<'a>(row: &'a NamedFigures, name: &str) -> Option<&'a Value> {
     row.iter().find(|(column, _)| *column == name).map(|(_, value)| value)
 }
 
-fn word(figure: &str, value: &str) -> Result<String> {
+fn word(figure: &str, value: &str) -> Result<String, String> {
     match (figure, value.to_uppercase().as_str()) {
         ("distribution", "BROADCAST") => Ok("REPLICATED".to_owned()),
         ("distribution", known @ ("REPLICATED" | "PARTITIONED")) => Ok(known.to_owned()),
-        ("distribution", _) => bail!("A distribution is REPLICATED or PARTITIONED"),
-        (_, "") => bail!("A status is OK, or the name of an error"),
+        ("distribution", _) => Err("A distribution is REPLICATED or PARTITIONED".to_owned()),
+        (_, "") => Err("A status is OK, or the name of an error".to_owned()),
         (_, name) => Ok(name.to_owned()),
     }
 }
@@ -162,25 +164,15 @@ fn word(figure: &str, value: &str) -> Result<String> {
 /// The figures that a step's guards are about, given those that the step itself gave. An EXPLAIN
 /// has none, and is forecast. Of several distributions, only the session's own counts.
 pub fn guarded_figures(
-    runner: &Runner,
-    step: &ScriptStep,
+    asker: Asker<'_>,
+    sql: &str,
     mut rows: Vec<NamedFigures>,
 ) -> Vec<NamedFigures> {
-    let explained = runner.control.run(depth_of(&step.sql), || {
-        Ok(match parse_statement(&step.sql)? {
-            Statement::Explain { form, query }
-                if !matches!(form, ExplainForm::Analyze | ExplainForm::AnalyzeVerbose) =>
-            {
-                Some(query.text)
-            }
-            _ => None,
-        })
-    });
-    if let Ok(Some(query)) = explained {
-        rows = runner.ask(&format!("FORECAST {query}")).map(|it| it.measured).unwrap_or_default();
+    if let Ok(Role::Plan { text, has_run: false }) = Role::of(sql, asker.control) {
+        rows = (asker.ask)(&format!("FORECAST {text}")).map(|it| it.measured).unwrap_or_default();
     }
     if rows.len() > 1 {
-        let shown = runner.ask("SHOW SESSION LIKE 'join_distribution_type'").ok();
+        let shown = (asker.ask)("SHOW SESSION LIKE 'join_distribution_type'").ok();
         let own = shown.and_then(|shown| shown.texts().next()?.swap_remove(1)).unwrap_or_default();
         rows.retain(|row| {
             let setting = cell(row, "join_distribution_type").and_then(Value::as_text);

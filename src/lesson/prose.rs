@@ -1,33 +1,18 @@
 //! A step's comments as paragraphs in the student's language.
 
 use itertools::Itertools;
-use joinlab::frontend::{ScriptStep, directive};
 
-/// The comments that tell the player what to do, and are not shown.
-const DIRECTIVES: [&str; 3] = ["expect-error", "predict", "simulator-only"];
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Language {
-    En,
-    Ru,
-}
-
-impl Language {
-    pub fn pick<T>(self, english: T, russian: T) -> T {
-        match self {
-            Self::En => english,
-            Self::Ru => russian,
-        }
-    }
-}
+use super::script::DIRECTIVES;
+use crate::speech::{Language, Reader};
+use crate::sql::directive;
 
 /// The paragraphs before a statement. Lines are joined, except that a list item starts a new one.
 ///
 /// `en:` or `ru:` marks the lines from there to the next mark or blank line. Unmarked lines are for
 /// everyone, and so is a passage that has only the other language.
-pub fn paragraphs(step: &ScriptStep, language: Language) -> Vec<String> {
-    let mut paragraphs = Vec::new();
-    for passage in step.comments.split(Option::is_none) {
+pub fn paragraphs(comments: &[Option<String>]) -> Vec<String> {
+    let (language, mut paragraphs) = (Reader::current().language, Vec::new());
+    for passage in comments.split(Option::is_none) {
         let lines = marked_lines(passage);
         let is_translated = lines.iter().any(|(mark, _)| *mark == Some(language));
         let shown = lines.into_iter().filter_map(|(mark, line)| {
