@@ -1,0 +1,50 @@
+// Measures the built site beside the native program: `npm run bench -- PATH/TO/joinlab`.
+
+import { spawnSync } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+
+import { launch, run } from "./browser.ts";
+import { DIST, serve } from "./site.ts";
+
+const JOIN =
+  "SELECT count(*), sum(o.orderkey), max(c.name) FROM orders o JOIN customer c ON o.custkey = c.custkey;";
+const ROUNDS = 20;
+
+const packed = readdirSync(DIST).map((name) => gzipSync(readFileSync(join(DIST, name))).length);
+const [site, browser] = await Promise.all([serve(0), launch()]);
+const page = await browser.newPage();
+await page.goto(site.address);
+await page.locator(".results .plan").waitFor();
+const firstPlan = await page.evaluate(() => performance.now());
+
+/** The time of one more join, so that starting and generating the tables cancel out. */
+async function perJoin(runAll: (script: string, mark: number) => unknown): Promise<number> {
+  const times = [];
+  for (const count of [1, 1, 1 + ROUNDS]) {
+    const began = performance.now();
+    await runAll(JOIN.repeat(count), times.length);
+    times.push(performance.now() - began);
+  }
+  return ((times[2] ?? NaN) - (times[1] ?? NaN)) / ROUNDS;
+}
+
+const inBrowser = await perJoin((script, mark) =>
+  run(page, `${script} SELECT 'end' || '${String(mark)}'`, `end${String(mark)}`),
+);
+const program = process.argv[2] ?? "joinlab";
+const native = await perJoin((input) => {
+  if (spawnSync("taskset", ["-c", "0", program], { input }).status !== 0)
+    throw new Error(`${program} failed`);
+});
+await Promise.all([browser.close(), site.stop()]);
+
+const figures: [string, number, number][] = [
+  ["MB to download", packed.reduce((sum, size) => sum + size) / 1e6, 5],
+  ["seconds to the first plan", firstPlan / 1000, 1],
+  [`times as long as the native ${native.toFixed(1)} ms for the join`, inBrowser / native, 3],
+];
+for (const [name, figure, target] of figures)
+  console.log(`${figure.toFixed(2)} ${name} (at most ${String(target)})`);
+process.exitCode = figures.every(([, figure, target]) => figure <= target) ? 0 : 1;
