@@ -5,6 +5,8 @@
 
 use std::ops::RangeInclusive;
 
+use multiversion::multiversion;
+
 const MODULUS: u64 = (1 << 31) - 1;
 const MULTIPLIER: u32 = 16807;
 
@@ -26,13 +28,7 @@ impl Draws {
     pub fn within(self, bounds: RangeInclusive<u32>) -> Vec<u32> {
         let (low, size) = (*bounds.start(), bounds.end() - bounds.start() + 1);
         let mut values = self.states();
-        let mut any_near_a_step = false;
-        for value in &mut values {
-            let scaled = scale_fixed_point(*value, size);
-            any_near_a_step |= is_near_a_step(scaled);
-            *value = low.wrapping_add((scaled >> 31) as u32);
-        }
-        if any_near_a_step {
+        if scale_all(&mut values, low, size) {
             return self.states().into_iter().map(|s| low + scale_as_dbgen(s, size)).collect();
         }
         values
@@ -57,17 +53,34 @@ impl Draws {
         for lane in 1..LANES {
             lanes[lane] = multiply(lanes[lane - 1], step);
         }
-        let leap = jump(self.stride * LANES as u64);
-        let mut states = Vec::with_capacity(self.count + LANES);
-        while states.len() < self.count {
-            states.extend_from_slice(&lanes);
-            for lane in &mut lanes {
-                *lane = multiply(*lane, leap);
-            }
-        }
+        let mut states = vec![0; self.count.next_multiple_of(LANES)];
+        leapfrog(&mut states, lanes, jump(self.stride * LANES as u64));
         states.truncate(self.count);
         states
     }
+}
+
+/// Fills the states with these lanes, then with each of them times `leap`, and so on.
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
+fn leapfrog(states: &mut [u32], mut lanes: [u32; LANES], leap: u32) {
+    for states in states.as_chunks_mut().0 {
+        *states = lanes;
+        for lane in &mut lanes {
+            *lane = multiply(*lane, leap);
+        }
+    }
+}
+
+/// Turns states into numbers from `low` on. True if dbgen might have rounded one otherwise.
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
+fn scale_all(values: &mut [u32], low: u32, size: u32) -> bool {
+    let mut any_near_a_step = false;
+    for value in values {
+        let scaled = scale_fixed_point(*value, size);
+        any_near_a_step |= is_near_a_step(scaled);
+        *value = low.wrapping_add((scaled >> 31) as u32);
+    }
+    any_near_a_step
 }
 
 /// Advances a stream by one draw, and picks a number below `size`, which must be under 2^20.

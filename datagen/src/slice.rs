@@ -157,6 +157,27 @@ impl Slice {
         self.counts().iter().map_while(move |&count| values.split_off(..count as usize))
     }
 
+    /// Adds up a value for each line into one for each order.
+    pub(crate) fn sum_by_order(
+        &self,
+        values: impl Iterator<Item = u32>,
+    ) -> impl Iterator<Item = u32> {
+        // Differences of running totals need no loop of unpredictable length.
+        let mut totals = vec![0u32];
+        totals.extend(values);
+        let mut total = 0u32;
+        for value in &mut totals {
+            total = total.wrapping_add(*value);
+            *value = total;
+        }
+        let mut end = 0;
+        self.counts().iter().map(move |&count| {
+            let start = end;
+            end += count as usize;
+            totals[end].wrapping_sub(totals[start])
+        })
+    }
+
     fn counts(&self) -> &[u32] {
         self.line_counts.as_deref().unwrap_or_default()
     }

@@ -9,6 +9,7 @@ use std::sync::{LazyLock, Mutex, OnceLock};
 use std::{iter, thread};
 
 use arrow::buffer::Buffer;
+use multiversion::multiversion;
 use tpchgen::distribution::{Distribution, Distributions};
 
 use crate::random::pick;
@@ -18,8 +19,11 @@ pub const POOL_BYTES: usize = 300 << 20;
 /// Every word is written with a space before it. The pool begins after the first such space.
 const LEADING_SPACE: usize = 1;
 
-/// Each draw waits for the one before it, so a thread writes several stretches in turn.
-const INTERLEAVED: usize = 4;
+/// Each step waits for the one before it, so a thread derives several stretches side by side.
+const INTERLEAVED: usize = 32;
+
+/// So many steps are derived, and then written.
+const STEPS: usize = 512;
 
 const MOST_THREADS: usize = 32;
 const STACK_BYTES: usize = 256 << 10;
@@ -48,7 +52,7 @@ pub fn excerpt(range: Range<usize>) -> Vec<u8> {
     let start = range.start + LEADING_SPACE;
     let (offset, state) = CHECKPOINTS[CHECKPOINTS.partition_point(|&(at, _)| at <= start) - 1];
     let mut text = vec![0; start + range.len() - offset];
-    write_stretches(&mut [Writer::new(state, &mut text)]);
+    write_stretches::<1>(&mut [Writer { state, room: &mut text }]);
     text.split_off(start - offset)
 }
 
@@ -58,12 +62,12 @@ fn fill_pool() -> Buffer {
     let mut writers = Vec::new();
     for &(offset, state) in CHECKPOINTS.iter().rev() {
         let (before, stretch) = rest.split_at_mut(offset);
-        writers.push(Writer::new(state, stretch));
+        writers.push(Writer { state, room: stretch });
         rest = before;
     }
     let unwritten = Mutex::new(writers.chunks_mut(INTERLEAVED));
     let next = || unwritten.lock().expect("taking a stretch does not panic").next();
-    let write = || iter::from_fn(next).for_each(write_stretches);
+    let write = || iter::from_fn(next).for_each(write_stretches::<INTERLEAVED>);
     // Threads of its own, because the caller's pool may be waiting for this very text. The caller
     // writes too, so it is done even where no thread can be started.
     thread::scope(|scope| {
@@ -75,11 +79,30 @@ fn fill_pool() -> Buffer {
     Buffer::from_vec(text).slice(LEADING_SPACE)
 }
 
-fn write_stretches(writers: &mut [Writer<'_>]) {
+/// There may be fewer writers than lanes.
+fn write_stretches<const LANES: usize>(writers: &mut [Writer<'_>]) {
     let grammar = &*GRAMMAR;
-    while writers.iter().any(|writer| writer.written < writer.text.len()) {
-        for _ in 0..64 {
-            writers.iter_mut().for_each(|writer| writer.step(grammar));
+    let mut states = std::array::from_fn(|lane| writers.get(lane).map_or(1, |it| it.state));
+    let (mut stacks, mut steps) = ([0; LANES], [[0; LANES]; STEPS]);
+    while writers.iter().any(|writer| !writer.room.is_empty()) {
+        derive(grammar, &mut states, &mut stacks, &mut steps);
+        for (writer, lane) in writers.iter_mut().zip(0..LANES) {
+            writer.write(steps.iter().map(|words| &grammar.words[usize::from(words[lane])]));
+        }
+    }
+}
+
+/// Takes some steps in each stretch, and notes the number of the words that each step writes.
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
+fn derive<const LANES: usize>(
+    grammar: &Grammar,
+    states: &mut [u32; LANES],
+    stacks: &mut [u32; LANES],
+    steps: &mut [[u8; LANES]; STEPS],
+) {
+    for words in steps {
+        for lane in 0..LANES {
+            words[lane] = grammar.step(&mut states[lane], &mut stacks[lane]);
         }
     }
 }
@@ -102,37 +125,40 @@ enum Symbol {
 }
 
 /// One way to rewrite a symbol: some text, then some symbols.
-#[derive(Clone, Copy)]
 struct Rule {
-    /// Padded, so that copying it does not branch on its length.
-    text: [u8; Self::PADDED],
-    length: u8,
-    symbol_bits: u8,
-    symbols: u32,
+    text: String,
+    symbols: Vec<Symbol>,
 }
 
 impl Rule {
-    const PADDED: usize = 24;
-
-    fn new(words: &str, symbols: &[Symbol]) -> Self {
-        let mut text = [0; Self::PADDED];
-        text[..words.len()].copy_from_slice(words.as_bytes());
-        Self {
-            text,
-            length: words.len() as u8,
-            symbol_bits: 4 * symbols.len() as u8,
-            symbols: symbols.iter().rev().fold(0, |stack, &symbol| stack << 4 | symbol as u32),
-        }
+    fn new(text: &str, symbols: &[Symbol]) -> Self {
+        Self { text: text.to_owned(), symbols: symbols.to_vec() }
     }
 
     /// The rule for a pattern such as `J, J N`.
     fn phrase(pattern: &str, meaning: fn(&str) -> Symbol) -> Self {
         Self::new("", &pattern.split(' ').map(meaning).collect::<Vec<_>>())
     }
+
+    /// From the high bits down: up to five symbols, their count in four bits, and the text's number.
+    fn packed(&self, number: u8) -> u32 {
+        let stack = self.symbols.iter().rev().fold(0, |stack, &it| stack << 4 | it as u32);
+        stack << 12 | (self.symbols.len() as u32) << 8 | u32::from(number)
+    }
 }
 
-/// For each symbol its rules, each repeated as often as its weight says.
-struct Grammar([Vec<Rule>; 16]);
+/// A rule's text, padded so that copying it does not branch on its length. The last byte has that.
+type Words = [u8; 32];
+
+/// No symbol's weights add up to more.
+const MOST_WEIGHT: usize = 512;
+
+struct Grammar {
+    /// For each symbol its packed rules, each repeated as often as its weight says.
+    rules: [u32; 16 * MOST_WEIGHT],
+    weights: [u32; 16],
+    words: [Words; 256],
+}
 
 impl Grammar {
     fn new() -> Self {
@@ -153,11 +179,18 @@ impl Grammar {
         };
         let word = |word: &str| Rule::new(&format!(" {word}"), &[]);
 
-        let mut rules: [Vec<Rule>; 16] = Default::default();
+        let (mut rules, mut weights, mut words) = ([0; _], [0; _], [[0; _]; _]);
+        let mut numbers = 0..=u8::MAX;
         let mut define = |symbol: Symbol, list: &Distribution, rule: &dyn Fn(&str) -> Rule| {
             for (index, value) in list.get_values().iter().enumerate() {
-                let cumulative_weight = list.get_weight(index) as usize;
-                rules[symbol as usize].resize(cumulative_weight, rule(value));
+                let (rule, number) = (rule(value), numbers.next().expect("there are few rules"));
+                let padded: &mut Words = &mut words[usize::from(number)];
+                padded[..rule.text.len()].copy_from_slice(rule.text.as_bytes());
+                padded[padded.len() - 1] = rule.text.len() as u8;
+                let (weight, total) = (&mut weights[symbol as usize], list.get_weight(index));
+                let own = &mut rules[symbol as usize * MOST_WEIGHT..][..MOST_WEIGHT];
+                own[*weight as usize..total as usize].fill(rule.packed(number));
+                *weight = total as u32;
             }
         };
         define(Symbol::Sentence, lists.grammar(), &|p| Rule::phrase(p, phrase));
@@ -173,35 +206,39 @@ impl Grammar {
         define(Symbol::Adverb, lists.adverbs(), &word);
         define(Symbol::Adjective, lists.adjectives(), &word);
         define(Symbol::AdjectiveAndComma, lists.adjectives(), &|w| word(&format!("{w},")));
-        Self(rules)
+        Self { rules, weights, words }
+    }
+
+    /// Rewrites the symbol on top of the stack, and gives the number of the words that come of it.
+    #[inline(always)]
+    fn step(&self, state: &mut u32, stack: &mut u32) -> u8 {
+        let symbol = (*stack & 15) as usize;
+        let choice = pick(state, self.weights[symbol]) % MOST_WEIGHT;
+        let rule = self.rules[symbol * MOST_WEIGHT + choice];
+        *stack = *stack >> 4 << (4 * (rule >> 8 & 7)) | rule >> 12;
+        rule as u8
     }
 }
 
-/// Derives prose from the start of a sentence on, dropping what does not fit its text.
+/// A stretch of prose that starts with a sentence.
 struct Writer<'a> {
     state: u32,
-    stack: u64,
-    text: &'a mut [u8],
-    written: usize,
+    /// What is still to be written.
+    room: &'a mut [u8],
 }
 
-impl<'a> Writer<'a> {
-    fn new(state: u32, text: &'a mut [u8]) -> Self {
-        Self { state, stack: 0, text, written: 0 }
-    }
-
-    #[inline]
-    fn step(&mut self, grammar: &Grammar) {
-        let rules = &grammar.0[(self.stack & 15) as usize];
-        let rule = &rules[pick(&mut self.state, rules.len() as u32)];
-        self.stack = self.stack >> 4 << rule.symbol_bits | u64::from(rule.symbols);
-        if let Some(room) = self.text.get_mut(self.written..) {
-            match room.first_chunk_mut() {
-                Some(room) => *room = rule.text,
-                None => room.copy_from_slice(&rule.text[..room.len()]),
+impl Writer<'_> {
+    /// Drops what does not fit.
+    fn write<'w>(&mut self, steps: impl Iterator<Item = &'w Words>) {
+        let (room, mut written) = (std::mem::take(&mut self.room), 0);
+        for words in steps {
+            match room.get_mut(written..written + words.len()) {
+                Some(place) => place.copy_from_slice(words),
+                None => room.iter_mut().skip(written).zip(words).for_each(|(to, byte)| *to = *byte),
             }
+            written += usize::from(words[words.len() - 1]);
         }
-        self.written += usize::from(rule.length);
+        self.room = room.get_mut(written..).unwrap_or_default();
     }
 }
 
@@ -211,13 +248,15 @@ mod tests {
 
     #[test]
     fn the_checkpoints_are_the_first_sentence_starts_of_each_megabyte() {
-        let mut writer = Writer::new(933_588_178, &mut []);
+        let (mut state, mut stack, mut written) = (933_588_178, 0, 0);
         let mut listing = String::new();
         for offset in (0..POOL_BYTES).step_by(1 << 20) {
-            while writer.written < offset || writer.stack != 0 {
-                writer.step(&GRAMMAR);
+            while written < offset || stack != 0 {
+                written += usize::from(
+                    GRAMMAR.words[usize::from(GRAMMAR.step(&mut state, &mut stack))][31],
+                );
             }
-            listing += &format!("{} {}\n", writer.written, writer.state);
+            listing += &format!("{written} {state}\n");
         }
         let path = concat!(env!("CARGO_MANIFEST_DIR"), "/data/text_checkpoints.txt");
         if std::env::var_os("REMAKE").is_some() {

@@ -52,21 +52,18 @@ fn customers(slice: &Slice) -> ArrayRef {
 fn statuses(slice: &Slice) -> ArrayRef {
     let lines = slice.lines();
     let ship_dates = lineitem::ship_dates(&lines);
-    let status = |days: &[u32]| match days.iter().filter(|&&day| day <= lineitem::TODAY).count() {
-        shipped if shipped == days.len() => 0,
-        0 => 1,
-        _ => 2,
-    };
-    words(&STATUSES, lines.by_order(&ship_dates).map(status).collect())
+    // The low byte counts an order's shipped lines, and the next byte its others.
+    let marks = ship_dates.into_iter().map(|day| if day <= lineitem::TODAY { 1 } else { 1 << 8 });
+    let status = |sum: u32| u32::from(sum >> 8 > 0) << u32::from(sum & 0xff > 0);
+    words(&STATUSES, lines.sum_by_order(marks).map(status).collect())
 }
 
 fn total_prices(slice: &Slice) -> ArrayRef {
     let lines = slice.lines();
     let terms = lineitem::discounts(&lines).into_iter().zip(lineitem::taxes(&lines));
-    let charges: Vec<u32> = lineitem::extended_prices(&lines)
+    let charges = lineitem::extended_prices(&lines)
         .into_iter()
         .zip(terms)
-        .map(|(cents, (discount, tax))| cents * (100 - discount) / 100 * (100 + tax) / 100)
-        .collect();
-    hundredths(lines.by_order(&charges).map(|charges| charges.iter().sum::<u32>()))
+        .map(|(cents, (discount, tax))| cents * (100 - discount) / 100 * (100 + tax) / 100);
+    hundredths(lines.sum_by_order(charges))
 }
