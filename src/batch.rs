@@ -6,12 +6,16 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, UInt32Array};
 use arrow::compute::{FilterBuilder, concat, take};
 use arrow::datatypes::{DataType, IntervalUnit};
+use rayon::prelude::*;
 
 use crate::control::Control;
 use crate::error::Result;
 
 /// The rows that a source or an operator aims to put in a batch: few enough to stay in cache.
 pub const BATCH_ROWS: usize = 8192;
+
+/// What a string takes in a Trino page beside its text: a null flag and an offset.
+pub const STRING_OVERHEAD: u64 = 5;
 
 /// Some rows, column by column. The row count stands apart because there may be no columns.
 #[derive(Clone, Debug, Default)]
@@ -39,7 +43,24 @@ impl Batch {
         Ok(Self::new(columns.collect::<Result<_, _>>()?, batches.iter().map(|b| b.rows).sum()))
     }
 
-    pub fn concat_column(batches: &[Self], column: usize) -> Result<ArrayRef> {
+    /// Like [`Self::concat`], on all threads.
+    pub fn concat_large(batches: &[Self]) -> Result<Self> {
+        let rows = batches.iter().map(|batch| batch.rows).sum();
+        batches[0].remade(rows, &|column| Self::concat_column(batches, column))
+    }
+
+    /// A batch of as many columns, which are made by their positions. The threads share them out.
+    pub fn remade(
+        &self,
+        rows: usize,
+        make: &(dyn Fn(usize) -> Result<ArrayRef> + Sync),
+    ) -> Result<Self> {
+        let together = if rows < BATCH_ROWS { usize::MAX } else { 1 };
+        let columns = (0..self.columns.len()).into_par_iter().with_min_len(together).map(make);
+        Ok(Self::new(columns.collect::<Vec<_>>().into_iter().collect::<Result<_>>()?, rows))
+    }
+
+    fn concat_column(batches: &[Self], column: usize) -> Result<ArrayRef> {
         let parts: Vec<_> = batches.iter().map(|batch| batch.columns[column].as_ref()).collect();
         Ok(concat(&parts)?)
     }
@@ -140,7 +161,7 @@ pub fn trino_bytes_in(array: &dyn Array, rows: Range<usize>) -> u64 {
                     lengths.zip(rows).map(|(len, row)| len * u64::from(nulls.is_valid(row))).sum()
                 }
             };
-            5 * count + contents
+            STRING_OVERHEAD * count + contents
         }
         DataType::List(_) => {
             let lists = array.as_list::<i32>();
@@ -152,14 +173,18 @@ pub fn trino_bytes_in(array: &dyn Array, rows: Range<usize>) -> u64 {
             let fields = array.as_struct().columns().iter();
             count + fields.map(|field| trino_bytes_in(field, rows.clone())).sum::<u64>()
         }
-        DataType::Decimal128(precision, _) if *precision <= 18 => 9 * count,
+        other => count * trino_width(other).expect("every other type has a fixed width"),
+    }
+}
+
+/// The same for one value, where all values of the type take alike.
+pub fn trino_width(ty: &DataType) -> Option<u64> {
+    match ty {
+        DataType::Decimal128(precision, _) if *precision <= 18 => Some(9),
         // Trino packs a zone into the word of its instant.
-        DataType::Interval(IntervalUnit::MonthDayNano) => 9 * count,
-        DataType::FixedSizeBinary(width) => (1 + *width as u64) * count,
-        DataType::Boolean => 2 * count,
-        other => {
-            let width = other.primitive_width().expect("every other type has a fixed width");
-            (1 + width as u64) * count
-        }
+        DataType::Interval(IntervalUnit::MonthDayNano) => Some(9),
+        DataType::FixedSizeBinary(width) => Some(1 + *width as u64),
+        DataType::Boolean => Some(2),
+        other => other.primitive_width().map(|width| 1 + width as u64),
     }
 }

@@ -35,15 +35,28 @@ macro_rules! vectorized {
 
 /// Like [`map`], for a closure that reads a table. Vector gathers are slower than plain loads.
 #[multiversion(targets("x86_64+bmi1+bmi2+popcnt"))]
-pub fn look_up<T: Copy, U: Copy + Default>(inputs: &[T], f: impl Fn(T) -> U) -> Vec<U> {
-    let mut outputs = vec![U::default(); inputs.len()];
-    for (output, input) in outputs.iter_mut().zip(inputs) {
-        *output = f(*input);
+pub fn look_up<T: Copy, U>(inputs: &[T], f: impl Fn(T) -> U) -> Vec<U> {
+    collect(inputs, f)
+}
+
+/// `Iterator::collect` is not inlined, and so would be compiled for the baseline alone.
+#[inline(always)]
+fn collect<T: Copy, U>(inputs: &[T], f: impl Fn(T) -> U) -> Vec<U> {
+    let mut outputs = Vec::with_capacity(inputs.len());
+    for (output, input) in outputs.spare_capacity_mut().iter_mut().zip(inputs) {
+        output.write(f(*input));
     }
+    // SAFETY: the capacity is at least this length, and the loop has written that many values.
+    // Filling the vector with zeros first took a twentieth of a join's time.
+    unsafe { outputs.set_len(inputs.len()) };
     outputs
 }
 
 vectorized! {
+    pub fn map<T: Copy, U>(inputs: &[T], f: impl Fn(T) -> U) -> Vec<U> {
+        collect(inputs, f)
+    }
+
     pub fn update<T: Copy, U>(outputs: &mut [U], inputs: &[T], f: impl Fn(&mut U, T)) {
         for (output, input) in outputs.iter_mut().zip(inputs) {
             f(output, *input);
@@ -87,12 +100,6 @@ vectorized! {
             }
         }
     }
-}
-
-pub fn map<T: Copy, U: Copy + Default>(inputs: &[T], f: impl Fn(T) -> U) -> Vec<U> {
-    let mut outputs = vec![U::default(); inputs.len()];
-    update(&mut outputs, inputs, move |output, input| *output = f(input));
-    outputs
 }
 
 /// Looks at every input: without an early exit the loop is vectorized.

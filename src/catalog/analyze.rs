@@ -2,21 +2,19 @@
 //!
 //! Every figure is a sum, a bound or a set, so none depends on how the rows are shared out.
 
-use arrow::array::{
-    Array, ArrowPrimitiveType, AsArray, ByteView, MAX_INLINE_VIEW_LEN, PrimitiveArray,
-    StringViewArray,
-};
+use arrow::array::{Array, ArrowPrimitiveType, AsArray, PrimitiveArray};
 use arrow::compute::{filter, is_not_null};
 use arrow::datatypes::{ArrowNativeType, DataType, Decimal128Type, Float32Type, Float64Type};
 use bytemuck::NoUninit;
 use hashbrown::HashTable;
 use hyperloglockless::HyperLogLog;
 use rayon::prelude::*;
-use xxhash_rust::xxh64::{Xxh64Builder, xxh64};
+use xxhash_rust::xxh64::Xxh64Builder;
 
 use crate::batch::trino_bytes;
 use crate::control::Control;
 use crate::error::Result;
+use crate::operators::{hash_bytes, hash_view, mix};
 use crate::plan::{
     ColumnStatistics, Table, TableStatistics, Type, ZONED, Zone, ZonedType, has_range,
 };
@@ -81,12 +79,19 @@ impl Summary {
                 let digits = array.as_primitive::<Decimal128Type>().values();
                 self.add_integers(digits, hashes, |d| d as f64 / 10f64.powi(i32::from(*scale)));
             }
-            DataType::Utf8View => hash_strings(array.as_string_view(), hashes),
+            DataType::Utf8View => {
+                let strings = array.as_string_view();
+                hashes.extend(
+                    strings.views().iter().map(|it| hash_view(*it, strings.data_buffers())),
+                );
+            }
             DataType::BinaryView => {
-                hashes.extend(array.as_binary_view().bytes_iter().map(hash_bytes))
+                hashes.extend(array.as_binary_view().bytes_iter().map(|it| hash_bytes(0, it)))
             }
             DataType::FixedSizeBinary(_) => {
-                hashes.extend(array.as_fixed_size_binary().iter().flatten().map(hash_bytes));
+                hashes.extend(
+                    array.as_fixed_size_binary().iter().flatten().map(|it| hash_bytes(0, it)),
+                );
             }
             &ZONED => {
                 let zoned = array.as_primitive::<ZonedType>().values().iter();
@@ -113,6 +118,8 @@ impl Summary {
         // Less the null flags, and the offsets of all but a row.
         let overhead = if matches!(array.data_type(), DataType::Struct(_)) { 1 } else { 5 };
         self.content_bytes += trino_bytes(array).saturating_sub(overhead * array.len() as u64);
+        // The sketch reads a hash's lowest bits, which are its weakest until it is mixed once more.
+        hashes.iter_mut().for_each(|hash| *hash = mix(1, *hash).rotate_left(24));
         self.distinct.extend(hashes);
         Ok(())
     }
@@ -173,27 +180,13 @@ impl Summary {
     }
 }
 
-fn hash(value: impl NoUninit) -> u64 {
-    hash_bytes(bytemuck::bytes_of(&value))
-}
-
-/// The same on every host, and in a browser, so that the estimates are too.
-fn hash_bytes(bytes: &[u8]) -> u64 {
-    xxh64(bytes, 0)
-}
-
-fn hash_strings(strings: &StringViewArray, hashes: &mut Vec<u64>) {
-    if strings.data_buffers().is_empty() {
-        return hashes.extend(strings.views().iter().copied().map(hash));
-    }
-    let buffers: Vec<&[u8]> = strings.data_buffers().iter().map(|buffer| &buffer[..]).collect();
-    hashes.extend(strings.views().iter().map(|&view| {
-        let ByteView { length, buffer_index, offset, .. } = view.into();
-        if length <= MAX_INLINE_VIEW_LEN {
-            return hash(view);
-        }
-        hash_bytes(&buffers[buffer_index as usize][offset as usize..][..length as usize])
-    }));
+/// For a value of up to 16 bytes.
+#[inline]
+fn hash<T: NoUninit>(value: T) -> u64 {
+    let mut bytes = [0; 16];
+    bytes[..size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&value));
+    let words = u128::from_le_bytes(bytes);
+    mix(mix(0, (words >> 64) as u64), words as u64)
 }
 
 /// Counts distinct hashes.

@@ -44,6 +44,19 @@ pub fn peaks_with_buffers(graph: &StageGraph<'_>, drivers: usize, metrics: &Metr
     peaks
 }
 
+/// Whether more rows of the probe sides could no longer raise the figure, once the builds have ended.
+pub fn are_buffers_full(node: &Plan, metrics: &Metrics) -> bool {
+    let sent = metrics.nodes[&node.id].traffic.as_ref().map_or(0, Traffic::bytes);
+    let streaming = match node.operator {
+        Operator::Join(_) | Operator::SemiJoin(_) => &node.inputs[..1],
+        _ => &node.inputs[..],
+    };
+    // Nothing has passed an exchange above a total, and next to nothing will. Elsewhere the workers
+    // need twice their buffers on average, so that the emptier ones have filled theirs too.
+    (sent == 0 || sent >= 2 * OUTPUT_BUFFER * metrics.workers as u64)
+        && streaming.iter().all(|input| are_buffers_full(input, metrics))
+}
+
 /// What a worker may hold for a node beside the operator's own memory.
 pub fn buffered_bytes(node: &Plan, usage: WorkerUse, drivers: u64) -> u64 {
     working_bytes(node, usage.rows, drivers)

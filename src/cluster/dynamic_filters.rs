@@ -3,8 +3,9 @@
 use std::cell::OnceCell;
 use std::sync::Arc;
 
+use crate::control::Control;
 use crate::error::Result;
-use crate::operators::{DomainLimits, FilterDomain, FilterUse, JoinBridge, position};
+use crate::operators::{DomainLimits, FilterDomain, FilterUse, JoinBridge};
 use crate::plan::{Symbol, Table};
 use crate::properties::Properties;
 
@@ -21,13 +22,11 @@ impl FilterSource {
         Self { bridge, column, limits, domain: OnceCell::new() }
     }
 
-    pub fn domain(&self) -> Result<Arc<FilterDomain>> {
+    pub fn domain(&self, control: &Control) -> Result<Arc<FilterDomain>> {
         if let Some(domain) = self.domain.get() {
             return Ok(domain.clone());
         }
-        let column = position(&self.bridge.layout, &self.column)?;
-        let domain =
-            FilterDomain::collect(&self.bridge.tables()?, column, self.column.ty(), self.limits)?;
+        let domain = FilterDomain::collect(&self.bridge, &self.column, self.limits, control)?;
         Ok(self.domain.get_or_init(|| Arc::new(domain)).clone())
     }
 }

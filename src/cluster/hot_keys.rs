@@ -11,6 +11,10 @@ use crate::error::Result;
 use crate::operators::Groups;
 use crate::plan::{Type, Value};
 
+/// Counting keys is slow, so it is done only in pages of which one receiver gets this many times its
+/// share. The others hold no key that loads a worker.
+const UNEVEN: f64 = 1.2;
+
 /// A key is counted in the pages where it has at least one row in this many.
 const RAREST: usize = 128;
 const TRACKED: usize = 256;
@@ -20,7 +24,13 @@ const REPORTED: usize = 5;
 pub struct HotKeys(BTreeMap<Vec<Value>, u64>);
 
 impl HotKeys {
-    pub fn count(&mut self, keys: &Batch, types: &[Type]) -> Result<()> {
+    /// Takes in a page's keys. `shares` says how many of its rows each worker gets.
+    pub fn count(&mut self, keys: &Batch, types: &[Type], shares: &[u32]) -> Result<()> {
+        let largest = shares.iter().copied().max().unwrap_or(0) as usize;
+        let is_even = largest as f64 * (shares.len() as f64) < UNEVEN * keys.rows as f64;
+        if is_even || largest * RAREST < keys.rows {
+            return Ok(());
+        }
         let (numbered, distinct) = Groups::new(types.to_vec(), 1000).insert(keys)?;
         let mut counts = vec![0; distinct.rows];
         numbered.ids.iter().for_each(|id| counts[*id as usize] += 1);

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use hashbrown::HashMap;
 
+use crate::control::Control;
 pub use crate::operators::{DynamicFilterForm, DynamicFilterMetrics, FilterUse};
 use crate::plan::{NodeId, Value};
 
@@ -49,6 +50,21 @@ pub struct NodeMetrics {
 pub enum Detail {
     Ledgers,
     Full,
+}
+
+impl Detail {
+    /// Does some work, and adds its time to `spent` if that is measured.
+    pub(super) fn timed<T>(
+        self,
+        spent: &mut Duration,
+        control: &Control,
+        work: impl FnOnce() -> T,
+    ) -> T {
+        let start = (self == Self::Full).then(|| control.clock());
+        let outcome = work();
+        *spent += start.map_or(Duration::ZERO, |start| control.clock() - start);
+        outcome
+    }
 }
 
 /// The bytes that crossed one remote exchange.

@@ -1,28 +1,35 @@
 //! The simulated cluster: exchanges, scheduling, and the network and memory ledgers.
 //!
-//! The [`scheduler`] turns the stages into pipelines. A [`pipeline`] has one [`task`] per worker.
+//! The [`scheduler`] turns the stages into pipelines. A [`pipeline`] has a [`task`] for each of
+//! a worker's [`lanes`].
 //! The tasks advance together in waves, each a fixed amount of work, and between waves the
 //! [`ledger`] is checked and [`exchange`]s deliver. Nothing depends on how the host's threads happen
 //! to interleave, so every figure, and every sum of doubles, is the same on every run.
 
 mod buffers;
+mod chain;
 mod dynamic_filters;
 mod exchange;
+mod fused;
 mod hot_keys;
+mod lanes;
 mod ledger;
 mod metrics;
 mod parts;
 mod pipeline;
 mod routing;
 mod scheduler;
+mod sender;
 mod source;
 mod spill;
 mod task;
 
 use std::ops::ControlFlow;
 
-pub use buffers::{WorkerUse, buffered_bytes, while_growing};
+pub use buffers::{WorkerUse, are_buffers_full, buffered_bytes, while_growing};
 pub use dynamic_filters::use_at;
+#[cfg(test)]
+pub use fused::FusedNodes;
 pub use ledger::Failure;
 pub use metrics::*;
 pub use scheduler::drivers;
@@ -78,7 +85,10 @@ impl Cluster<'_> {
         ledger: &mut Ledger<'_>,
         sink: &mut dyn FnMut(Batch) -> Result<ControlFlow<()>>,
     ) -> Result<(), Failure> {
-        let mut root = Scheduler::new(graph, self.properties).open(graph.stages[0].root)?;
+        // A fused join gives all the pairs of a page in one step, and could not be stopped in time.
+        let may_fuse = self.stop_when.is_none();
+        let mut root =
+            Scheduler::new(graph, self.properties, may_fuse).open(graph.stages[0].root)?;
         root.start(ledger)?;
         while let Some(outputs) = root.next_outputs(ledger)? {
             for (_, batch) in outputs {

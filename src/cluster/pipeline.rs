@@ -1,29 +1,28 @@
-//! A chain of operators, with a task on each of its workers to run it.
+//! A chain of operators, with tasks on each of its workers to run it.
 //!
 //! A stage has a pipeline for each of its joins' build sides, and one for the rest. Making one runs
 //! nothing: [`Pipeline::start`] runs the builds that it depends on, and only then makes its operators.
 
 use std::mem;
 use std::ops::Range;
+use std::time::Duration;
 
 use rayon::prelude::*;
 
-use super::exchange::OutputBuffer;
+use super::lanes::{Dealer, MAX_JOBS};
 use super::ledger::{Failure, Ledger};
+use super::sender::OutputBuffer;
 use super::source::PipelineSource;
-use super::task::{Budget, Feed, Link, Task, TaskState};
+use super::task::{Budget, Link, Task, TaskState};
 use super::{Detail, DynamicFilterMetrics};
 use crate::batch::{BATCH_ROWS, Batch};
+use crate::control::Control;
 use crate::error::Result;
 use crate::operators::Processor;
-use crate::plan::{NodeId, Plan, Symbol};
-
-/// Neighbouring workers make one job for the host's threads, with one buffer at an exchange. A
-/// buffer for each pair of workers would be a million at 1000 workers.
-const MAX_JOBS: usize = 16;
+use crate::plan::{NodeId, Plan, Split, Symbol};
 
 /// A job's budget for one wave. Its output waits in memory, and should still be in the cache
-/// when the receivers run.
+/// when the receivers run. So up to four of a worker's lanes share the bytes.
 const WAVE: Budget = Budget { work: 128 * BATCH_ROWS, output_bytes: 768 << 10 };
 
 /// With many workers a wave is longer, so that each receiver gets a batch worth its overhead.
@@ -53,94 +52,117 @@ pub enum LinkRole {
     Helper,
 }
 
-/// Makes an operator's link for each of so many tasks.
-type LinkFactory<'a> = Box<dyn FnOnce(usize, Detail) -> Result<Vec<Link>> + 'a>;
+/// What is known when a pipeline starts.
+#[derive(Clone, Copy)]
+pub struct Start<'c> {
+    pub control: &'c Control,
+    pub detail: Detail,
+    /// The tasks are numbered worker by worker, with this many for each.
+    pub lanes: usize,
+    pub tasks: usize,
+}
+
+/// Makes an operator for the task of this number.
+pub type MakeProcessor<'a> = Box<dyn Fn(usize) -> Result<Box<dyn Processor>> + 'a>;
+
+/// Does what all tasks have in common.
+type Prepare<'a> = Box<dyn FnOnce(Start<'_>) -> Result<MakeProcessor<'a>> + 'a>;
 
 pub struct Pipeline<'a> {
     pub layout: Vec<Symbol>,
     pub placement: Placement,
+    /// How many workers have tasks.
+    pub workers: usize,
     /// How many threads a Trino worker would run the end of the chain on.
     pub drivers: usize,
-    /// Into how many splits a task's share of a table is cut.
-    pub splits: usize,
+    /// Into how many splits Trino would have to cut a worker's share of a table.
+    splits: usize,
+    /// The lanes that its rows are enough for, and those that its operators allow.
+    pub useful_lanes: usize,
+    lanes: usize,
     source_node: &'a Plan,
     source: PipelineSource<'a>,
     /// The build sides of its joins, the lowest join's first.
     builds: Vec<Self>,
-    factories: Vec<LinkFactory<'a>>,
+    /// For each link after the first. None where rows pass unchanged.
+    operators: Vec<Option<Prepare<'a>>>,
     /// The node of each link, from the source on.
     owners: Vec<(NodeId, LinkRole)>,
+    /// The nodes whose memory is freed when it ends.
+    holders: Vec<NodeId>,
     tasks: Vec<Task>,
+    dealer: Dealer,
     /// The first waves are short, so that a LIMIT or a failure stops the query early.
     wave_work: usize,
+}
+
+/// Neighbouring workers, or tasks, that make one job for the host's threads, with one buffer at an
+/// exchange. A buffer for each pair of workers would be a million at 1000 workers.
+pub fn runs_of(count: usize) -> Vec<Range<usize>> {
+    let runs = count.min(MAX_JOBS);
+    (0..runs).map(|run| run * count / runs..(run + 1) * count / runs).collect()
 }
 
 impl<'a> Pipeline<'a> {
     /// A pipeline that begins with the output of `node`.
     pub fn new(
         node: &'a Plan,
-        source: PipelineSource<'a>,
+        mut source: PipelineSource<'a>,
         placement: Placement,
         workers: usize,
         drivers: usize,
     ) -> Self {
+        let useful_lanes = source.useful_lanes(workers);
         Self {
             layout: node.outputs.clone(),
             placement,
+            workers: placement.tasks(workers),
             drivers,
             splits: 1,
+            useful_lanes,
+            // The rows of a single node may be in an order that has to be kept.
+            lanes: if placement == Placement::EveryWorker { useful_lanes } else { 1 },
             source_node: node,
             source,
             builds: Vec::new(),
-            factories: Vec::new(),
+            operators: Vec::new(),
             owners: vec![(node.id, LinkRole::Output)],
-            tasks: (0..placement.tasks(workers)).map(|_| Task::new()).collect(),
+            holders: vec![node.id],
+            tasks: Vec::new(),
+            dealer: Dealer::new(0, 1),
             wave_work: 4 * BATCH_ROWS,
         }
     }
 
-    pub fn task_count(&self) -> usize {
-        self.tasks.len()
-    }
-
-    /// Adds an operator. When the pipeline starts, `prepare` does what all workers have in common,
-    /// and gives the function that makes a worker's instance.
-    pub fn add<P: Processor + 'static, Make: Fn(usize) -> Result<P>>(
+    /// Adds an operator. When the pipeline starts, `prepare` does what all tasks have in common.
+    pub fn add(
         &mut self,
         node: &Plan,
         role: LinkRole,
-        prepare: impl FnOnce(Detail) -> Result<Make> + 'a,
+        prepare: impl FnOnce(Start<'_>) -> Result<MakeProcessor<'a>> + 'a,
     ) {
-        self.owners.push((node.id, role));
-        self.factories.push(Box::new(move |tasks, detail| {
-            let make = prepare(detail)?;
-            (0..tasks).map(|worker| Ok(Link::new(Some(Box::new(make(worker)?))))).collect()
-        }));
+        self.link(node, role, Some(Box::new(prepare)));
     }
 
-    /// Adds an operator that gives the node's output, made for each worker by its number.
-    pub fn add_each<P: Processor + 'static>(
-        &mut self,
-        node: &Plan,
-        make: impl Fn(usize) -> Result<P> + 'a,
-    ) {
-        self.add(node, LinkRole::Output, |_| Ok(make));
-    }
-
-    /// Adds a copy of an operator for each worker.
+    /// Adds a copy of an operator for each task.
     pub fn add_copies(
         &mut self,
         node: &Plan,
         role: LinkRole,
         it: impl Processor + Clone + 'static,
     ) {
-        self.add(node, role, |_| Ok(move |_| Ok(it.clone())));
+        self.add(node, role, |_| Ok(Box::new(move |_| Ok(Box::new(it.clone())))));
     }
 
     /// Adds a node that does nothing to the rows, so that they are counted for it.
     pub fn pass(&mut self, node: &Plan) {
-        self.owners.push((node.id, LinkRole::Output));
-        self.factories.push(Box::new(|tasks, _| Ok((0..tasks).map(|_| Link::new(None)).collect())));
+        self.link(node, LinkRole::Output, None);
+    }
+
+    fn link(&mut self, node: &Plan, role: LinkRole, operator: Option<Prepare<'a>>) {
+        self.owners.push((node.id, role));
+        self.holders.extend((role == LinkRole::Output).then_some(node.id));
+        self.operators.push(operator);
     }
 
     /// Says that the node's output is that of a link still to be added.
@@ -150,15 +172,45 @@ impl<'a> Pipeline<'a> {
         }
     }
 
-    /// Makes the pipeline wait for a build side, which must end in its builder.
-    pub fn depend_on(&mut self, build: Self) {
+    /// Makes the pipeline wait for a join's build side, which must end in its builder.
+    pub fn depend_on(&mut self, join: &Plan, build: Self) {
         self.builds.push(build);
+        self.holders.push(join.id);
     }
 
-    /// The workers of each job.
+    /// Says that an operator follows of which a worker has one.
+    pub fn keep_one_lane(&mut self) {
+        self.lanes = 1;
+    }
+
+    /// Like [`Self::keep_one_lane`], for an operator that reads all its input. Work before it keeps
+    /// its lanes, in a pipeline of its own that feeds this one.
+    pub fn gather_lanes(&mut self) {
+        if self.lanes > 1 && self.operators.iter().any(Option::is_some) {
+            let nothing = PipelineSource::Values(&[]);
+            let blank = Self::new(self.source_node, nothing, self.placement, self.workers, 1);
+            let mut earlier = mem::replace(self, blank);
+            self.layout.clone_from(&earlier.layout);
+            (self.drivers, self.useful_lanes) = (earlier.drivers, earlier.useful_lanes);
+            self.holders = mem::take(&mut earlier.holders);
+            self.demote_last();
+            self.source = PipelineSource::Union([earlier].into());
+        }
+        self.keep_one_lane();
+    }
+
+    /// Says that an operator follows of which each driver has one, and gives their number.
+    pub fn split_by_driver(&mut self) -> usize {
+        self.splits = self.splits.max(self.drivers);
+        self.lanes = self.lanes.min(self.drivers);
+        // It holds its rows back, so a short wave would stop nothing early.
+        self.wave_work = WAVE.work;
+        self.drivers
+    }
+
+    /// The tasks of each job.
     pub fn jobs(&self) -> Vec<Range<usize>> {
-        let (tasks, jobs) = (self.tasks.len(), self.tasks.len().min(MAX_JOBS));
-        (0..jobs).map(|job| job * tasks / jobs..(job + 1) * tasks / jobs).collect()
+        runs_of(self.workers * self.lanes)
     }
 
     /// Runs the build sides, here and upstream, and readies the tasks. The top join's build comes
@@ -168,15 +220,24 @@ impl<'a> Pipeline<'a> {
             build.start(ledger)?;
             while build.next_outputs(ledger)?.is_some() {}
         }
-        let feeds = self.source.start(self.source_node, self.placement, self.splits, ledger)?;
-        for factory in mem::take(&mut self.factories) {
-            let links = factory(self.tasks.len(), ledger.detail)?;
-            self.tasks.iter_mut().zip(links).for_each(|(task, link)| task.links.push(link));
+        let (lanes, tasks) = (self.lanes, self.workers * self.lanes);
+        let splits = self.splits.max(lanes);
+        let input = self.source.start(self.source_node, self.placement, splits, ledger)?;
+        if matches!(self.source, PipelineSource::Table { .. }) {
+            ledger.node(self.source_node.id).splits = self.workers * self.splits;
         }
-        self.tasks
-            .iter_mut()
-            .zip(feeds.into_iter().flatten())
-            .for_each(|(it, feed)| it.feed(feed, true));
+        let start = Start { control: ledger.control, detail: ledger.detail, lanes, tasks };
+        self.tasks = (0..tasks).map(|_| Task::new()).collect();
+        for prepare in mem::take(&mut self.operators) {
+            let make = prepare.map(|prepare| prepare(start)).transpose()?;
+            for (number, task) in self.tasks.iter_mut().enumerate() {
+                task.links.push(Link::new(make.as_ref().map(|make| make(number)).transpose()?));
+            }
+        }
+        self.dealer = Dealer::new(self.workers, lanes);
+        if let Some(splits) = input {
+            self.feed(splits, true);
+        }
         Ok(())
     }
 
@@ -205,18 +266,30 @@ impl<'a> Pipeline<'a> {
             return Ok(false);
         }
         if self.tasks.iter().all(|task| task.state != TaskState::Runnable) {
-            self.refill(ledger)?;
+            let splits = self.source.next_splits(self.workers, ledger)?;
+            let is_last = splits.is_none();
+            self.feed(splits.unwrap_or_default(), is_last);
         }
-        let (control, detail) = (ledger.control, ledger.detail);
-        let output_bytes = WAVE.output_bytes.max(WAVE_BYTES_PER_WORKER * ledger.workers() as u64);
+        self.run_wave(buffers.iter_mut().map(|buffer| buffer as _).collect(), ledger)?;
+        Ok(true)
+    }
+
+    fn run_wave(
+        &mut self,
+        buffers: Vec<&mut dyn OutputBuffer>,
+        ledger: &mut Ledger<'_>,
+    ) -> Result<(), Failure> {
+        let (control, detail, lanes) = (ledger.control, ledger.detail, self.lanes);
+        let output_bytes = WAVE.output_bytes / lanes.min(4) as u64;
+        let output_bytes = output_bytes.max(WAVE_BYTES_PER_WORKER * ledger.workers() as u64);
         let budget = Budget { work: self.wave_work, output_bytes };
         self.wave_work = WAVE.work.min(2 * self.wave_work);
 
         let jobs = self.jobs();
         let mut rest = self.tasks.as_mut_slice();
-        let jobs = jobs.into_iter().zip(buffers).map(|(workers, buffer)| {
-            let tasks = rest.split_off_mut(..workers.len()).unwrap_or_default();
-            (workers, tasks, buffer)
+        let jobs = jobs.into_iter().zip(buffers).map(|(numbers, buffer)| {
+            let tasks = rest.split_off_mut(..numbers.len()).unwrap_or_default();
+            (numbers, tasks, buffer)
         });
         let jobs: Vec<_> = jobs
             .filter(|(_, tasks, _)| tasks.iter().any(|task| task.state == TaskState::Runnable))
@@ -224,28 +297,24 @@ impl<'a> Pipeline<'a> {
         let outcomes: Vec<Result<()>> = jobs
             .into_par_iter()
             .with_max_len(1)
-            .map(|(workers, tasks, buffer)| {
+            .map(|(numbers, tasks, buffer)| {
                 let mut budget = budget;
-                for (worker, task) in workers.zip(tasks) {
-                    task.run(&mut budget, control, detail, &mut |it| buffer.accept(worker, it))?;
+                for (number, task) in numbers.zip(tasks) {
+                    let mut output = |batch| buffer.accept(number / lanes, batch, control);
+                    task.run(&mut budget, control, detail, &mut output)?;
                 }
-                buffer.flush()
+                buffer.flush(control)
             })
             .collect();
         self.report(ledger);
         ledger.check()?;
-        outcomes.into_iter().collect::<Result<()>>()?;
-        Ok(true)
+        Ok(outcomes.into_iter().collect::<Result<()>>()?)
     }
 
-    /// Gives the tasks more input, or tells them that it has ended.
-    fn refill(&mut self, ledger: &mut Ledger<'_>) -> Result<(), Failure> {
-        let feeds = self.source.next_feeds(self.tasks.len(), ledger)?;
-        let is_last = feeds.is_none();
-        let nothing = std::iter::repeat_with(|| Box::new(std::iter::empty()) as Feed);
-        let feeds = feeds.into_iter().flatten().chain(nothing);
-        self.tasks.iter_mut().zip(feeds).for_each(|(task, feed)| task.feed(feed, is_last));
-        Ok(())
+    /// Gives the tasks each worker's splits. With `is_last`, the input ends with them.
+    fn feed(&mut self, splits: Vec<Vec<Split>>, is_last: bool) {
+        let hands = self.dealer.deal(splits).into_iter().chain(std::iter::repeat_with(Vec::new));
+        self.tasks.iter_mut().zip(hands).for_each(|(task, splits)| task.feed(splits, is_last));
     }
 
     /// Copies the tasks' counts into the ledger.
@@ -256,39 +325,43 @@ impl<'a> Pipeline<'a> {
         }
         let copies = if self.placement == Placement::Replicated { ledger.workers() } else { 1 };
         for (level, &(id, role)) in self.owners.iter().enumerate() {
-            for task in &mut self.tasks {
-                ledger.node(id).cpu += mem::take(&mut task.links[level].tally.cpu);
-            }
-            let links = || {
-                self.tasks.iter().flat_map(|task| std::iter::repeat_n(&task.links[level], copies))
+            let links = self.tasks.iter_mut().map(|task| &mut task.links[level]);
+            ledger.node(id).cpu +=
+                links.map(|link| mem::take(&mut link.tally.cpu)).sum::<Duration>();
+            let by_worker = |figure: fn(&Link) -> u64| {
+                let sum =
+                    move |tasks: &[Task]| tasks.iter().map(|it| figure(&it.links[level])).sum();
+                let sums = self.tasks.chunks(self.lanes).map(sum);
+                sums.flat_map(move |sum: u64| std::iter::repeat_n(sum, copies))
             };
-            let processors = || links().filter_map(|link| link.processor.as_ref());
-            ledger.charge(id, processors().map(|processor| processor.peak_bytes()));
+            let held = |link: &Link| link.processor.as_ref().map_or(0, |it| it.peak_bytes());
+            ledger.charge(id, by_worker(held));
             if role == LinkRole::Output {
                 let node = ledger.node(id);
-                node.rows.iter_mut().zip(links()).for_each(|(rows, link)| *rows = link.tally.rows);
-                node.bytes = links().map(|link| link.tally.bytes).sum();
-                node.dynamic_filters = add_up(processors().map(|it| it.dynamic_filters()));
+                node.rows.iter_mut().zip(by_worker(|it| it.tally.rows)).for_each(|(a, b)| *a = b);
+                node.bytes = by_worker(|link| link.tally.bytes).sum();
+                let processors =
+                    self.tasks.iter().filter_map(|it| it.links[level].processor.as_ref());
+                node.dynamic_filters = add_up(processors.map(|it| it.dynamic_filters()));
             }
         }
     }
 
     /// Frees what this pipeline holds, and what a LIMIT has left unfinished upstream of it.
     fn release(&mut self, ledger: &mut Ledger<'_>) {
-        let outputs = self.owners.iter().filter(|(_, role)| *role == LinkRole::Output);
-        outputs.for_each(|(id, _)| ledger.release(*id));
+        self.holders.iter().for_each(|id| ledger.release(*id));
         self.tasks.iter_mut().for_each(|task| task.links.truncate(1));
         self.source.upstream().for_each(|pipeline| pipeline.release(ledger));
         self.source = PipelineSource::Values(&[]);
     }
 }
 
-/// What each dynamic filter did on all workers together.
+/// What each dynamic filter did in all tasks together.
 fn add_up<'m>(
-    mut workers: impl Iterator<Item = Vec<&'m DynamicFilterMetrics>>,
+    mut tasks: impl Iterator<Item = Vec<&'m DynamicFilterMetrics>>,
 ) -> Vec<DynamicFilterMetrics> {
-    let mut totals: Vec<_> = workers.next().into_iter().flatten().cloned().collect();
-    for filters in workers {
+    let mut totals: Vec<_> = tasks.next().into_iter().flatten().cloned().collect();
+    for filters in tasks {
         for (total, filter) in totals.iter_mut().zip(filters) {
             total.applied = total.applied.max(filter.applied);
             total.tested += filter.tested;

@@ -6,20 +6,21 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
+use super::chain::add_operator;
 use super::dynamic_filters::{FilterSource, use_at};
-use super::pipeline::{LinkRole, Pipeline, Placement};
+use super::exchange::Shuffle;
+use super::fused::{FusedNodes, Fusion};
+use super::pipeline::{LinkRole, Pipeline, Placement, Start};
 use super::source::PipelineSource;
 use super::{Detail, FilterUse};
-use crate::error::{ErrorKind, Result};
+use crate::error::Result;
 use crate::operators::{
-    Aggregation, DistinctLimit, DomainLimits, DynamicTest, Filter, GroupingSets, HashBuilder,
-    JoinBridge, JoinShape, Limit, MarkDistinct, Matching, Offset, Order, PerDriver, Probe, Project,
-    RowNumbering, SemiProbe, SingleRow, Sort, TopN, TopRanks, UniqueIds, Unnesting, Windowing,
-    null_rows, position,
+    DomainLimits, DynamicTest, Filter, HashBuilder, Indexing, JoinBridge, JoinShape, Matching,
+    Order, Probe, Project, SemiProbe, Sort, position,
 };
 use crate::plan::{
     DynamicFilter, DynamicFilterId, Exchange, ExchangeScope, Expr, Join, Operator, Partitioning,
-    Plan, Scan, SemiJoin, Step, Symbol,
+    Plan, Scan, SemiJoin, Symbol,
 };
 use crate::properties::Properties;
 use crate::stages::StageGraph;
@@ -35,12 +36,13 @@ pub fn drivers(properties: &Properties) -> usize {
 pub struct Scheduler<'a> {
     graph: &'a StageGraph<'a>,
     properties: &'a Properties,
+    may_fuse: bool,
     filter_sources: HashMap<DynamicFilterId, Rc<FilterSource>>,
 }
 
 impl<'a> Scheduler<'a> {
-    pub fn new(graph: &'a StageGraph<'a>, properties: &'a Properties) -> Self {
-        Self { graph, properties, filter_sources: HashMap::new() }
+    pub fn new(graph: &'a StageGraph<'a>, properties: &'a Properties, may_fuse: bool) -> Self {
+        Self { graph, properties, may_fuse, filter_sources: HashMap::new() }
     }
 
     /// The pipeline that ends in this node.
@@ -50,6 +52,13 @@ impl<'a> Scheduler<'a> {
 
     /// Like [`Self::open`], but the layout may have only the `needed` outputs.
     fn open_for(&mut self, plan: &'a Plan, needed: &[Symbol]) -> Result<Pipeline<'a>> {
+        let is_spread = self.placement(plan).tasks(self.properties.worker_count) > 1;
+        if self.may_fuse
+            && is_spread
+            && let Some(nodes) = FusedNodes::under(plan)
+        {
+            return self.fused(plan, nodes);
+        }
         let mut pipeline = match &plan.operator {
             Operator::Scan(scan) => self.scan(plan, scan)?,
             Operator::Values { rows, .. } => {
@@ -134,13 +143,18 @@ impl<'a> Scheduler<'a> {
         let outputs: Vec<Symbol> =
             plan.outputs.iter().filter(|symbol| needed.contains(symbol)).cloned().collect();
         let layout = std::mem::replace(&mut pipeline.layout, outputs.clone());
-        pipeline.add(plan, LinkRole::Output, move |detail| {
+        // A worker judges by its own first rows whether to give a filter up.
+        if !dynamic.is_empty() && usage.0 == FilterUse::Applied && usage.1 < 1.0 {
+            pipeline.keep_one_lane();
+        }
+        pipeline.add(plan, LinkRole::Output, move |Start { control, detail, .. }| {
             // A filter that drops nothing is collected only to be reported.
             let is_wanted = usage.0 == FilterUse::Applied || detail == Detail::Full;
-            let tests = (dynamic.iter().filter(|_| is_wanted))
-                .map(|(filter, source)| DynamicTest::new(filter, source.domain()?, usage, &layout));
+            let tests = (dynamic.iter().filter(|_| is_wanted)).map(|(filter, source)| {
+                DynamicTest::new(filter, source.domain(control)?, usage, &layout)
+            });
             let filter = Filter::new(predicate, tests.collect::<Result<_>>()?, &layout, &outputs)?;
-            Ok(move |_| Ok(filter.clone()))
+            Ok(Box::new(move |_| Ok(Box::new(filter.clone()))))
         });
         Ok(pipeline)
     }
@@ -171,12 +185,8 @@ impl<'a> Scheduler<'a> {
                 (Placement::EveryWorker, Partitioning::Broadcast) => Placement::Replicated,
                 (placement, _) => placement,
             };
-            self.begin(
-                plan,
-                PipelineSource::Exchange { exchange, senders, shuffle: None },
-                placement,
-                1,
-            )
+            let shuffle = Shuffle::new(plan.id, exchange, senders);
+            self.begin(plan, PipelineSource::Exchange(shuffle.into()), placement, 1)
         } else {
             self.union(plan, &exchange.sources)?
         };
@@ -189,6 +199,7 @@ impl<'a> Scheduler<'a> {
             && (is_remote || plan.inputs.len() > 1)
         {
             let merge = Sort::merging(Order::new(order, &plan.outputs)?);
+            pipeline.keep_one_lane();
             pipeline.add_copies(plan, LinkRole::Helper, merge);
         }
         Ok(pipeline)
@@ -208,26 +219,57 @@ impl<'a> Scheduler<'a> {
     }
 
     fn join(&mut self, plan: &'a Plan, join: &'a Join) -> Result<Pipeline<'a>> {
+        let (build, bridge) = self.join_build(plan, join, Indexing::EachBuilder)?;
+        let mut pipeline = self.open(plan.probe())?;
+        let shape = Arc::new(JoinShape::new(join, &pipeline.layout, &bridge.layout)?);
+        if join.kind.keeps_build() {
+            pipeline.keep_one_lane();
+        }
+        pipeline.depend_on(plan, build);
+        pipeline.add(plan, LinkRole::Output, move |Start { control, lanes, .. }| {
+            let tables = bridge.tables(control)?;
+            // A broadcast has one table, which all workers share.
+            let table = move |task: usize| Arc::clone(&tables[task / lanes % tables.len()]);
+            Ok(Box::new(move |task| Ok(Box::new(Probe::new(shape.clone(), table(task))))))
+        });
+        Ok(pipeline)
+    }
+
+    /// The pipeline that begins with the output of a fused join's total.
+    fn fused(&mut self, total: &'a Plan, nodes: FusedNodes<'a>) -> Result<Pipeline<'a>> {
+        let (plan, join) = nodes.join;
+        let Operator::Exchange(exchange) = &plan.probe().operator else {
+            unreachable!("a fused join's probe side is an exchange")
+        };
+        let (build, bridge) = self.join_build(plan, join, Indexing::Together)?;
+        let (senders, drivers) =
+            (self.open_inputs(plan.probe(), &exchange.sources)?, drivers(self.properties));
+        let mut shuffle = Shuffle::new(plan.probe().id, exchange, senders);
+        shuffle.fusion = Some(Fusion::new(nodes, bridge, drivers));
+        let source = PipelineSource::Exchange(shuffle.into());
+        let mut pipeline = self.begin(total, source, Placement::EveryWorker, drivers);
+        pipeline.keep_one_lane();
+        pipeline.depend_on(plan, build);
+        Ok(pipeline)
+    }
+
+    /// A join's build side, whose dynamic filters are then known to the scans of its probe side.
+    fn join_build(
+        &mut self,
+        plan: &'a Plan,
+        join: &Join,
+        indexing: Indexing,
+    ) -> Result<(Pipeline<'a>, Arc<JoinBridge>)> {
         let keys = join.criteria.iter().map(|(_, key)| key.clone()).collect();
         let mut build = self.open(plan.build())?;
-        let bridge = self.end_build(plan, &mut build, keys, Matching::Equal);
+        let bridge = self.end_build(plan, &mut build, keys, Matching::Equal, indexing);
         let allowances = if build.drivers == 1 { drivers(self.properties) } else { 1 };
         let limits = DomainLimits::new(join.distribution, build.drivers, allowances);
         for (id, column) in &join.dynamic_filters {
             let source = FilterSource::new(bridge.clone(), column.clone(), limits);
             self.filter_sources.insert(*id, source.into());
         }
-        let mut pipeline = self.open(plan.probe())?;
-        let shape = Arc::new(JoinShape::new(join, &pipeline.layout, &bridge.layout)?);
-        pipeline.depend_on(build);
-        pipeline.add(plan, LinkRole::Output, move |_| {
-            let tables = bridge.tables()?;
-            // A broadcast has one table, which all workers share.
-            Ok(move |worker| {
-                Ok(Probe::new(shape.clone(), Arc::clone(&tables[worker % tables.len()])))
-            })
-        });
-        Ok(pipeline)
+        Ok((build, bridge))
     }
 
     fn semi_join(&mut self, plan: &'a Plan, join: &SemiJoin) -> Result<Pipeline<'a>> {
@@ -238,7 +280,7 @@ impl<'a> Scheduler<'a> {
             build.add_copies(plan, LinkRole::Helper, select);
             build.layout.clone_from(&key);
         }
-        let bridge = self.end_build(plan, &mut build, key, Matching::Member);
+        let bridge = self.end_build(plan, &mut build, key, Matching::Member, Indexing::EachBuilder);
         if let Some(id) = join.dynamic_filter {
             let limits = DomainLimits::new(join.distribution, 1, 1);
             let source = FilterSource::new(bridge.clone(), join.build_key.clone(), limits);
@@ -246,10 +288,11 @@ impl<'a> Scheduler<'a> {
         }
         let mut pipeline = self.open(plan.probe())?;
         let key = position(&pipeline.layout, &join.probe_key)?;
-        pipeline.depend_on(build);
-        pipeline.add(plan, LinkRole::Output, move |_| {
-            let tables = bridge.tables()?;
-            Ok(move |worker| Ok(SemiProbe::new(key, Arc::clone(&tables[worker % tables.len()]))))
+        pipeline.depend_on(plan, build);
+        pipeline.add(plan, LinkRole::Output, move |Start { control, lanes, .. }| {
+            let tables = bridge.tables(control)?;
+            let table = move |task: usize| Arc::clone(&tables[task / lanes % tables.len()]);
+            Ok(Box::new(move |task| Ok(Box::new(SemiProbe::new(key, table(task))))))
         });
         Ok(pipeline)
     }
@@ -261,81 +304,14 @@ impl<'a> Scheduler<'a> {
         build: &mut Pipeline<'a>,
         keys: Vec<Symbol>,
         matching: Matching,
+        indexing: Indexing,
     ) -> Arc<JoinBridge> {
-        let bridge =
-            Arc::new(JoinBridge::new(build.layout.clone(), keys, matching, build.task_count()));
+        build.gather_lanes();
+        let layout = build.layout.clone();
+        let bridge = Arc::new(JoinBridge::new(layout, keys, matching, build.workers, indexing));
         let (shared, concurrency) = (bridge.clone(), self.properties.task_concurrency);
-        build.add(join, LinkRole::Helper, move |_| {
-            Ok(move |worker| Ok(HashBuilder::new(shared.clone(), worker, concurrency)))
-        });
+        let builder = move |worker| HashBuilder::new(shared.clone(), worker, concurrency);
+        build.add(join, LinkRole::Helper, |_| Ok(Box::new(move |it| Ok(Box::new(builder(it))))));
         bridge
     }
-}
-
-/// Adds a node that needs nothing but its one input.
-fn add_operator<'a>(pipeline: &mut Pipeline<'a>, plan: &'a Plan) -> Result<()> {
-    use LinkRole::Output;
-    let layout: Arc<[Symbol]> = pipeline.layout.as_slice().into();
-    let tasks = pipeline.task_count();
-    // Only a partial step is run for each driver. The others' drivers share the keys out.
-    let mut drivers_for = |is_partial: bool| {
-        let drivers = if is_partial { pipeline.drivers } else { 1 };
-        pipeline.splits = pipeline.splits.max(drivers);
-        drivers
-    };
-    match &plan.operator {
-        Operator::Aggregate(node) => {
-            let drivers = drivers_for(matches!(node.step, Step::Partial | Step::Intermediate));
-            let node = Arc::new(node.clone());
-            let make =
-                move || Aggregation::new(node.clone(), layout.clone(), tasks * drivers, drivers);
-            pipeline.add_each(plan, move |_| PerDriver::new(drivers, &make));
-        }
-        Operator::TopNRanking(node) => {
-            let (drivers, node) = (drivers_for(node.partial), Arc::new(node.clone()));
-            let make = move || TopRanks::new(node.clone(), layout.clone(), tasks * drivers);
-            pipeline.add_each(plan, move |_| PerDriver::new(drivers, &make));
-        }
-        Operator::RowNumber(node) => {
-            pipeline.add_each(plan, move |_| RowNumbering::new(node, &layout, tasks));
-        }
-        Operator::DistinctLimit { count, keys, .. } => {
-            pipeline.add_each(plan, move |_| DistinctLimit::new(keys, *count, &layout, tasks));
-        }
-        Operator::MarkDistinct { keys, .. } => {
-            pipeline.add_each(plan, move |_| MarkDistinct::new(keys, &layout, tasks));
-        }
-        Operator::AssignUniqueId(_) => {
-            pipeline.add_each(plan, move |worker| Ok(UniqueIds::new(worker, tasks)));
-        }
-        Operator::GroupId(node) => {
-            pipeline.add_copies(plan, Output, GroupingSets::new(node, &layout)?)
-        }
-        Operator::Unnest(node) => pipeline.add_copies(plan, Output, Unnesting::new(node, &layout)?),
-        Operator::Window(node) => pipeline.add_copies(plan, Output, Windowing::new(node, &layout)?),
-        Operator::Sort { order, .. } => {
-            pipeline.add_copies(plan, Output, Sort::new(Order::new(order, &layout)?));
-        }
-        Operator::TopN { count, order, .. } => {
-            pipeline.add_copies(plan, Output, TopN::new(Order::new(order, &layout)?, *count));
-        }
-        Operator::Limit { count, pre_sorted, .. } if !pre_sorted.is_empty() => {
-            pipeline.add_copies(plan, Output, TopN::new(Order::new(pre_sorted, &layout)?, *count));
-        }
-        Operator::Limit { count, ties, .. } => {
-            let ties = (!ties.is_empty()).then(|| Order::new(ties, &layout)).transpose()?;
-            pipeline.add_copies(plan, Output, Limit::new(*count, ties));
-        }
-        Operator::Offset(count) => pipeline.add_copies(plan, Output, Offset(*count)),
-        Operator::EnforceSingleRow => {
-            pipeline.add_copies(plan, Output, SingleRow::new(null_rows(&layout, 1)));
-        }
-        Operator::Output { symbols, .. } => {
-            pipeline.add_copies(plan, Output, Project::selecting(symbols, &layout)?);
-        }
-        other => {
-            return Err(ErrorKind::GenericInternalError.because(format!("Cannot run {other:?}")));
-        }
-    }
-    Ok(())
 }

@@ -1,5 +1,6 @@
-//! One worker's share of a fragment: a chain of operators, run a budget at a time.
+//! One lane of a worker's share of a pipeline: a chain of operators, run a budget at a time.
 
+use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::Detail;
@@ -9,13 +10,9 @@ use crate::error::Result;
 use crate::operators::Processor;
 use crate::plan::Split;
 
-/// The rows that enter a task, in the pieces that Trino's drivers would share out: splits of a
-/// table, or the batches that an exchange has delivered.
-pub type Feed = Box<dyn Iterator<Item = Split> + Send>;
-
-/// A feed in which each batch is a split of its own.
-pub fn feed_of(batches: impl Iterator<Item = Result<Batch>> + Send + 'static) -> Feed {
-    Box::new(batches.map(|batch| Box::new(std::iter::once(batch)) as Split))
+/// A batch that an exchange has delivered is a split of its own: Trino's drivers share those out too.
+pub fn split_of(batch: Batch) -> Split {
+    Box::new(std::iter::once(Ok(batch)))
 }
 
 /// What a step counts for in a budget beyond its rows, so that steps without output count too.
@@ -60,9 +57,8 @@ pub struct Task {
     pub state: TaskState,
     /// The first link stands for the feed.
     pub links: Vec<Link>,
-    feed: Feed,
-    /// The split that is being read.
-    split: Option<Split>,
+    /// The feed: what is left of its input so far.
+    splits: VecDeque<Split>,
 }
 
 impl Link {
@@ -82,11 +78,8 @@ impl Link {
         detail: Detail,
         call: impl FnOnce(Option<&mut Box<dyn Processor>>) -> Result<Option<Batch>>,
     ) -> Result<bool> {
-        let start = (detail == Detail::Full).then(|| control.clock());
-        let Some(batch) = call(self.processor.as_mut()).inspect(|_| {
-            self.tally.cpu += start.map_or(Duration::ZERO, |start| control.clock() - start);
-        })?
-        else {
+        let call = || call(self.processor.as_mut());
+        let Some(batch) = detail.timed(&mut self.tally.cpu, control, call)? else {
             return Ok(false);
         };
         self.tally.rows += batch.rows as u64;
@@ -110,18 +103,13 @@ impl Link {
 impl Task {
     /// A task that waits for its first feed.
     pub fn new() -> Self {
-        Self {
-            state: TaskState::Starved,
-            links: vec![Link::new(None)],
-            feed: Box::new(std::iter::empty()),
-            split: None,
-        }
+        Self { state: TaskState::Starved, links: vec![Link::new(None)], splits: VecDeque::new() }
     }
 
     /// Gives a starved task more input. With `is_last`, the input ends with it.
-    pub fn feed(&mut self, feed: Feed, is_last: bool) {
+    pub fn feed(&mut self, splits: Vec<Split>, is_last: bool) {
         if self.state == TaskState::Starved {
-            self.feed = feed;
+            self.splits = splits.into();
             self.links[0].has_finished = is_last;
             self.state = TaskState::Runnable;
         }
@@ -154,9 +142,13 @@ impl Task {
                 level += 1;
                 continue;
             }
+            // What one driver's operator gives at its end goes on to that driver's next operator.
+            if link.has_finished && link.processor.is_some() {
+                end_split(later);
+            }
             let has_more = link.step(control, detail, |processor| match processor {
                 Some(processor) => processor.more(control),
-                None if level == 0 => next_batch(&mut self.feed, &mut self.split, later),
+                None if level == 0 => next_batch(&mut self.splits, later),
                 None => Ok(None),
             })?;
             if has_more {
@@ -178,28 +170,24 @@ impl Task {
             }
         }
         if self.state != TaskState::Runnable {
-            (self.feed, self.split) = (Box::new(std::iter::empty()), None);
+            self.splits.clear();
         }
         Ok(())
     }
 }
 
 /// `later` are the links that the batch will pass. They have dealt with every batch before it.
-fn next_batch(
-    feed: &mut Feed,
-    split: &mut Option<Split>,
-    later: &mut [Link],
-) -> Result<Option<Batch>> {
-    loop {
-        if let Some(batches) = split {
-            if let Some(batch) = batches.next() {
-                return batch.map(Some);
-            }
-            later.iter_mut().flat_map(|link| &mut link.processor).for_each(|it| it.end_split());
+fn next_batch(splits: &mut VecDeque<Split>, later: &mut [Link]) -> Result<Option<Batch>> {
+    while let Some(split) = splits.front_mut() {
+        if let Some(batch) = split.next() {
+            return batch.map(Some);
         }
-        *split = feed.next();
-        if split.is_none() {
-            return Ok(None);
-        }
+        splits.pop_front();
+        end_split(later);
     }
+    Ok(None)
+}
+
+fn end_split(links: &mut [Link]) {
+    links.iter_mut().flat_map(|link| &mut link.processor).for_each(|it| it.end_split());
 }

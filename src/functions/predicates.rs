@@ -119,7 +119,7 @@ fn test(test: BasicTest, left: &Operand, right: &Operand) -> BooleanBuffer {
     }
     match (left.array.data_type(), test) {
         (DataType::Utf8View, BasicTest::Equal | BasicTest::Same) if right.constant => {
-            pack(&equals_text(left.array.as_string_view(), right.array.as_string_view()))
+            equals_text(left.array.as_string_view(), right.array.as_string_view())
         }
         (DataType::Utf8View, BasicTest::Equal | BasicTest::Same) => {
             test_texts(left, right, Ordering::is_eq)
@@ -151,6 +151,7 @@ pub const INLINE_BYTES: usize = 12;
 
 fn test_texts(left: &Operand, right: &Operand, holds: impl Fn(Ordering) -> bool) -> BooleanBuffer {
     let (lefts, rights) = (left.array.as_string_view(), right.array.as_string_view());
+    let prefix = |view: u128| ((view >> 32) as u32).swap_bytes();
     BooleanBuffer::collect_bool(if left.constant { rights.len() } else { lefts.len() }, |row| {
         let (i, j) = (left.index(row), right.index(row));
         let (a, b) = (lefts.views()[i], rights.views()[j]);
@@ -158,19 +159,24 @@ fn test_texts(left: &Operand, right: &Operand, holds: impl Fn(Ordering) -> bool)
             ..=INLINE_BYTES => {
                 StringViewArray::inline_key_fast(a).cmp(&StringViewArray::inline_key_fast(b))
             }
-            _ => lefts.value(i).cmp(rights.value(j)),
+            _ => prefix(a).cmp(&prefix(b)).then_with(|| lefts.value(i).cmp(rights.value(j))),
         })
     })
 }
 
-fn equals_text(texts: &StringViewArray, constant: &StringViewArray) -> Vec<bool> {
-    let (wanted, text) = (constant.views()[0], constant.value(0));
-    let views = texts.views().iter();
+fn equals_text(texts: &StringViewArray, constant: &StringViewArray) -> BooleanBuffer {
+    let (wanted, text, views) = (constant.views()[0], constant.value(0), texts.views());
     if text.len() <= INLINE_BYTES {
-        return views.map(|view| *view == wanted).collect();
+        return bits(views, move |view| view == wanted);
     }
-    let same_start = |view: u128| view as u64 == wanted as u64;
-    views.enumerate().map(|(row, view)| same_start(*view) && texts.value(row) == text).collect()
+    // A view starts with the length and four bytes. One that has matched need not be read again.
+    let (mut equal, mut matched) = (vec![false; views.len()], None);
+    for row in bits(views, move |view| view as u64 == wanted as u64).set_indices() {
+        if matched == Some(views[row]) || texts.value(row) == text {
+            (equal[row], matched) = (true, Some(views[row]));
+        }
+    }
+    pack(&equal)
 }
 
 fn compare_values(op: Comparison, left: &Value, right: &Value) -> Result<Option<bool>> {

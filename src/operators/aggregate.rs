@@ -173,9 +173,9 @@ pub fn streams(node: &Aggregate) -> bool {
 }
 
 /// One aggregate, with its FILTER, DISTINCT and ORDER BY.
-struct RunningCall {
+pub(super) struct RunningCall {
     step: Step,
-    accumulator: Box<dyn Accumulator>,
+    pub accumulator: Box<dyn Accumulator>,
     /// The arguments, then the sort keys.
     columns: Vec<usize>,
     arity: usize,
@@ -193,7 +193,12 @@ struct Ordered {
 }
 
 impl RunningCall {
-    fn new(call: &AggregateCall, step: Step, layout: &[Symbol], siblings: usize) -> Result<Self> {
+    pub fn new(
+        call: &AggregateCall,
+        step: Step,
+        layout: &[Symbol],
+        siblings: usize,
+    ) -> Result<Self> {
         let types: Vec<Type> = call.args.iter().map(|arg| arg.ty().clone()).collect();
         let accumulator = functions::accumulator(call.function, &types)?;
         if let Some(state) = &call.state {
@@ -226,7 +231,7 @@ impl RunningCall {
     }
 
     /// Without `ids`, all rows are of the one group.
-    fn update(&mut self, batch: &Batch, ids: Option<&UInt32Array>, count: usize) -> Result<()> {
+    pub fn update(&mut self, batch: &Batch, ids: Option<&UInt32Array>, count: usize) -> Result<()> {
         let mut rows = batch.project(&self.columns);
         if self.mask.is_none() && self.distinct.is_none() && self.ordered.is_none() {
             let groups = ids.map_or(GroupIds::One(batch.rows), |ids| GroupIds::Each(ids.values()));

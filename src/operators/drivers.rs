@@ -7,7 +7,7 @@ use crate::batch::Batch;
 use crate::control::Control;
 use crate::error::Result;
 
-/// An instance of a partial operator for each driver. They take the input's splits in turn.
+/// An instance of a partial operator for each of a task's drivers. They take the input's splits in turn.
 pub struct PerDriver<P> {
     instances: Vec<P>,
     current: usize,

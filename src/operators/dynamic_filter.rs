@@ -129,7 +129,7 @@ impl DomainCheck {
             let value = Evaluator::new(probe, layout)?;
             return Ok(Self::Member { value, domain, admits_null: op == Identical });
         }
-        let Some((low, high)) = domain.bounds()? else { return Ok(Self::Nothing) };
+        let Some((low, high)) = domain.bounds(&probe.ty())? else { return Ok(Self::Nothing) };
         let [low, high] = [low, high].map(|bound| Expr::Literal(bound, probe.ty()));
         let within = |low: Expr, high: Expr| Expr::Between {
             value: probe.clone().into(),

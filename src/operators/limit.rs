@@ -7,7 +7,6 @@ use crate::batch::Batch;
 use crate::control::Control;
 use crate::error::{ErrorKind, Result};
 
-#[derive(Clone)]
 pub struct Limit {
     wanted: u64,
     /// Present until a row past the count differs from the last within it.
@@ -42,7 +41,6 @@ impl Processor for Limit {
 }
 
 /// Skips this many rows.
-#[derive(Clone)]
 pub struct Offset(pub u64);
 
 impl Processor for Offset {
@@ -54,7 +52,6 @@ impl Processor for Offset {
 }
 
 /// The one row of a scalar subquery.
-#[derive(Clone)]
 pub struct SingleRow {
     row: Batch,
     seen: usize,

@@ -14,6 +14,7 @@ mod limit;
 mod project;
 mod ranking;
 mod sort;
+mod totals;
 mod window;
 
 pub use aggregate::{Aggregation, USEFUL_GROUPS_PER_ROW, streams};
@@ -23,13 +24,15 @@ pub use dynamic_filter::{DynamicFilterForm, DynamicFilterMetrics, DynamicTest, F
 pub use expand::{GroupingSets, Unnesting};
 pub use filter::Filter;
 pub use join::{
-    DomainLimits, FilterDomain, HashBuilder, JoinBridge, JoinShape, Matching, Probe, SemiProbe,
+    DomainLimits, FilterDomain, HashBuilder, Indexing, JoinBridge, JoinShape, Matching, Probe,
+    SemiProbe,
 };
-pub use keys::{Groups, map_hashes};
+pub use keys::{Groups, hash_bytes, hash_view, map_hashes, mix};
 pub use limit::{Limit, Offset, SingleRow};
 pub use project::{Project, UniqueIds};
 pub use ranking::{RowNumbering, TopRanks};
 pub use sort::{Order, Sort, TopN, Windowing};
+pub use totals::WorkerTotals;
 
 use arrow::array::new_null_array;
 

@@ -5,6 +5,8 @@ mod compare;
 mod definitions;
 mod diagnose;
 mod dispatch;
+#[cfg(test)]
+mod fused_tests;
 mod import;
 mod library;
 mod listings;

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use crate::cluster::{Cluster, Detail, Failure, Metrics, NodeMetrics};
+use crate::cluster::{Cluster, Detail, Failure, Metrics, NodeMetrics, are_buffers_full};
 use crate::control::Control;
 use crate::error::{ErrorKind, Result};
 use crate::explain::Explainer;
@@ -19,7 +19,9 @@ pub const MOST_TRIED_ROWS: u64 = 20_000_000;
 pub fn demand(explainer: Explainer<'_>, control: &Control) -> Result<Profile> {
     let (plan, mut unlimited) = (explainer.plan, explainer.properties.clone());
     (unlimited.query_max_memory, unlimited.query_max_memory_per_node) = (u64::MAX, u64::MAX);
-    let is_enough = |metrics: &Metrics| is_settled(plan, metrics) || is_long(plan, metrics);
+    let is_enough = |metrics: &Metrics| {
+        (is_settled(plan, metrics) && are_buffers_full(plan, metrics)) || is_long(plan, metrics)
+    };
     let (detail, stop_when) = (Detail::Full, Some(&is_enough as _));
     let cluster = Cluster { properties: &unlimited, control, detail, stop_when };
     control.set_progress(0, 0);

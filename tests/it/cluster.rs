@@ -230,6 +230,43 @@ fn figures_and_sums_of_doubles_do_not_depend_on_the_hosts_threads() {
     assert_eq!(on("5"), alone);
 }
 
+/// A scan of this size has several lanes on up to eight workers, and one on more.
+#[test]
+fn a_workers_lanes_give_the_answers_of_one() {
+    let join = "FROM lineitem l JOIN part p ON l.partkey = p.partkey";
+    let queries = [
+        format!("SELECT p.brand, count(*), max(l.shipdate) {join} GROUP BY 1 ORDER BY 1"),
+        format!("SELECT l.orderkey, p.name {join} WHERE l.tax = 0 ORDER BY 2, 1 LIMIT 9"),
+        format!("SELECT count(*), sum(k) FROM (SELECT l.orderkey AS k {join} UNION ALL SELECT size FROM part)"),
+        "SELECT count(*), count(l.tax) FROM lineitem l RIGHT JOIN part p ON l.partkey = 2 * p.partkey".into(),
+        "SELECT count(*) FROM part WHERE partkey NOT IN (SELECT partkey FROM lineitem WHERE quantity < 2)".into(),
+    ];
+    let mut lab = Lab::at_scale(0.05).with("SET SESSION join_reordering_strategy = 'NONE'");
+    let mut answers = |workers, distribution| {
+        lab.run(&format!("SET SESSION worker_count = {workers}"));
+        lab.run(&format!("SET SESSION join_distribution_type = '{distribution}'"));
+        queries.each_ref().map(|query| lab.rows(query))
+    };
+    let expected = answers(9, "BROADCAST");
+    assert_eq!(answers(1, "BROADCAST"), expected);
+    assert_eq!(answers(3, "PARTITIONED"), expected);
+}
+
+#[test]
+fn lanes_leave_each_driver_its_own_partial_groups() {
+    let mut lab = Lab::at_scale(0.05);
+    let mut network = |workers: u64, drivers: u64| {
+        lab.run(&format!("SET SESSION worker_count = {workers}"));
+        lab.run(&format!("SET SESSION task_concurrency = {drivers}"));
+        let output = lab.run("SELECT linenumber, count(*) FROM lineitem GROUP BY 1");
+        output.figures().unwrap().network_bytes
+    };
+    let seven_groups = 7 * (5 + 9);
+    for (workers, drivers) in [(1, 1), (1, 32), (3, 2), (3, 8), (9, 4)] {
+        assert_eq!(network(workers, drivers), workers * drivers * seven_groups);
+    }
+}
+
 #[test]
 fn a_thousand_workers_give_the_answers_of_four() {
     let queries = [

@@ -40,6 +40,17 @@ fn forced_broadcast() {
 }
 
 #[test]
+fn a_cures_upper_figure_counts_the_whole_probe_side() {
+    let query = "SELECT count(*), sum(o.orderkey), max(c.name)
+                 FROM tpch.sf1.orders o JOIN customer c ON o.custkey = c.custkey";
+    let lab = || Lab::new().distribution("BROADCAST").memory_per_worker("50kB");
+    let error = unwrapped(&lab().error(query).to_string());
+    let run = lab().distribution("PARTITIONED").run(query);
+    let megabytes = run.figures().unwrap().peak_with_buffers_bytes as f64 / f64::from(1 << 20);
+    assert!(error.contains(&format!("may take a worker to {megabytes:.2}MB")), "{error}");
+}
+
+#[test]
 fn broadcast_chosen_from_stale_statistics() {
     let lab = || {
         Lab::new()

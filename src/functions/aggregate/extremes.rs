@@ -123,6 +123,12 @@ struct Text<const MAX: bool> {
 }
 
 impl<const MAX: bool> Text<MAX> {
+    /// False where the head alone shows that a string is not the best.
+    #[inline(always)]
+    fn may_take(&self, head: u128) -> bool {
+        (if MAX { head >= self.head } else { head <= self.head }) || self.best.is_none()
+    }
+
     fn offer(&mut self, head: u128, text: &str) {
         let beats =
             |best: &String| head.cmp(&self.head).then_with(|| text.cmp(best)) == wanted(MAX);
@@ -144,11 +150,12 @@ fn head(view: u128, buffers: &[Buffer]) -> u128 {
     text.first_chunk().map_or_else(|| padded(text), |bytes| u128::from_be_bytes(*bytes))
 }
 
+/// For 13 to 15 bytes: the first eight, and the last eight without those that overlap them.
 #[inline(never)]
 fn padded(text: &[u8]) -> u128 {
-    let mut bytes = [0; 16];
-    bytes[..text.len()].copy_from_slice(text);
-    u128::from_be_bytes(bytes)
+    let word = |bytes: Option<&[u8; 8]>| bytes.map_or(0, |bytes| u64::from_be_bytes(*bytes));
+    let rest = word(text.last_chunk()) << (8 * (16 - text.len()));
+    u128::from(word(text.first_chunk())) << 64 | u128::from(rest)
 }
 
 /// The row of the least or greatest string. The loop is short enough for the processor to wait on
@@ -183,7 +190,11 @@ impl<const MAX: bool> AccumulatorState for Text<MAX> {
                     offer(state, best_row::<MAX>(texts))
                 })
             }
-            _ => table.each_row(groups, texts.nulls(), offer),
+            _ => {
+                let (views, buffers) = (&**texts.views(), &**texts.data_buffers());
+                let matters = |state: &Self, row: usize| state.may_take(head(views[row], buffers));
+                table.each_row_where(groups, texts.nulls(), matters, offer)
+            }
         }
     }
 

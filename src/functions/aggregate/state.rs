@@ -47,6 +47,10 @@ pub trait Accumulator: Send {
     fn finish(self: Box<Self>, count: usize) -> Result<ArrayRef>;
     /// What the states would occupy in Trino. It takes constant time.
     fn trino_bytes(&self) -> u64;
+    /// The same for one group's state.
+    fn trino_bytes_of(&self, group: usize) -> u64;
+    /// Whether a state takes the same room whatever rows it has had.
+    fn has_fixed_size(&self) -> bool;
     /// None if the aggregate runs in a single step.
     fn state_type(&self) -> Option<Type>;
     /// The aggregate of each frame, where there is a frame for each row.
@@ -73,6 +77,11 @@ pub trait AccumulatorState: Clone + Default + Send + 'static {
     fn saved_type(signature: &Signature) -> Option<Type>;
     fn save(states: &[Self], ty: &Type) -> ArrayRef;
     fn load(saved: &ArrayRef) -> Vec<Self>;
+
+    /// Takes in saved states, a row for each.
+    fn merge(table: &mut StateTable<Self>, groups: GroupIds, saved: &ArrayRef) -> Result<()> {
+        table.combine_each(groups, saved)
+    }
 
     /// Fails for a state that the saved type cannot hold.
     fn check_saveable(&self, _ty: &Type) -> Result<()> {
@@ -111,17 +120,35 @@ impl<S: AccumulatorState> StateTable<S> {
         &mut self,
         groups: GroupIds,
         nulls: Option<&NullBuffer>,
+        add: impl FnMut(&mut S, usize) -> Result<()>,
+    ) -> Result<()> {
+        self.each_row_where(groups, nulls, |_, _| true, add)
+    }
+
+    /// Like [`Self::each_row`], where a quick test can tell that most rows change nothing.
+    pub fn each_row_where(
+        &mut self,
+        groups: GroupIds,
+        nulls: Option<&NullBuffer>,
+        matters: impl Fn(&S, usize) -> bool,
         mut add: impl FnMut(&mut S, usize) -> Result<()>,
     ) -> Result<()> {
+        let states = self.states.as_mut_slice();
         for row in 0..groups.rows() {
-            if nulls.is_none_or(|nulls| nulls.is_valid(row)) {
-                let state = &mut self.states[groups.of(row)];
+            let state = &mut states[groups.of(row)];
+            if nulls.is_none_or(|nulls| nulls.is_valid(row)) && matters(state, row) {
                 let before = state.heap_bytes();
                 add(state, row)?;
                 self.heap_bytes = self.heap_bytes + state.heap_bytes() - before;
             }
         }
         Ok(())
+    }
+
+    /// Combines each saved state with that of its group.
+    pub fn combine_each(&mut self, groups: GroupIds, saved: &ArrayRef) -> Result<()> {
+        let partial = S::load(saved);
+        self.each_row(groups, saved.nulls(), |state, row| state.combine(&partial[row]))
     }
 
     /// The tight loops, for small states to which the order of rows does not matter.
@@ -189,8 +216,7 @@ impl<S: AccumulatorState> Accumulator for StateTable<S> {
 
     fn merge(&mut self, groups: GroupIds<'_>, count: usize, saved: &ArrayRef) -> Result<()> {
         self.grow(count);
-        let partial = S::load(saved);
-        self.each_row(groups, saved.nulls(), |state, row| state.combine(&partial[row]))
+        if groups.rows() == 0 { Ok(()) } else { S::merge(self, groups, saved) }
     }
 
     fn into_states(mut self: Box<Self>, count: usize) -> Result<ArrayRef> {
@@ -207,6 +233,14 @@ impl<S: AccumulatorState> Accumulator for StateTable<S> {
 
     fn trino_bytes(&self) -> u64 {
         self.states.len() as u64 * S::BYTES + self.heap_bytes
+    }
+
+    fn trino_bytes_of(&self, group: usize) -> u64 {
+        S::BYTES + self.states.get(group).map_or(0, S::heap_bytes)
+    }
+
+    fn has_fixed_size(&self) -> bool {
+        !std::mem::needs_drop::<S>()
     }
 
     fn state_type(&self) -> Option<Type> {

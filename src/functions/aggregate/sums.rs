@@ -13,6 +13,7 @@ use crate::functions::registry::{Registry, Signature};
 use crate::functions::shape::Shape::{Any, Decimal, Derived};
 use crate::functions::shape::{BIGINT, BOOLEAN, DOUBLE, INTERVAL_DAY, INTERVAL_YEAR, REAL};
 use crate::plan::Type;
+use crate::simd::bits;
 
 pub fn register(registry: &mut Registry) {
     let count = |signature| StateTable::start(signature, |counts, ty| Ok(Count::save(counts, ty)));
@@ -191,7 +192,9 @@ impl<N: Addend, const COUNTED: bool> AccumulatorState for Sum<N, COUNTED> {
 
     fn save(states: &[Self], ty: &Type) -> ArrayRef {
         if !COUNTED {
-            return nullable(states.iter().map(|sum| (sum.tally != 0).then_some(sum.total)), ty);
+            let nulls = NullBuffer::new(bits(states, |sum| sum.tally != 0));
+            let totals = states.iter().map(|sum| sum.total).collect();
+            return N::column(totals, (nulls.null_count() > 0).then_some(nulls), ty);
         }
         save_row(ty, |field, ty| match field {
             0 => N::column(states.iter().map(|sum| sum.total).collect(), None, ty),
@@ -199,10 +202,15 @@ impl<N: Addend, const COUNTED: bool> AccumulatorState for Sum<N, COUNTED> {
         })
     }
 
-    fn load(saved: &ArrayRef) -> Vec<Self> {
-        if !COUNTED {
-            return N::read(saved).iter().map(|&total| Self { total, tally: 1 }).collect();
+    /// A state without a count is saved as its total, which is added as any value is.
+    fn merge(table: &mut StateTable<Self>, groups: GroupIds, saved: &ArrayRef) -> Result<()> {
+        match COUNTED {
+            true => table.combine_each(groups, saved),
+            false => Self::update(table, groups, std::slice::from_ref(saved)),
         }
+    }
+
+    fn load(saved: &ArrayRef) -> Vec<Self> {
         let fields = saved.as_struct().columns();
         let (totals, tallies) = (N::read(&fields[0]), i64::read(&fields[1]));
         totals.iter().zip(&*tallies).map(|(&total, &tally)| Self { total, tally }).collect()

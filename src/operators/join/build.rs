@@ -3,8 +3,6 @@
 use std::mem;
 use std::sync::{Arc, OnceLock};
 
-use rayon::prelude::*;
-
 use super::{BuildTable, Matching};
 use crate::batch::Batch;
 use crate::control::Control;
@@ -20,6 +18,16 @@ pub struct JoinBridge {
     keys: Vec<Symbol>,
     matching: Matching,
     tables: Vec<OnceLock<Arc<BuildTable>>>,
+    /// With [`Indexing::Together`], the table of all builders' rows. Theirs then have no index.
+    together: Option<OnceLock<Arc<BuildTable>>>,
+}
+
+/// What the host makes an index of.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Indexing {
+    EachBuilder,
+    /// The rows of all builders, for probe rows that are not moved to their worker.
+    Together,
 }
 
 impl JoinBridge {
@@ -28,16 +36,46 @@ impl JoinBridge {
         keys: Vec<Symbol>,
         matching: Matching,
         builders: usize,
+        indexing: Indexing,
     ) -> Self {
-        Self { layout, keys, matching, tables: vec![OnceLock::new(); builders] }
+        let together = (indexing == Indexing::Together).then(OnceLock::new);
+        Self { layout, keys, matching, tables: vec![OnceLock::new(); builders], together }
     }
 
     /// One for each builder, once they have all finished.
-    pub fn tables(&self) -> Result<Vec<Arc<BuildTable>>> {
+    pub(super) fn parts(&self) -> Result<Vec<Arc<BuildTable>>> {
         let tables = self.tables.iter().map(|table| table.get().cloned());
         tables.collect::<Option<_>>().ok_or_else(|| {
             ErrorKind::GenericInternalError.because("A join's table is used before it is built")
         })
+    }
+
+    /// What is probed: a table for each worker, or one that they all share.
+    pub fn tables(&self, control: &Control) -> Result<Vec<Arc<BuildTable>>> {
+        let Some(together) = &self.together else { return self.parts() };
+        if together.get().is_none() {
+            let parts: Vec<_> = self.parts()?.iter().map(|part| part.rows.clone()).collect();
+            let table = self.table(parts, &self.keys, 1, control)?;
+            together.get_or_init(|| table);
+        }
+        Ok(together.get().cloned().into_iter().collect())
+    }
+
+    fn table(
+        &self,
+        batches: Vec<Batch>,
+        keys: &[Symbol],
+        siblings: usize,
+        control: &Control,
+    ) -> Result<Arc<BuildTable>> {
+        control.check_room_for(batches.iter().map(Batch::host_bytes).sum())?;
+        let rows = match batches.as_slice() {
+            [] => null_rows(&self.layout, 0),
+            batches => Batch::concat_large(batches)?,
+        };
+        drop(batches);
+        let (columns, types) = (positions(&self.layout, keys)?, types_of(keys));
+        BuildTable::new(rows, columns, &types, self.matching, siblings, control).map(Arc::new)
     }
 }
 
@@ -73,17 +111,6 @@ impl HashBuilder {
             is_finished: false,
         }
     }
-
-    fn take_rows(&mut self, control: &Control) -> Result<Batch> {
-        let (batches, layout) = (mem::take(&mut self.batches), &self.bridge.layout);
-        if batches.is_empty() {
-            return Ok(null_rows(layout, 0));
-        }
-        control.check_room_for(batches.iter().map(Batch::host_bytes).sum())?;
-        let columns =
-            (0..layout.len()).into_par_iter().map(|at| Batch::concat_column(&batches, at));
-        Ok(Batch::new(columns.collect::<Result<_>>()?, self.rows as usize))
-    }
 }
 
 impl Processor for HashBuilder {
@@ -100,11 +127,10 @@ impl Processor for HashBuilder {
 
     fn finish(&mut self, control: &Control) -> Result<Option<Batch>> {
         (self.seen, self.is_finished) = (None, true);
-        let rows = self.take_rows(control)?;
-        let JoinBridge { layout, keys, matching, tables } = &*self.bridge;
-        let (columns, types) = (positions(layout, keys)?, types_of(keys));
-        let table = BuildTable::new(rows, columns, &types, *matching, tables.len(), control)?;
-        tables[self.worker].get_or_init(|| Arc::new(table));
+        let JoinBridge { keys, tables, together, .. } = &*self.bridge;
+        let keys = if together.is_some() { &[] } else { keys.as_slice() };
+        let table = self.bridge.table(mem::take(&mut self.batches), keys, tables.len(), control)?;
+        tables[self.worker].get_or_init(|| table);
         Ok(None)
     }
 

@@ -5,15 +5,14 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef};
-use itertools::Itertools;
-
-use super::{BuildTable, Matching};
+use super::{BuildTable, JoinBridge, Matching};
 use crate::batch::Batch;
+use crate::control::Control;
 use crate::error::Result;
-use crate::operators::footprint;
-use crate::operators::keys::{Groups, KeyIndex, as_bytes};
-use crate::plan::{Distribution, Type, Value, in_utc};
+use crate::functions::{GroupIds, accumulator};
+use crate::operators::keys::{Groups, KeyIndex};
+use crate::operators::{footprint, position};
+use crate::plan::{Distribution, Symbol, Type, Value, in_utc};
 
 /// A set that is larger than this on one worker, or than twice this on all, becomes a range.
 const WORKER_BYTES: u64 = 5 << 20;
@@ -61,55 +60,75 @@ impl DomainLimits {
 }
 
 pub enum FilterDomain {
-    Exact { values: ArrayRef, index: KeyIndex },
-    Range { low: Value, high: Value },
-    Everything { build_rows: usize },
+    /// The values are in parts, one from each worker.
+    Exact {
+        values: Vec<Batch>,
+        index: Arc<KeyIndex>,
+    },
+    Range {
+        low: Value,
+        high: Value,
+    },
+    Everything {
+        build_rows: usize,
+    },
 }
 
 impl FilterDomain {
-    /// The domain of one column of the workers' tables.
+    /// The domain of one column of a join's finished build side.
     pub fn collect(
-        tables: &[Arc<BuildTable>],
-        column: usize,
-        ty: &Type,
+        bridge: &JoinBridge,
+        column: &Symbol,
         limits: DomainLimits,
+        control: &Control,
     ) -> Result<Self> {
+        let (ty, column) = (column.ty(), position(&bridge.layout, column)?);
+        let (tables, types) = (bridge.parts()?, std::slice::from_ref(ty));
         let everything = Self::Everything { build_rows: tables.iter().map(|it| it.len()).sum() };
         if ty.is_nested() {
             return Ok(everything);
         }
-        let types = std::slice::from_ref(ty);
+        // Where the workers share a table, its index may have done most of the work already.
+        let probed = bridge.tables(control)?;
+        let shared = probed[0].index_of(column).filter(|_| probed.len() == 1);
+        let is_unique = shared.is_some() && probed[0].has_unique_keys();
+
         let most_values = (limits.values * limits.drivers) as usize;
-        let (mut parts, mut is_set, mut all_bytes) = (Vec::new(), true, 0);
-        for table in tables {
-            let distinct = distinct_values(table, column, ty, most_values)?;
-            if let Some(values) = distinct
-                .filter(|values| limits.allow_set(ty, [values.rows as u64, values.trino_bytes()]))
+        let (mut values, mut is_set, mut all_bytes) = (Vec::new(), true, 0);
+        for table in &tables {
+            let distinct = distinct_values(table, column, ty, most_values, is_unique)?;
+            let sized = distinct.map(|it| ([it.rows as u64, it.trino_bytes()], it));
+            if let Some(([count, bytes], distinct)) =
+                sized.filter(|(size, _)| limits.allow_set(ty, *size))
             {
-                let bytes = footprint::domain_bytes(values.rows as u64, values.trino_bytes());
+                let bytes = footprint::domain_bytes(count, bytes);
                 all_bytes += bytes;
                 is_set &= bytes <= WORKER_BYTES && all_bytes <= 2 * WORKER_BYTES;
-                parts.push(values);
+                values.push(distinct);
             } else if !limits.keep_a_range(ty, table.len() as u64) {
                 return Ok(everything);
             } else {
                 is_set = false;
-                parts.push(Matching::Equal.matchable(table.column(column), types)?);
+                values.push(Matching::Equal.matchable(table.column(column), types)?);
             }
         }
-        let mut values = Batch::concat(&parts)?;
         if !is_set {
-            let (low, high) = bounds(&values.columns[0])?;
-            return Ok(Self::Range { low, high });
+            let range = bounds(&values, ty)?.map(|(low, high)| Self::Range { low, high });
+            return Ok(range.unwrap_or(everything));
         }
-        let (index, _) = KeyIndex::build(&values, types, 1)?;
-        Ok(Self::Exact { values: values.columns.swap_remove(0), index })
+        // A semi join's index has NaN, which no domain does.
+        let count: usize = values.iter().map(|part| part.rows).sum();
+        let index = match shared.filter(|index| index.len() == count) {
+            Some(index) => index.clone(),
+            None => Arc::new(KeyIndex::build(&Batch::concat(&values)?, types, 1)?.0),
+        };
+        Ok(Self::Exact { values, index })
     }
 
     /// The least and the greatest value, if they are known. They are NULL if there is no value.
-    pub fn bounds(&self) -> Result<Option<(Value, Value)>> {
+    pub fn bounds(&self, ty: &Type) -> Result<Option<(Value, Value)>> {
         match self {
-            Self::Exact { values, .. } => bounds(values).map(Some),
+            Self::Exact { values, .. } => bounds(values, ty),
             Self::Range { low, high } => Ok(Some((low.clone(), high.clone()))),
             Self::Everything { .. } => Ok(None),
         }
@@ -122,13 +141,17 @@ fn distinct_values(
     column: usize,
     ty: &Type,
     most: usize,
+    is_unique: bool,
 ) -> Result<Option<Batch>> {
     let types = std::slice::from_ref(ty);
-    if let Some(count) = table.distinct_count(column) {
+    if let Some(index) = table.index_of(column) {
         let values = || Matching::Equal.matchable(table.distinct_keys()?, types);
-        return (count <= most).then(values).transpose();
+        return (index.len() <= most).then(values).transpose();
     }
     let values = Matching::Equal.matchable(table.column(column), types)?;
+    if is_unique {
+        return Ok((values.rows <= most).then_some(values));
+    }
     let mut groups = Groups::unnumbered(types.to_vec(), 8);
     let mut distinct = vec![values.slice(0, 0)];
     for chunk in values.chunks() {
@@ -140,10 +163,18 @@ fn distinct_values(
     Batch::concat(&distinct).map(Some)
 }
 
-fn bounds(values: &ArrayRef) -> Result<(Value, Value)> {
-    let rows = as_bytes(&in_utc(values))?;
-    Ok(match (0..values.len()).minmax_by_key(|row| rows.row(*row)).into_option() {
-        Some((low, high)) => (Value::from_array(values, low), Value::from_array(values, high)),
-        None => (Value::Null, Value::Null),
-    })
+/// Nothing for a type without an order.
+fn bounds(values: &[Batch], ty: &Type) -> Result<Option<(Value, Value)>> {
+    if !ty.is_orderable() {
+        return Ok(None);
+    }
+    let extreme = |function| -> Result<Value> {
+        let mut best = accumulator(function, std::slice::from_ref(ty))?;
+        for part in values {
+            best.update(GroupIds::One(part.rows), 1, &[in_utc(&part.columns[0])])?;
+        }
+        Ok(Value::from_array(&best.finish(1)?, 0))
+    };
+    let (low, high) = rayon::join(|| extreme("min"), || extreme("max"));
+    Ok(Some((low?, high?)))
 }

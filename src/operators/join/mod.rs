@@ -6,7 +6,7 @@ mod probe;
 mod semi;
 mod table;
 
-pub use build::{HashBuilder, JoinBridge};
+pub use build::{HashBuilder, Indexing, JoinBridge};
 pub use domain::{DomainLimits, FilterDomain};
 pub use probe::{JoinShape, Probe};
 pub use semi::SemiProbe;

@@ -1,10 +1,11 @@
 //! The build side: its rows, indexed by key.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, UInt32Array};
 use arrow::buffer::BooleanBuffer;
-use arrow::compute::not;
+use arrow::compute::{not, take};
 use arrow::datatypes::{Float32Type, Float64Type};
 
 use crate::batch::Batch;
@@ -21,7 +22,7 @@ pub struct BuildTable {
     pub(super) rows: Batch,
     keys: Vec<usize>,
     /// None for a join without keys, where every row has key 0.
-    index: Option<KeyIndex>,
+    index: Option<Arc<KeyIndex>>,
     /// Where each key's rows start. None if every key has one row, which is then its number.
     starts: Option<Vec<u32>>,
 }
@@ -48,13 +49,17 @@ impl BuildTable {
         let (index, ids) = KeyIndex::build(&keyed.project(&keys), types, siblings)?;
         let (order, starts) = order_by_id(&ids, index.len());
         let mut rows = match order {
-            Some(order) => keyed.take(&order.into())?,
+            Some(order) => {
+                let order = UInt32Array::from(order);
+                keyed
+                    .remade(keyed.rows, &|column| Ok(take(&keyed.columns[column], &order, None)?))?
+            }
             None => keyed,
         };
         if let Some(keyless) = keyless {
             rows = Batch::concat(&[rows, keyless])?;
         }
-        Ok(Self { rows, keys, index: Some(index), starts })
+        Ok(Self { rows, keys, index: Some(Arc::new(index)), starts })
     }
 
     pub(super) fn len(&self) -> usize {
@@ -65,14 +70,14 @@ impl BuildTable {
         self.rows.project(&[position])
     }
 
-    /// The number of a column's distinct values, which is known if it is the table's only key.
-    pub(super) fn distinct_count(&self, column: usize) -> Option<usize> {
-        self.index.as_ref().filter(|_| self.keys == [column]).map(KeyIndex::len)
+    /// The index of a column's values, which there is if the column is the table's only key.
+    pub(super) fn index_of(&self, column: usize) -> Option<&Arc<KeyIndex>> {
+        self.index.as_ref().filter(|_| self.keys == [column])
     }
 
     pub(super) fn distinct_keys(&self) -> Result<Batch> {
         let (keys, count) =
-            (self.rows.project(&self.keys), self.index.as_ref().map_or(0, KeyIndex::len));
+            (self.rows.project(&self.keys), self.index.as_ref().map_or(0, |index| index.len()));
         match &self.starts {
             None => Ok(keys.slice(0, count)),
             Some(starts) => keys.take(&UInt32Array::from(starts[..count].to_vec())),

@@ -1,6 +1,7 @@
 //! Growing tables of one-word keys that lie close together: arrays indexed by the key.
 
 use super::{MISSING, Numbered, bounds};
+use crate::simd;
 
 /// An array this many times longer than its key count still beats hashing.
 const CELLS_PER_KEY: usize = 8;
@@ -66,17 +67,17 @@ impl DirectKeys {
             self.ids.cover(low, high, self.len as usize + keys.len())?;
         }
         let (first, cells) = (self.ids.first, self.ids.cells.as_mut_slice());
-        let mut ids: Vec<u32> = keys.iter().map(|key| cells[(key - first) as usize]).collect();
-        if !crate::simd::any(&ids, |id| id == MISSING) {
-            return Some(Numbered { ids, fresh: Vec::new() });
-        }
-        let (mut fresh, mut count) = (vec![0; keys.len()], 0);
-        for (row, (key, id)) in keys.iter().zip(&mut ids).enumerate() {
-            let (cell, next) = (&mut cells[(key - first) as usize], self.len + count);
-            *id = next.min(*cell);
-            *cell = *id;
+        let mut ids = simd::look_up(keys, |key| cells[(key - first) as usize]);
+        let mut fresh = simd::positions(&simd::bits(&ids, |id| id == MISSING));
+        // A key may be missing in several rows, and is new only in the first.
+        let mut count = 0;
+        for index in 0..fresh.len() {
+            let row = fresh[index] as usize;
+            let (cell, next) = (&mut cells[(keys[row] - first) as usize], self.len + count);
+            *cell = next.min(*cell);
+            ids[row] = *cell;
             fresh[count as usize] = row as u32;
-            count += u32::from(*id == next);
+            count += u32::from(*cell == next);
         }
         fresh.truncate(count as usize);
         self.len += count;

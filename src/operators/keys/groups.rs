@@ -8,6 +8,7 @@ use super::dictionary::Dictionary;
 use super::direct::{DirectKeys, SeenKeys};
 use super::equality::canonical_columns;
 use super::hashed::HashedKeys;
+use super::pairs::PairKeys;
 use super::tuples::TupleKeys;
 use super::views::number_views;
 use super::words::learn;
@@ -33,6 +34,7 @@ enum GroupTable {
     Keyless,
     Direct(DirectKeys),
     Seen(SeenKeys),
+    Pairs(PairKeys),
     Hashed(HashedKeys),
     Tuples(TupleKeys),
 }
@@ -45,13 +47,16 @@ impl GroupTable {
             }
             Self::Hashed(table) => return table.insert(&words[0]),
             Self::Tuples(table) => return table.insert(words),
-            Self::Direct(table) => table.insert(&words[0]).ok_or_else(|| table.keys()),
-            Self::Seen(table) => table.insert(&words[0]).ok_or_else(|| table.keys()),
+            Self::Direct(table) => table.insert(&words[0]).ok_or_else(|| vec![table.keys().into()]),
+            Self::Seen(table) => table.insert(&words[0]).ok_or_else(|| vec![table.keys().into()]),
+            Self::Pairs(table) => table.insert(&words[0], &words[1]).ok_or_else(|| table.keys()),
         };
-        outgrown.unwrap_or_else(|keys| {
-            let mut hashed = HashedKeys::default();
-            hashed.insert(&keys);
-            *self = Self::Hashed(hashed);
+        outgrown.unwrap_or_else(|known| {
+            *self = match words.len() {
+                1 => Self::Hashed(HashedKeys::default()),
+                width => Self::Tuples(TupleKeys::new(width)),
+            };
+            self.insert(&known, len, 0);
             self.insert(words, rows, len)
         })
     }
@@ -64,7 +69,8 @@ impl Groups {
         let table = match columns {
             0 => GroupTable::Keyless,
             1 => GroupTable::Direct(DirectKeys::new(DIRECT_ALLOWANCE / siblings)),
-            _ => GroupTable::Tuples(TupleKeys::new(columns, 0)),
+            2 => GroupTable::Pairs(PairKeys::default()),
+            _ => GroupTable::Tuples(TupleKeys::new(columns)),
         };
         let dictionaries = (0..columns).map(|_| Dictionary::default()).collect();
         Self { types, dictionaries, table, len: 0, data_bytes: 0 }

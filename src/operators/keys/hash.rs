@@ -1,8 +1,8 @@
 //! The hash that routes rows. It is our own, so that a row goes to the same worker on every host
 //! and in every release.
 
-use arrow::array::{Array, ArrayRef, AsArray};
-use arrow::buffer::ScalarBuffer;
+use arrow::array::{Array, ArrayRef, AsArray, ByteView, MAX_INLINE_VIEW_LEN};
+use arrow::buffer::{Buffer, ScalarBuffer};
 use arrow::datatypes::Decimal128Type;
 use arrow::row::{RowConverter, Rows, SortField};
 
@@ -28,19 +28,26 @@ pub fn hash_bytes(seed: u64, bytes: &[u8]) -> u64 {
     match bytes.last_chunk() {
         // The last word may overlap the one before it, which is quicker than padding it.
         Some(last) => {
-            let words = bytes[..bytes.len() - 1].as_chunks().0.iter().chain([last]);
-            words.fold(start, |hash, word| mix(hash.rotate_left(29), u64::from_le_bytes(*word)))
+            let add =
+                |hash: u64, word: &[u8; 8]| mix(hash.rotate_left(29), u64::from_le_bytes(*word));
+            add(bytes[..bytes.len() - 1].as_chunks().0.iter().fold(start, add), last)
         }
         None => mix(start, bytes.iter().fold(length, |word, byte| word << 8 | u64::from(*byte))),
     }
 }
 
+/// A hash of the string of one of Arrow's views.
+#[inline]
+pub fn hash_view(view: u128, buffers: &[Buffer]) -> u64 {
+    let ByteView { length, buffer_index, offset, .. } = view.into();
+    if length <= MAX_INLINE_VIEW_LEN {
+        return mix(0, view as u64) ^ (view >> 64) as u64;
+    }
+    hash_bytes(0, &buffers[buffer_index as usize][offset as usize..][..length as usize])
+}
+
 /// What `f` makes of the hash of each row. One key of plain integers takes a single pass.
-pub fn map_hashes<T: Copy + Default>(
-    keys: &Batch,
-    types: &[Type],
-    f: impl Fn(u64) -> T,
-) -> Result<Vec<T>> {
+pub fn map_hashes<T>(keys: &Batch, types: &[Type], f: impl Fn(u64) -> T) -> Result<Vec<T>> {
     let keys = &Batch::new(canonical_columns(&keys.columns, types), keys.rows);
     let words = match keys.columns.as_slice() {
         [column] if column.null_count() == 0 => fixed_words(column),
@@ -64,11 +71,8 @@ fn hash_rows(keys: &Batch) -> Result<Vec<u64>> {
                 _ => absorb(&mut hashes, column, words.iter().map(|word| *word as u64)),
             }
         } else if let Some(strings) = column.as_string_view_opt() {
-            let word = |(row, view): (usize, &u128)| match *view as u32 {
-                ..=12 => mix(0, *view as u64) ^ (view >> 64) as u64,
-                _ => hash_bytes(0, strings.value(row).as_bytes()),
-            };
-            absorb(&mut hashes, column, strings.views().iter().enumerate().map(word));
+            let word = |view: &u128| hash_view(*view, strings.data_buffers());
+            absorb(&mut hashes, column, strings.views().iter().map(word));
         } else if let Some(decimals) = column.as_primitive_opt::<Decimal128Type>() {
             let word = |digits: &i128| mix(0, (digits >> 64) as u64) ^ *digits as u64;
             absorb(&mut hashes, column, decimals.values().iter().map(word));

@@ -1,14 +1,13 @@
 //! A fixed set of keys, built once from all of them and so in the form that suits them best.
 
-use arrow::buffer::{BooleanBuffer, ScalarBuffer};
+use arrow::array::Array;
+use arrow::buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
 
-use super::dictionary::Dictionary;
-use super::equality::canonical_columns;
-use super::hashed::HashedKeys;
+use super::bucketed::BucketedKeys;
+use super::columns::KeyColumns;
 use super::ranked::RankedKeys;
-use super::tuples::TupleKeys;
-use super::words::{learn, look_up};
-use super::{MISSING, bounds};
+use super::shared::SharedKeys;
+use super::{MISSING, bounds, in_parallel};
 use crate::batch::Batch;
 use crate::error::Result;
 use crate::plan::Type;
@@ -22,91 +21,85 @@ const RANKED_ALLOWANCE: u64 = 1 << 22;
 
 pub struct KeyIndex {
     types: Vec<Type>,
-    dictionaries: Vec<Dictionary>,
-    packing: Option<Packing>,
     table: IndexTable,
 }
 
+/// From the quickest to the most general.
 enum IndexTable {
-    Ranked(RankedKeys),
-    Hashed(HashedKeys),
-    Tuples(TupleKeys),
+    Ranked(Packing, RankedKeys),
+    Bucketed(Packing, BucketedKeys),
+    Shared(SharedKeys),
 }
 
 impl KeyIndex {
-    /// The index of one or more key columns, and the number of each row's key. `siblings` is the
-    /// number of such indexes that the host holds at once.
+    /// The index of one or more key columns without NULLs, and the number of each row's key.
+    /// `siblings` is the number of such indexes that the host holds at once.
     pub fn build(keys: &Batch, types: &[Type], siblings: usize) -> Result<(Self, Vec<u32>)> {
-        let mut dictionaries: Vec<_> = keys.columns.iter().map(|_| Dictionary::default()).collect();
-        let columns = dictionaries.iter_mut().zip(canonical_columns(&keys.columns, types));
-        let mut words: Vec<_> =
-            columns.map(|(known, column)| learn(known, &column)).collect::<Result<_>>()?;
-        let packing = if words.len() > 1 { Packing::fitting(&words) } else { None };
-        if let Some(packing) = &packing {
-            words = vec![packing.pack(&words)];
-        }
-        let (table, ids) = match words.as_slice() {
-            [words] => IndexTable::of_words(words, siblings),
-            columns => {
-                let mut table = TupleKeys::new(columns.len(), keys.rows);
-                let ids = table.insert(columns).ids;
-                (IndexTable::Tuples(table), ids)
+        let columns = KeyColumns::new(keys, types)?;
+        let (table, ids) = match IndexTable::of_integers(&columns, siblings) {
+            Some(built) => built,
+            None => {
+                let (table, ids) = SharedKeys::new(columns);
+                (IndexTable::Shared(table), ids)
             }
         };
-        Ok((Self { types: types.to_vec(), dictionaries, packing, table }, ids))
+        Ok((Self { types: types.to_vec(), table }, ids))
     }
 
     /// The number of distinct keys.
     pub fn len(&self) -> usize {
         match &self.table {
-            IndexTable::Ranked(table) => table.len(),
-            IndexTable::Hashed(table) => table.len(),
-            IndexTable::Tuples(table) => table.len(),
+            IndexTable::Ranked(_, table) => table.len(),
+            IndexTable::Bucketed(_, table) => table.len(),
+            IndexTable::Shared(table) => table.len(),
         }
     }
 
     /// The number of each row's key, or [`MISSING`].
     pub fn find(&self, keys: &Batch) -> Result<Vec<u32>> {
-        let words = self.words(keys)?;
-        Ok(match &self.table {
-            IndexTable::Ranked(table) => table.find(&words[0]),
-            IndexTable::Hashed(table) => table.find(&words[0]),
-            IndexTable::Tuples(table) => table.find(&words),
-        })
+        let columns = KeyColumns::new(keys, &self.types)?;
+        let mut ids = match &self.table {
+            IndexTable::Ranked(packing, table) => table.find(&packing.pack(&columns)),
+            IndexTable::Bucketed(packing, table) => table.find(&packing.pack(&columns)),
+            IndexTable::Shared(table) => table.find(&columns),
+        };
+        if let Some(nulls) = nulls_of(keys) {
+            (!nulls.inner()).set_indices().for_each(|row| ids[row] = MISSING);
+        }
+        Ok(ids)
     }
 
     pub fn contains(&self, keys: &Batch) -> Result<BooleanBuffer> {
-        if let IndexTable::Ranked(table) = &self.table {
-            return Ok(table.contains(&self.words(keys)?[0]));
+        match &self.table {
+            IndexTable::Ranked(packing, table) if nulls_of(keys).is_none() => {
+                Ok(table.contains(&packing.pack(&KeyColumns::new(keys, &self.types)?)))
+            }
+            _ => Ok(simd::bits(&self.find(keys)?, |id| id != MISSING)),
         }
-        Ok(simd::bits(&self.find(keys)?, |id| id != MISSING))
-    }
-
-    fn words(&self, keys: &Batch) -> Result<Vec<ScalarBuffer<i64>>> {
-        let columns = self.dictionaries.iter().zip(canonical_columns(&keys.columns, &self.types));
-        let words: Vec<_> =
-            columns.map(|(known, column)| look_up(known, &column)).collect::<Result<_>>()?;
-        Ok(match &self.packing {
-            Some(packing) => vec![packing.pack(&words)],
-            None => words,
-        })
     }
 }
 
+/// The rows that have a NULL in any column, if there are some.
+fn nulls_of(keys: &Batch) -> Option<NullBuffer> {
+    let each = keys.columns.iter().filter(|it| it.null_count() > 0).map(|it| it.nulls());
+    each.fold(None, |all, one| NullBuffer::union(all.as_ref(), one))
+}
+
 impl IndexTable {
-    fn of_words(words: &[i64], siblings: usize) -> (Self, Vec<u32>) {
-        let (low, high) = bounds(words).unwrap_or_default();
+    /// Nothing, unless the keys are integers that lie close enough together.
+    fn of_integers(columns: &KeyColumns, siblings: usize) -> Option<(Self, Vec<u32>)> {
+        let packing = Packing::fitting(columns)?;
+        let (keys, first, span) = (packing.pack(columns), packing.first(), packing.span());
         let allowed =
-            (RANKED_SPAN_PER_KEY * words.len() as u64).max(RANKED_ALLOWANCE / siblings as u64);
-        if high.abs_diff(low) < allowed {
-            let table = RankedKeys::new(words, low, high.abs_diff(low) + 1);
-            let ids = table.find(words);
-            return (Self::Ranked(table), ids);
+            (RANKED_SPAN_PER_KEY * keys.len() as u64).max(RANKED_ALLOWANCE / siblings as u64);
+        if span <= allowed {
+            let table = RankedKeys::new(&keys, first, span);
+            let ids = in_parallel(keys.len(), &|rows| table.find(&keys[rows]));
+            return Some((Self::Ranked(packing, table), ids));
         }
-        let mut table = HashedKeys::default();
-        table.reserve(words.len());
-        let ids = table.insert(words).ids;
-        (Self::Hashed(table), ids)
+        let table = BucketedKeys::new(&keys, first, span)?;
+        let ids = in_parallel(keys.len(), &|rows| table.find(&keys[rows]));
+        Some((Self::Bucketed(packing, table), ids))
     }
 }
 
@@ -117,28 +110,46 @@ struct Packing {
 }
 
 impl Packing {
-    fn fitting(columns: &[ScalarBuffer<i64>]) -> Option<Self> {
+    fn fitting(columns: &KeyColumns) -> Option<Self> {
+        if !columns.strings.is_empty() {
+            return None;
+        }
         let digit = |words: &ScalarBuffer<i64>| {
-            let (low, high) = bounds(words)?;
+            let (low, high) = bounds(words).unwrap_or_default();
             Some((low, high.abs_diff(low).checked_add(1)?))
         };
-        let digits: Vec<_> = columns.iter().map(digit).collect::<Option<_>>()?;
+        let digits: Vec<_> = columns.words.iter().map(digit).collect::<Option<_>>()?;
         digits
             .iter()
             .try_fold(1i64, |product, (_, span)| product.checked_mul((*span).try_into().ok()?))?;
         Some(Self { digits })
     }
 
+    /// The least that a packed key can be. A lone word is left as it is.
+    fn first(&self) -> i64 {
+        if let [(low, _)] = self.digits[..] { low } else { 0 }
+    }
+
+    fn span(&self) -> u64 {
+        self.digits.iter().map(|(_, span)| span).product()
+    }
+
     /// A key with a word outside its span becomes -1, which no key within them does.
-    fn pack(&self, columns: &[ScalarBuffer<i64>]) -> ScalarBuffer<i64> {
-        let mut packed = vec![0i64; columns[0].len()];
-        for (&(low, span), words) in self.digits.iter().zip(columns) {
-            simd::update(&mut packed, words, move |key, word| {
-                let digit = word.wrapping_sub(low);
-                let inside = ((digit as u64) < span) & (*key >= 0);
-                *key = if inside { *key * span as i64 + digit } else { -1 };
-            });
+    fn pack(&self, columns: &KeyColumns) -> ScalarBuffer<i64> {
+        if let [words] = &columns.words[..] {
+            return words.clone();
         }
-        packed.into()
+        let pack = |rows: std::ops::Range<usize>| {
+            let mut packed = vec![0i64; rows.len()];
+            for (&(low, span), words) in self.digits.iter().zip(&columns.words) {
+                simd::update(&mut packed, &words[rows.clone()], move |key, word| {
+                    let digit = word.wrapping_sub(low);
+                    let inside = ((digit as u64) < span) & (*key >= 0);
+                    *key = if inside { *key * span as i64 + digit } else { -1 };
+                });
+            }
+            packed
+        };
+        in_parallel(columns.rows, &pack).into()
     }
 }

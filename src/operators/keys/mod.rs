@@ -1,7 +1,10 @@
 //! From key columns to dense numbers, for grouping and joining.
 //!
-//! Every value first becomes one 64-bit word ([`words`]), so the tables need know only integers.
+//! [`Groups`] grows as keys arrive. Every value first becomes one 64-bit word ([`words`]), so its
+//! tables need know only integers. A [`KeyIndex`] is made once, of all its keys, by all threads.
 
+mod bucketed;
+mod columns;
 mod dictionary;
 mod direct;
 mod equality;
@@ -9,20 +12,29 @@ mod groups;
 mod hash;
 mod hashed;
 mod index;
+mod pairs;
 mod ranked;
+mod shared;
 mod tuples;
 mod views;
 mod words;
 
 pub use equality::{Equality, canonical};
 pub use groups::Groups;
-pub use hash::{as_bytes, map_hashes};
+pub use hash::{hash_bytes, hash_view, map_hashes, mix};
 pub use index::KeyIndex;
+
+use std::ops::Range;
+
+use rayon::prelude::*;
 
 use crate::simd;
 
 /// The number of a key that is not in the table.
 pub const MISSING: u32 = u32::MAX;
+
+/// Fewer rows than this are not worth handing to another thread.
+const PARALLEL_ROWS: usize = 1 << 15;
 
 /// Keys numbered in order of first appearance.
 #[derive(Debug, Default, PartialEq)]
@@ -37,6 +49,22 @@ pub struct Numbered {
 fn bounds(words: &[i64]) -> Option<(i64, i64)> {
     let first = *words.first()?;
     Some(simd::fold(words, (first, first), |(low, high), word| (low.min(word), high.max(word))))
+}
+
+/// A value for each of so many rows, from a function that gives those of a range.
+fn in_parallel<T: Copy + Default + Send>(
+    rows: usize,
+    part: &(dyn Fn(Range<usize>) -> Vec<T> + Sync),
+) -> Vec<T> {
+    if rows <= PARALLEL_ROWS {
+        return part(0..rows);
+    }
+    let mut values = vec![T::default(); rows];
+    values.par_chunks_mut(PARALLEL_ROWS / 4).enumerate().for_each(|(index, chunk)| {
+        let start = index * (PARALLEL_ROWS / 4);
+        chunk.copy_from_slice(&part(start..start + chunk.len()));
+    });
+    values
 }
 
 #[cfg(test)]

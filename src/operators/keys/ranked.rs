@@ -8,6 +8,8 @@ use arrow::buffer::BooleanBuffer;
 use super::MISSING;
 use crate::simd;
 
+const RUNS: usize = 4;
+
 /// Thirty-two neighbouring keys.
 #[derive(Clone, Copy, Default)]
 struct RankBlock {
@@ -27,9 +29,14 @@ impl RankedKeys {
     /// `span` counts the values from `first` to the greatest key.
     pub fn new(keys: &[i64], first: i64, span: u64) -> Self {
         let mut blocks = vec![RankBlock::default(); span.div_ceil(32) as usize + 1];
-        for key in keys {
-            let offset = (key - first) as usize;
-            blocks[offset / 32].present |= 1 << (offset % 32);
+        // Neighbouring keys often share a block, and each would wait for the one before it. So
+        // several distant runs of keys take turns.
+        let run = keys.len().div_ceil(RUNS);
+        for step in 0..run {
+            for row in (0..RUNS).map(|turn| (turn * run + step).min(keys.len() - 1)) {
+                let offset = (keys[row] - first) as usize;
+                blocks[offset / 32].present |= 1 << (offset % 32);
+            }
         }
         let mut len = 0;
         for block in &mut blocks {

@@ -6,8 +6,12 @@ use arrow::buffer::ScalarBuffer;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
+use super::bucketed::BucketedKeys;
+use super::columns::KeyColumns;
 use super::dictionary::Dictionary;
 use super::hash::{hash_bytes, mix};
+use super::ranked::RankedKeys;
+use super::shared::SharedKeys;
 use super::tuples::TupleKeys;
 use super::{Groups, KeyIndex, MISSING, map_hashes};
 use crate::batch::Batch;
@@ -25,7 +29,12 @@ fn column_kinds() -> Vec<(Type, BoxedStrategy<Value>)> {
     vec![
         (Type::BigInt, (0..12i64).prop_map(Value::Integer).boxed()),
         (Type::Integer, (-90..90i64).prop_map(|n| Value::Integer(n * 37)).boxed()),
+        (Type::BigInt, (-90..90i64).prop_map(|n| Value::Integer(n * 3001)).boxed()),
         (Type::BigInt, (-90..90i64).prop_map(|n| Value::Integer(n << 40)).boxed()),
+        (
+            Type::BigInt,
+            prop_oneof![50 => -3..3i64, 1 => Just(1 << 32)].prop_map(Value::Integer).boxed(),
+        ),
         (Type::BigInt, nullable(prop::sample::select(edges).prop_map(Value::Integer).boxed())),
         (
             Type::Decimal { precision: 38, scale: 0 },
@@ -76,6 +85,7 @@ proptest! {
 
     #[test]
     fn an_index_finds_exactly_its_keys((types, build, probe) in two_tables()) {
+        let build: Vec<Row> = build.into_iter().filter(|row| !row.contains(&Value::Null)).collect();
         let (index, ids) = KeyIndex::build(&batch(&types, &build), &types, 1000).unwrap();
         let known: BTreeMap<_, _> = build.iter().zip(ids).collect();
         let mut numbers: Vec<_> = known.values().copied().collect();
@@ -109,7 +119,7 @@ fn strings_with_one_hash_stay_apart() {
     assert_eq!(hash_bytes(0, &a), hash_bytes(0, &b));
     let mut dictionary = Dictionary::default();
     assert_eq!(dictionary.insert(&[&a, &b, &a]), [0, 1, 0]);
-    assert_eq!(dictionary.find(&[&b, &c, &a]), [1, MISSING, 0]);
+    assert_eq!(dictionary.insert(&[&b, &c, &a]), [1, 2, 0]);
 }
 
 #[test]
@@ -118,8 +128,58 @@ fn tuples_with_one_fingerprint_stay_apart() {
     let seconds = firsts.map(|first| mix(0, first as u64) as i64);
     let keys =
         |rows: usize| [&firsts, &seconds].map(|words| ScalarBuffer::from(words[..rows].to_vec()));
-    let mut table = TupleKeys::new(2, 0);
+    let mut table = TupleKeys::new(2);
     let numbered = table.insert(&keys(4));
     assert_eq!((numbered.ids, numbered.fresh), (vec![0, 1, 0, 1], vec![0, 1]));
-    assert_eq!(table.find(&keys(5)), [0, 1, 0, 1, MISSING]);
+    assert_eq!(table.insert(&keys(5)).ids, [0, 1, 0, 1, 2]);
+}
+
+fn one_word(keys: &[i64]) -> KeyColumns {
+    KeyColumns { words: vec![keys.to_vec().into()], strings: Vec::new(), rows: keys.len() }
+}
+
+#[test]
+fn keys_that_share_a_slots_half_of_the_hash_stay_apart() {
+    let keys: Vec<i64> = (0..1 << 18).map(|n| n * 0x1_0000_0001).collect();
+    let hashes = one_word(&keys).hashes(0..keys.len());
+    let mut seen = BTreeMap::new();
+    let mut twins = keys.iter().zip(hashes).filter_map(|(key, hash)| {
+        // With one key the table has four slots, so the two highest bits choose among them.
+        Some([*seen.insert((hash >> 62, hash as u32), key)?, *key])
+    });
+    let [a, b] = twins.next().unwrap();
+    assert_eq!(SharedKeys::new(one_word(&[a])).0.find(&one_word(&[b, a])), [MISSING, 0]);
+}
+
+/// Enough keys that threads share the work, with repeats, some crowded buckets and near misses.
+#[test]
+fn the_quick_tables_find_the_rows_that_the_general_one_does_on_any_threads() {
+    let mut random = fastrand::Rng::with_seed(3);
+    for (first, span) in [(-7, 60_000), (i64::MIN, 40_000_000), (i64::MAX - (1 << 31), 1 << 31)] {
+        let mut draw = |span: i64| first + random.i64(0..span);
+        let keys: Vec<i64> =
+            (0..40_000).map(|row| draw(if row % 9 == 0 { 5000 } else { span })).collect();
+        let near = keys.iter().flat_map(|key| [0, 1, 1 << 16].map(|by| key.wrapping_sub(by)));
+        let probes: Vec<i64> = near.chain([i64::MIN, i64::MAX, first + span]).collect();
+        // The tables number keys differently, so each number is replaced by its first row.
+        let first_rows = |find: &dyn Fn(&[i64]) -> Vec<u32>| {
+            let rows: BTreeMap<_, _> =
+                find(&keys).into_iter().enumerate().rev().map(|(row, id)| (id, row)).collect();
+            find(&probes).iter().map(|id| rows.get(id).copied()).collect::<Vec<_>>()
+        };
+        let on_threads = [1, 3].map(|threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            let (general, ids) = pool.install(|| SharedKeys::new(one_word(&keys)));
+            let bucketed = pool.install(|| BucketedKeys::new(&keys, first, span as u64)).unwrap();
+            let expected = first_rows(&|keys| general.find(&one_word(keys)));
+            assert_eq!(bucketed.len(), general.len());
+            assert!(first_rows(&|keys| bucketed.find(keys)) == expected);
+            if span < 1 << 30 {
+                let ranked = RankedKeys::new(&keys, first, span as u64);
+                assert!(first_rows(&|keys| ranked.find(keys)) == expected);
+            }
+            (ids, bucketed.find(&keys))
+        });
+        assert!(on_threads[0] == on_threads[1]);
+    }
 }

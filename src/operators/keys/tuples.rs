@@ -1,13 +1,13 @@
-//! The general table of keys of several words.
+//! The general growing table of keys of several words.
 //!
 //! It numbers a fingerprint of the words, then checks the words column by column. A key whose
 //! fingerprint another key has taken tries again with the next seed.
 
 use arrow::buffer::ScalarBuffer;
 
+use super::Numbered;
 use super::hash::mix;
 use super::hashed::HashedKeys;
-use super::{MISSING, Numbered};
 use crate::simd;
 
 pub struct TupleKeys {
@@ -17,22 +17,12 @@ pub struct TupleKeys {
 }
 
 impl TupleKeys {
-    pub fn new(width: usize, capacity: usize) -> Self {
-        let mut fingerprints = HashedKeys::default();
-        fingerprints.reserve(capacity);
-        Self { fingerprints, columns: vec![Vec::new(); width] }
-    }
-
-    pub fn len(&self) -> usize {
-        self.fingerprints.len()
+    pub fn new(width: usize) -> Self {
+        Self { fingerprints: HashedKeys::default(), columns: vec![Vec::new(); width] }
     }
 
     pub fn insert(&mut self, keys: &[ScalarBuffer<i64>]) -> Numbered {
         self.insert_seeded(keys, 0)
-    }
-
-    pub fn find(&self, keys: &[ScalarBuffer<i64>]) -> Vec<u32> {
-        self.find_seeded(keys, 0)
     }
 
     fn insert_seeded(&mut self, keys: &[ScalarBuffer<i64>], seed: u64) -> Numbered {
@@ -51,20 +41,9 @@ impl TupleKeys {
         numbered
     }
 
-    fn find_seeded(&self, keys: &[ScalarBuffer<i64>], seed: u64) -> Vec<u32> {
-        let mut ids = self.fingerprints.find(&fingerprints(keys, seed));
-        let clashes = self.clashes(keys, &ids);
-        if !clashes.is_empty() {
-            let retried = self.find_seeded(&pick(keys, &clashes), seed + 1);
-            clashes.iter().zip(retried).for_each(|(row, id)| ids[*row] = id);
-        }
-        ids
-    }
-
     /// The rows that were given the number of a different key.
     fn clashes(&self, keys: &[ScalarBuffer<i64>], ids: &[u32]) -> Vec<usize> {
-        let differs =
-            |stored: &[i64], id: u32, word: i64| id != MISSING && stored[id as usize] != word;
+        let differs = |stored: &[i64], id: u32, word: i64| stored[id as usize] != word;
         let columns = || self.columns.iter().zip(keys);
         if !columns().any(|(stored, words)| {
             ids.iter().zip(words).any(|(id, word)| differs(stored, *id, *word))

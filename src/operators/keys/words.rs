@@ -12,67 +12,39 @@ use super::Numbered;
 use super::dictionary::Dictionary;
 use super::hash::{as_bytes, fixed_words};
 use super::views::number_views;
-use crate::batch::BATCH_ROWS;
 use crate::error::Result;
 use crate::simd;
 
 /// The first word of the range that is set aside.
 const NULL: i64 = -0x7fff_ffff << 32;
 
-/// Gives values their numbers in a dictionary.
-type Numbering<'a> = &'a mut dyn FnMut(&[&[u8]]) -> Vec<u32>;
-
-/// The column's words, adding its new values to the dictionary.
-pub fn learn(dictionary: &mut Dictionary, column: &ArrayRef) -> Result<ScalarBuffer<i64>> {
-    if column.len() <= BATCH_ROWS || column.data_type().is_primitive() {
-        return encode(column, &mut |values| dictionary.insert(values));
-    }
-    // A batch at a time, the passes over a whole build side find their rows in the cache.
-    let mut words = Vec::with_capacity(column.len());
-    while words.len() < column.len() {
-        let rest = column.len() - words.len();
-        if words.len() == BATCH_ROWS && dictionary.len() * 10 > BATCH_ROWS * 9 {
-            dictionary.reserve(rest);
-        }
-        words.extend_from_slice(&learn(
-            dictionary,
-            &column.slice(words.len(), rest.min(BATCH_ROWS)),
-        )?);
-    }
-    Ok(words.into())
-}
-
-/// The column's words. Values that were never learnt share a word that no learnt value has.
-pub fn look_up(dictionary: &Dictionary, column: &ArrayRef) -> Result<ScalarBuffer<i64>> {
-    encode(column, &mut |values| dictionary.find(values))
-}
-
 fn is_reserved(word: i64) -> bool {
     word >> 32 == NULL >> 32
 }
 
 fn entry(number: u32) -> i64 {
-    // This wraps `MISSING` round to the word after NULL.
-    NULL + i64::from(number.wrapping_add(2))
+    NULL + 1 + i64::from(number)
 }
 
-fn encode(column: &ArrayRef, number: Numbering<'_>) -> Result<ScalarBuffer<i64>> {
+/// The column's words, adding its new values to the dictionary.
+pub fn learn(dictionary: &mut Dictionary, column: &ArrayRef) -> Result<ScalarBuffer<i64>> {
     let mut words = if let Some(words) = fixed_words(column) {
         let is_narrow = column.data_type().primitive_width() < Some(8);
         if !is_narrow && simd::any(&words, is_reserved) {
-            encode_integers(&simd::map(&words, i128::from), number)
+            encode_integers(&simd::map(&words, i128::from), dictionary)
         } else if column.null_count() == 0 {
             return Ok(words);
         } else {
             words.to_vec()
         }
     } else if let Some(decimals) = column.as_primitive_opt::<Decimal128Type>() {
-        encode_integers(decimals.values(), number)
+        encode_integers(decimals.values(), dictionary)
     } else if let Some(strings) = column.as_string_view_opt() {
-        encode_strings(strings, number)
+        encode_strings(strings, dictionary)
     } else {
         let rows = as_bytes(column)?;
-        number(&rows.iter().map(|row| row.data()).collect::<Vec<_>>())
+        dictionary
+            .insert(&rows.iter().map(|row| row.data()).collect::<Vec<_>>())
             .into_iter()
             .map(entry)
             .collect()
@@ -83,17 +55,19 @@ fn encode(column: &ArrayRef, number: Numbering<'_>) -> Result<ScalarBuffer<i64>>
     Ok(words.into())
 }
 
-fn encode_integers(values: &[i128], number: Numbering<'_>) -> Vec<i64> {
+fn encode_integers(values: &[i128], dictionary: &mut Dictionary) -> Vec<i64> {
     let mut words: Vec<i64> = values.iter().map(|value| *value as i64).collect();
     let needs_entry =
         |row: &usize| i128::from(words[*row]) != values[*row] || is_reserved(words[*row]);
     let rows: Vec<usize> = (0..values.len()).filter(needs_entry).collect();
     let bytes: Vec<&[u8]> = rows.iter().map(|row| bytemuck::bytes_of(&values[*row])).collect();
-    rows.iter().zip(number(&bytes)).for_each(|(row, number)| words[*row] = entry(number));
+    rows.iter()
+        .zip(dictionary.insert(&bytes))
+        .for_each(|(row, number)| words[*row] = entry(number));
     words
 }
 
-fn encode_strings(strings: &StringViewArray, number: Numbering<'_>) -> Vec<i64> {
+fn encode_strings(strings: &StringViewArray, dictionary: &mut Dictionary) -> Vec<i64> {
     let views: &[u128] = strings.views();
     let is_long = |view: u128| view as u32 >= 8;
     let own_word = |view: u128| (view >> 32) as i64 | (view as i64) << 56;
@@ -111,7 +85,7 @@ fn encode_strings(strings: &StringViewArray, number: Numbering<'_>) -> Vec<i64> 
             view => own_word(view),
         };
         let mut words: Vec<i64> = rows.map(word).collect();
-        let numbers = number(&long);
+        let numbers = dictionary.insert(&long);
         words
             .iter_mut()
             .filter(|word| **word < 0)

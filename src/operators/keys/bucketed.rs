@@ -1,0 +1,126 @@
+//! A fixed set of one-word keys that are spread too thinly for a bitmap, but evenly.
+//!
+//! The keys are sorted, and a key's number is its rank. Its high bits name a bucket of a few keys,
+//! so only its low 16 bits are kept. That is a tenth of a hash table, and mostly stays in the cache.
+
+use rayon::prelude::*;
+
+use super::{MISSING, PARALLEL_ROWS};
+use crate::simd;
+
+/// A bucket of up to this many keys is searched in one step.
+const WINDOW: usize = 8;
+
+/// What a bucket holds on average, if the keys' span allows.
+const KEYS_PER_BUCKET: u64 = 4;
+
+pub struct BucketedKeys {
+    first: i64,
+    /// How many low bits the keys of a bucket may differ in.
+    shift: u32,
+    /// Where each bucket starts. The last is empty, and answers for all keys outside the range.
+    starts: Vec<u32>,
+    /// The low bits of each key's distance from `first`, then padding for the last window.
+    tails: Vec<u16>,
+}
+
+impl BucketedKeys {
+    /// `span` counts the values from `first` to the greatest key. Nothing, if most buckets would
+    /// be empty or most keys in crowded ones.
+    pub fn new(keys: &[i64], first: i64, span: u64) -> Option<Self> {
+        let gap = span / (keys.len() as u64).max(1);
+        let shift = gap.saturating_mul(KEYS_PER_BUCKET).max(1).ilog2().min(u16::BITS);
+        let buckets = span.div_ceil(1 << shift);
+        if buckets > 2 * keys.len() as u64 {
+            return None;
+        }
+        // Each thread sorts the keys of a stretch of buckets.
+        let threads = if keys.len() < PARALLEL_ROWS { 1 } else { rayon::current_num_threads() };
+        let sort = |thread: usize| {
+            let [from, to] = [thread, thread + 1].map(|at| buckets * at as u64 / threads as u64);
+            sort_stretch(keys, first.wrapping_add((from << shift) as i64), to - from, shift)
+        };
+        let stretches: Vec<_> = (0..threads).into_par_iter().map(sort).collect();
+
+        let (mut starts, mut tails) = (vec![0], Vec::with_capacity(keys.len() + WINDOW));
+        for (ends, own) in stretches {
+            starts.extend(ends.iter().map(|end| end + tails.len() as u32));
+            tails.extend(own);
+        }
+        starts.push(tails.len() as u32);
+        let sizes = starts.windows(2).map(|bucket| (bucket[1] - bucket[0]) as usize);
+        let crowded: usize = sizes.filter(|size| *size > WINDOW).sum();
+        let is_even = 2 * crowded <= tails.len();
+        tails.extend([0; WINDOW]);
+        is_even.then_some(Self { first, shift, starts, tails })
+    }
+
+    pub fn len(&self) -> usize {
+        self.tails.len() - WINDOW
+    }
+
+    pub fn find(&self, keys: &[i64]) -> Vec<u32> {
+        let (first, shift, starts, tails) =
+            (self.first, self.shift, self.starts.as_slice(), self.tails.as_slice());
+        // In two passes, since the shorter a loop is, the more of its cache misses overlap.
+        let buckets = simd::look_up(keys, move |key| {
+            let offset = key.wrapping_sub(first) as u64;
+            let bucket = (offset >> shift).min(starts.len() as u64 - 2) as usize;
+            (starts[bucket], starts[bucket + 1], tail_of(offset, shift))
+        });
+        simd::look_up(&buckets, move |(start, end, tail)| {
+            let size = (end - start) as usize;
+            let place = match tails[start as usize..].first_chunk() {
+                Some(window) if size <= WINDOW => place_in(window, tail),
+                _ => tails[start as usize..end as usize].binary_search(&tail).unwrap_or(size),
+            };
+            if place < size { start + place as u32 } else { MISSING }
+        })
+    }
+}
+
+#[inline]
+fn tail_of(offset: u64, shift: u32) -> u16 {
+    (offset & ((1 << shift) - 1)) as u16
+}
+
+/// Where the first equal tail is, or the window's length. All are compared at once, without a
+/// branch: taking one from each difference borrows first at the one that is zero.
+#[inline]
+fn place_in(window: &[u16; WINDOW], tail: u16) -> usize {
+    const ONES: u128 = u128::MAX / 0xffff;
+    let differences = bytemuck::cast::<_, u128>(*window) ^ (ONES * u128::from(tail));
+    let zeros = differences.wrapping_sub(ONES) & !differences & (ONES << 15);
+    (zeros.trailing_zeros() / u16::BITS) as usize
+}
+
+/// Of the keys in so many buckets from `first` on: where each bucket ends, and the distinct tails.
+fn sort_stretch(keys: &[i64], first: i64, buckets: u64, shift: u32) -> (Vec<u32>, Vec<u16>) {
+    let offset = move |key: i64| key.wrapping_sub(first) as u64;
+    let rows = simd::positions(&simd::bits(keys, move |key| offset(key) >> shift < buckets));
+    let offsets = || rows.iter().map(|row| offset(keys[*row as usize]));
+
+    let mut ends = vec![0u32; buckets as usize];
+    offsets().for_each(|offset| ends[(offset >> shift) as usize] += 1);
+    let mut before = 0;
+    ends.iter_mut().for_each(|end| before += std::mem::replace(end, before));
+    let mut tails = vec![0; rows.len()];
+    for offset in offsets() {
+        let end = &mut ends[(offset >> shift) as usize];
+        tails[*end as usize] = tail_of(offset, shift);
+        *end += 1;
+    }
+
+    let (mut start, mut kept) = (0, 0);
+    for end in &mut ends {
+        let (bucket, mut last) = (start..*end as usize, None);
+        tails[bucket.clone()].sort_unstable();
+        for place in bucket.clone() {
+            tails[kept] = tails[place];
+            kept += usize::from(last.replace(tails[place]) != Some(tails[place]));
+        }
+        (start, *end) = (bucket.end, kept as u32);
+    }
+    tails.truncate(kept);
+    (ends, tails)
+}
