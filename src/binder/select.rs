@@ -1,7 +1,5 @@
 //! One SELECT, from its FROM to its ORDER BY.
 
-use std::ops::ControlFlow;
-
 use itertools::Itertools;
 use sqlparser::ast::{self, SelectItem};
 
@@ -16,7 +14,7 @@ use super::window::name_windows;
 use crate::error::{ErrorKind, Position, Result};
 use crate::functions::{Kind, kind_of};
 use crate::plan::{Aggregate, Expr, Plan, Symbol};
-use crate::sql::{bare, identifier, start_of};
+use crate::sql::{any_expression, bare, identifier, start_of};
 
 /// One column of a select list.
 pub(super) struct Item<'q> {
@@ -46,16 +44,11 @@ impl Item<'_> {
 
     /// Whether an aggregate is written in it, other than over a window.
     pub fn aggregates(&self) -> bool {
-        let find = |part: &ast::Expr| match part {
-            ast::Expr::Function(call)
-                if call.over.is_none()
-                    && kind_of(&call.name.to_string().to_lowercase()) == Some(Kind::Aggregate) =>
-            {
-                ControlFlow::Break(())
-            }
-            _ => ControlFlow::Continue(()),
+        let is_aggregate = |part: &ast::Expr| {
+            matches!(part, ast::Expr::Function(call) if call.over.is_none()
+                && kind_of(&call.name.to_string().to_lowercase()) == Some(Kind::Aggregate))
         };
-        !self.is_scalar && self.written.is_none_or(|it| ast::visit_expressions(it, find).is_break())
+        !self.is_scalar && self.written.is_none_or(|it| any_expression(it, is_aggregate))
     }
 
     fn assignment(&self) -> Option<(Symbol, Expr)> {
@@ -325,17 +318,13 @@ impl Binder<'_> {
 
 /// Whether the sort key is more than a name, and has the name of one of these columns in it.
 fn computes_from(key: &ast::Expr, columns: &[Field]) -> bool {
-    let find = |part: &ast::Expr| match part {
-        ast::Expr::CompoundIdentifier(parts)
-            if let [name] = &parts[..]
-                && columns.iter().any(|column| column.name == identifier(name).ok()) =>
-        {
-            ControlFlow::Break(())
+    let is_column = |part: &ast::Expr| match part {
+        ast::Expr::CompoundIdentifier(parts) if let [name] = &parts[..] => {
+            columns.iter().any(|column| column.name == identifier(name).ok())
         }
-        _ => ControlFlow::Continue(()),
+        _ => false,
     };
-    !matches!(bare(key), ast::Expr::CompoundIdentifier(_))
-        && ast::visit_expressions(key, find).is_break()
+    !matches!(bare(key), ast::Expr::CompoundIdentifier(_)) && any_expression(key, is_column)
 }
 
 fn check_order_of_distinct(order: &[Ordering], plan: &Plan) -> Result<()> {

@@ -13,6 +13,7 @@ mod relations;
 mod routine;
 mod script;
 mod statement;
+mod walk;
 
 pub use depth::depth_of;
 pub use diagnosed::{Diagnosed, is_query_id};
@@ -23,3 +24,4 @@ pub use parser::*;
 pub use relations::relations_in;
 pub use script::{ScriptStep, Splitter, directive, terminated};
 pub use statement::*;
+pub use walk::any_expression;

@@ -1,9 +1,8 @@
 //! The names of the tables and views in a statement, found without looking any of them up.
 
-use std::ops::ControlFlow;
+use sqlparser::ast::Visit;
 
-use sqlparser::ast::{Visit, visit_relations};
-
+use super::walk::{SyntaxPart, any_part};
 use super::{Query, TableContents, Write, parse_query, parser_for};
 use crate::error::Result;
 
@@ -34,10 +33,12 @@ pub fn relations_in(sql: &str) -> Result<Vec<RelationName>> {
 
 fn relations_of(syntax: &impl Visit) -> Vec<RelationName> {
     let mut names = Vec::new();
-    let _ = visit_relations(syntax, |name| {
-        let parts = name.0.iter().filter_map(|part| Some(part.as_ident()?.value.to_lowercase()));
-        names.push(parts.collect());
-        ControlFlow::<()>::Continue(())
+    any_part(syntax, &mut |part| {
+        if let SyntaxPart::Relation(name) = part {
+            let parts = name.0.iter().filter_map(|it| Some(it.as_ident()?.value.to_lowercase()));
+            names.push(parts.collect());
+        }
+        false
     });
     names
 }

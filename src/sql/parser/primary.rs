@@ -23,6 +23,7 @@ pub(super) fn parse_primary(parser: &mut Parser) -> Parsed {
         _ if is_at_lambda(parser) => parse_lambda(parser),
         Token::Word(_) => parse_word(parser),
         Token::LParen => parse_parenthesized(parser),
+        Token::LBracket => past_word(parser).parse_array_expr(true),
         Token::Plus => parse_unary(parser, UnaryOperator::Plus, PRODUCT),
         Token::Minus => parse_unary(parser, UnaryOperator::Minus, PRODUCT),
         Token::Number(..)
