@@ -1,6 +1,8 @@
 //! Parquet, with its columns in the nearest of Trino's types.
 
+use std::fmt::Display;
 use std::io::BufReader;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, ListArray, StructArray};
@@ -32,8 +34,7 @@ impl ParquetFile {
     pub fn open(file: InputFile) -> Result<Self> {
         // A writer's note of its own Arrow types would only add ways to hold the same values.
         let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
-        let metadata =
-            ArrowReaderMetadata::load(&file, options).map_err(|error| file.fault(error))?;
+        let metadata = guarded(&file, || ArrowReaderMetadata::load(&file, options))?;
         let columns = metadata.schema().fields().iter().map(|field| {
             let (name, held) = (field.name().to_lowercase(), field.data_type());
             let ty = type_of(held)
@@ -47,10 +48,8 @@ impl ParquetFile {
         let (file, metadata) = (&self.file, self.metadata.clone());
         let rows = metadata.metadata().file_metadata().num_rows().max(1) as f64;
         let reader = ParquetRecordBatchReaderBuilder::new_with_metadata(file.clone(), metadata);
-        for batch in
-            reader.with_batch_size(BATCH_ROWS).build().map_err(|error| file.fault(error))?
-        {
-            let batch = batch.map_err(|error| file.fault(error))?;
+        let mut reader = guarded(file, || reader.with_batch_size(BATCH_ROWS).build())?;
+        while let Some(batch) = guarded(file, || reader.next().transpose())? {
             let columns = batch.columns().iter().zip(&self.columns).map(|(array, column)| {
                 converted(array, &column.ty)
                     .map_err(|e| file.fault(format!("'{}': {}", column.name, e.message)))
@@ -60,6 +59,12 @@ impl ParquetFile {
         }
         Ok(())
     }
+}
+
+/// Takes a step of Parquet's reader, which panics at some kinds of damage.
+fn guarded<T, E: Display>(file: &InputFile, step: impl FnOnce() -> Result<T, E>) -> Result<T> {
+    let outcome = catch_unwind(AssertUnwindSafe(step));
+    outcome.map_err(|_| file.fault("its Parquet data is damaged"))?.map_err(|it| file.fault(it))
 }
 
 fn type_of(held: &DataType) -> Option<Type> {

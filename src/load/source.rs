@@ -54,6 +54,9 @@ impl<'a> Source<'a> {
                 let columns = text_columns(&csv, table)?;
                 (Reader::Csv(csv), columns)
             };
+            if columns.is_empty() {
+                return Err(file.fault("it has no columns"));
+            }
             let (key_columns, values) = folder_keys(file, path, &columns, table)?;
             if *own.get_or_insert_with(|| columns.clone()) != columns
                 || *keys.get_or_insert_with(|| key_columns.clone()) != key_columns

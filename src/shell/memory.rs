@@ -60,11 +60,15 @@ pub fn note_refused_allocation() {
     WAS_REFUSED.store(true, Relaxed);
 }
 
-/// Arrow panics when it gets no memory. That is no bug, so it should not be printed as one.
-pub fn silence_panics_over_memory() {
+/// Arrow panics when it gets no memory, and Parquet's reader at a damaged file. Neither is a bug of
+/// ours, so they should not be printed as one.
+pub fn silence_reported_panics() {
     let print = panic::take_hook();
     panic::set_hook(Box::new(move |panic| {
-        if !WAS_REFUSED.load(Relaxed) {
+        // The engine's threads turn a panic into the statement's error, which says what happened.
+        let is_reported =
+            rayon::current_thread_index().is_some() && std::env::var_os("RUST_BACKTRACE").is_none();
+        if !WAS_REFUSED.load(Relaxed) && !is_reported {
             print(panic);
         }
     }));

@@ -15,7 +15,7 @@ use super::engine::open_backend;
 use super::files::read_script;
 use super::flags::{Command, Flags};
 use super::lesson::{Player, check, list_lessons, load_lesson};
-use super::memory::{guard, silence_panics_over_memory};
+use super::memory::{guard, silence_reported_panics};
 use super::prompt::{Prompt, Turn};
 use super::runner::{Runner, ScriptOptions, is_closed_pipe};
 use super::screen::{Appearance, say};
@@ -31,7 +31,7 @@ enum Job {
 
 /// Runs the command line. `allocated` gives the process's live bytes to the host memory guard.
 pub fn run_shell(allocated: fn() -> usize) -> ExitCode {
-    silence_panics_over_memory();
+    silence_reported_panics();
     let in_their_language = |flags: Flags| {
         let of_locale = || sys_locale::get_locale()?.get(..2)?.parse().ok();
         let language = flags.terminal.lang.or_else(of_locale).unwrap_or_default();

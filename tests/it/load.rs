@@ -15,7 +15,7 @@ use tempfile::TempDir;
 
 use crate::lab::Lab;
 
-const CLEAN: &str =
+pub const CLEAN: &str =
     "id,city,price,sold\n1,Oslo,1.5,2024-05-01\n2,\"Rome, IT\",,2024-05-02\n3,Bern,20,\n";
 const ROWS: [&str; 3] =
     ["1, Oslo, 1.5, 2024-05-01", "2, Rome, IT, NULL, 2024-05-02", "3, Bern, 20.0, NULL"];
@@ -39,6 +39,12 @@ fn load(
 
 fn types(lab: &mut Lab) -> String {
     lab.cells("DESCRIBE t").iter().map(|row| row[..2].join(" ")).join(", ")
+}
+
+#[test]
+fn a_file_of_blanks_makes_no_table() {
+    let refusal = load(&mut Lab::new(), &[("a.csv", "\u{a0}")], "").unwrap_err();
+    assert!(refusal.ends_with("it has no columns"), "{refusal}");
 }
 
 #[test]
@@ -114,7 +120,7 @@ fn an_existing_table_gives_the_types_and_keeps_its_rows() {
     assert_eq!(lab.sorted_rows("TABLE t"), ["1.50, 7, NULL", "2.00, 8, NULL", "3.00, 9, Oslo"]);
 }
 
-fn parquet(id: i64, compression: Compression) -> Vec<u8> {
+pub fn parquet(id: i64, compression: Compression) -> Vec<u8> {
     let mut tags = MapBuilder::new(None, StringBuilder::new(), Int32Builder::new());
     for (key, value) in [("b", 2), ("a", 1)] {
         tags.keys().append_value(key);

@@ -1,22 +1,23 @@
-//! A fuzzer for what joinlab parses: statements, scripts, saved statistics and plans.
+//! A fuzzer for what joinlab parses: statements, scripts, lessons, files of rows, and what Trino printed.
 //!
 //! Real inputs are damaged byte by byte, with no regard for their grammar. `JOINLAB_FUZZ_SECONDS`
 //! runs each test for that long, and `JOINLAB_FUZZ_SEED` draws other inputs.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
 use std::{env, fs, io};
 
 use fastrand::Rng;
 use itertools::Itertools;
 use joinlab::frontend::{
-    Control, Decoder, Position, Splitter, Statement, depth_of, lexemes, parse_statement,
-    planned_joins,
+    Control, Decoder, Lesson, Position, Splitter, Statement, Work, depth_of, lexemes,
+    parse_statement, planned_joins,
 };
 use joinlab::{Host, Session};
+use parquet::basic::Compression;
 
 use crate::lab::{Lab, files_under, project_path};
+use crate::load;
 
 const QUICK_ROUNDS: u64 = 1_500;
 
@@ -71,12 +72,12 @@ fn shrink(mut input: Vec<u8>, mut fails: impl FnMut(&[u8]) -> bool) -> Vec<u8> {
 }
 
 /// `check` panics at a fault, and otherwise says whether the input was accepted.
-fn fuzz(name: &str, samples: &[String], mut check: impl FnMut(&[u8]) -> bool) {
+fn fuzz(name: &str, samples: &[impl AsRef<[u8]>], mut check: impl FnMut(&[u8]) -> bool) {
     let mut rng = Rng::with_seed(setting("JOINLAB_FUZZ_SEED").unwrap_or(481));
     let (started, seconds) = (Instant::now(), setting("JOINLAB_FUZZ_SECONDS"));
     let (mut rounds, mut accepted, mut slowest) = (0, 0, (Duration::ZERO, Vec::new()));
     while seconds.map_or(rounds < QUICK_ROUNDS, |seconds| started.elapsed().as_secs() < seconds) {
-        let [sample, donor] = [(); 2].map(|()| samples[rng.usize(..samples.len())].as_bytes());
+        let [sample, donor] = [(); 2].map(|()| samples[rng.usize(..samples.len())].as_ref());
         let mut input = sample.to_vec();
         for _ in 0..rng.u8(1..=3) {
             damage(&mut input, donor, &mut rng);
@@ -181,8 +182,7 @@ fn a_script_splits_alike_however_its_bytes_arrive() {
 }
 
 /// Has one file, under every name.
-#[derive(Clone, Default)]
-struct OneFile(Arc<Mutex<Vec<u8>>>);
+struct OneFile(Vec<u8>);
 
 impl Host for OneFile {
     fn now(&self) -> SystemTime {
@@ -194,7 +194,7 @@ impl Host for OneFile {
     }
 
     fn read_file(&self, _path: &str) -> io::Result<Vec<u8>> {
-        Ok(self.0.lock().unwrap().clone())
+        Ok(self.0.clone())
     }
 
     fn threads(&self) -> usize {
@@ -206,6 +206,21 @@ impl Host for OneFile {
     }
 }
 
+/// Runs a statement that reads a file, each time in a new session. One that fails must leave no table.
+fn fuzz_file(name: &str, samples: &[impl AsRef<[u8]>], sql: &str, check: impl Fn(&mut Lab, &[u8])) {
+    fuzz(name, samples, |input| {
+        let mut lab = Lab { session: Session::with_host(0.01, OneFile(input.to_vec())).unwrap() };
+        let Err(error) = lab.session.execute(sql) else {
+            check(&mut lab, input);
+            return true;
+        };
+        assert_ne!(error.name(), "GENERIC_INTERNAL_ERROR", "{error}");
+        assert_eq!(lab.error_name("DESCRIBE t"), "TABLE_NOT_FOUND");
+        assert_eq!(lab.row_count("SHOW CATALOGS LIKE 'lake'"), 0);
+        false
+    });
+}
+
 #[test]
 fn saved_statistics_make_a_table_that_can_be_planned_or_none() {
     let aligned = include_str!("../data/saved_aligned.txt").to_owned();
@@ -213,20 +228,53 @@ fn saved_statistics_make_a_table_that_can_be_planned_or_none() {
         [include_str!("../data/saved_columns.csv"), include_str!("../data/saved_statistics.csv")];
     let csv = csv.concat();
     let samples = [csv.replace('"', ""), csv.replace("\",\"", "\t").replace('"', ""), csv, aligned];
-    let file = OneFile::default();
-    let mut lab = Lab { session: Session::with_host(0.01, file.clone()).unwrap() };
-    fuzz("saved statistics", &samples, |input| {
-        *file.0.lock().unwrap() = input.to_vec();
-        lab.run("DROP TABLE IF EXISTS t");
-        if let Err(error) = lab.session.execute("IMPORT TABLE t FROM 'saved'") {
-            assert_ne!(error.name(), "GENERIC_INTERNAL_ERROR");
-            assert_eq!(lab.error_name("DESCRIBE t"), "TABLE_NOT_FOUND");
-            return false;
-        }
+    fuzz_file("saved statistics", &samples, "IMPORT TABLE t FROM 'saved'", |lab, input| {
         let columns = lab.cells("DESCRIBE t");
         assert_eq!(lab.cells("SHOW STATS FOR t").len(), columns.len() + 1);
         let key = columns[input.len() % columns.len()][0].replace('"', "\"\"");
         lab.run(&format!("EXPLAIN SELECT 1 FROM t a JOIN t b USING (\"{key}\")"));
+    });
+}
+
+#[test]
+fn exported_tables_can_be_listed_or_are_not_made() {
+    let samples = [include_str!("../data/exported_version_1.txt")];
+    fuzz_file("exported tables", &samples, "IMPORT TABLES FROM 'saved'", |lab, _| {
+        lab.run("SHOW CATALOGS");
+        let planned = lab.session.execute("EXPLAIN SELECT * FROM lake.shop.spring");
+        assert!(planned.err().is_none_or(|error| error.name() != "GENERIC_INTERNAL_ERROR"));
+    });
+}
+
+#[test]
+fn a_file_of_rows_makes_a_table_that_can_be_read_or_none() {
+    let csv = [",", ";", "\t"].map(|separator| load::CLEAN.replace(',', separator));
+    let parquet = [Compression::UNCOMPRESSED, Compression::SNAPPY].map(|it| load::parquet(1, it));
+    let read = |lab: &mut Lab, _: &[u8]| drop(lab.run("SELECT * FROM t").to_string());
+    fuzz_file("CSV", &csv, "LOAD TABLE t FROM 'rows'", read);
+    fuzz_file("Parquet", &parquet, "LOAD TABLE t FROM 'rows'", read);
+}
+
+#[test]
+fn what_trino_printed_is_diagnosed_or_refused() {
+    let samples =
+        [files("tests/data/printed", "txt"), files("tests/data/printed", "json")].concat();
+    fuzz_file("diagnosed files", &samples, "DIAGNOSE 'saved'", |lab, _| {
+        let json = lab.row("DIAGNOSE (FORMAT JSON) 'saved'");
+        assert!(json.parse::<serde_json::Value>().is_ok(), "{json}");
+    });
+}
+
+#[test]
+fn a_lesson_and_its_handout_are_read_or_refused() {
+    let work = "-- joinlab work, version 1\n\n-- task-answer light\nRESET SESSION a;\nSELECT 1;\n";
+    let samples = [files("examples", "sql"), vec![work.to_owned()]].concat();
+    fuzz("lessons", &samples, |input| {
+        let text = String::from_utf8_lossy(input);
+        let is_work = Work::parse(&text).is_ok();
+        let Ok(lesson) = Lesson::parse(&text) else { return is_work };
+        let handout = Lesson::parse(&Lesson::handout(&text)).unwrap();
+        assert_eq!(handout.tasks().count(), lesson.tasks().count());
         true
     });
 }
