@@ -117,7 +117,7 @@ def simulation(runs: int) -> None:
     print(f"Start-up and EXPLAIN: {start:.1f} ms")
 
     subprocess.run(["cargo", "bench", "--quiet", "--bench", "bare_loop"], cwd=ROOT, check=True)
-    cases = [(streamed, mode, 4, "sf100 orders") for mode in MODES]
+    cases = [(streamed, mode, n, "sf100 orders") for mode in MODES for n in (4, 1)]
     cases += [(LESSON.format("", ""), "PARTITIONED", n, "scale 1") for n in (4, 1000)]
     for sql, mode, workers, what in cases:
         lab = Joinlab(1)
@@ -125,8 +125,10 @@ def simulation(runs: int) -> None:
         spent = median_of(runs, partial(lab, sql))
         print(f"{what}, {mode}, {workers} workers: {spent:.0f} ms, {lab.peak_megabytes():.0f}MB")
 
+    first = statistics.median(
+        milliseconds(partial(Joinlab(1), "ANALYZE orders")) for _ in range(runs)
+    )
     lab = Joinlab(1)
-    first = milliseconds(partial(lab, "ANALYZE orders"))
     columns = [str(row[0]) for row in lab("DESCRIBE orders")]
     figures = ", ".join(f"approx_count_distinct({c}), min({c}), max({c})" for c in columns)
     summary = f"SELECT {figures} FROM orders"
@@ -135,9 +137,21 @@ def simulation(runs: int) -> None:
     print(f"ANALYZE orders: {ours:.0f} ms ({first:.0f} ms the first time); DuckDB {theirs:.0f} ms")
 
     lab("USE tpch.sf1")
-    planning = {n: median_of(runs, partial(lab, f"EXPLAIN {sql}")) for n, sql in planned().items()}
-    clique = planning.pop("clique")
-    print(f"EXPLAIN: slowest TPC-H query {max(planning.values()):.1f} ms, clique {clique:.0f} ms")
+    times = {n: median_of(runs, partial(lab, f"EXPLAIN {sql}")) for n, sql in planned().items()}
+    clique = times.pop("clique")
+    print(f"EXPLAIN: slowest TPC-H query {max(times.values()):.1f} ms, clique {clique:.0f} ms")
+
+
+def planning(folder: Path, runs: int) -> None:
+    """EXPLAIN of each query of a folder, on the tables in its `statistics` and eight workers."""
+    lab = Joinlab(1)
+    lab("CREATE SCHEMA saved; USE saved; SET SESSION worker_count = 8")
+    for file in folder.glob("statistics/*.csv"):
+        lab(f"IMPORT TABLE {file.stem} FROM '{file}'")
+    queries = (file.read_text().strip().rstrip(";") for file in folder.glob("*.sql"))
+    times = [median_of(runs, partial(lab.lines, f"EXPLAIN {sql}")) for sql in queries]
+    median, slowest = statistics.median(times), max(times)
+    print(f"EXPLAIN of {len(times)} queries: median {median:.1f} ms, slowest {slowest:.0f} ms")
 
 
 def planned() -> dict[str, str]:
@@ -154,7 +168,10 @@ def main() -> None:
     parser.add_argument("--rival", action="append", choices=list(RIVALS))
     parser.add_argument("--scale", type=float, default=1)
     parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--plan", type=Path, metavar="FOLDER", help=planning.__doc__)
     args = parser.parse_args()
+    if args.plan:
+        return planning(args.plan.resolve(), args.runs)
     suites = args.suite or ["joins", "tpch", "simulation"]
     rivals = args.rival or list(RIVALS)
     if "joins" in suites:

@@ -26,11 +26,12 @@ from plan_summary import JsonPlan, outline
 STATEMENTS_AT_ONCE = 4
 
 
-def result(session: Session, sql: str) -> Json:
+def result(session: Session, case: Json) -> Json:
     try:
-        return session.execute(sql)
+        return session.execute(case["sql"])
     except QueryError as error:
-        if not error.is_users_fault:
+        # Elsewhere a server's own fault is more likely to be a passing one than its answer.
+        if not error.is_users_fault and case["group"] != "differences":
             raise
         return {"error": error.name}
 
@@ -54,7 +55,7 @@ def answer(case: Json, server: str, plans: Path | None) -> Json:
     for sql in case.get("setup", []):
         session.execute(sql)
     if case["kind"] == "result":
-        return result(session, case["sql"])
+        return result(session, case)
     text = session.value(f"EXPLAIN {case['sql']}")
     if plans:
         (plans / f"{case['id']}.txt").write_text(text, encoding="utf-8")

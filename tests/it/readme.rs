@@ -1,11 +1,11 @@
-//! The README's example is what joinlab prints, and the manual's links lead somewhere.
+//! The manual's transcripts are what joinlab prints, and its links lead somewhere.
 
 use std::fs;
 
 use itertools::Itertools;
 use regex::Regex;
 
-use crate::lab::{files_under, joinlab, project_path};
+use crate::lab::{files_under, joinlab, project_path, without_times};
 
 #[test]
 fn the_example_has_todays_figures() {
@@ -22,6 +22,33 @@ fn the_example_has_todays_figures() {
     let ran = joinlab(&[], typed);
     let printed = ran.stderr + &ran.stdout;
     assert_eq!(facts(shown), facts(&printed), "{printed}");
+}
+
+/// A transcript is a block that starts at the prompt. It may leave lines out, and times vary.
+#[test]
+fn every_line_of_a_transcript_is_printed_in_that_order() {
+    let pages = files_under(&project_path("docs"), "md");
+    let pages = pages.iter().map(|page| fs::read_to_string(page).unwrap()).collect_vec();
+    let blocks = pages.iter().flat_map(|page| page.split("```").skip(1).step_by(2));
+    let transcripts = blocks.filter(|block| block.starts_with("\njoinlab:default> ")).collect_vec();
+    assert!(transcripts.len() >= 8);
+    for transcript in transcripts {
+        let typed = |line: &str| {
+            let mut prompts = ["joinlab:default> ", "              -> "].iter();
+            prompts.find_map(|prompt| line.strip_prefix(prompt)).map(str::to_owned)
+        };
+        let ran = joinlab(&[], transcript.lines().filter_map(typed).join("\n"));
+        let [stdout, stderr] = [ran.stdout, ran.stderr].map(|text| without_times(&text));
+        let mut streams = [stdout.lines(), stderr.lines()];
+        let shown = without_times(transcript);
+        for line in shown.lines().filter(|line| !line.is_empty() && typed(line).is_none()) {
+            let is_next = streams.iter_mut().any(|stream| {
+                let place = stream.clone().position(|printed| printed.trim() == line.trim());
+                place.and_then(|place| stream.nth(place)).is_some()
+            });
+            assert!(is_next, "{line}\nis not in\n{stdout}{stderr}");
+        }
+    }
 }
 
 #[test]

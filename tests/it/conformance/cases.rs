@@ -147,11 +147,19 @@ pub fn is_close(expected: f64, actual: f64, tolerance: f64) -> bool {
 }
 
 #[test]
-fn every_known_difference_is_a_case() {
+fn every_known_difference_is_a_case_and_is_on_the_manuals_page() {
+    let mut listed = BTreeSet::new();
     for (kind, cases) in read(&own_directory()).into_iter().into_group_map_by(|it| it.kind.clone())
     {
         for (id, _) in known_differences(&kind) {
             assert!(cases.iter().any(|case| case.id == id), "no {kind} case is called {id}");
+            listed.insert(id);
         }
     }
+    let tables = include_str!("../../../docs/differences.md").split("\n\n");
+    let with_cases = tables.filter(|it| it.lines().next().is_some_and(|it| it.ends_with("Case |")));
+    let cells =
+        with_cases.flat_map(|it| it.lines().skip(2)).filter_map(|row| row.rsplit('|').nth(1));
+    let named = cells.flat_map(|cell| cell.trim().split(' ')).map(|id| id.replace('`', ""));
+    assert_eq!(named.collect::<BTreeSet<_>>(), listed);
 }
