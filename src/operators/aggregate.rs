@@ -92,8 +92,12 @@ impl Aggregation {
     fn emit(&mut self, keys: Batch, control: &Control) -> Result<Option<Batch>> {
         let fresh = Self::new(self.node.clone(), self.layout.clone(), self.siblings, 1)?;
         self.history.output_rows += keys.rows;
-        let full = mem::replace(self, Self { history: self.history, ..fresh });
-        let results = full.calls.into_iter().map(|call| call.finish(keys.rows, control));
+        mem::replace(self, Self { history: self.history, ..fresh }).results(keys, control)
+    }
+
+    /// The groups with these keys. It uses up the states.
+    fn results(&mut self, keys: Batch, control: &Control) -> Result<Option<Batch>> {
+        let results = self.calls.drain(..).map(|call| call.finish(keys.rows, control));
         let results: Vec<_> = results.collect::<Result<_>>()?;
         Ok(Some(keys.with(results)))
     }
@@ -151,11 +155,12 @@ impl Processor for Aggregation {
     }
 
     fn finish(&mut self, control: &Control) -> Result<Option<Batch>> {
-        let keys = match self.keys.as_slice() {
+        self.groups = Groups::new(Vec::new(), 1);
+        let keys = match mem::take(&mut self.keys).as_slice() {
             [] => self.keys_of_empty_input()?,
             keys => Some(Batch::concat(keys)?),
         };
-        keys.map_or(Ok(None), |keys| self.emit(keys, control))
+        keys.map_or(Ok(None), |keys| self.results(keys, control))
     }
 
     fn peak_bytes(&self) -> u64 {

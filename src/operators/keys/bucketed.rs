@@ -5,7 +5,7 @@
 
 use rayon::prelude::*;
 
-use super::{MISSING, PARALLEL_ROWS};
+use super::{CHUNK, MISSING, PARALLEL_ROWS};
 use crate::simd;
 
 /// A bucket of up to this many keys is searched in one step.
@@ -60,23 +60,33 @@ impl BucketedKeys {
     }
 
     pub fn find(&self, keys: &[i64]) -> Vec<u32> {
+        keys.chunks(CHUNK).map(|keys| self.find_chunk(keys)).collect::<Vec<_>>().concat()
+    }
+
+    /// The two passes that miss the cache do nothing but read, so that many misses overlap.
+    fn find_chunk(&self, keys: &[i64]) -> Vec<u32> {
         let (first, shift, starts, tails) =
             (self.first, self.shift, self.starts.as_slice(), self.tails.as_slice());
-        // In two passes, since the shorter a loop is, the more of its cache misses overlap.
-        let buckets = simd::look_up(keys, move |key| {
-            let offset = key.wrapping_sub(first) as u64;
-            let bucket = (offset >> shift).min(starts.len() as u64 - 2) as usize;
-            (starts[bucket], starts[bucket + 1], tail_of(offset, shift))
-        });
-        simd::look_up(&buckets, move |(start, end, tail)| {
-            let size = (end - start) as usize;
-            let place = match tails[start as usize..].first_chunk() {
-                Some(window) if size <= WINDOW => place_in(window, tail),
+        let (offset, last) = (move |key: i64| key.wrapping_sub(first) as u64, starts.len() - 2);
+        let buckets = simd::map(keys, move |key| (offset(key) >> shift).min(last as u64) as u32);
+        let ranges: Vec<[u32; 2]> = simd::look_up(&buckets, |at| run_at(starts, at));
+        let windows: Vec<[u16; WINDOW]> = simd::look_up(&ranges, |[start, _]| run_at(tails, start));
+        let id = |((key, [start, end]), window): ((&i64, [u32; 2]), [u16; WINDOW])| {
+            let (tail, size) = (tail_of(offset(*key), shift), (end - start) as usize);
+            let place = match size {
+                ..=WINDOW => place_in(window, tail),
                 _ => tails[start as usize..end as usize].binary_search(&tail).unwrap_or(size),
             };
-            if place < size { start + place as u32 } else { MISSING }
-        })
+            std::hint::select_unpredictable(place < size, start + place as u32, MISSING)
+        };
+        keys.iter().zip(ranges).zip(windows).map(id).collect()
     }
+}
+
+#[inline]
+fn run_at<T: Copy, const LENGTH: usize>(values: &[T], start: u32) -> [T; LENGTH] {
+    let run = &values[start as usize..start as usize + LENGTH];
+    run.try_into().expect("the run has this length")
 }
 
 #[inline]
@@ -87,11 +97,13 @@ fn tail_of(offset: u64, shift: u32) -> u16 {
 /// Where the first equal tail is, or the window's length. All are compared at once, without a
 /// branch: taking one from each difference borrows first at the one that is zero.
 #[inline]
-fn place_in(window: &[u16; WINDOW], tail: u16) -> usize {
-    const ONES: u128 = u128::MAX / 0xffff;
-    let differences = bytemuck::cast::<_, u128>(*window) ^ (ONES * u128::from(tail));
-    let zeros = differences.wrapping_sub(ONES) & !differences & (ONES << 15);
-    (zeros.trailing_zeros() / u16::BITS) as usize
+fn place_in(window: [u16; WINDOW], tail: u16) -> usize {
+    const ONES: u64 = u64::MAX / 0xffff;
+    let [low, high] = bytemuck::cast::<_, [u64; 2]>(window).map(|half| {
+        let differences = half ^ (ONES * u64::from(tail));
+        u128::from(differences.wrapping_sub(ONES) & !differences & (ONES << 15))
+    });
+    ((high << 64 | low).trailing_zeros() / u16::BITS) as usize
 }
 
 /// Of the keys in so many buckets from `first` on: where each bucket ends, and the distinct tails.

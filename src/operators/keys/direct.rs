@@ -4,7 +4,7 @@ use super::{MISSING, Numbered, bounds};
 use crate::simd;
 
 /// An array this many times longer than its key count still beats hashing.
-const CELLS_PER_KEY: usize = 8;
+const CELLS_PER_KEY: usize = 12;
 
 /// An array whose indices are a range of integers, which widens as far as it is allowed.
 struct Stretch {

@@ -45,18 +45,31 @@ impl GroupTable {
             Self::Keyless => {
                 return Numbered { ids: vec![0; rows], fresh: vec![0; rows.min(1 - len)] };
             }
-            Self::Hashed(table) => return table.insert(&words[0]),
+            Self::Hashed(table) => {
+                let numbered = table.insert(&words[0]);
+                // Keys that came from all over their range may have filled it in since.
+                let has_doubled = table.keys().len().leading_zeros() < len.leading_zeros();
+                let mut direct = DirectKeys::new(0);
+                if has_doubled && direct.insert(table.keys()).is_some() {
+                    *self = Self::Direct(direct);
+                }
+                return numbered;
+            }
             Self::Tuples(table) => return table.insert(words),
             Self::Direct(table) => table.insert(&words[0]).ok_or_else(|| vec![table.keys().into()]),
             Self::Seen(table) => table.insert(&words[0]).ok_or_else(|| vec![table.keys().into()]),
             Self::Pairs(table) => table.insert(&words[0], &words[1]).ok_or_else(|| table.keys()),
         };
         outgrown.unwrap_or_else(|known| {
-            *self = match words.len() {
-                1 => Self::Hashed(HashedKeys::default()),
-                width => Self::Tuples(TupleKeys::new(width)),
+            *self = if let [keys] = known.as_slice() {
+                let mut table = HashedKeys::default();
+                table.insert(keys);
+                Self::Hashed(table)
+            } else {
+                let mut table = TupleKeys::new(known.len());
+                table.insert(&known);
+                Self::Tuples(table)
             };
-            self.insert(&known, len, 0);
             self.insert(words, rows, len)
         })
     }

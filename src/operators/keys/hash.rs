@@ -21,7 +21,7 @@ pub fn mix(hash: u64, word: u64) -> u64 {
     (product ^ (product >> 32)).wrapping_mul(0x94d0_49bb_1331_11eb)
 }
 
-#[inline]
+#[inline(always)]
 pub fn hash_bytes(seed: u64, bytes: &[u8]) -> u64 {
     let length = bytes.len() as u64;
     let start = mix(seed << 32, length);
@@ -37,7 +37,7 @@ pub fn hash_bytes(seed: u64, bytes: &[u8]) -> u64 {
 }
 
 /// A hash of the string of one of Arrow's views.
-#[inline]
+#[inline(always)]
 pub fn hash_view(view: u128, buffers: &[Buffer]) -> u64 {
     let ByteView { length, buffer_index, offset, .. } = view.into();
     if length <= MAX_INLINE_VIEW_LEN {

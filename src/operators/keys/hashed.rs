@@ -4,11 +4,10 @@
 //! those that met another key. No branch depends on what a slot holds, so the processor overlaps
 //! the cache misses of many keys.
 
-use super::{MISSING, Numbered};
-use crate::simd;
+use std::hint::select_unpredictable;
 
-/// Few enough keys that their slots stay in the cache from one round to the next.
-const CHUNK: usize = 1024;
+use super::{CHUNK, MISSING, Numbered};
+use crate::simd;
 
 const EMPTY: u32 = u32::MAX;
 
@@ -41,13 +40,8 @@ impl HashedKeys {
             let (keys, ids) = (&keys[rows.clone()], &mut numbered.ids[rows.clone()]);
             let searches = self.probe(keys, ids);
             if simd::any(ids, |id| id == MISSING) {
-                for row in simd::bits(ids, |id| id == MISSING).set_indices() {
-                    let next = self.keys.len() as u32;
-                    ids[row] = self.claim(keys[row], searches[row]);
-                    if ids[row] == next {
-                        numbered.fresh.push((start + row) as u32);
-                    }
-                }
+                let fresh = self.claim(keys, ids, &searches);
+                numbered.fresh.extend(fresh.into_iter().map(|row| start as u32 + row));
             }
             start = rows.end;
         }
@@ -77,50 +71,73 @@ impl HashedKeys {
     /// Fills in the ids of the keys that are there, and returns where each search ended.
     fn probe(&self, keys: &[i64], ids: &mut [u32]) -> Vec<u32> {
         let (slots, mask, mut searches) = (self.slots.as_slice(), self.mask(), self.searches(keys));
-        // A loop this short has the most loads in flight.
-        ids.iter_mut()
-            .zip(&searches)
-            .for_each(|(id, search)| *id = slots[(search & mask) as usize]);
-        // Leaves a key's number or MISSING in place of its slot, and says if another key has that.
-        let settle = |slot: &mut u32, search: u32, key: i64| {
-            let (id, is_taken) = (*slot ^ search & !mask, *slot != EMPTY);
-            let candidate = if id <= mask / 2 { id } else { 0 };
-            let is_found = self.keys.get(candidate as usize).is_some_and(|it| *it == key);
-            *slot = if is_found { candidate } else { MISSING };
-            is_taken & !is_found
-        };
-        let (mut unsettled, mut count) = ([0u16; CHUNK], 0);
-        for (row, ((id, search), key)) in ids.iter_mut().zip(&searches).zip(keys).enumerate() {
-            unsettled[count % CHUNK] = row as u16;
-            count += usize::from(settle(id, *search, *key));
+        let known = self.keys.as_slice();
+        if known.is_empty() {
+            return searches;
         }
-        while count > 0 {
-            for index in 0..std::mem::take(&mut count) {
-                let row = usize::from(unsettled[index]);
+        // The only key that a slot can stand for. If it cannot stand for any, the first will do.
+        let candidate = move |slot: u32, search: u32| {
+            let id = slot ^ search & !mask;
+            select_unpredictable(id <= mask / 2, id, 0)
+        };
+
+        // The first round is in short loops, which have the most loads in flight.
+        let homes = simd::look_up(&searches, |search| slots[(search & mask) as usize]);
+        ids.copy_from_slice(&homes);
+        simd::update(ids, &searches, |id, search| *id = candidate(*id, search));
+        let mut differences = simd::look_up(ids, |id| known[id as usize]);
+        simd::update(&mut differences, keys, |difference, key| *difference ^= key);
+        simd::update(ids, &differences, |id, it| *id = if it == 0 { *id } else { MISSING });
+        if !simd::any(ids, |id| id == MISSING) {
+            return searches;
+        }
+        let is_taken = simd::bits(&homes, |slot| slot != EMPTY);
+        let mut unsettled = simd::positions(&(&is_taken & &simd::bits(ids, |id| id == MISSING)));
+
+        while !unsettled.is_empty() {
+            let mut count = 0;
+            for index in 0..unsettled.len() {
+                let row = unsettled[index] as usize;
                 searches[row] = onward(searches[row], mask);
-                ids[row] = slots[(searches[row] & mask) as usize];
-                unsettled[count] = row as u16;
-                count += usize::from(settle(&mut ids[row], searches[row], keys[row]));
+                let slot = slots[(searches[row] & mask) as usize];
+                let id = candidate(slot, searches[row]);
+                let is_found = known[id as usize] == keys[row];
+                ids[row] = select_unpredictable(is_found, id, MISSING);
+                unsettled[count] = row as u32;
+                count += usize::from((slot != EMPTY) & !is_found);
             }
+            unsettled.truncate(count);
         }
         searches
     }
 
-    /// The key's number, going on from a slot that an earlier key of the chunk may have taken.
-    fn claim(&mut self, key: i64, mut search: u32) -> u32 {
-        let mask = self.mask();
-        loop {
-            let slot = &mut self.slots[(search & mask) as usize];
-            if *slot == EMPTY {
-                *slot = search & !mask | self.keys.len() as u32;
-                self.keys.push(key);
-                return *slot & mask;
-            }
-            if self.keys[(*slot & mask) as usize] == key {
-                return *slot & mask;
-            }
-            search = onward(search, mask);
+    /// Numbers the keys that were missing, and gives the rows whose key was new. A search goes on
+    /// from its slot, which an earlier key of the chunk may have taken.
+    fn claim(&mut self, keys: &[i64], ids: &mut [u32], searches: &[u32]) -> Vec<u32> {
+        let mut rows = simd::positions(&simd::bits(ids, |id| id == MISSING));
+        let (mask, before, mut count) = (self.mask(), self.keys.len(), 0);
+        self.keys.resize(before + rows.len(), 0);
+        let (slots, known) = (self.slots.as_mut_slice(), self.keys.as_mut_slice());
+        for index in 0..rows.len() {
+            let row = rows[index] as usize;
+            let mut search = searches[row];
+            ids[row] = loop {
+                let slot = &mut slots[(search & mask) as usize];
+                if *slot == EMPTY {
+                    *slot = search & !mask | (before + count) as u32;
+                    (known[before + count], rows[count]) = (keys[row], row as u32);
+                    count += 1;
+                    break *slot & mask;
+                }
+                if known[(*slot & mask) as usize] == keys[row] {
+                    break *slot & mask;
+                }
+                search = onward(search, mask);
+            };
         }
+        self.keys.truncate(before + count);
+        rows.truncate(count);
+        rows
     }
 
     /// A search has the slot to look at in its low bits, and above them what that slot must have.

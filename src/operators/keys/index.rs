@@ -17,7 +17,7 @@ use crate::simd;
 const RANKED_SPAN_PER_KEY: u64 = 256;
 
 /// The span that the bitmaps of one operator may cover between them, however few the keys.
-const RANKED_ALLOWANCE: u64 = 1 << 22;
+const RANKED_ALLOWANCE: u64 = 1 << 23;
 
 pub struct KeyIndex {
     types: Vec<Type>,

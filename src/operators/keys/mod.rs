@@ -33,6 +33,9 @@ use crate::simd;
 /// The number of a key that is not in the table.
 pub const MISSING: u32 = u32::MAX;
 
+/// Few enough keys that what a pass over them has read stays in the cache for the next.
+const CHUNK: usize = 1024;
+
 /// Fewer rows than this are not worth handing to another thread.
 const PARALLEL_ROWS: usize = 1 << 15;
 

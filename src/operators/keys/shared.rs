@@ -4,14 +4,11 @@
 //! up naming the first row that has its key, and keys are numbered in the order of those rows.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use super::columns::KeyColumns;
-use super::{MISSING, in_parallel};
+use super::{CHUNK, MISSING, in_parallel};
 use crate::simd;
-
-/// Few enough keys that their slots stay in the cache from one pass to the next.
-const CHUNK: usize = 1024;
 
 /// A slot has the low half of a key's hash, and below it the key's row. This one has [`MISSING`].
 const EMPTY: u64 = u64::MAX;
@@ -30,11 +27,13 @@ impl SharedKeys {
         let rows = keys.rows;
         let slots = std::iter::repeat_with(|| AtomicU64::new(EMPTY)).take(3 * rows + 1).collect();
         let mut table = Self { keys, slots, ids: None, len: rows };
-        let mut ids = in_parallel(rows, &|rows| table.insert(rows));
-        if ids.iter().zip(0..).all(|(met, row)| *met == row) {
-            return (table, ids);
+        let has_repeats = AtomicBool::new(false);
+        let places = in_parallel(rows, &|rows| table.insert(rows, &has_repeats));
+        if !has_repeats.into_inner() {
+            return (table, (0..rows as u32).collect());
         }
-        ids = in_parallel(rows, &|rows| table.first_rows(&table.keys, rows));
+        let first_row = |place: u32| table.slots[place as usize].load(Relaxed) as u32;
+        let mut ids = in_parallel(rows, &|rows| simd::look_up(&places[rows], first_row));
         table.len = 0;
         for row in 0..rows {
             let first = ids[row] as usize;
@@ -50,33 +49,40 @@ impl SharedKeys {
     }
 
     pub fn find(&self, keys: &KeyColumns) -> Vec<u32> {
-        let rows = self.first_rows(keys, 0..keys.rows);
+        let rows = self.first_rows(keys);
         match &self.ids {
             None => rows,
             Some(ids) => simd::look_up(&rows, |row| *ids.get(row as usize).unwrap_or(&MISSING)),
         }
     }
 
-    /// For each row, a row with its key that was there before it, or else the row itself.
-    fn insert(&self, rows: Range<usize>) -> Vec<u32> {
-        let mut met = Vec::with_capacity(rows.len());
+    /// Gives the slot of each row's key.
+    fn insert(&self, rows: Range<usize>, has_repeats: &AtomicBool) -> Vec<u32> {
+        let (mut places, mut repeats) = (Vec::with_capacity(rows.len()), false);
         for chunk in chunks(rows) {
             let hashes = self.keys.hashes(chunk.clone());
             // Reading the slots first lets their cache misses overlap.
             std::hint::black_box(self.read_homes(&hashes));
-            met.extend(chunk.zip(hashes).map(|(row, hash)| self.claim(row, hash)));
+            for (row, hash) in chunk.zip(hashes) {
+                let (place, is_new) = self.claim(row, hash);
+                places.push(place as u32);
+                repeats |= !is_new;
+            }
         }
-        met
+        has_repeats.fetch_or(repeats, Relaxed);
+        places
     }
 
-    fn claim(&self, row: usize, hash: u64) -> u32 {
+    /// The slot of the row's key, and whether the key is new.
+    #[inline]
+    fn claim(&self, row: usize, hash: u64) -> (usize, bool) {
         let (own, mut place) = (hash << 32 | row as u64, self.home(hash));
         loop {
             let slot = &self.slots[place];
             let mut held = slot.load(Relaxed);
             if held == EMPTY {
                 match slot.compare_exchange(EMPTY, own, Relaxed, Relaxed) {
-                    Ok(_) => return row as u32,
+                    Ok(_) => return (place, true),
                     Err(other) => held = other,
                 }
             }
@@ -84,16 +90,16 @@ impl SharedKeys {
                 if own < held {
                     slot.fetch_min(own, Relaxed);
                 }
-                return held as u32;
+                return (place, false);
             }
             place = self.after(place);
         }
     }
 
-    /// For each of these rows, the first of our own with its key, or [`MISSING`].
-    fn first_rows(&self, keys: &KeyColumns, rows: Range<usize>) -> Vec<u32> {
-        let mut firsts = Vec::with_capacity(rows.len());
-        for chunk in chunks(rows) {
+    /// For each row, the first of our own with its key, or [`MISSING`].
+    fn first_rows(&self, keys: &KeyColumns) -> Vec<u32> {
+        let mut firsts = Vec::with_capacity(keys.rows);
+        for chunk in chunks(0..keys.rows) {
             let hashes = keys.hashes(chunk.clone());
             let homes = self.read_homes(&hashes);
             firsts.extend(chunk.zip(hashes).zip(homes).map(|((row, hash), mut held)| {
@@ -114,7 +120,8 @@ impl SharedKeys {
     }
 
     fn read_homes(&self, hashes: &[u64]) -> Vec<u64> {
-        simd::look_up(hashes, |hash| self.slots[self.home(hash)].load(Relaxed))
+        let (slots, homes) = (self.slots.as_slice(), simd::look_up(hashes, |it| self.home(it)));
+        simd::look_up(&homes, |home| slots[home].load(Relaxed))
     }
 
     #[inline]

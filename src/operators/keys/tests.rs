@@ -110,6 +110,21 @@ proptest! {
 }
 
 #[test]
+fn groups_keep_their_numbers_as_their_keys_spread_and_fill_in() {
+    let mut random = fastrand::Rng::with_seed(5);
+    let (mut groups, mut known) = (Groups::new(vec![Type::BigInt], 1 << 22), BTreeMap::new());
+    for span in [50, 9000, 9000, 9000, 9000, 1 << 40, 9000].into_iter().flat_map(|it| [it; 3]) {
+        let rows: Vec<Row> = (0..200).map(|_| vec![Value::Integer(random.i64(0..span))]).collect();
+        let number = |row: &Row| {
+            let next = known.len() as u32;
+            *known.entry(row.clone()).or_insert(next)
+        };
+        let expected: Vec<u32> = rows.iter().map(number).collect();
+        assert_eq!(groups.insert(&batch(&[Type::BigInt], &rows)).unwrap().0.ids, expected);
+    }
+}
+
+#[test]
 fn strings_with_one_hash_stay_apart() {
     let string = |first: u64| {
         let second = mix(mix(0, 16).rotate_left(29), first).rotate_left(29);
