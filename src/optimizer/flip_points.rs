@@ -50,8 +50,9 @@ fn decided(operator: &mut Operator) -> Option<(Distribution, &mut Arc<Decision>)
     }
 }
 
-/// A source of rows. The name of a column tells two scans of one table apart.
-type Leaf = (Option<TableName>, Option<Symbol>);
+/// A source of rows. The name of a column tells two scans of one table apart. Its symbol would not
+/// do, since those that the optimizer makes are new in each plan.
+type Leaf = (Option<TableName>, Option<String>);
 
 /// A join, described so that it can be recognised in another plan of the same query.
 struct KnownJoin {
@@ -69,7 +70,7 @@ fn joins_of(plan: &Plan) -> Vec<KnownJoin> {
             .map(|leaf| {
                 (
                     leaf.tables().next().map(|table| table.name.clone()),
-                    leaf.outputs.iter().min().cloned(),
+                    leaf.outputs.iter().map(Symbol::name).min().map(str::to_owned),
                 )
             })
             .sorted()

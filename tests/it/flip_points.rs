@@ -83,6 +83,15 @@ fn replanning_at_a_flip_point_flips_the_join() {
 }
 
 #[test]
+fn a_join_with_a_source_that_the_optimizer_made_is_known_again() {
+    let query =
+        "SELECT name, (SELECT count(DISTINCT clerk) FROM orders o WHERE o.custkey = c.custkey)
+                 FROM customer c";
+    let flips = stated_flips(&mut Lab::new().with("USE tpch.sf1"), query);
+    assert_eq!(flips.iter().map(Vec::len).collect_vec(), [1, 0]);
+}
+
+#[test]
 fn the_lessons_join_flips_at_five_workers_and_one_byte_under_its_build() {
     let flips = stated_flips(&mut Lab::new(), LESSON).remove(0);
     let partitioned_at =
