@@ -3,6 +3,7 @@
 use std::fs;
 
 use itertools::Itertools;
+use joinlab::frontend::format_bytes;
 use regex::Regex;
 
 use crate::lab::{files_under, joinlab, project_path, without_times};
@@ -15,13 +16,22 @@ fn the_example_has_todays_figures() {
     let shown = example(include_str!("../../README.md"));
     assert_eq!(shown, example(include_str!("../../README.ru.md")));
 
-    // The prompt folds the table to the terminal's width, so the layout cannot be compared.
-    let fact = Regex::new(r"[\d.]+[kM]B|\d{6,}|REPLICATED").unwrap();
-    let facts = |text| fact.find_iter(text).map(|found| found.as_str()).sorted().collect_vec();
     let typed = shown.lines().filter_map(|line| line.strip_prefix("joinlab:default>")).join("\n");
-    let ran = joinlab(&[], typed);
-    let printed = ran.stderr + &ran.stdout;
-    assert_eq!(facts(shown), facts(&printed), "{printed}");
+    let ran = joinlab(&["--output-format", "JSON"], typed);
+    let printed = ran.stdout.lines().filter(|line| line.contains("join_distribution_type"));
+    let expected = printed.map(|line| {
+        let row: serde_json::Value = line.parse().unwrap();
+        let size = |column: &str| format_bytes(row[column].as_f64().unwrap());
+        let plain = |column: &str| row[column].to_string().replace('"', "");
+        let sizes = ["network_bytes", "peak_worker_bytes", "total_memory_bytes"].map(size);
+        let joins = plain("joins").split_inclusive(' ').take(2).join("").trim().to_owned();
+        let start = [plain("join_distribution_type"), joins, plain("status"), plain("rows")];
+        [&start[..], &sizes, &["skew", "cluster_ms"].map(plain)].concat()
+    });
+    // The prompt folds the table to the terminal's width, so only each row's first line is compared.
+    let rows = shown.lines().filter(|line| line.contains("| OK "));
+    let rows = rows.map(|line| line.split('|').map(|cell| cell.trim().to_owned()).collect_vec());
+    assert_eq!(rows.collect_vec(), expected.collect_vec());
 }
 
 /// A transcript is a block that starts at the prompt. It may leave lines out, and times vary.
