@@ -36,5 +36,7 @@ mod with;
 
 pub use change::bind_change;
 pub use state::Context;
-pub use statement::{bind_constant, bind_insert, bind_named_query, bind_query, stored_as};
+#[cfg(feature = "load")]
+pub use statement::stored_as;
+pub use statement::{bind_constant, bind_insert, bind_named_query, bind_query};
 pub use types::bind_type;

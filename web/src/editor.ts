@@ -26,6 +26,15 @@ const TRINO = SQLDialect.define({
   types: "array bigint boolean char date decimal double integer map real row timestamp varbinary varchar",
 });
 
+/** Left to itself, Chromium takes minutes to type over a selected line of some thousand tokens. */
+const typingOverSelection = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    if (inputType !== "insertText" || data === null || view.state.selection.main.empty) return false;
+    view.dispatch(view.state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
+    return true;
+  },
+});
+
 /** What completion offers beside keywords. All editors share it. */
 export const vocabulary = { tables: {} as Record<string, string[]>, others: [] as Completion[] };
 
@@ -51,6 +60,7 @@ export class Editor {
           icons: false,
         }),
         syntaxHighlighting(classHighlighter),
+        typingOverSelection,
         [history(), lineNumbers(), drawSelection(), bracketMatching(), EditorView.lineWrapping],
         EditorView.contentAttributes.of({ "aria-label": t("editor") }),
         EditorView.updateListener.of(({ docChanged, state }) => {

@@ -7,7 +7,9 @@ export function launch(): Promise<Browser> {
 }
 
 export async function type(editor: Locator, script: string): Promise<void> {
-  await editor.locator(".cm-content").fill(script);
+  const content = editor.locator(".cm-content");
+  await content.press("Control+a");
+  await content.page().keyboard.insertText(script);
 }
 
 /** Runs the script in the lab, and gives the text of the results once its last one holds `awaited`. */
