@@ -1,5 +1,6 @@
 //! Aggregates that pick one of their inputs: the least, the greatest, or any.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, StringViewArray};
@@ -118,7 +119,7 @@ impl<N: FromColumn + IntoColumn + PartialOrd + Send, const MAX: bool> Accumulato
 #[derive(Clone, Default)]
 struct Text<const MAX: bool> {
     best: Option<String>,
-    /// Its first 16 bytes as a number, which settles most comparisons.
+    /// Its first 16 bytes, which settle most comparisons.
     head: u128,
 }
 
@@ -126,12 +127,13 @@ impl<const MAX: bool> Text<MAX> {
     /// False where the head alone shows that a string is not the best.
     #[inline(always)]
     fn may_take(&self, head: u128) -> bool {
-        (if MAX { head >= self.head } else { head <= self.head }) || self.best.is_none()
+        order_of_heads(head, self.head) != wanted(!MAX) || self.best.is_none()
     }
 
     fn offer(&mut self, head: u128, text: &str) {
-        let beats =
-            |best: &String| head.cmp(&self.head).then_with(|| text.cmp(best)) == wanted(MAX);
+        let beats = |best: &String| {
+            order_of_heads(head, self.head).then_with(|| text.cmp(best)) == wanted(MAX)
+        };
         if self.best.as_ref().is_none_or(beats) {
             text.clone_into(self.best.get_or_insert_default());
             self.head = head;
@@ -139,23 +141,35 @@ impl<const MAX: bool> Text<MAX> {
     }
 }
 
+/// By the first byte that differs. Reversing the bytes would do too, but WebAssembly has no
+/// instruction for that.
+#[inline(always)]
+fn order_of_heads(a: u128, b: u128) -> Ordering {
+    let (a, b) = match a as u64 == b as u64 {
+        true => ((a >> 64) as u64, (b >> 64) as u64),
+        false => (a as u64, b as u64),
+    };
+    let shift = (a ^ b).trailing_zeros() & 56;
+    ((a >> shift) as u8).cmp(&((b >> shift) as u8))
+}
+
 /// The view must not be that of a null.
 #[inline(always)]
 fn head(view: u128, buffers: &[Buffer]) -> u128 {
     let length = view as u32 as usize;
     if length <= INLINE_BYTES {
-        return (view >> 32).swap_bytes();
+        return view >> 32;
     }
     let text = &buffers[(view >> 64) as u32 as usize][(view >> 96) as usize..][..length];
-    text.first_chunk().map_or_else(|| padded(text), |bytes| u128::from_be_bytes(*bytes))
+    text.first_chunk().map_or_else(|| padded(text), |bytes| u128::from_le_bytes(*bytes))
 }
 
 /// For 13 to 15 bytes: the first eight, and the last eight without those that overlap them.
 #[inline(never)]
 fn padded(text: &[u8]) -> u128 {
-    let word = |bytes: Option<&[u8; 8]>| bytes.map_or(0, |bytes| u64::from_be_bytes(*bytes));
-    let rest = word(text.last_chunk()) << (8 * (16 - text.len()));
-    u128::from(word(text.first_chunk())) << 64 | u128::from(rest)
+    let word = |bytes: Option<&[u8; 8]>| bytes.map_or(0, |bytes| u64::from_le_bytes(*bytes));
+    let rest = word(text.last_chunk()) >> (8 * (16 - text.len()));
+    u128::from(rest) << 64 | u128::from(word(text.first_chunk()))
 }
 
 /// The row of the least or greatest string. The loop is short enough for the processor to wait on
@@ -165,7 +179,7 @@ fn best_row<const MAX: bool>(texts: &StringViewArray) -> usize {
     let (mut best, mut best_head) = (0, head(views[0], buffers));
     for (row, view) in views.iter().enumerate() {
         let head = head(*view, buffers);
-        if (if MAX { head >= best_head } else { head <= best_head })
+        if order_of_heads(head, best_head) != wanted(!MAX)
             && *view != views[best]
             && texts.value(row).cmp(texts.value(best)) == wanted(MAX)
         {
