@@ -194,6 +194,11 @@ impl<const MAX: bool> AccumulatorState for Text<MAX> {
 
     fn update(table: &mut StateTable<Self>, groups: GroupIds, args: &[ArrayRef]) -> Result<()> {
         let texts = args[0].as_string_view();
+        // WebAssembly's loops below are too long to wait on many strings at once. This one is not.
+        if cfg!(target_family = "wasm") {
+            let last_bytes = texts.bytes_iter().map(|text| text.last().copied().unwrap_or(0));
+            std::hint::black_box(last_bytes.fold(0, |all, byte| all ^ byte));
+        }
         let offer = |state: &mut Self, row: usize| {
             state.offer(head(texts.views()[row], texts.data_buffers()), texts.value(row));
             Ok(())
