@@ -5,18 +5,18 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 
-import { launch, run } from "./browser.ts";
+import { launch, type } from "./browser.ts";
 import { DIST, serve } from "./site.ts";
 
 const JOIN =
   "SELECT count(*), sum(o.orderkey), max(c.name) FROM orders o JOIN customer c ON o.custkey = c.custkey;";
-const ROUNDS = 20;
+const ROUNDS = 50;
 
 const packed = readdirSync(DIST).map((name) => gzipSync(readFileSync(join(DIST, name))).length);
 const [site, browser] = await Promise.all([serve(0), launch()]);
 const page = await browser.newPage();
 await page.goto(site.address);
-await page.locator(".results .plan").waitFor();
+await page.waitForFunction(() => document.querySelector(".results .plan"), null, { polling: 10 });
 const firstPlan = await page.evaluate(() => performance.now());
 
 /** The time of one more join, so that starting and generating the tables cancel out. */
@@ -30,9 +30,14 @@ async function perJoin(runAll: (script: string, mark: number) => unknown): Promi
   return ((times[2] ?? NaN) - (times[1] ?? NaN)) / ROUNDS;
 }
 
-const inBrowser = await perJoin((script, mark) =>
-  run(page, `${script} SELECT 'end' || '${String(mark)}'`, `end${String(mark)}`),
-);
+// A locator looks only twice a second once it has waited a while, which would be most of the time.
+const inBrowser = await perJoin(async (script, mark) => {
+  await type(page.locator(".work"), `${script} SELECT 'end' || '${String(mark)}'`);
+  await page.keyboard.press("Control+Enter");
+  const hasEnded = (end: string) =>
+    document.querySelector(".results > :last-child")?.textContent.includes(end);
+  await page.waitForFunction(hasEnded, `end${String(mark)}`, { polling: 10 });
+});
 const program = process.argv[2] ?? "joinlab";
 const native = await perJoin((input) => {
   if (spawnSync("taskset", ["-c", "0", program], { input }).status !== 0)
