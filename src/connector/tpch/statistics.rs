@@ -1,29 +1,35 @@
 //! The statistics that Trino's connector gives.
 
+use std::slice;
+use std::sync::Arc;
+
+use arrow::array::StringViewArray;
 use itertools::Itertools;
 use joinlab_datagen::{ColumnSummary, Scale, Table, summaries};
 
 use super::Generator;
-use crate::functions::evaluate_constant;
-use crate::plan::{AbsorbedFilter, ColumnStatistics, Expr, TableStatistics, Value};
+use crate::batch::Batch;
+use crate::control::Control;
+use crate::functions::Evaluator;
+use crate::plan::{AbsorbedFilter, ColumnStatistics, TableStatistics};
 
 const ORDER_STATUS: usize = 2;
 
 impl Generator {
     /// The values of a column that pass the absorbed filters, sorted.
     pub(super) fn survivors(self, column: usize, absorbed: &[AbsorbedFilter]) -> Vec<&'static str> {
-        let passes = |value: &str, filter: &AbsorbedFilter| {
-            let literal = Expr::Literal(Value::Text(value.into()), filter.symbol.ty().clone());
-            let verdict =
-                evaluate_constant(&filter.predicate.clone().substitute(&|_| Some(literal.clone())));
-            !matches!(verdict, Ok(Value::Boolean(false) | Value::Null))
+        let values = self.table.vocabulary(column);
+        let texts = Arc::new(StringViewArray::from_iter_values(values));
+        let batch = Batch::new(vec![texts], values.len());
+        let passing = |filter: &AbsorbedFilter| {
+            Evaluator::new(&filter.predicate, slice::from_ref(&filter.symbol))?
+                .select(&batch, &Control::default())
         };
+        // A filter that fails rules nothing out. The scan will report the failure.
         let filters = absorbed.iter().filter(|filter| filter.column == column);
-        let values = self.table.vocabulary(column).iter().copied();
-        values
-            .filter(|value| filters.clone().all(|filter| passes(value, filter)))
-            .sorted()
-            .collect()
+        let masks = filters.filter_map(|filter| passing(filter).ok()).collect_vec();
+        let rows = (0..values.len()).filter(|&row| masks.iter().all(|mask| mask.value(row)));
+        rows.map(|row| values[row]).sorted().collect()
     }
 
     /// Trino's statistics, unless ANALYZE or `set_stats` has `replaced` them. Of the absorbed
