@@ -11,10 +11,11 @@ use crate::cluster::{HotKey, Metrics, can_spill};
 use crate::cost::Estimator;
 use crate::error::Result;
 use crate::forecast::{Estimates, Forecast, Unknowns, published_by};
+use crate::optimizer::{fewer_partitions, takes_partition_count};
 use crate::plan::{Comparison, Expr, NodeId, Operator, Partitioning, Plan, Step, Symbol};
 use crate::profile::{
-    Basis, ExchangeFacts, HotKeyFacts, Intake, JoinFacts, Load, MemoryUse, Movement, Operation,
-    OperationKind, Profile, ScanFacts, Settings, Size, StatisticsState,
+    Basis, Caveat, ExchangeFacts, HotKeyFacts, Intake, JoinFacts, Load, MemoryUse, Movement,
+    Operation, OperationKind, Profile, ScanFacts, Settings, Size, StatisticsState,
 };
 use crate::stages::StageGraph;
 
@@ -60,6 +61,7 @@ impl Explainer<'_> {
         let held = |(at, it): (usize, &Operation)| (it.memory.most as u64, std::cmp::Reverse(at));
         let largest = profile.operations.iter().enumerate().map(held).max();
         profile.memory.holder = largest.filter(|(bytes, _)| *bytes > 0).map(|(_, at)| at.0);
+        self.note_fewer_partitions(&mut profile);
         Ok(profile)
     }
 
@@ -97,7 +99,17 @@ impl Explainer<'_> {
             let most = Forecast::new(&generous, &graph, workers).memory();
             profile.memory.ceiling = if most.is_whole { most.pinned } else { Load::UNKNOWN };
         }
+        self.note_fewer_partitions(&mut profile);
         Ok(profile)
+    }
+
+    /// The count is one for the whole query, so it is noted at one exchange.
+    fn note_fewer_partitions(self, profile: &mut Profile) {
+        if let Some(at) = self.plan.nodes().positions(takes_partition_count).last()
+            && let Some(count) = fewer_partitions(self.plan, self.properties)
+        {
+            profile.operations[at].caveats.push(Caveat::FewerPartitions { count });
+        }
     }
 
     /// All that the plan alone tells.

@@ -226,6 +226,7 @@ fn guess(profile: &Profile, at: usize, caveat: &Caveat) -> Option<String> {
         Caveat::UnknownSize { .. }
         | Caveat::NullKeys { .. }
         | Caveat::FewKeys { .. }
+        | Caveat::FewerPartitions { .. }
         | Caveat::RepeatedKeys { .. }
         | Caveat::WasOuter { .. }
         | Caveat::DroppableNulls { .. } => return None,

@@ -36,6 +36,7 @@ pub enum FindingKind {
     Unknown,
     Stale,
     Guess,
+    Workers,
 }
 
 #[derive(Clone, Debug)]
@@ -91,6 +92,7 @@ impl Assessment {
             joins::once_outer,
             estimates::unknown,
             estimates::guessed,
+            workers::left_out,
         ]
         .map(|find| find(&profile))
         .concat();

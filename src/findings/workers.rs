@@ -1,7 +1,29 @@
-//! The search for the fewest workers on which a query fits.
+//! How many workers a query uses, and the search for the fewest on which it fits.
 
+use super::{Finding, FindingKind};
 use crate::error::Result;
+use crate::profile::{Caveat, Profile};
 use crate::properties::MAX_WORKERS;
+use crate::say;
+
+/// Workers that Trino would leave out of the partitioned stages.
+pub fn left_out(profile: &Profile) -> Vec<Finding> {
+    let operations = profile.operations.iter().enumerate();
+    let caveats = operations.flat_map(|(at, it)| it.caveats.iter().map(move |it| (at, it)));
+    let found = caveats.filter_map(|(at, caveat)| {
+        let Caveat::FewerPartitions { count } = caveat else { return None };
+        let workers = profile.settings.workers?;
+        let account = say!(
+            "In a SELECT, Trino would run these partitioned stages on only {count} of {workers} workers, \
+             so each would hold and do more. These figures use every worker, as Trino does if \
+             min_hash_partition_count and max_hash_partition_count are the cluster's size.",
+            count,
+            workers
+        );
+        Some(Finding::new(FindingKind::Workers, at, account))
+    });
+    found.collect()
+}
 
 /// The least count above `too_few` that fits, beginning with `guess`. `fullness` gives the fullest
 /// worker's memory over its limit, or nothing to end the search.

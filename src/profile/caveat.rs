@@ -27,6 +27,8 @@ pub enum Caveat {
     NullKeys { keys: String, share: f64 },
     /// An exchange has too few distinct keys to load its receivers evenly.
     FewKeys { keys: String, distinct: f64 },
+    /// Trino would send this exchange's rows to only so many of the workers.
+    FewerPartitions { count: usize },
     /// A partitioned build has this many rows for each key, on average.
     RepeatedKeys { keys: String, rows_per_key: f64 },
     /// The query has an outer join of this kind, whose padded rows cannot pass the condition.

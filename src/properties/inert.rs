@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use itertools::Itertools;
 
 use super::values::{boolean, duration, not_one_of, within};
-use super::{Assign, BOOLEANS, DECLARATIONS, Declaration};
+use super::{Assign, BOOLEANS, DECLARATIONS, Declaration, Properties};
 use crate::plan::Type;
 use crate::units::parse_bytes;
 
@@ -31,6 +31,14 @@ pub static INERT: LazyLock<Vec<Declaration>> = LazyLock::new(|| {
     let acts = |name| DECLARATIONS.iter().any(|declared| declared.name == name);
     trinos().filter(|declared| !acts(declared.name)).collect()
 });
+
+impl Properties {
+    /// A count or a size that has no effect here, for telling what it would do in Trino.
+    pub(crate) fn trinos_number(&self, name: &str) -> f64 {
+        let text = self.text_of(Declaration::named(name).expect("Trino has this property"));
+        parse_bytes(text).map(|bytes| bytes as f64).or_else(|_| text.parse()).unwrap_or(f64::NAN)
+    }
+}
 
 fn trinos() -> impl Iterator<Item = Declaration> {
     // Trino lists a catalog's properties only if it has that catalog.
@@ -71,7 +79,6 @@ fn of_kind(kind: &'static str) -> (Type, &'static [&'static str], Assign) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::properties::Properties;
 
     #[test]
     fn every_default_of_trinos_is_accepted() {

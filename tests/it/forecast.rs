@@ -166,6 +166,30 @@ fn it_warns_of_what_carries_a_figure() {
 }
 
 #[test]
+fn it_tells_when_trino_would_leave_workers_out() {
+    let by_two_keys =
+        "SELECT max(p.comment) FROM lineitem JOIN partsupp p USING (partkey, suppkey)";
+    let unknown = "SELECT count(*) FROM memory.default.orders JOIN customer USING (custkey)";
+    for (workers, setting, query, count) in [
+        (32, "min_hash_partition_count = 4", Q, Some(4)),
+        (8, "min_hash_partition_count = 4", Q, None),
+        (32, "min_hash_partition_count = 32", Q, None),
+        (32, "min_input_rows_per_task = 2000", Q, Some(8)),
+        (32, "min_input_size_per_task = '0B'", Q, None),
+        (32, "min_hash_partition_count = 4", by_two_keys, None),
+        (32, "min_hash_partition_count = 4", unknown, None),
+        (1000, "min_hash_partition_count = 4", unknown, Some(100)),
+    ] {
+        let lab = Lab::tiny().workers(workers).distribution("PARTITIONED");
+        let mut lab = lab.with(&format!("SET SESSION {setting}"));
+        let notices = unwrapped(&lab.notices(&format!("FORECAST {query}")));
+        let told = notices.split_once("stages on only ").and_then(|(_, it)| it.split(' ').next());
+        let count = count.map(|it| it.to_string());
+        assert_eq!(told, count.as_deref(), "{workers} workers, {setting}: {query}");
+    }
+}
+
+#[test]
 fn null_keys_are_foreseen_to_load_one_worker() {
     let mut lab = analyzed(Lab::new(), &["orders"])
         .with("CREATE TABLE refunds AS SELECT if(orderkey % 5 > 2, orderkey) AS sale FROM orders")

@@ -35,6 +35,7 @@ fn the_catalogue_has_every_message_in_the_code_and_no_other() {
         "Expansion",
         "Stale",
         "Guess",
+        "Workers",
         "broadcast",
         "partitioned",
         "gathered",

@@ -117,7 +117,11 @@ impl Session {
         let bears_on_figures = |kind| {
             matches!(
                 kind,
-                FindingKind::Skew | FindingKind::Unknown | FindingKind::Stale | FindingKind::Guess
+                FindingKind::Skew
+                    | FindingKind::Unknown
+                    | FindingKind::Stale
+                    | FindingKind::Guess
+                    | FindingKind::Workers
             )
         };
         let findings = would_run.into_iter().chain(assessments).flat_map(|it| &it.findings);
