@@ -33,7 +33,7 @@ impl Explainer<'_> {
             operation.bytes =
                 measured.traffic.as_ref().map_or(measured.bytes, |it| it.bytes()) as f64;
             operation.memory = Load::of(&measured.memory);
-            operation.caveats = caveats.of_run(node, metrics);
+            operation.caveats.extend(caveats.of_run(node, metrics));
             match &mut operation.kind {
                 OperationKind::Filter { dynamic_filters, .. } => {
                     let removing = measured.dynamic_filters.iter().filter(|it| it.removed > 0);
@@ -61,7 +61,6 @@ impl Explainer<'_> {
         let held = |(at, it): (usize, &Operation)| (it.memory.most as u64, std::cmp::Reverse(at));
         let largest = profile.operations.iter().enumerate().map(held).max();
         profile.memory.holder = largest.filter(|(bytes, _)| *bytes > 0).map(|(_, at)| at.0);
-        self.note_fewer_partitions(&mut profile);
         Ok(profile)
     }
 
@@ -77,7 +76,7 @@ impl Explainer<'_> {
             operation.rows = forecast.flow(node).load();
             operation.bytes = forecast.bytes(node);
             operation.memory = forecast.held(node);
-            operation.caveats = caveats.of_forecast(node, &forecast);
+            operation.caveats.extend(caveats.of_forecast(node, &forecast));
             match &mut operation.kind {
                 OperationKind::Filter { dynamic_filters, .. } => {
                     *dynamic_filters = forecast.flow(node).dynamic_filters().collect();
@@ -99,17 +98,7 @@ impl Explainer<'_> {
             let most = Forecast::new(&generous, &graph, workers).memory();
             profile.memory.ceiling = if most.is_whole { most.pinned } else { Load::UNKNOWN };
         }
-        self.note_fewer_partitions(&mut profile);
         Ok(profile)
-    }
-
-    /// The count is one for the whole query, so it is noted at one exchange.
-    fn note_fewer_partitions(self, profile: &mut Profile) {
-        if let Some(at) = self.plan.nodes().positions(takes_partition_count).last()
-            && let Some(count) = fewer_partitions(self.plan, self.properties)
-        {
-            profile.operations[at].caveats.push(Caveat::FewerPartitions { count });
-        }
     }
 
     /// All that the plan alone tells.
@@ -139,6 +128,12 @@ impl Explainer<'_> {
             };
             let at = operation.add_to(&mut operations, above.map(|(_, at)| at));
             pending.extend(node.inputs.iter().rev().map(|input| (input, Some((node, at)))));
+        }
+        // The count is one for the whole query, so it is noted at one exchange.
+        if let Some(at) = self.plan.nodes().positions(takes_partition_count).last()
+            && let Some(count) = fewer_partitions(self.plan, self.properties, &estimator)
+        {
+            operations[at].caveats.push(Caveat::FewerPartitions { count });
         }
         let (settings, memory) = (Settings::of(self.properties), MemoryUse::UNKNOWN);
         Profile {

@@ -146,22 +146,19 @@ pub fn grounds_for_rows(profile: &Profile, at: usize) -> Vec<String> {
 }
 
 pub fn unknown(profile: &Profile) -> Vec<Finding> {
-    let operations = profile.operations.iter().enumerate();
-    let operations = operations.filter(|_| profile.basis == Basis::Estimated);
-    let found = operations.flat_map(|(at, operation)| {
-        operation.caveats.iter().filter_map(move |caveat| {
-            let Caveat::UnknownSize { cause } = caveat else { return None };
-            let account = say!("A size is unknown: {cause}.", cause);
-            let finding = Finding::new(FindingKind::Unknown, at, account);
-            let tables = profile.scans(at).filter_map(|scan| scan.table.as_ref());
-            let mut missing = tables.filter(|(_, state)| *state == StatisticsState::Missing);
-            Some(match missing.next() {
-                Some((name, _)) => finding.advising(say!("Run {};", super::Change::Analyze(name.clone()))),
-                None if profile.reported.is_some() && profile[at].inputs.is_empty() => {
-                    finding.advising(word("ANALYZE may help: without statistics, joins stay as written and are partitioned."))
-                }
-                None => finding,
-            })
+    let caveats = profile.caveats().filter(|_| profile.basis == Basis::Estimated);
+    let found = caveats.filter_map(|(at, caveat)| {
+        let Caveat::UnknownSize { cause } = caveat else { return None };
+        let account = say!("A size is unknown: {cause}.", cause);
+        let finding = Finding::new(FindingKind::Unknown, at, account);
+        let tables = profile.scans(at).filter_map(|scan| scan.table.as_ref());
+        let mut missing = tables.filter(|(_, state)| *state == StatisticsState::Missing);
+        Some(match missing.next() {
+            Some((name, _)) => finding.advising(say!("Run {};", super::Change::Analyze(name.clone()))),
+            None if profile.reported.is_some() && profile[at].inputs.is_empty() => {
+                finding.advising(word("ANALYZE may help: without statistics, joins stay as written and are partitioned."))
+            }
+            None => finding,
         })
     });
     found.unique_by(|finding| finding.paragraphs.clone()).collect()

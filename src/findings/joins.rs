@@ -121,9 +121,7 @@ pub fn large_builds(profile: &Profile) -> Vec<Finding> {
 }
 
 pub fn once_outer(profile: &Profile) -> Vec<Finding> {
-    let operations = profile.operations.iter().enumerate();
-    let caveats = operations.flat_map(|(at, it)| it.caveats.iter().map(move |it| (at, it)));
-    let found = caveats.filter_map(|(at, caveat)| {
+    let found = profile.caveats().filter_map(|(at, caveat)| {
         let Caveat::WasOuter { written, became, condition } = caveat else { return None };
         let [account, advice] = outer_join_account(*written, *became, condition);
         Some(Finding::new(FindingKind::OuterJoin, at, account).advising(advice))

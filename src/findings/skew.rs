@@ -68,9 +68,7 @@ pub fn measured(profile: &Profile) -> Vec<Finding> {
 /// What statistics show of skew, and what they cannot rule out.
 pub fn foreseen(profile: &Profile) -> Vec<Finding> {
     let workers = profile.settings.workers.unwrap_or(1);
-    let exchanges = profile.operations.iter().enumerate();
-    let exchanges = exchanges.filter(|_| profile.basis == Basis::Estimated);
-    let caveats = exchanges.flat_map(|(at, it)| it.caveats.iter().map(move |it| (at, it)));
+    let caveats = profile.caveats().filter(|_| profile.basis == Basis::Estimated);
     let found = caveats.filter_map(|(at, caveat)| {
         let rows = profile[at].rows;
         let ratio = rows.imbalance(workers);

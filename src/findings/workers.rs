@@ -8,9 +8,7 @@ use crate::say;
 
 /// Workers that Trino would leave out of the partitioned stages.
 pub fn left_out(profile: &Profile) -> Vec<Finding> {
-    let operations = profile.operations.iter().enumerate();
-    let caveats = operations.flat_map(|(at, it)| it.caveats.iter().map(move |it| (at, it)));
-    let found = caveats.filter_map(|(at, caveat)| {
+    let found = profile.caveats().filter_map(|(at, caveat)| {
         let Caveat::FewerPartitions { count } = caveat else { return None };
         let workers = profile.settings.workers?;
         let account = say!(

@@ -9,13 +9,17 @@ use crate::plan::{Operator, Partitioning, Plan};
 use crate::properties::Properties;
 
 /// The workers that Trino would spread this plan's partitioned stages over, if not all of them.
-pub fn fewer_partitions(plan: &Plan, properties: &Properties) -> Option<usize> {
+pub fn fewer_partitions(
+    plan: &Plan,
+    properties: &Properties,
+    estimator: &Estimator,
+) -> Option<usize> {
     let most = properties.trinos_number("max_hash_partition_count");
     let hashed_workers = most.min(properties.costed_workers() as f64);
     let least = properties.trinos_number("min_hash_partition_count");
     // Trino leaves workers out only where that more than halves their number.
     let is_worth_it = |count: &f64| 2.0 * count < hashed_workers;
-    let count = Some(least).filter(is_worth_it).and_then(|_| needed(plan, properties));
+    let count = Some(least).filter(is_worth_it).and_then(|_| needed(plan, properties, estimator));
     let count = count.map(|count| count.max(least)).filter(is_worth_it).unwrap_or(most) as usize;
     (count < properties.worker_count).then_some(count)
 }
@@ -26,11 +30,10 @@ pub fn takes_partition_count(node: &Plan) -> bool {
 }
 
 /// How many workers the rows and the bytes can keep busy. Nothing, if they cannot be foreseen.
-fn needed(plan: &Plan, properties: &Properties) -> Option<f64> {
+fn needed(plan: &Plan, properties: &Properties, estimator: &Estimator) -> Option<f64> {
     if plan.nodes().any(may_multiply_rows) {
         return None;
     }
-    let estimator = Estimator::new(properties);
     let rows = largest(plan, |node| estimator.estimate(node).rows)?;
     let bytes = largest(plan, |node| estimator.bytes(node))?;
     let counts = [

@@ -169,6 +169,12 @@ impl Profile {
         std::iter::successors(Some(at), |at| self[*at].parent)
     }
 
+    /// Every caveat, with the position of its operation.
+    pub(crate) fn caveats(&self) -> impl Iterator<Item = (usize, &Caveat)> {
+        let operations = self.operations.iter().enumerate();
+        operations.flat_map(|(at, it)| it.caveats.iter().map(move |caveat| (at, caveat)))
+    }
+
     /// From the bottom of the plan, so that each comes after those that feed it.
     pub fn joins(&self) -> Vec<(usize, &JoinFacts)> {
         let joins =
