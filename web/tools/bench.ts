@@ -5,7 +5,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 
-import { launch, type } from "./browser.ts";
+import { launch, start } from "./browser.ts";
 import { DIST, serve } from "./site.ts";
 
 const JOIN =
@@ -32,8 +32,7 @@ async function perJoin(runAll: (script: string, mark: number) => unknown): Promi
 
 // A locator looks only twice a second once it has waited a while, which would be most of the time.
 const inBrowser = await perJoin(async (script, mark) => {
-  await type(page.locator(".work"), `${script} SELECT 'end' || '${String(mark)}'`);
-  await page.keyboard.press("Control+Enter");
+  await start(page, `${script} SELECT 'end' || '${String(mark)}'`);
   const hasEnded = (end: string) =>
     document.querySelector(".results > :last-child")?.textContent.includes(end);
   await page.waitForFunction(hasEnded, `end${String(mark)}`, { polling: 10 });

@@ -12,10 +12,14 @@ export async function type(editor: Locator, script: string): Promise<void> {
   await content.page().keyboard.insertText(script);
 }
 
-/** Runs the script in the lab, and gives the text of the results once its last one holds `awaited`. */
-export async function run(page: Page, script: string, awaited: string | RegExp): Promise<string> {
+export async function start(page: Page, script: string): Promise<void> {
   await type(page.locator(".work"), script);
   await page.keyboard.press("Control+Enter");
+}
+
+/** Runs the script in the lab, and gives the text of the results once its last one holds `awaited`. */
+export async function run(page: Page, script: string, awaited: string | RegExp): Promise<string> {
+  await start(page, script);
   await page.locator(".results > :last-child").filter({ hasText: awaited }).waitFor();
   return page.locator(".results").innerText();
 }
