@@ -49,8 +49,13 @@ impl Batch {
         batches[0].remade(rows, &|column| Self::concat_column(batches, column))
     }
 
+    /// Like [`Self::take`], on all threads.
+    pub fn take_large(&self, indices: &UInt32Array) -> Result<Self> {
+        self.remade(indices.len(), &|column| Ok(take(&self.columns[column], indices, None)?))
+    }
+
     /// A batch of as many columns, which are made by their positions. The threads share them out.
-    pub fn remade(
+    fn remade(
         &self,
         rows: usize,
         make: &(dyn Fn(usize) -> Result<ArrayRef> + Sync),

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::pipeline::{LinkRole::Output, Pipeline, Start};
 use crate::error::{ErrorKind, Result};
 use crate::operators::{
-    Aggregation, DistinctLimit, GroupingSets, Limit, MarkDistinct, Offset, Order, PerDriver,
-    Processor, Project, RowNumbering, SingleRow, Sort, TopN, TopRanks, UniqueIds, Unnesting,
-    Windowing, null_rows,
+    Aggregation, DistinctLimit, ForDrivers, GroupingSets, Limit, MarkDistinct, Offset, Order,
+    PerDriver, Processor, Project, RowNumbering, SingleRow, Sort, TopN, TopRanks, UniqueIds,
+    Unnesting, Windowing, null_rows,
 };
 use crate::plan::{Operator, Plan, Step, Symbol};
 
@@ -27,31 +27,43 @@ pub fn add_operator<'a>(pipeline: &mut Pipeline<'a>, plan: &'a Plan) -> Result<(
             pipeline.add_copies(plan, Output, Project::selecting(symbols, &layout)?);
         }
 
-        // Only a partial step is run for each driver. The others' drivers share the keys out.
+        // A partial step is run for each driver. For the rest, the lanes share the keys out.
         Operator::Aggregate(node) => {
-            let is_partial = matches!(node.step, Step::Partial | Step::Intermediate);
-            let node = Arc::new(node.clone());
-            add_grouping(pipeline, plan, is_partial, move |drivers| {
-                Aggregation::new(node.clone(), layout.clone(), workers * drivers, drivers)
-            });
+            let (shared, drivers) = (Arc::new(node.clone()), pipeline.drivers);
+            let make =
+                move |copies| Aggregation::new(shared.clone(), layout.clone(), copies, drivers);
+            match node.step {
+                Step::Partial | Step::Intermediate => add_partial(pipeline, plan, make),
+                // It alone can tell that there were no rows, and give the groups that exist even so.
+                Step::Single if node.empty_sets.is_some() => add_keyed(pipeline, plan, &[], make)?,
+                Step::Single | Step::Final => add_keyed(pipeline, plan, &node.keys, make)?,
+            }
         }
         Operator::TopNRanking(node) => {
-            let node = Arc::new(node.clone());
-            add_grouping(pipeline, plan, node.partial, move |drivers| {
-                TopRanks::new(node.clone(), layout.clone(), workers * drivers)
-            });
+            let shared = Arc::new(node.clone());
+            let make = move |copies| TopRanks::new(shared.clone(), layout.clone(), copies);
+            match node.partial {
+                true => add_partial(pipeline, plan, make),
+                false => add_keyed(pipeline, plan, &node.partition, make)?,
+            }
         }
-
-        Operator::RowNumber(node) => {
-            add_one(pipeline, plan, move || RowNumbering::new(node, &layout, workers));
+        Operator::Window(node) => {
+            let window = Windowing::new(node, &layout)?;
+            add_keyed(pipeline, plan, &node.partition, move |_| Ok(window.clone()))?;
         }
         Operator::MarkDistinct { keys, .. } => {
-            add_one(pipeline, plan, move || MarkDistinct::new(keys, &layout, workers));
+            add_keyed(pipeline, plan, keys, move |copies| {
+                MarkDistinct::new(keys, &layout, copies)
+            })?;
         }
+        Operator::RowNumber(node) => {
+            let make = move |copies| RowNumbering::new(node, &layout, copies);
+            add_keyed(pipeline, plan, &node.partition, make)?;
+        }
+
         Operator::DistinctLimit { count, keys, .. } => {
             add_one(pipeline, plan, move || DistinctLimit::new(keys, *count, &layout, workers));
         }
-        Operator::Window(node) => add_blocking(pipeline, plan, Windowing::new(node, &layout)?),
         Operator::Sort { order, .. } => {
             add_blocking(pipeline, plan, Sort::new(Order::new(order, &layout)?));
         }
@@ -92,18 +104,31 @@ fn add_blocking(pipeline: &mut Pipeline<'_>, plan: &Plan, it: impl Processor + C
     pipeline.add_copies(plan, Output, it);
 }
 
-/// One for each driver if it is partial, and else one for each worker. `make` is told how many.
-fn add_grouping<'a, P: Processor + 'static>(
+/// One for each driver. `make` is told how many there are on all workers.
+fn add_partial<'a, P: Processor + 'static>(
     pipeline: &mut Pipeline<'a>,
     plan: &Plan,
-    is_partial: bool,
     make: impl Fn(usize) -> Result<P> + 'a,
 ) {
-    if !is_partial {
-        pipeline.gather_lanes();
-    }
-    let drivers = if is_partial { pipeline.split_by_driver() } else { 1 };
+    let (workers, drivers) = (pipeline.workers, pipeline.split_by_driver());
     pipeline.add(plan, Output, move |Start { lanes, .. }| {
-        Ok(Box::new(move |_| Ok(Box::new(PerDriver::new(drivers / lanes, || make(drivers))?))))
+        let instances = move || PerDriver::new(drivers / lanes, || make(workers * drivers));
+        Ok(Box::new(move |_| Ok(Box::new(instances()?))))
     });
+}
+
+/// One for each lane, with all the rows of its keys. `make` is told as above.
+fn add_keyed<'a, P: Processor + 'static>(
+    pipeline: &mut Pipeline<'a>,
+    plan: &Plan,
+    keys: &[Symbol],
+    make: impl Fn(usize) -> Result<P> + 'a,
+) -> Result<()> {
+    pipeline.share_by_key(keys)?;
+    pipeline.add(plan, Output, move |Start { tasks, drivers_per_lane, .. }| {
+        Ok(Box::new(move |_| {
+            Ok(Box::new(ForDrivers::new(drivers_per_lane, Box::new(make(tasks)?))))
+        }))
+    });
+    Ok(())
 }

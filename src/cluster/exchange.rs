@@ -17,7 +17,7 @@ use super::pipeline::{Pipeline, Placement, runs_of};
 use super::sender::{Page, Sender};
 use super::{Detail, Sent, Traffic, parts};
 use crate::batch::BATCH_ROWS;
-use crate::plan::{Exchange, NodeId, Partitioning, Split};
+use crate::plan::{Exchange, NodeId, Partitioning, Split, Symbol};
 
 /// A receiver joins parts smaller than this into one batch.
 const SMALL_PART_ROWS: usize = 256;
@@ -39,8 +39,22 @@ impl<'a> Shuffle<'a> {
         Self { node, exchange, inputs, senders: Vec::new(), traffic, fusion: None }
     }
 
-    /// Readies the senders for receivers that are placed so.
-    pub fn start(&mut self, placement: Placement, ledger: &mut Ledger<'_>) -> Result<(), Failure> {
+    /// Whether rows that are equal in these columns would meet in one lane, if it sent to lanes.
+    pub fn routes_within(&self, columns: &[usize]) -> bool {
+        let Exchange { partitioning, outputs, .. } = self.exchange;
+        let is_among = |key: &Symbol| columns.iter().any(|column| outputs[*column] == *key);
+        self.fusion.is_none()
+            && matches!(partitioning, Partitioning::Hash { replicate_nulls_and_any: false, .. })
+            && partitioning.keys().iter().all(is_among)
+    }
+
+    /// Readies the senders for workers that are placed so, each with this many receivers.
+    pub fn start(
+        &mut self,
+        placement: Placement,
+        lanes: usize,
+        ledger: &mut Ledger<'_>,
+    ) -> Result<(), Failure> {
         let most = |of: fn(&Pipeline<'a>) -> usize| self.inputs.iter().map(of).max().unwrap_or(0);
         // One task receives a broadcast, and stands for all.
         let is_to_all = self.exchange.partitioning == Partitioning::Broadcast
@@ -48,7 +62,8 @@ impl<'a> Shuffle<'a> {
         let receivers =
             if is_to_all { ledger.workers() } else { placement.tasks(ledger.workers()) };
         for _ in 0..most(|input| input.jobs().len()) {
-            let mut sender = Sender::new(self.exchange, receivers, ledger.detail == Detail::Full)?;
+            let mut sender =
+                Sender::new(self.exchange, receivers, lanes, ledger.detail == Detail::Full)?;
             sender.fused = self.fusion.as_ref().map(|it| it.receiver(ledger)).transpose()?;
             self.senders.push(sender);
         }
@@ -99,13 +114,13 @@ impl<'a> Shuffle<'a> {
     }
 }
 
-/// One worker's rows in these pages, a batch to a split.
-fn splits_for(worker: usize, pages: &Arc<[Page]>) -> Vec<Split> {
+/// One receiver's rows in these pages, a batch to a split.
+pub fn splits_for(receiver: usize, pages: &Arc<[Page]>) -> Vec<Split> {
     let (mut splits, mut next) = (Vec::new(), 0);
     while next < pages.len() {
         let (first, mut rows) = (next, 0);
         while let Some(page) = pages.get(next).filter(|_| rows < BATCH_ROWS) {
-            let part = page.rows_for(worker).len();
+            let part = page.rows_for(receiver).len();
             let stands_alone = part >= SMALL_PART_ROWS;
             if stands_alone && rows > 0 {
                 break;
@@ -117,7 +132,7 @@ fn splits_for(worker: usize, pages: &Arc<[Page]>) -> Vec<Split> {
         }
         let pages = pages.clone();
         let batch = move || {
-            let all = pages[first..next].iter().map(|page| (&page.batch, page.rows_for(worker)));
+            let all = pages[first..next].iter().map(|page| (&page.batch, page.rows_for(receiver)));
             parts::join(&all.filter(|(_, rows)| !rows.is_empty()).collect::<Vec<_>>())
         };
         splits.extend((rows > 0).then(|| Box::new(iter::once_with(batch)) as Split));

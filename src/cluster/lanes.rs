@@ -1,8 +1,9 @@
 //! How the host shares one worker's rows out among its threads.
 //!
 //! Operators that keep nothing from one batch to the next give the same rows in any number of
-//! copies. So a worker's chain of them is run in several *lanes*, each with some of its splits. How
-//! many depends on the query alone, so that no figure depends on the host.
+//! copies. So a worker's chain of them is run in several *lanes*, each with some of its splits. Before
+//! an operator that keeps something for each key, every lane is given its own keys instead. How many
+//! lanes there are depends on the query alone, so that no figure depends on the host.
 
 use crate::batch::BATCH_ROWS;
 use crate::plan::Split;

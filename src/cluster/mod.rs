@@ -14,6 +14,7 @@ mod fused;
 mod hot_keys;
 mod lanes;
 mod ledger;
+mod local_exchange;
 mod metrics;
 mod parts;
 mod pipeline;

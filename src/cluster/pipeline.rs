@@ -11,6 +11,7 @@ use rayon::prelude::*;
 
 use super::lanes::{Dealer, MAX_JOBS};
 use super::ledger::{Failure, Ledger};
+use super::local_exchange::LocalExchange;
 use super::sender::OutputBuffer;
 use super::source::PipelineSource;
 use super::task::{Budget, Link, Task, TaskState};
@@ -18,7 +19,7 @@ use super::{Detail, DynamicFilterMetrics};
 use crate::batch::{BATCH_ROWS, Batch};
 use crate::control::Control;
 use crate::error::Result;
-use crate::operators::Processor;
+use crate::operators::{Processor, positions, types_of};
 use crate::plan::{NodeId, Plan, Split, Symbol};
 
 /// A job's budget for one wave. Its output waits in memory, and should still be in the cache
@@ -60,6 +61,8 @@ pub struct Start<'c> {
     /// The tasks are numbered worker by worker, with this many for each.
     pub lanes: usize,
     pub tasks: usize,
+    /// The drivers of a lane that must be told apart, because each has a partial operator.
+    pub drivers_per_lane: usize,
 }
 
 /// Makes an operator for the task of this number.
@@ -80,6 +83,10 @@ pub struct Pipeline<'a> {
     /// The lanes that its rows are enough for, and those that its operators allow.
     pub useful_lanes: usize,
     lanes: usize,
+    /// Whether the source gives each lane its own keys. If not, the lanes take turns.
+    is_keyed: bool,
+    /// Whether a worker's first lane must see the end of its input after the others have ended.
+    first_lane_ends_last: bool,
     source_node: &'a Plan,
     source: PipelineSource<'a>,
     /// The build sides of its joins, the lowest join's first.
@@ -122,6 +129,8 @@ impl<'a> Pipeline<'a> {
             useful_lanes,
             // The rows of a single node may be in an order that has to be kept.
             lanes: if placement == Placement::EveryWorker { useful_lanes } else { 1 },
+            is_keyed: false,
+            first_lane_ends_last: false,
             source_node: node,
             source,
             builds: Vec::new(),
@@ -180,23 +189,64 @@ impl<'a> Pipeline<'a> {
 
     /// Says that an operator follows of which a worker has one.
     pub fn keep_one_lane(&mut self) {
+        if self.is_keyed {
+            self.gather_lanes();
+        }
         self.lanes = 1;
     }
 
     /// Like [`Self::keep_one_lane`], for an operator that reads all its input. Work before it keeps
     /// its lanes, in a pipeline of its own that feeds this one.
     pub fn gather_lanes(&mut self) {
-        if self.lanes > 1 && self.operators.iter().any(Option::is_some) {
-            let nothing = PipelineSource::Values(&[]);
-            let blank = Self::new(self.source_node, nothing, self.placement, self.workers, 1);
-            let mut earlier = mem::replace(self, blank);
-            self.layout.clone_from(&earlier.layout);
-            (self.drivers, self.useful_lanes) = (earlier.drivers, earlier.useful_lanes);
-            self.holders = mem::take(&mut earlier.holders);
-            self.demote_last();
-            self.source = PipelineSource::Union([earlier].into());
+        let generates =
+            matches!(self.source, PipelineSource::Table { table, .. } if table.is_generated());
+        if self.lanes > 1 && (generates || self.has_operators()) {
+            self.source = PipelineSource::Union([self.cut()].into());
         }
-        self.keep_one_lane();
+        self.lanes = 1;
+    }
+
+    /// Says that an operator follows that must see all rows of a key together.
+    pub fn share_by_key(&mut self, keys: &[Symbol]) -> Result<()> {
+        if keys.is_empty() || self.placement != Placement::EveryWorker || self.useful_lanes == 1 {
+            self.gather_lanes();
+            return Ok(());
+        }
+        let columns = positions(&self.layout, keys)?;
+        let is_routed = !self.has_operators()
+            && matches!(&self.source, PipelineSource::Exchange(it) if it.routes_within(&columns));
+        if !is_routed {
+            let exchange = LocalExchange::new(self.cut(), columns, types_of(keys));
+            self.source = PipelineSource::Local(exchange);
+        }
+        (self.lanes, self.is_keyed) = (self.useful_lanes, true);
+        Ok(())
+    }
+
+    /// Says that an operator follows whose first lane needs what the others have done.
+    pub fn end_first_lane_last(&mut self) {
+        self.first_lane_ends_last = true;
+    }
+
+    fn has_operators(&self) -> bool {
+        self.operators.iter().any(Option::is_some)
+    }
+
+    /// Gives the pipeline so far, and leaves in its place one that is to be fed by it.
+    fn cut(&mut self) -> Self {
+        let nothing = PipelineSource::Values(&[]);
+        let blank = Self::new(self.source_node, nothing, self.placement, self.workers, 1);
+        let mut earlier = mem::replace(self, blank);
+        self.layout.clone_from(&earlier.layout);
+        (self.drivers, self.useful_lanes) = (earlier.drivers, earlier.useful_lanes);
+        self.holders = mem::take(&mut earlier.holders);
+        self.demote_last();
+        earlier
+    }
+
+    /// How many parts of a worker's rows the source must tell apart.
+    fn receivers(&self) -> usize {
+        if self.is_keyed { self.lanes } else { 1 }
     }
 
     /// Says that an operator follows of which each driver has one, and gives their number.
@@ -221,12 +271,14 @@ impl<'a> Pipeline<'a> {
             while build.next_outputs(ledger)?.is_some() {}
         }
         let (lanes, tasks) = (self.lanes, self.workers * self.lanes);
-        let splits = self.splits.max(lanes);
-        let input = self.source.start(self.source_node, self.placement, splits, ledger)?;
+        let (splits, receivers) = (self.splits.max(lanes), self.receivers());
+        let input =
+            self.source.start(self.source_node, self.placement, splits, receivers, ledger)?;
         if matches!(self.source, PipelineSource::Table { .. }) {
             ledger.node(self.source_node.id).splits = self.workers * self.splits;
         }
-        let start = Start { control: ledger.control, detail: ledger.detail, lanes, tasks };
+        let (control, detail) = (ledger.control, ledger.detail);
+        let start = Start { control, detail, lanes, tasks, drivers_per_lane: splits / lanes };
         self.tasks = (0..tasks).map(|_| Task::new()).collect();
         for prepare in mem::take(&mut self.operators) {
             let make = prepare.map(|prepare| prepare(start)).transpose()?;
@@ -234,7 +286,7 @@ impl<'a> Pipeline<'a> {
                 task.links.push(Link::new(make.as_ref().map(|make| make(number)).transpose()?));
             }
         }
-        self.dealer = Dealer::new(self.workers, lanes);
+        self.dealer = Dealer::new(self.workers, lanes / receivers);
         if let Some(splits) = input {
             self.feed(splits, true);
         }
@@ -266,7 +318,7 @@ impl<'a> Pipeline<'a> {
             return Ok(false);
         }
         if self.tasks.iter().all(|task| task.state != TaskState::Runnable) {
-            let splits = self.source.next_splits(self.workers, ledger)?;
+            let splits = self.source.next_splits(self.workers, self.receivers(), ledger)?;
             let is_last = splits.is_none();
             self.feed(splits.unwrap_or_default(), is_last);
         }
@@ -314,7 +366,13 @@ impl<'a> Pipeline<'a> {
     /// Gives the tasks each worker's splits. With `is_last`, the input ends with them.
     fn feed(&mut self, splits: Vec<Vec<Split>>, is_last: bool) {
         let hands = self.dealer.deal(splits).into_iter().chain(std::iter::repeat_with(Vec::new));
-        self.tasks.iter_mut().zip(hands).for_each(|(task, splits)| task.feed(splits, is_last));
+        let is_other_done = |(number, task): (usize, &Task)| {
+            number % self.lanes == 0 || task.state == TaskState::Done
+        };
+        let waits = self.first_lane_ends_last && !self.tasks.iter().enumerate().all(is_other_done);
+        for (number, (task, splits)) in self.tasks.iter_mut().zip(hands).enumerate() {
+            task.feed(splits, is_last && !(waits && number % self.lanes == 0));
+        }
     }
 
     /// Copies the tasks' counts into the ledger.

@@ -26,6 +26,12 @@ pub fn destinations(
     }
 }
 
+/// Each row's lane, of a power of two. A worker's keys are alike in their hash's highest bits, so
+/// lower ones decide.
+pub fn lanes_of(keys: &Batch, types: &[Type], lanes: usize) -> Result<Vec<u16>> {
+    map_hashes(keys, types, move |hash| (hash >> 32) as u16 & (lanes as u16 - 1))
+}
+
 /// How many rows each worker gets.
 pub fn count_destinations(destinations: &[u16], workers: usize) -> Vec<u32> {
     if workers <= FEW_WORKERS {

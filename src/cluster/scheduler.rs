@@ -15,8 +15,8 @@ use super::source::PipelineSource;
 use super::{Detail, FilterUse};
 use crate::error::Result;
 use crate::operators::{
-    DomainLimits, DynamicTest, Filter, HashBuilder, Indexing, JoinBridge, JoinShape, Matching,
-    Order, Probe, Project, SemiProbe, Sort, position,
+    BuildMatches, DomainLimits, DynamicTest, Filter, HashBuilder, Indexing, JoinBridge, JoinShape,
+    Matching, Order, Probe, Project, SemiProbe, Sort, position,
 };
 use crate::plan::{
     DynamicFilter, DynamicFilterId, Exchange, ExchangeScope, Expr, Join, Operator, Partitioning,
@@ -223,14 +223,22 @@ impl<'a> Scheduler<'a> {
         let mut pipeline = self.open(plan.probe())?;
         let shape = Arc::new(JoinShape::new(join, &pipeline.layout, &bridge.layout)?);
         if join.kind.keeps_build() {
-            pipeline.keep_one_lane();
+            pipeline.end_first_lane_last();
         }
         pipeline.depend_on(plan, build);
-        pipeline.add(plan, LinkRole::Output, move |Start { control, lanes, .. }| {
-            let tables = bridge.tables(control)?;
+        pipeline.add(plan, LinkRole::Output, move |Start { control, lanes, tasks, .. }| {
             // A broadcast has one table, which all workers share.
-            let table = move |task: usize| Arc::clone(&tables[task / lanes % tables.len()]);
-            Ok(Box::new(move |task| Ok(Box::new(Probe::new(shape.clone(), table(task))))))
+            let tables: Vec<_> =
+                bridge.tables(control)?.into_iter().cycle().take(tasks / lanes).collect();
+            let marked = tables.iter().filter(|_| join.kind.keeps_build());
+            let matches: Vec<_> = marked.map(|table| BuildMatches::new(table)).collect();
+            Ok(Box::new(move |task| {
+                let probe = Probe::new(shape.clone(), tables[task / lanes].clone());
+                Ok(Box::new(match matches.get(task / lanes) {
+                    Some(matches) => probe.marking(matches.clone(), task % lanes == 0),
+                    None => probe,
+                }))
+            }))
         });
         Ok(pipeline)
     }

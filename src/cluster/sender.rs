@@ -45,16 +45,28 @@ pub struct Page {
 enum Address {
     Everyone,
     FirstWorker,
-    /// Where each worker's rows start.
-    Sorted(Vec<u32>),
+    /// Where the rows of each receiver start, from the `first` on.
+    Sorted {
+        first: usize,
+        starts: Vec<u32>,
+    },
 }
 
 impl Page {
-    pub fn rows_for(&self, worker: usize) -> Range<usize> {
+    pub fn sorted(batch: Batch, first: usize, starts: Vec<u32>) -> Self {
+        Self { batch, address: Address::Sorted { first, starts } }
+    }
+
+    pub fn rows_for(&self, receiver: usize) -> Range<usize> {
         match &self.address {
-            Address::FirstWorker if worker > 0 => 0..0,
+            Address::FirstWorker if receiver > 0 => 0..0,
             Address::Everyone | Address::FirstWorker => 0..self.batch.rows,
-            Address::Sorted(starts) => starts[worker] as usize..starts[worker + 1] as usize,
+            Address::Sorted { first, starts } => {
+                match receiver.checked_sub(*first).and_then(|at| starts.get(at..at + 2)) {
+                    Some(&[start, end]) => start as usize..end as usize,
+                    _ => 0..0,
+                }
+            }
         }
     }
 }
@@ -76,6 +88,8 @@ enum Route {
 /// One job's end of an exchange.
 pub struct Sender {
     route: Route,
+    /// The receivers on each worker: one, or one for each lane that has its own keys.
+    lanes: usize,
     pooled: Vec<Batch>,
     pooled_rows: usize,
     has_sent_any: bool,
@@ -107,14 +121,14 @@ impl OutputBuffer for Sender {
                 (0..workers)
                     .for_each(|worker| starts[worker + 1] = starts[worker] + dealt(worker) as u32);
                 *next = Some(turn + batch.rows);
-                self.send(batch, Address::Sorted(starts));
+                self.send(batch, Address::Sorted { first: 0, starts });
             }
             Route::Keyed { .. } => {
                 self.pooled_rows += batch.rows;
                 self.pooled.push(batch);
                 // A fused receiver takes a page whole, so it need not have many rows for each worker.
                 let most = if self.fused.is_some() { BATCH_ROWS } else { usize::MAX };
-                if self.pooled_rows >= most.min(ROWS_PER_RECEIVER * workers) {
+                if self.pooled_rows >= most.min(ROWS_PER_RECEIVER * workers * self.lanes) {
                     self.flush(control)?;
                 }
             }
@@ -134,15 +148,16 @@ impl OutputBuffer for Sender {
         if replicate_nulls_and_any {
             batch = self.replicate_nulls_and_any(batch, &keys)?;
         }
-        let (keys, workers) = (batch.project(&keys), self.bytes.len());
-        if workers == 1 {
+        let (keys, receivers) = (batch.project(&keys), self.bytes.len() * self.lanes);
+        if receivers == 1 {
             self.send(batch, Address::FirstWorker);
             return Ok(());
         }
-        let destinations = destinations(handle.as_ref(), &keys, &types, workers)?;
-        let counts = count_destinations(&destinations, workers);
+        let destinations = destinations(handle.as_ref(), &keys, &types, receivers)?;
+        let counts = count_destinations(&destinations, receivers);
         if let Some(hot_keys) = &mut self.hot_keys {
-            hot_keys.count(&keys, &types, &counts)?;
+            let by_worker: Vec<_> = counts.chunks(self.lanes).map(|it| it.iter().sum()).collect();
+            hot_keys.count(&keys, &types, &by_worker)?;
         }
         if let Some(fused) = &mut self.fused {
             self.rows += batch.rows as u64;
@@ -150,14 +165,20 @@ impl OutputBuffer for Sender {
             return fused.push(batch, destinations, &counts, control);
         }
         let (order, starts) = sort_by_destination(&destinations, &counts);
-        self.send(batch.take(&order.into())?, Address::Sorted(starts));
+        self.send(batch.take(&order.into())?, Address::Sorted { first: 0, starts });
         Ok(())
     }
 }
 
 impl Sender {
-    /// A sender to this many workers.
-    pub fn new(exchange: &Exchange, workers: usize, counts_keys: bool) -> Result<Self> {
+    /// A sender to so many lanes of so many workers. A hash is cut into equal ranges, so a row's
+    /// worker is the same with any number of lanes.
+    pub fn new(
+        exchange: &Exchange,
+        workers: usize,
+        lanes: usize,
+        counts_keys: bool,
+    ) -> Result<Self> {
         let keyed = |handle| -> Result<_> {
             let keys = positions(&exchange.outputs, exchange.partitioning.keys())?;
             let types = types_of(exchange.partitioning.keys());
@@ -173,6 +194,7 @@ impl Sender {
         };
         Ok(Self {
             route,
+            lanes,
             pooled: Vec::new(),
             pooled_rows: 0,
             has_sent_any: false,
@@ -208,11 +230,11 @@ impl Sender {
                 self.bytes.iter_mut().for_each(|sent| *sent += bytes);
             }
             Address::FirstWorker => self.bytes[0] += batch.trino_bytes(),
-            Address::Sorted(starts) => {
+            Address::Sorted { starts, .. } => {
+                let start = |worker: usize| starts[worker * self.lanes] as usize;
                 for column in &batch.columns {
-                    for (sent, part) in self.bytes.iter_mut().zip(starts.windows(2)) {
-                        *sent +=
-                            trino_bytes_in(column.as_ref(), part[0] as usize..part[1] as usize);
+                    for (worker, sent) in self.bytes.iter_mut().enumerate() {
+                        *sent += trino_bytes_in(column.as_ref(), start(worker)..start(worker + 1));
                     }
                 }
             }

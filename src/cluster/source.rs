@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use super::exchange::Shuffle;
 use super::lanes::lanes_for;
 use super::ledger::{Failure, Ledger};
+use super::local_exchange::LocalExchange;
 use super::pipeline::{Pipeline, Placement};
 use super::task::split_of;
 use crate::batch::Batch;
@@ -21,6 +22,7 @@ pub enum PipelineSource<'a> {
     },
     Values(&'a [Vec<Expr>]),
     Exchange(Box<Shuffle<'a>>),
+    Local(LocalExchange<'a>),
     /// Each in turn, worker to same worker.
     Union(VecDeque<Pipeline<'a>>),
 }
@@ -35,12 +37,13 @@ impl<'a> PipelineSource<'a> {
     }
 
     /// Starts what is upstream of `node`. A source that needs no other pipeline gives each worker
-    /// its whole input at once, in this many splits.
+    /// its whole input at once, in this many splits. A worker has `receivers` at an exchange.
     pub fn start(
         &mut self,
         node: &Plan,
         placement: Placement,
         splits: usize,
+        receivers: usize,
         ledger: &mut Ledger<'_>,
     ) -> Result<Option<Vec<Vec<Split>>>, Failure> {
         let workers = placement.tasks(ledger.workers());
@@ -64,22 +67,25 @@ impl<'a> PipelineSource<'a> {
                 let columns = (0..node.outputs.len()).map(column).collect::<Result<_>>()?;
                 return Ok(Some(vec![vec![split_of(Batch::new(columns, rows.len()))]]));
             }
-            Self::Exchange(shuffle) => shuffle.start(placement, ledger)?,
-            Self::Union(_) => {}
+            Self::Exchange(shuffle) => shuffle.start(placement, receivers, ledger)?,
+            Self::Local(_) | Self::Union(_) => {}
         }
         self.upstream().try_for_each(|pipeline| pipeline.start(ledger))?;
         Ok(None)
     }
 
-    /// Runs what is upstream until it has splits for these workers. Nothing, if it has ended.
+    /// Runs what is upstream until it has splits for so many receivers on each of these workers.
+    /// Nothing, if it has ended.
     pub fn next_splits(
         &mut self,
         workers: usize,
+        receivers: usize,
         ledger: &mut Ledger<'_>,
     ) -> Result<Option<Vec<Vec<Split>>>, Failure> {
         let inputs = match self {
             Self::Table { .. } | Self::Values(_) => return Ok(None),
-            Self::Exchange(shuffle) => return shuffle.next_splits(workers, ledger),
+            Self::Exchange(shuffle) => return shuffle.next_splits(workers * receivers, ledger),
+            Self::Local(exchange) => return exchange.next_splits(receivers, ledger),
             Self::Union(inputs) => inputs,
         };
         while let Some(input) = inputs.front_mut() {
@@ -108,6 +114,7 @@ impl<'a> PipelineSource<'a> {
         match self {
             Self::Table { .. } | Self::Values(_) => None,
             Self::Exchange(shuffle) => Some(&mut shuffle.inputs),
+            Self::Local(exchange) => Some(&mut exchange.inputs),
             Self::Union(inputs) => Some(inputs),
         }
         .into_iter()

@@ -11,6 +11,7 @@ pub mod footprint;
 mod join;
 mod keys;
 mod limit;
+mod order;
 mod project;
 mod ranking;
 mod sort;
@@ -19,19 +20,20 @@ mod window;
 
 pub use aggregate::{Aggregation, USEFUL_GROUPS_PER_ROW, streams};
 pub use distinct::{DistinctLimit, MarkDistinct};
-pub use drivers::PerDriver;
+pub use drivers::{ForDrivers, PerDriver};
 pub use dynamic_filter::{DynamicFilterForm, DynamicFilterMetrics, DynamicTest, FilterUse};
 pub use expand::{GroupingSets, Unnesting};
 pub use filter::Filter;
 pub use join::{
-    DomainLimits, FilterDomain, HashBuilder, Indexing, JoinBridge, JoinShape, Matching, Probe,
-    SemiProbe,
+    BuildMatches, DomainLimits, FilterDomain, HashBuilder, Indexing, JoinBridge, JoinShape,
+    Matching, Probe, SemiProbe,
 };
 pub use keys::{Groups, hash_bytes, hash_view, map_hashes, mix};
 pub use limit::{Limit, Offset, SingleRow};
+pub use order::Order;
 pub use project::{Project, UniqueIds};
 pub use ranking::{RowNumbering, TopRanks};
-pub use sort::{Order, Sort, TopN, Windowing};
+pub use sort::{Sort, TopN, Windowing};
 pub use totals::WorkerTotals;
 
 use arrow::array::new_null_array;

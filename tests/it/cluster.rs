@@ -200,14 +200,14 @@ fn a_limit_stops_the_scans_below_it() {
 #[test]
 fn figures_and_sums_of_doubles_do_not_depend_on_the_hosts_threads() {
     let query = "SELECT c.nationkey, sum(o.totalprice / 7) FROM orders o JOIN customer c USING (custkey) GROUP BY 1";
-    let on = |threads: &str| {
+    let on = |threads: &str, workers: &str| {
         let script = format!("{query}; COMPARE {query}");
         let mut command = crate::lab::binary();
         command.args([
             "--scale",
             "0.05",
             "--workers",
-            "21",
+            workers,
             "--output-format",
             "CSV",
             "--execute",
@@ -225,9 +225,11 @@ fn figures_and_sums_of_doubles_do_not_depend_on_the_hosts_threads() {
         };
         printed.lines().map(without_wall_time).collect::<Vec<_>>()
     };
-    let alone = on("1");
-    assert_eq!(alone.len(), 25 + 3);
-    assert_eq!(on("5"), alone);
+    for workers in ["2", "21"] {
+        let alone = on("1", workers);
+        assert_eq!(alone.len(), 25 + 3);
+        assert_eq!(on("5", workers), alone);
+    }
 }
 
 /// A scan of this size has several lanes on up to eight workers, and one on more.
@@ -240,6 +242,19 @@ fn a_workers_lanes_give_the_answers_of_one() {
         format!("SELECT count(*), sum(k) FROM (SELECT l.orderkey AS k {join} UNION ALL SELECT size FROM part)"),
         "SELECT count(*), count(l.tax) FROM lineitem l RIGHT JOIN part p ON l.partkey = 2 * p.partkey".into(),
         "SELECT count(*) FROM part WHERE partkey NOT IN (SELECT partkey FROM lineitem WHERE quantity < 2)".into(),
+        // Unmatched rows of one join meet another, and then a grouping by the keys that they lack.
+        "SELECT l.partkey % 3, count(*), count(p.size), count(s.name) FROM lineitem l
+         FULL JOIN part p ON l.partkey = 2 * p.partkey RIGHT JOIN supplier s ON p.partkey = 50 * s.suppkey
+         GROUP BY 1 ORDER BY 1".into(),
+        "SELECT n, count(*) FROM (SELECT count(*) AS n FROM lineitem GROUP BY partkey, shipmode) GROUP BY 1 ORDER BY 1".into(),
+        "SELECT count(*), sum(n) FROM (SELECT count(*) AS n FROM lineitem GROUP BY CUBE (suppkey, tax))".into(),
+        "SELECT tax, count(*) FROM lineitem WHERE quantity < 0 GROUP BY ROLLUP (tax)".into(),
+        "SELECT tax, count(DISTINCT partkey), count(DISTINCT shipdate) FROM lineitem GROUP BY 1 ORDER BY 1".into(),
+        "SELECT sum(a * suppkey), sum(b), max(c) FROM (SELECT suppkey,
+           rank() OVER (PARTITION BY partkey ORDER BY shipdate) AS a,
+           count(*) OVER (PARTITION BY partkey, tax) AS b, row_number() OVER (PARTITION BY suppkey) AS c
+         FROM lineitem)".into(),
+        "SELECT count(*), sum(orderkey) FROM (SELECT orderkey, rank() OVER (PARTITION BY partkey ORDER BY tax) AS r FROM lineitem) WHERE r < 3".into(),
     ];
     let mut lab = Lab::at_scale(0.05).with("SET SESSION join_reordering_strategy = 'NONE'");
     let mut answers = |workers, distribution| {
@@ -265,6 +280,31 @@ fn lanes_leave_each_driver_its_own_partial_groups() {
     for (workers, drivers) in [(1, 1), (1, 32), (3, 2), (3, 8), (9, 4)] {
         assert_eq!(network(workers, drivers), workers * drivers * seven_groups);
     }
+}
+
+#[test]
+fn the_groups_of_a_final_step_reach_every_driver_of_the_next_partial_one() {
+    let mut lab = Lab::at_scale(0.05).with("SET SESSION task_concurrency = 8");
+    let inner = "SELECT partkey, count(*) % 2 AS parity FROM lineitem GROUP BY 1";
+    for workers in [1, 4, 9] {
+        lab.run(&format!("SET SESSION worker_count = {workers}"));
+        let analyzed =
+            lab.row(&format!("EXPLAIN ANALYZE SELECT count(*) FROM ({inner}) GROUP BY parity"));
+        let partial = analyzed.split_once("type = PARTIAL").unwrap().1;
+        let output = partial.split_once("Output: ").unwrap().1;
+        assert!(output.starts_with(&format!("{} rows", workers * 8 * 2)), "{analyzed}");
+    }
+}
+
+#[test]
+fn a_sort_of_many_runs_is_in_order_and_loses_no_row() {
+    // The keys repeat, and are alike in more bytes than a sort compares at once.
+    let query = "SELECT count(*), count_if(previous > key), count(DISTINCT id) FROM
+        (SELECT key, id, lag(key) OVER (ORDER BY key) AS previous FROM
+         (SELECT 'a long common beginning ' || cast(partkey AS varchar) AS key, orderkey * 8 + linenumber AS id FROM lineitem))";
+    let mut lab = Lab::at_scale(0.05);
+    let rows = lab.row("SELECT count(*) FROM lineitem");
+    assert_eq!(lab.row(query), format!("{rows}, 0, {rows}"));
 }
 
 #[test]

@@ -8,7 +8,7 @@ mod table;
 
 pub use build::{HashBuilder, Indexing, JoinBridge};
 pub use domain::{DomainLimits, FilterDomain};
-pub use probe::{JoinShape, Probe};
+pub use probe::{BuildMatches, JoinShape, Probe};
 pub use semi::SemiProbe;
 use table::BuildTable;
 pub use table::Matching;

@@ -1,6 +1,7 @@
 //! The probe side: each batch is matched against the worker's table as it arrives.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use arrow::array::{ArrayRef, BooleanArray, UInt32Array};
 use arrow::buffer::NullBuffer;
@@ -94,18 +95,42 @@ struct PendingPairs {
     matched: Vec<bool>,
 }
 
+/// Which of a worker's build rows have found a match, in any of its lanes.
+#[derive(Clone)]
+pub struct BuildMatches(Arc<[AtomicBool]>);
+
+impl BuildMatches {
+    pub fn new(table: &BuildTable) -> Self {
+        Self((0..table.len()).map(|_| AtomicBool::new(false)).collect())
+    }
+
+    fn mark(&self, rows: &UInt32Array) {
+        for flag in rows.iter().flatten().map(|row| &self.0[row as usize]) {
+            // A write would take the flag's cache line away from the other cores.
+            if !flag.load(Relaxed) {
+                flag.store(true, Relaxed);
+            }
+        }
+    }
+}
+
 pub struct Probe {
     shape: Arc<JoinShape>,
     table: Arc<BuildTable>,
     listing: Option<PendingPairs>,
-    /// Empty unless unmatched build rows are returned.
-    build_matched: Vec<bool>,
+    /// None unless unmatched build rows are returned.
+    build_matches: Option<BuildMatches>,
+    returns_unmatched: bool,
 }
 
 impl Probe {
     pub fn new(shape: Arc<JoinShape>, table: Arc<BuildTable>) -> Self {
-        let tracked = if shape.kind.keeps_build() { table.rows.rows } else { 0 };
-        Self { shape, table, listing: None, build_matched: vec![false; tracked] }
+        Self { shape, table, listing: None, build_matches: None, returns_unmatched: false }
+    }
+
+    /// For a RIGHT or FULL join. The probe that ends last returns the rows that none has matched.
+    pub fn marking(self, matches: BuildMatches, ends_last: bool) -> Self {
+        Self { build_matches: Some(matches), returns_unmatched: ends_last, ..self }
     }
 
     /// Pairs each probe row with at most one build row, `ids`. Where all probe rows stay, their
@@ -165,9 +190,9 @@ impl Probe {
         Ok(Pairs { probe: Some(keep(probe)), build: keep(&pairs.build) })
     }
 
-    fn output(&mut self, batch: &Batch, pairs: &Pairs, control: &Control) -> Result<Option<Batch>> {
-        if self.shape.kind.keeps_build() {
-            pairs.build.iter().flatten().for_each(|row| self.build_matched[row as usize] = true);
+    fn output(&self, batch: &Batch, pairs: &Pairs, control: &Control) -> Result<Option<Batch>> {
+        if let Some(matches) = &self.build_matches {
+            matches.mark(&pairs.build);
         }
         self.gather(&self.shape.outputs, batch, pairs, control).map(Some)
     }
@@ -194,9 +219,9 @@ impl Probe {
     }
 }
 
-fn unmatched(matched: &[bool]) -> UInt32Array {
+fn unmatched(matched: impl Iterator<Item = bool>) -> UInt32Array {
     UInt32Array::from_iter_values(
-        (0..).zip(matched).filter(|(_, matched)| !**matched).map(|(row, _)| row),
+        (0..).zip(matched).filter(|(_, matched)| !matched).map(|(row, _)| row),
     )
 }
 
@@ -223,7 +248,7 @@ impl Processor for Probe {
         let Some(mut listing) = self.listing.take() else { return Ok(None) };
         if listing.row == listing.ids.len() {
             // Only a join that keeps its unmatched probe rows gets here.
-            let rows = unmatched(&listing.matched);
+            let rows = unmatched(listing.matched.into_iter());
             let pairs = Pairs { build: UInt32Array::new_null(rows.len()), probe: Some(rows) };
             return self.gather(&self.shape.outputs, &listing.batch, &pairs, control).map(Some);
         }
@@ -244,7 +269,12 @@ impl Processor for Probe {
     }
 
     fn finish(&mut self, control: &Control) -> Result<Option<Batch>> {
-        let rows = unmatched(&self.build_matched);
+        let Some(BuildMatches(flags)) =
+            self.build_matches.take().filter(|_| self.returns_unmatched)
+        else {
+            return Ok(None);
+        };
+        let rows = unmatched(flags.iter().map(|flag| flag.load(Relaxed)));
         if rows.is_empty() {
             return Ok(None);
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, UInt32Array};
 use arrow::buffer::BooleanBuffer;
-use arrow::compute::{not, take};
+use arrow::compute::not;
 use arrow::datatypes::{Float32Type, Float64Type};
 
 use crate::batch::Batch;
@@ -49,11 +49,7 @@ impl BuildTable {
         let (index, ids) = KeyIndex::build(&keyed.project(&keys), types, siblings)?;
         let (order, starts) = order_by_id(&ids, index.len());
         let mut rows = match order {
-            Some(order) => {
-                let order = UInt32Array::from(order);
-                keyed
-                    .remade(keyed.rows, &|column| Ok(take(&keyed.columns[column], &order, None)?))?
-            }
+            Some(order) => keyed.take_large(&order.into())?,
             None => keyed,
         };
         if let Some(keyless) = keyless {

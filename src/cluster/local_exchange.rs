@@ -1,0 +1,90 @@
+//! A local exchange: it shares each worker's rows out among that worker's lanes by key, so that
+//! every lane can group its own keys. Nothing crosses the network, and nothing is charged.
+
+use std::collections::VecDeque;
+use std::mem;
+use std::sync::Arc;
+
+use super::exchange::splits_for;
+use super::ledger::{Failure, Ledger};
+use super::pipeline::Pipeline;
+use super::routing::{count_destinations, lanes_of, sort_by_destination};
+use super::sender::{OutputBuffer, Page};
+use crate::batch::{BATCH_ROWS, Batch};
+use crate::control::Control;
+use crate::error::Result;
+use crate::plan::{Split, Type};
+
+pub struct LocalExchange<'a> {
+    /// One pipeline, until it has ended.
+    pub inputs: VecDeque<Pipeline<'a>>,
+    /// The columns that decide a row's lane, and their types.
+    keys: (Vec<usize>, Vec<Type>),
+}
+
+impl<'a> LocalExchange<'a> {
+    pub fn new(input: Pipeline<'a>, keys: Vec<usize>, types: Vec<Type>) -> Self {
+        Self { inputs: [input].into(), keys: (keys, types) }
+    }
+
+    /// Runs the input until there is something for these lanes. Nothing, at the end.
+    pub fn next_splits(
+        &mut self,
+        lanes: usize,
+        ledger: &mut Ledger<'_>,
+    ) -> Result<Option<Vec<Vec<Split>>>, Failure> {
+        while let Some(input) = self.inputs.front_mut() {
+            let workers = input.workers;
+            let sender = |_| LocalSender {
+                keys: &self.keys,
+                lanes,
+                worker: 0,
+                pooled: Vec::new(),
+                pages: Vec::new(),
+            };
+            let mut senders: Vec<_> = input.jobs().into_iter().map(sender).collect();
+            if !input.advance(&mut senders, ledger)? {
+                self.inputs.pop_front();
+            }
+            let pages: Arc<[Page]> = senders.into_iter().flat_map(|it| it.pages).collect();
+            if !pages.is_empty() {
+                return Ok(Some((0..workers * lanes).map(|it| splits_for(it, &pages)).collect()));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// One job's end of the exchange, for one wave.
+struct LocalSender<'k> {
+    keys: &'k (Vec<usize>, Vec<Type>),
+    lanes: usize,
+    /// Whose rows are pooled.
+    worker: usize,
+    pooled: Vec<Batch>,
+    pages: Vec<Page>,
+}
+
+impl OutputBuffer for LocalSender<'_> {
+    fn accept(&mut self, worker: usize, batch: Batch, control: &Control) -> Result<()> {
+        let rows = batch.rows + self.pooled.iter().map(|it| it.rows).sum::<usize>();
+        if worker != self.worker || rows > BATCH_ROWS {
+            self.flush(control)?;
+        }
+        self.worker = worker;
+        self.pooled.push(batch);
+        Ok(())
+    }
+
+    fn flush(&mut self, _: &Control) -> Result<()> {
+        if self.pooled.is_empty() {
+            return Ok(());
+        }
+        let batch = Batch::concat(&mem::take(&mut self.pooled))?;
+        let (keys, types) = self.keys;
+        let lanes = lanes_of(&batch.project(keys), types, self.lanes)?;
+        let (order, starts) = sort_by_destination(&lanes, &count_destinations(&lanes, self.lanes));
+        self.pages.push(Page::sorted(batch.take(&order.into())?, self.worker * self.lanes, starts));
+        Ok(())
+    }
+}
