@@ -1,20 +1,19 @@
-//! The `joinlab` binary.
+//! Counts live bytes for the host memory guard. Resident size would not do: it stays high after a
+//! failed query, and would fail the next.
 
 use std::alloc::{GlobalAlloc, Layout};
 use std::cell::Cell;
-use std::process::ExitCode;
 use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
-use mimalloc::MiMalloc;
+use crate::recycling::Recycling;
 
-/// Counts live bytes for the host memory guard. Resident size would not do: it stays high after a
-/// failed query, and would fail the next.
-struct Counting;
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
+pub struct Counting;
 
 static LIVE_BYTES: AtomicIsize = AtomicIsize::new(0);
+
+pub fn live_bytes() -> usize {
+    LIVE_BYTES.load(Relaxed).max(0) as usize
+}
 
 /// A thread reports in steps of this size. Touching the shared counter for every allocation took
 /// a fifth of the time of a join on 1000 workers.
@@ -51,28 +50,24 @@ fn counted(pointer: *mut u8, bytes: isize) -> *mut u8 {
     pointer
 }
 
-// SAFETY: every call goes to `MiMalloc` with the caller's own arguments, and `counted` neither
+// SAFETY: every call goes to `Recycling` with the caller's own arguments, and `counted` neither
 // calls this allocator nor unwinds.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        counted(unsafe { MiMalloc.alloc(layout) }, layout.size() as isize)
+        counted(unsafe { Recycling.alloc(layout) }, layout.size() as isize)
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        counted(unsafe { MiMalloc.alloc_zeroed(layout) }, layout.size() as isize)
+        counted(unsafe { Recycling.alloc_zeroed(layout) }, layout.size() as isize)
     }
 
     unsafe fn realloc(&self, pointer: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         let growth = size as isize - layout.size() as isize;
-        counted(unsafe { MiMalloc.realloc(pointer, layout, size) }, growth)
+        counted(unsafe { Recycling.realloc(pointer, layout, size) }, growth)
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
         count(-(layout.size() as isize));
-        unsafe { MiMalloc.dealloc(pointer, layout) }
+        unsafe { Recycling.dealloc(pointer, layout) }
     }
-}
-
-fn main() -> ExitCode {
-    joinlab::run_shell(|| LIVE_BYTES.load(Relaxed).max(0) as usize)
 }
