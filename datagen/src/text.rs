@@ -10,6 +10,7 @@ use std::{iter, thread};
 
 use arrow::buffer::Buffer;
 use multiversion::multiversion;
+use multiversion::target::target_cfg_f;
 use tpchgen::distribution::{Distribution, Distributions};
 
 use crate::random::pick;
@@ -100,9 +101,16 @@ fn derive<const LANES: usize>(
     stacks: &mut [u32; LANES],
     steps: &mut [[u8; LANES]; STEPS],
 ) {
+    // With AVX-512's masks, trying every symbol is twice as quick as reading one's weight.
+    let weight_of = |symbol: u32| match target_cfg_f!(target_feature = "avx512f") {
+        true => (0..=Symbol::AdjectiveAndComma as u32)
+            .fold(0, |weight, it| if it == symbol { grammar.weights[it as usize] } else { weight }),
+        false => grammar.weights[symbol as usize],
+    };
     for words in steps {
         for lane in 0..LANES {
-            words[lane] = grammar.step(&mut states[lane], &mut stacks[lane]);
+            let weight = weight_of(stacks[lane] & 15);
+            words[lane] = grammar.step(&mut states[lane], &mut stacks[lane], weight);
         }
     }
 }
@@ -209,11 +217,12 @@ impl Grammar {
         Self { rules, weights, words }
     }
 
-    /// Rewrites the symbol on top of the stack, and gives the number of the words that come of it.
+    /// Rewrites the symbol on top of the stack, whose rules have this weight in all. Gives the
+    /// number of the words that come of it.
     #[inline(always)]
-    fn step(&self, state: &mut u32, stack: &mut u32) -> u8 {
+    fn step(&self, state: &mut u32, stack: &mut u32, weight: u32) -> u8 {
         let symbol = (*stack & 15) as usize;
-        let choice = pick(state, self.weights[symbol]) % MOST_WEIGHT;
+        let choice = pick(state, weight) % MOST_WEIGHT;
         let rule = self.rules[symbol * MOST_WEIGHT + choice];
         *stack = *stack >> 4 << (4 * (rule >> 8 & 7)) | rule >> 12;
         rule as u8
@@ -248,13 +257,13 @@ mod tests {
 
     #[test]
     fn the_checkpoints_are_the_first_sentence_starts_of_each_megabyte() {
-        let (mut state, mut stack, mut written) = (933_588_178, 0, 0);
+        let (mut state, mut stack, mut written) = (933_588_178, 0u32, 0);
         let mut listing = String::new();
         for offset in (0..POOL_BYTES).step_by(1 << 20) {
             while written < offset || stack != 0 {
-                written += usize::from(
-                    GRAMMAR.words[usize::from(GRAMMAR.step(&mut state, &mut stack))][31],
-                );
+                let weight = GRAMMAR.weights[stack as usize & 15];
+                let words = GRAMMAR.step(&mut state, &mut stack, weight);
+                written += usize::from(GRAMMAR.words[usize::from(words)][31]);
             }
             listing += &format!("{written} {state}\n");
         }
