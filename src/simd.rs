@@ -4,6 +4,7 @@
 //! nor a population count. The closure is inlined into each version, so keep it small.
 
 use arrow::buffer::BooleanBuffer;
+use arrow::util::bit_chunk_iterator::UnalignedBitChunk;
 use multiversion::multiversion;
 
 /// The room that [`write_positions`] needs past its last position.
@@ -71,6 +72,16 @@ vectorized! {
         result
     }
 
+    pub fn count(bits: &BooleanBuffer) -> usize {
+        let words = UnalignedBitChunk::new(bits.values(), bits.offset(), bits.len());
+        let ends = [words.prefix(), words.suffix()].map(|word| word.unwrap_or(0).count_ones());
+        let mut count = (ends[0] + ends[1]) as usize;
+        for word in words.chunks() {
+            count += word.count_ones() as usize;
+        }
+        count
+    }
+
     /// Writes the position of each set bit, and returns how many there are.
     pub fn write_positions(positions: &mut [u32], bits: &BooleanBuffer) -> usize {
         let chunks = bits.bit_chunks();
@@ -108,9 +119,9 @@ pub fn any<T: Copy>(inputs: &[T], test: impl Fn(T) -> bool) -> bool {
 }
 
 pub fn positions(bits: &BooleanBuffer) -> Vec<u32> {
-    let mut positions = vec![0; bits.count_set_bits() + SPARE_POSITIONS];
-    let count = write_positions(&mut positions, bits);
-    positions.truncate(count);
+    let mut positions = vec![0; count(bits) + SPARE_POSITIONS];
+    let written = write_positions(&mut positions, bits);
+    positions.truncate(written);
     positions
 }
 
@@ -134,6 +145,7 @@ mod tests {
             let packed = bits(&flags, |flag| flag);
             assert_eq!(packed.iter().collect::<Vec<_>>(), flags);
             let sliced = packed.slice(length / 3, length - length / 3);
+            assert_eq!(count(&sliced), sliced.count_set_bits());
             assert_eq!(positions(&sliced), sliced.set_indices_u32().collect::<Vec<_>>());
         }
     }

@@ -5,14 +5,14 @@ use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use arrow::array::{
-    Array, ArrayRef, AsArray, StringViewArray, StringViewBuilder, UInt32Array, make_view,
-    new_null_array,
+    Array, ArrayRef, AsArray, BooleanArray, StringViewArray, StringViewBuilder, UInt32Array,
+    make_view, new_null_array,
 };
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::compute::{interleave, take};
 use itertools::Itertools;
 
-use super::columns::{FromColumn, IntoColumn, pack};
+use super::columns::{FromColumn, IntoColumn, filled, pack};
 use crate::batch::trino_bytes;
 use crate::control::Control;
 use crate::error::{Error, ErrorKind, Result};
@@ -131,6 +131,9 @@ impl Operand {
     pub fn into_column(self, rows: usize, control: &Control) -> Result<ArrayRef> {
         if self.array.len() == rows {
             return Ok(self.array);
+        }
+        if let Some(flag) = self.array.as_boolean_opt().filter(|flag| flag.is_valid(0)) {
+            return Ok(Arc::new(BooleanArray::from(filled(flag.value(0), rows))));
         }
         if self.array.data_type().is_nested() {
             reserve(control, trino_bytes(&self.array) * rows as u64)?;

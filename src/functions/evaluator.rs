@@ -13,6 +13,7 @@ use crate::batch::Batch;
 use crate::control::Control;
 use crate::error::{ErrorKind, Result};
 use crate::plan::{Expr, Symbol, Value};
+use crate::simd;
 
 /// Even a cheap expression is run on just the rows that need it when they are this rare.
 const SPARSE: usize = 16;
@@ -94,9 +95,7 @@ impl<'a> SelectedRows<'a> {
         if ready || count == self.count || (program.cheap && count * SPARSE > self.count) {
             return None;
         }
-        let mut rows = Vec::with_capacity(count);
-        rows.extend(wanted.set_indices_u32());
-        Some(self.pick(rows))
+        Some(self.pick(simd::positions(wanted)))
     }
 
     fn evaluate(&self, program: &Program) -> Result<Operand> {
@@ -164,7 +163,7 @@ impl<'a> SelectedRows<'a> {
     }
 
     fn select_among(&self, predicate: &Program, wanted: &BooleanBuffer) -> Result<BooleanBuffer> {
-        let count = wanted.count_set_bits();
+        let count = simd::count(wanted);
         if count == 0 {
             return Ok(wanted.clone());
         }
@@ -176,7 +175,7 @@ impl<'a> SelectedRows<'a> {
     }
 
     fn piece(&self, program: &Program, rows: BooleanBuffer) -> Result<Option<BranchValues>> {
-        let count = rows.count_set_bits();
+        let count = simd::count(&rows);
         if count == 0 {
             return Ok(None);
         }

@@ -13,6 +13,7 @@ use crate::control::Control;
 use crate::error::Result;
 use crate::functions::Evaluator;
 use crate::plan::{Comparison, DynamicFilter, DynamicFilterId, Expr, Symbol, Value};
+use crate::simd;
 
 /// The rows that Trino tests before it judges whether a filter is worth its cost.
 const TRIAL_ROWS: u64 = 2047;
@@ -101,7 +102,7 @@ impl DynamicTest {
     /// Which rows go on; none if all do.
     pub fn apply(&mut self, rows: &Batch, control: &Control) -> Result<Option<BooleanArray>> {
         let mask = self.check.select(rows, control)?;
-        let failed = mask.as_ref().map_or(0, |mask| rows.rows - mask.true_count()) as u64;
+        let failed = mask.as_ref().map_or(0, |mask| rows.rows - simd::count(mask.values())) as u64;
         let metrics = &mut self.metrics;
         metrics.tested += rows.rows as u64;
         if metrics.applied == FilterUse::Late {

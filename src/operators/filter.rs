@@ -97,7 +97,7 @@ impl Survivors {
         };
         match self {
             // Long runs of survivors are copied quicker under a mask than one by one.
-            Self::All if mask.true_count() * 16 > mask.len() * 15 => Self::Mask(mask),
+            Self::All if simd::count(mask.values()) * 16 > mask.len() * 15 => Self::Mask(mask),
             Self::All => Self::Rows(passed(&mask).into()),
             Self::Mask(earlier) => pick(&passed(&earlier)),
             Self::Rows(rows) => pick(rows.values()),
@@ -120,7 +120,7 @@ impl Processor for Filter {
                 RowTest::Dynamic(_) => None,
             };
             let Some(mask) = mask else { continue };
-            match mask.true_count() {
+            match simd::count(mask.values()) {
                 0 => return Ok(None),
                 kept if kept < mask.len() => survivors = survivors.narrow(mask),
                 _ => {}

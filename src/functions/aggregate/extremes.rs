@@ -15,6 +15,7 @@ use crate::functions::registry::{Registry, Signature};
 use crate::functions::shape::Shape::{Any, Shared, SharedArray};
 use crate::functions::shape::{BIGINT, BOOLEAN};
 use crate::plan::{Type, Value};
+use crate::simd;
 
 pub fn register(registry: &mut Registry) {
     registry
@@ -172,13 +173,23 @@ fn padded(text: &[u8]) -> u128 {
     u128::from(rest) << 64 | u128::from(word(text.first_chunk()))
 }
 
-/// The row of the least or greatest string. The loop is short enough for the processor to wait on
-/// many strings at once.
-fn best_row<const MAX: bool>(texts: &StringViewArray) -> usize {
+/// A loop of its own, which is short enough for the processor to wait on many strings at once.
+fn heads(texts: &StringViewArray) -> Vec<u128> {
     let (views, buffers) = (texts.views(), &**texts.data_buffers());
-    let (mut best, mut best_head) = (0, head(views[0], buffers));
-    for (row, view) in views.iter().enumerate() {
-        let head = head(*view, buffers);
+    match texts.nulls() {
+        None => simd::look_up(views, |view| head(view, buffers)),
+        Some(nulls) => {
+            let valid = views.iter().zip(nulls).map(|(view, valid)| if valid { *view } else { 0 });
+            valid.map(|view| head(view, buffers)).collect()
+        }
+    }
+}
+
+/// The row of the least or greatest string.
+fn best_row<const MAX: bool>(texts: &StringViewArray, heads: &[u128]) -> usize {
+    let views = texts.views();
+    let (mut best, mut best_head) = (0, heads[0]);
+    for (row, (view, &head)) in views.iter().zip(heads).enumerate() {
         if order_of_heads(head, best_head) != wanted(!MAX)
             && *view != views[best]
             && texts.value(row).cmp(texts.value(best)) == wanted(MAX)
@@ -194,24 +205,19 @@ impl<const MAX: bool> AccumulatorState for Text<MAX> {
 
     fn update(table: &mut StateTable<Self>, groups: GroupIds, args: &[ArrayRef]) -> Result<()> {
         let texts = args[0].as_string_view();
-        // WebAssembly's loops below are too long to wait on many strings at once. This one is not.
-        if cfg!(target_family = "wasm") {
-            let last_bytes = texts.bytes_iter().map(|text| text.last().copied().unwrap_or(0));
-            std::hint::black_box(last_bytes.fold(0, |all, byte| all ^ byte));
-        }
+        let heads = heads(texts);
         let offer = |state: &mut Self, row: usize| {
-            state.offer(head(texts.views()[row], texts.data_buffers()), texts.value(row));
+            state.offer(heads[row], texts.value(row));
             Ok(())
         };
         match groups {
             GroupIds::One(_) if texts.null_count() == 0 => {
                 table.each_row(GroupIds::One(1), None, |state, _| {
-                    offer(state, best_row::<MAX>(texts))
+                    offer(state, best_row::<MAX>(texts, &heads))
                 })
             }
             _ => {
-                let (views, buffers) = (&**texts.views(), &**texts.data_buffers());
-                let matters = |state: &Self, row: usize| state.may_take(head(views[row], buffers));
+                let matters = |state: &Self, row: usize| state.may_take(heads[row]);
                 table.each_row_where(groups, texts.nulls(), matters, offer)
             }
         }
@@ -232,11 +238,8 @@ impl<const MAX: bool> AccumulatorState for Text<MAX> {
 
     fn load(saved: &ArrayRef) -> Vec<Self> {
         let texts = saved.as_string_view();
-        let state = |(text, view): (Option<&str>, &u128)| Self {
-            best: text.map(str::to_owned),
-            head: text.map_or(0, |_| head(*view, texts.data_buffers())),
-        };
-        texts.iter().zip(texts.views()).map(state).collect()
+        let state = |(text, head): (Option<&str>, _)| Self { best: text.map(str::to_owned), head };
+        texts.iter().zip(heads(texts)).map(state).collect()
     }
 
     fn heap_bytes(&self) -> u64 {

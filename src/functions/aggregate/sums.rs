@@ -234,7 +234,7 @@ fn integer_sums(sums: &[Sum<i64, false>], ty: &Type) -> Result<ArrayRef> {
 }
 
 fn float_sums(sums: &[Sum<f64, false>], ty: &Type) -> Result<ArrayRef> {
-    results(sums, ty, |total, _| Ok(total))
+    Ok(Sum::save(sums, ty))
 }
 
 fn decimal_sums(sums: &[Sum<i128, true>], ty: &Type) -> Result<ArrayRef> {

@@ -1,7 +1,7 @@
 //! A fixed set of one-word keys that are spread too thinly for a bitmap, but evenly.
 //!
-//! The keys are sorted, and a key's number is its rank. Its high bits name a bucket of a few keys,
-//! so only its low 16 bits are kept. That is a tenth of a hash table, and mostly stays in the cache.
+//! A key's high bits name a bucket of a few keys, so only its low 16 bits are kept, and its number
+//! is their place. That is a tenth of a hash table, and mostly stays in the cache.
 
 use rayon::prelude::*;
 
@@ -107,6 +107,7 @@ fn place_in(window: [u16; WINDOW], tail: u16) -> usize {
 }
 
 /// Of the keys in so many buckets from `first` on: where each bucket ends, and the distinct tails.
+/// Those of a bucket that is longer than a window are in order.
 fn sort_stretch(keys: &[i64], first: i64, buckets: u64, shift: u32) -> (Vec<u32>, Vec<u16>) {
     let offset = move |key: i64| key.wrapping_sub(first) as u64;
     let rows = simd::positions(&simd::bits(keys, move |key| offset(key) >> shift < buckets));
@@ -116,23 +117,42 @@ fn sort_stretch(keys: &[i64], first: i64, buckets: u64, shift: u32) -> (Vec<u32>
     offsets().for_each(|offset| ends[(offset >> shift) as usize] += 1);
     let mut before = 0;
     ends.iter_mut().for_each(|end| before += std::mem::replace(end, before));
-    let mut tails = vec![0; rows.len()];
+    let mut tails = vec![0; rows.len() + WINDOW];
     for offset in offsets() {
         let end = &mut ends[(offset >> shift) as usize];
         tails[*end as usize] = tail_of(offset, shift);
         *end += 1;
     }
 
-    let (mut start, mut kept) = (0, 0);
+    let (mut distinct, mut start, mut kept) = (vec![0; tails.len()], 0, 0);
     for end in &mut ends {
-        let (bucket, mut last) = (start..*end as usize, None);
-        tails[bucket.clone()].sort_unstable();
-        for place in bucket.clone() {
-            tails[kept] = tails[place];
-            kept += usize::from(last.replace(tails[place]) != Some(tails[place]));
+        let (window, bucket) = (run_at(&tails, start), &mut tails[start as usize..*end as usize]);
+        if are_distinct(window, bucket.len()) {
+            distinct[kept..][..WINDOW].copy_from_slice(&window);
+            kept += bucket.len();
+        } else {
+            bucket.sort_unstable();
+            let mut last = None;
+            for tail in bucket {
+                distinct[kept] = *tail;
+                kept += usize::from(last.replace(*tail) != Some(*tail));
+            }
         }
-        (start, *end) = (bucket.end, kept as u32);
+        (start, *end) = (*end, kept as u32);
     }
-    tails.truncate(kept);
-    (ends, tails)
+    distinct.truncate(kept);
+    (ends, distinct)
+}
+
+/// Whether a window has so many tails, and they all differ. Every pair is compared, which is quicker
+/// than sorting them because nothing branches.
+#[inline]
+fn are_distinct(window: [u16; WINDOW], count: usize) -> bool {
+    let mut repeats = [false; WINDOW];
+    for earlier in 0..WINDOW {
+        for later in 0..WINDOW {
+            repeats[later] |= (earlier < later) & (window[earlier] == window[later]);
+        }
+    }
+    (u64::from_le_bytes(repeats.map(u8::from)).trailing_zeros() / 8) as usize >= count
 }

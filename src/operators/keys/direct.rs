@@ -6,12 +6,15 @@ use crate::simd;
 /// An array this many times longer than its key count still beats hashing.
 const CELLS_PER_KEY: usize = 12;
 
+/// Where there is memory for it, an array may be this many times longer, in case more keys follow.
+const MOST_CELLS_PER_KEY: usize = 128;
+
 /// An array whose indices are a range of integers, which widens as far as it is allowed.
 struct Stretch {
     first: i64,
     cells: Vec<u32>,
     blank: u32,
-    /// How many cells it may have, however few the keys.
+    /// How many cells there is memory for, however few the keys.
     allowance: usize,
 }
 
@@ -24,14 +27,18 @@ impl Stretch {
         let (first, length) = (i128::from(self.first), self.cells.len() as i128);
         let mut start = first.min(low.into());
         let end = (first + length).max(i128::from(high) + 1);
-        if end - start > length.max((CELLS_PER_KEY * keys).max(self.allowance) as i128) {
+        let allowed = self.allowance.clamp(CELLS_PER_KEY * keys, MOST_CELLS_PER_KEY * keys);
+        if end - start > length.max(allowed as i128) {
             return None;
         }
-        if start < first {
-            // Room to spare, or descending keys would move the array for every batch.
-            start = (start - length / 4).max(i64::MIN.into());
-            self.cells.splice(0..0, std::iter::repeat_n(self.blank, (first - start) as usize));
-            self.first = start as i64;
+        if start < first || length == 0 {
+            // Room to spare, or each key that is lower than the rest would move the array.
+            let spare = (length / 4).max((end - start) / 64);
+            start = (start - spare).max(i64::MIN.into());
+            let mut cells = Vec::with_capacity((end - start + spare) as usize);
+            cells.resize((first - start) as usize, self.blank);
+            cells.extend_from_slice(&self.cells);
+            (self.first, self.cells) = (start as i64, cells);
         }
         self.cells.resize((end - start) as usize, self.blank);
         Some(())

@@ -57,6 +57,7 @@ impl HashedKeys {
         // Growing is dear, so it is done in long strides until the table is large.
         let stride = if self.slots.len() < 1 << 22 { 4 } else { 2 };
         self.slots = vec![EMPTY; (count * 2).next_power_of_two().max(self.slots.len() * stride)];
+        self.keys.reserve_exact(self.slots.len() / 2 - self.keys.len());
         let mask = self.mask();
         for (keys, first) in self.keys.chunks(CHUNK).zip((0..).step_by(CHUNK)) {
             for (mut search, id) in self.searches(keys).into_iter().zip(first..) {

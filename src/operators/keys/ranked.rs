@@ -5,7 +5,7 @@
 
 use arrow::buffer::BooleanBuffer;
 
-use super::MISSING;
+use super::{CHUNK, MISSING};
 use crate::simd;
 
 const RUNS: usize = 4;
@@ -39,9 +39,12 @@ impl RankedKeys {
             }
         }
         let mut len = 0;
-        for block in &mut blocks {
-            block.keys_before = len;
-            len += block.present.count_ones();
+        for blocks in blocks.chunks_mut(CHUNK) {
+            let counts = simd::map(blocks, |block| block.present.count_ones());
+            for (block, count) in blocks.iter_mut().zip(counts) {
+                block.keys_before = len;
+                len += count;
+            }
         }
         Self { first, blocks, span, len }
     }

@@ -212,6 +212,9 @@ fn simplest<'a>(members: impl IntoIterator<Item = &'a Expr>) -> Option<&'a Expr>
 
 /// Equates every member with the simplest.
 fn equate(members: Vec<Expr>, equalities: &mut Vec<Expr>) {
+    if members.len() < 2 {
+        return;
+    }
     let Some(first) = simplest(&members).cloned() else { return };
     let others = members.into_iter().unique().filter(|member| *member != first);
     equalities.extend(others.map(|member| equality(first.clone(), member)));
