@@ -12,8 +12,10 @@ use arrow::array::{
 use arrow::compute::concat;
 use arrow::datatypes::{ArrowPrimitiveType, DataType};
 
-use crate::batch::Batch;
+use crate::batch::{Batch, STRING_OVERHEAD, trino_bytes_in};
 use crate::error::Result;
+
+const LARGEST_BLOCK: u64 = 1 << 20;
 
 pub type PagePart<'a> = (&'a Batch, Range<usize>);
 
@@ -45,7 +47,10 @@ fn join_column(parts: &[PagePart<'_>], column: usize, rows: usize) -> Result<Arr
     downcast_primitive! {
         parts[0].0.columns[column].data_type() => (numbers),
         DataType::Utf8View => {
-            let mut copy = StringViewBuilder::with_capacity(rows);
+            // One block of the right size. The usual ones would be mostly empty.
+            let bytes: u64 = columns().map(|(array, rows)| trino_bytes_in(array, rows)).sum();
+            let block = (bytes - STRING_OVERHEAD * rows as u64).clamp(1, LARGEST_BLOCK) as u32;
+            let mut copy = StringViewBuilder::with_capacity(rows).with_fixed_block_size(block);
             for (array, rows) in columns() {
                 let strings = array.as_string_view();
                 copy.extend(rows.map(|row| strings.is_valid(row).then(|| strings.value(row))));
