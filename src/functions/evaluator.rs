@@ -283,16 +283,10 @@ fn rows_with(wanted: bool, booleans: &Operand, count: usize) -> BooleanBuffer {
 
 /// Lays `bits` out, in order, on the set bits of `places`.
 fn scatter(bits: &BooleanBuffer, places: &BooleanBuffer) -> BooleanBuffer {
-    let mut next = 0;
-    let words = places.bit_chunks().iter_padded().map(|mut free| {
-        let mut word = 0u64;
-        while free != 0 {
-            let lowest = free & free.wrapping_neg();
-            word |= lowest * u64::from(bits.value(next));
-            free ^= lowest;
-            next += 1;
-        }
-        word.to_le()
-    });
-    BooleanBuffer::new(Buffer::from_vec(words.collect()), 0, places.len())
+    let (rows, mut words) = (simd::positions(places), vec![0u64; places.len().div_ceil(64)]);
+    for rank in simd::positions(bits) {
+        let row = rows[rank as usize] as usize;
+        words[row / 64] |= (1u64 << (row % 64)).to_le();
+    }
+    BooleanBuffer::new(Buffer::from_vec(words), 0, places.len())
 }

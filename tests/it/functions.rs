@@ -186,3 +186,23 @@ fn a_function_asks_for_room_before_it_builds_something_huge() {
         assert!(ran.stderr.contains("EXCEEDED_HOST_MEMORY_LIMIT"), "{huge}: {}", ran.stderr);
     }
 }
+
+/// A column's text is searched at once for a pattern's longest piece, which may span two values.
+#[test]
+fn like_finds_in_a_column_what_a_search_of_each_value_finds() {
+    let mut lab = Lab::new().with(
+        "CREATE TABLE runs AS SELECT IF(orderkey % 5 > 0, IF(orderkey % 97 < 2, 'aa', 'b') ||
+         substr(comment, 1, orderkey % 40) || IF(orderkey % 97 < 2, 'a', 'b')) AS comment FROM orders",
+    );
+    for table in ["orders", "runs", "(SELECT lower(comment) AS comment FROM runs)"] {
+        for piece in ["special", "aa", "e", "", "ly final deposits sleep"] {
+            let found = format!("strpos(comment, '{piece}') > 0");
+            let differs = format!("(comment LIKE '%{piece}%') IS DISTINCT FROM ({found})");
+            assert_eq!(
+                lab.row(&format!("SELECT count_if({differs}) FROM {table}")),
+                "0",
+                "{piece}"
+            );
+        }
+    }
+}

@@ -1,15 +1,19 @@
 //! LIKE.
 
-use arrow::array::ArrayRef;
+use arrow::array::{Array, ArrayRef, AsArray, StringViewArray};
 use itertools::Itertools;
 use memchr::memmem::Finder;
 use regex::Regex;
 
+use crate::batch::trino_bytes;
 use crate::error::Result;
 use crate::functions::call::{KernelCall, invalid};
+use crate::functions::columns::pack;
+use crate::functions::predicates::INLINE_BYTES;
 use crate::functions::registry::Registry;
 use crate::functions::shape::BOOLEAN;
 use crate::functions::shape::Shape::{Char, Text};
+use crate::simd;
 
 /// `$like(value, pattern[, escape])`.
 pub const LIKE: &str = "$like";
@@ -27,7 +31,58 @@ pub fn register(registry: &mut Registry) {
 
 fn like(call: &KernelCall) -> Result<ArrayRef> {
     let texts = call.text(0);
-    match_each(call, |matcher, row| matcher.matches(texts.at_reading_ahead(row)))
+    match match_suspects(call) {
+        Some(matches) => call.column(matches),
+        None => match_each(call, |matcher, row| matcher.matches(texts.at_reading_ahead(row))),
+    }
+}
+
+/// The quick way for a column and one pattern, where [`may_contain`] rules most rows out.
+fn match_suspects(call: &KernelCall) -> Option<Vec<bool>> {
+    if call.args[0].constant || call.args[1..].iter().any(|it| !it.constant || it.array.is_null(0))
+    {
+        return None;
+    }
+    let (texts, mut pattern) = (
+        call.args[0].array.as_string_view(),
+        call.pattern(1..call.args.len(), |row| compile(call, row)),
+    );
+    let matcher = pattern.at(0).ok()?;
+    let mut flags = may_contain(texts, matcher.longest_piece()?)?;
+    for row in simd::positions(&pack(&flags)).into_iter().map(|row| row as usize) {
+        flags[row] = texts.is_valid(row) && matcher.matches(texts.value(row));
+    }
+    Some(flags)
+}
+
+/// False for most strings that lack a piece. One search through the buffer that they share is
+/// several times quicker than one for each. Nothing, if the piece is common or the buffer is mostly
+/// other text.
+fn may_contain(texts: &StringViewArray, piece: &Finder) -> Option<Vec<bool>> {
+    const BLOCK: usize = 16;
+    let [buffer] = &texts.data_buffers()[..] else { return None };
+    if buffer.len() as u64 > 2 * trino_bytes(texts) {
+        return None;
+    }
+    // A match that overlaps an earlier one is not reported, but that one's blocks are all marked.
+    let mut marked_before = vec![0u32; buffer.len() / BLOCK + 2];
+    for (count, start) in piece.find_iter(buffer).enumerate() {
+        if count > texts.len() / 4 {
+            return None;
+        }
+        marked_before[1..][start / BLOCK..=(start + piece.needle().len()) / BLOCK].fill(1);
+    }
+    let mut marked = 0;
+    for block in &mut marked_before {
+        marked += *block;
+        *block = marked;
+    }
+    Some(simd::look_up(texts.views(), |view| {
+        let (length, start) = (view as u32 as usize, (view >> 96) as usize);
+        length <= INLINE_BYTES
+            || marked_before.get(start / BLOCK)
+                != marked_before.get(start.saturating_add(length) / BLOCK + 1)
+    }))
 }
 
 /// A char is kept without the spaces at its end, which a pattern must see.
@@ -38,9 +93,12 @@ fn like_padded(call: &KernelCall) -> Result<ArrayRef> {
 }
 
 fn match_each(call: &KernelCall, matches: impl Fn(&Matcher, usize) -> bool) -> Result<ArrayRef> {
-    let compile = |row| Matcher::new(call.text(1).at(row), call.optional_text(2, row));
-    let mut matcher = call.pattern(1..call.args.len(), compile);
+    let mut matcher = call.pattern(1..call.args.len(), |row| compile(call, row));
     call.numbers(|row| Ok(matches(matcher.at(row)?, row)))
+}
+
+fn compile(call: &KernelCall, row: usize) -> Result<Matcher> {
+    Matcher::new(call.text(1).at(row), call.optional_text(2, row))
 }
 
 enum Matcher {
@@ -87,6 +145,12 @@ impl Matcher {
                 suffix: suffix.into_bytes(),
             },
         })
+    }
+
+    /// The longest that a match has somewhere in its middle.
+    fn longest_piece(&self) -> Option<&Finder<'static>> {
+        let Self::Pieces { middle, .. } = self else { return None };
+        middle.iter().max_by_key(|piece| piece.needle().len())
     }
 
     fn matches(&self, text: &str) -> bool {
