@@ -126,3 +126,36 @@ fn a_plan_may_have_150_fragments() {
     assert_eq!(lab.error_name(&chain(151)), "QUERY_HAS_TOO_MANY_STAGES");
     assert_eq!(lab.error_name(&format!("{} ORDER BY 1", chain(150))), "QUERY_HAS_TOO_MANY_STAGES");
 }
+
+/// Both sides hold the same constant, or one knows an equal of an expression. So an equality can be
+/// restated on either side, and must still be tested somewhere.
+#[test]
+fn no_equality_of_a_join_is_lost_to_what_its_sides_know() {
+    let with = "WITH
+        ones AS (SELECT nationkey AS a, regionkey AS b, 1 AS one FROM nation),
+        alike AS (SELECT * FROM ones WHERE a = b),
+        raised AS (SELECT * FROM ones WHERE a = greatest(b, 1))";
+    let cases = [
+        ("ones l JOIN ones r ON r.a <= l.one WHERE l.b = r.one", "20"),
+        ("ones l JOIN ones r ON r.a <= l.one WHERE r.b = l.one", "50"),
+        ("raised l JOIN alike r ON r.one = r.a AND l.b = r.a WHERE l.a = CAST(l.a AS double)", "2"),
+        (
+            "ones l JOIN raised r ON r.a < CAST(l.one AS double) * 2 CROSS JOIN region
+             WHERE CAST(l.b AS double) = r.one",
+            "50",
+        ),
+        (
+            "ones l LEFT JOIN LATERAL (SELECT * FROM (SELECT b, 1 AS one FROM ones GROUP BY b)
+             WHERE one = l.a) r ON true WHERE r.b NOT BETWEEN 2 AND l.one",
+            "10",
+        ),
+    ];
+    let mut lab = Lab::tiny();
+    for (from, total) in cases {
+        assert_eq!(
+            lab.row(&format!("{with} SELECT sum(l.one + r.one) FROM {from}")),
+            total,
+            "{from}"
+        );
+    }
+}

@@ -42,13 +42,35 @@ pub struct SplitEqualities {
 
 impl Equalities {
     pub fn new<'a>(conjuncts: impl IntoIterator<Item = &'a Expr>) -> Self {
+        let mut equalities = Self::stated(conjuncts);
+        equalities.derive();
+        equalities
+    }
+
+    fn stated<'a>(conjuncts: impl IntoIterator<Item = &'a Expr>) -> Self {
         let mut equalities = Self::default();
         for (left, right) in conjuncts.into_iter().filter_map(equated) {
             let (left, right) = (equalities.add(left), equalities.add(right));
             equalities.merge(left, right);
         }
-        equalities.derive();
         equalities
+    }
+
+    /// The equalities among `wanted` that cannot be shown to follow from `given`.
+    pub fn unproven<'a>(wanted: &[Expr], given: impl IntoIterator<Item = &'a Expr>) -> Vec<Expr> {
+        let mut known = Self::stated(given);
+        let sides =
+            |conjunct| equated(conjunct).map(|(a, b)| (conjunct, known.add(a), known.add(b)));
+        let wanted = wanted.iter().filter_map(sides).collect_vec();
+        known.derive();
+        let is_open =
+            |(_, a, b): &(_, usize, usize)| known.members[*a].class != known.members[*b].class;
+        wanted.into_iter().filter(is_open).map(|(conjunct, ..)| conjunct.clone()).collect()
+    }
+
+    /// Whether any member is made of parts, which might be replaced.
+    pub fn has_compound_member(&self) -> bool {
+        self.members.iter().any(|member| !member.expr.children().is_empty())
     }
 
     /// Whether [`Self::new`] takes this conjunct in.
@@ -123,10 +145,10 @@ impl Equalities {
 
     /// Adds what each member becomes when a part of it is replaced by an equal.
     fn derive(&mut self) {
-        let stated = self.members.iter().map(|member| member.expr.clone()).collect_vec();
-        if stated.iter().all(|expr| expr.children().is_empty()) {
+        if !self.has_compound_member() {
             return;
         }
+        let stated = self.members.iter().map(|member| member.expr.clone()).collect_vec();
         let equals = self.members.iter().map(|it| self.classes[it.class].clone()).collect_vec();
         for (position, expr) in stated.iter().enumerate() {
             let mut parts = Vec::new();

@@ -36,6 +36,13 @@ pub fn share_out_inner(
         join: [all.split(in_probe).across, random].concat(),
         above: Vec::new(),
     };
+    // With all that is known, `f(b) = a` may seem a matter for the probe side alone, which yet
+    // cannot learn it without what it knows itself. Then it must stay in the join.
+    if all.has_compound_member() {
+        let placed = [&to.probe, &to.build, &to.join, &of_probe, &of_build];
+        let lost = Equalities::unproven(&safe, placed.into_iter().flatten());
+        to.join.extend(lost);
+    }
 
     let mut place = |conjunct: &Expr, may_descend: &dyn Fn(&Destinations) -> bool| {
         let [for_probe, for_build] = [in_probe as &dyn Fn(&Symbol) -> bool, in_build]
