@@ -18,13 +18,14 @@ use crate::plan::{Split, Type};
 pub struct LocalExchange<'a> {
     /// One pipeline, until it has ended.
     pub inputs: VecDeque<Pipeline<'a>>,
-    /// The columns that decide a row's lane, and their types.
-    keys: (Vec<usize>, Vec<Type>),
+    /// The columns that decide a row's lane.
+    keys: Vec<usize>,
+    types: Vec<Type>,
 }
 
 impl<'a> LocalExchange<'a> {
     pub fn new(input: Pipeline<'a>, keys: Vec<usize>, types: Vec<Type>) -> Self {
-        Self { inputs: [input].into(), keys: (keys, types) }
+        Self { inputs: [input].into(), keys, types }
     }
 
     /// Runs the input until there is something for these lanes. Nothing, at the end.
@@ -37,9 +38,11 @@ impl<'a> LocalExchange<'a> {
             let workers = input.workers;
             let sender = |_| LocalSender {
                 keys: &self.keys,
+                types: &self.types,
                 lanes,
                 worker: 0,
                 pooled: Vec::new(),
+                pooled_rows: 0,
                 pages: Vec::new(),
             };
             let mut senders: Vec<_> = input.jobs().into_iter().map(sender).collect();
@@ -57,32 +60,33 @@ impl<'a> LocalExchange<'a> {
 
 /// One job's end of the exchange, for one wave.
 struct LocalSender<'k> {
-    keys: &'k (Vec<usize>, Vec<Type>),
+    keys: &'k [usize],
+    types: &'k [Type],
     lanes: usize,
     /// Whose rows are pooled.
     worker: usize,
     pooled: Vec<Batch>,
+    pooled_rows: usize,
     pages: Vec<Page>,
 }
 
 impl OutputBuffer for LocalSender<'_> {
     fn accept(&mut self, worker: usize, batch: Batch, control: &Control) -> Result<()> {
-        let rows = batch.rows + self.pooled.iter().map(|it| it.rows).sum::<usize>();
-        if worker != self.worker || rows > BATCH_ROWS {
+        if worker != self.worker || self.pooled_rows + batch.rows > BATCH_ROWS {
             self.flush(control)?;
         }
         self.worker = worker;
+        self.pooled_rows += batch.rows;
         self.pooled.push(batch);
         Ok(())
     }
 
     fn flush(&mut self, _: &Control) -> Result<()> {
-        if self.pooled.is_empty() {
+        if mem::take(&mut self.pooled_rows) == 0 {
             return Ok(());
         }
         let batch = Batch::concat(&mem::take(&mut self.pooled))?;
-        let (keys, types) = self.keys;
-        let lanes = lanes_of(&batch.project(keys), types, self.lanes)?;
+        let lanes = lanes_of(&batch.project(self.keys), self.types, self.lanes)?;
         let (order, starts) = sort_by_destination(&lanes, &count_destinations(&lanes, self.lanes));
         self.pages.push(Page::sorted(batch.take(&order.into())?, self.worker * self.lanes, starts));
         Ok(())

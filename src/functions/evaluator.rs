@@ -261,7 +261,7 @@ impl BranchValues {
     /// Those of the piece's rows whose values pass a test.
     fn rows_where(&self, test: impl Fn(&Operand, usize) -> BooleanBuffer) -> BooleanBuffer {
         if self.narrowed {
-            scatter(&test(&self.values, self.rows.count_set_bits()), &self.rows)
+            scatter(&test(&self.values, simd::count(&self.rows)), &self.rows)
         } else {
             &test(&self.values, self.rows.len()) & &self.rows
         }

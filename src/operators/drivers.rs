@@ -1,6 +1,6 @@
 //! A Trino worker runs a pipeline on several threads at once, each with its own operators: its
 //! drivers. That shows in the figures only where each driver sends on a summary of its own rows,
-//! so only those operators are run more than once for a worker.
+//! so only those operators have a copy for each driver.
 
 use std::mem;
 

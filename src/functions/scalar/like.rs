@@ -43,10 +43,8 @@ fn match_suspects(call: &KernelCall) -> Option<Vec<bool>> {
     {
         return None;
     }
-    let (texts, mut pattern) = (
-        call.args[0].array.as_string_view(),
-        call.pattern(1..call.args.len(), |row| compile(call, row)),
-    );
+    let texts = call.args[0].array.as_string_view();
+    let mut pattern = call.pattern(1..call.args.len(), |row| compile(call, row));
     let matcher = pattern.at(0).ok()?;
     let mut flags = may_contain(texts, matcher.longest_piece()?)?;
     for row in simd::positions(&pack(&flags)).into_iter().map(|row| row as usize) {
