@@ -10,12 +10,14 @@ use super::arithmetic::{fit, integer_range};
 use super::calendar::{self, Moments};
 use super::call::{KernelCall, Memo, Operand, gather, out_of_range};
 use super::coercion::coerces;
+use super::columns::FromColumn;
 use super::digits::Digits;
 use super::parse::parse_value;
 use super::{clock, decimal, json, maps};
 use crate::control::Control;
 use crate::error::{Error, ErrorKind, Result};
 use crate::plan::{Type, Value};
+use crate::simd;
 
 /// Casts the call's one argument to its result type.
 pub fn cast(call: &KernelCall) -> Result<ArrayRef> {
@@ -172,8 +174,15 @@ fn to_decimal(call: &KernelCall, precision: u8, scale: u8) -> Result<ArrayRef> {
     };
     match &call.types[0] {
         Type::Double => {
-            let values = call.read::<f64>(0);
-            call.numbers(|row| fitted(decimal::from_double(values.at(row), scale), row))
+            let values = f64::read(&call.args[0].array);
+            let plain = decimal::from_plain_doubles(&values, precision, scale);
+            if !simd::any(&plain, |digits| digits == decimal::UNSURE) {
+                return call.column(simd::map(&plain, i128::from));
+            }
+            call.numbers(|row| match plain[row] {
+                decimal::UNSURE => fitted(decimal::from_double(values[row], scale), row),
+                digits => Ok(digits.into()),
+            })
         }
         Type::Real => {
             let values = call.read::<f64>(0);

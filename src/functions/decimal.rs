@@ -7,6 +7,7 @@ use super::call::{KernelCall, out_of_range};
 use super::digits::Digits;
 use crate::error::{Error, ErrorKind, Result};
 use crate::plan::{Arithmetic, Type};
+use crate::simd;
 
 pub const MAX_PRECISION: u8 = 38;
 /// The digits after the point that a product or quotient never gives up.
@@ -83,18 +84,26 @@ pub fn to_double(digits: i128, scale: u8) -> f64 {
 }
 
 /// Rounds the number that a double prints as, so 1.005 goes up although the double lies below it.
-#[inline]
 pub fn from_double(value: f64, scale: u8) -> Option<i128> {
-    if scale <= 18 {
-        let scaled = value * ten_to(scale) as i64 as f64;
-        let nearest = (scaled + 0.5f64.copysign(scaled)) as i64;
-        // At this size the product is off by far less than its distance from a half.
-        if scaled.abs() < 1e13 && (scaled - nearest as f64).abs() < 0.49 {
-            return Some(nearest.into());
-        }
-    }
     Digits::of_float(value)?.to_decimal(scale)
 }
+
+/// What [`from_double`] gives for each value, where multiplying is enough to tell and the digits fit
+/// the precision. Elsewhere it is [`UNSURE`].
+pub fn from_plain_doubles(values: &[f64], precision: u8, scale: u8) -> Vec<i64> {
+    /// A double of this size has no fraction, and its low bits count from it in whole numbers.
+    const WHOLE: f64 = (3u64 << 51) as f64;
+    let (factor, limit) = (ten_to(scale) as f64, ten_to(precision.min(13)) as f64);
+    simd::map(values, move |value| {
+        let (scaled, shifted) = (value * factor, value * factor + WHOLE);
+        let nearest = shifted - WHOLE;
+        // At this size the product is off by far less than its distance from a half.
+        let is_sure = (nearest.abs() < limit) & ((scaled - nearest).abs() < 0.49);
+        if is_sure { shifted.to_bits().wrapping_sub(WHOLE.to_bits()) as i64 } else { UNSURE }
+    })
+}
+
+pub const UNSURE: i64 = i64::MIN;
 
 /// The digits before and after the point that a result needs, which may be over 38 together.
 fn ideal_digits(op: Arithmetic, left: &Type, right: &Type) -> (u8, u8) {
@@ -183,13 +192,19 @@ mod tests {
 
     #[test]
     fn the_fast_cast_from_double_rounds_as_the_printed_digits_do() {
-        let mut random = fastrand::Rng::with_seed(7);
+        let (mut random, mut sure) = (fastrand::Rng::with_seed(7), 0);
         for _ in 0..20_000 {
             let digits = random.i64(..) >> random.u32(8..60);
             let value = digits as f64 / 10f64.powi(random.i32(0..8));
             let scale = random.u8(0..7);
-            let exact = Digits::of_float(value).and_then(|digits| digits.to_decimal(scale));
-            assert_eq!(from_double(value, scale), exact, "{value} at scale {scale}");
+            let precision = random.u8(scale.max(1)..20);
+            let exact = from_double(value, scale).filter(|digits| fits(*digits, precision));
+            let plain = from_plain_doubles(&[value], precision, scale)[0];
+            assert!(plain == UNSURE || Some(plain.into()) == exact, "{value} at scale {scale}");
+            sure += usize::from(plain != UNSURE);
         }
+        assert!(sure > 3000);
+        let odd = [f64::NAN, f64::INFINITY, -1e300, 1.005, 999.996];
+        assert_eq!(from_plain_doubles(&odd, 5, 2), [UNSURE; 5]);
     }
 }

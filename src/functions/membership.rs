@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::plan::{Comparison, Type, Value};
 
 /// Up to this many items, a pass over the rows for each is faster than hashing.
-const FEW_ITEMS: usize = 4;
+const FEW_ITEMS: usize = 8;
 
 /// Compares the first argument with each of the others.
 pub fn equals_any(call: &KernelCall) -> Result<ArrayRef> {

@@ -3,13 +3,13 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, StringViewArray};
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, BooleanBufferBuilder, StringViewArray};
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::compute::kernels::boolean;
 use arrow::datatypes::DataType;
 
 use super::call::{KernelCall, Operand};
-use super::columns::{FromColumn, filled, pack};
+use super::columns::{FromColumn, filled};
 use crate::error::{ErrorKind, Result};
 use crate::plan::{Comparison, Value};
 use crate::simd::bits;
@@ -169,14 +169,17 @@ fn equals_text(texts: &StringViewArray, constant: &StringViewArray) -> BooleanBu
     if text.len() <= INLINE_BYTES {
         return bits(views, move |view| view == wanted);
     }
-    // A view starts with the length and four bytes. One that has matched need not be read again.
-    let (mut equal, mut matched) = (vec![false; views.len()], None);
-    for row in bits(views, move |view| view as u64 == wanted as u64).set_indices() {
-        if matched == Some(views[row]) || texts.value(row) == text {
-            (equal[row], matched) = (true, Some(views[row]));
-        }
-    }
-    pack(&equal)
+    // A view starts with the length and four bytes. Copies of one that has matched need not be read.
+    let alike = bits(views, move |view| view as u64 == wanted as u64);
+    let Some(matched) = alike.set_indices().find(|row| texts.value(*row) == text) else {
+        return filled(false, views.len());
+    };
+    let matched = views[matched];
+    let mut equal = BooleanBufferBuilder::new(views.len());
+    let copies = bits(views, move |view| view == matched);
+    equal.append_buffer(&copies);
+    (&alike ^ &copies).set_indices().for_each(|row| equal.set_bit(row, texts.value(row) == text));
+    equal.finish()
 }
 
 fn compare_values(op: Comparison, left: &Value, right: &Value) -> Result<Option<bool>> {

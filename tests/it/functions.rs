@@ -206,3 +206,17 @@ fn like_finds_in_a_column_what_a_search_of_each_value_finds() {
         }
     }
 }
+
+/// A string's view has its length and its first four bytes, which rule most rows out unread.
+#[test]
+fn a_column_is_matched_by_its_beginnings_as_each_value_is() {
+    let mut lab = Lab::new().with(
+        "CREATE TABLE words AS SELECT nullif(substr(shipinstruct || lower(shipmode), 1, partkey % 22), 'NO') AS s FROM lineitem",
+    );
+    for text in ["N", "NON", "NONE", "NONEa", "TAKE BACK RETURNair", "TAKE BACK RETURNai", "é"] {
+        let like = format!("(s LIKE '{text}%') IS DISTINCT FROM starts_with(s, '{text}')");
+        let equal = format!("(s = '{text}') IS DISTINCT FROM (to_utf8(s) = to_utf8('{text}'))");
+        let differing = format!("SELECT count_if({like}), count_if({equal}) FROM words");
+        assert_eq!(lab.row(&differing), "0, 0", "{text}");
+    }
+}

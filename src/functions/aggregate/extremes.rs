@@ -223,6 +223,10 @@ impl<const MAX: bool> AccumulatorState for Text<MAX> {
         }
     }
 
+    fn merge(table: &mut StateTable<Self>, groups: GroupIds, saved: &ArrayRef) -> Result<()> {
+        Self::update(table, groups, std::slice::from_ref(saved))
+    }
+
     fn combine(&mut self, later: &Self) -> Result<()> {
         later.best.iter().for_each(|text| self.offer(later.head, text));
         Ok(())

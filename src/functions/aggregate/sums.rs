@@ -63,6 +63,11 @@ impl AccumulatorState for Count {
             let untrue = args[0].as_boolean().values().clone().into();
             skipped = NullBuffer::union(skipped.as_ref(), Some(&untrue));
         }
+        if let GroupIds::One(rows) = groups {
+            let counted = skipped.map_or(rows, |skipped| rows - skipped.null_count());
+            return table
+                .fold(GroupIds::One(1), &[counted as i64], None, |count, more| count.0 += more);
+        }
         table.fold(groups, &vec![(); groups.rows()], skipped.as_ref(), |count, ()| count.0 += 1)
     }
 
@@ -86,12 +91,16 @@ impl AccumulatorState for Count {
 
 /// A kind of number that can be summed.
 trait Addend: FromColumn + IntoColumn + Send {
+    const CAN_WRAP: bool = true;
+
     /// The sum, and which way it wrapped around: -1, 0 or 1.
     fn add(self, other: Self) -> (Self, i64);
     fn sum_type(args: &[Type]) -> Type;
 }
 
 impl Addend for f64 {
+    const CAN_WRAP: bool = false;
+
     fn add(self, other: Self) -> (Self, i64) {
         (self + other, 0)
     }
@@ -187,7 +196,7 @@ impl<N: Addend, const COUNTED: bool> AccumulatorState for Sum<N, COUNTED> {
     }
 
     fn check_saveable(&self, ty: &Type) -> Result<()> {
-        if COUNTED { Ok(()) } else { self.result(ty).map(drop) }
+        if COUNTED || !N::CAN_WRAP { Ok(()) } else { self.result(ty).map(drop) }
     }
 
     fn save(states: &[Self], ty: &Type) -> ArrayRef {

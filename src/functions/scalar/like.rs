@@ -37,7 +37,7 @@ fn like(call: &KernelCall) -> Result<ArrayRef> {
     }
 }
 
-/// The quick way for a column and one pattern, where [`may_contain`] rules most rows out.
+/// The quick way for a column and one pattern, where most rows can be ruled out unread.
 fn match_suspects(call: &KernelCall) -> Option<Vec<bool>> {
     if call.args[0].constant || call.args[1..].iter().any(|it| !it.constant || it.array.is_null(0))
     {
@@ -46,11 +46,25 @@ fn match_suspects(call: &KernelCall) -> Option<Vec<bool>> {
     let texts = call.args[0].array.as_string_view();
     let mut pattern = call.pattern(1..call.args.len(), |row| compile(call, row));
     let matcher = pattern.at(0).ok()?;
-    let mut flags = may_contain(texts, matcher.longest_piece()?)?;
+    let mut flags = match matcher {
+        Matcher::Pieces { prefix, .. } if !prefix.is_empty() => may_start_with(texts, prefix),
+        Matcher::Pieces { middle, .. } => {
+            may_contain(texts, middle.iter().max_by_key(|piece| piece.needle().len())?)?
+        }
+        Matcher::Exact(_) | Matcher::General(_) => return None,
+    };
     for row in simd::positions(&pack(&flags)).into_iter().map(|row| row as usize) {
         flags[row] = texts.is_valid(row) && matcher.matches(texts.value(row));
     }
     Some(flags)
+}
+
+/// By the first four bytes, which a view has beside the string's length.
+fn may_start_with(texts: &StringViewArray, prefix: &[u8]) -> Vec<bool> {
+    let known = &prefix[..prefix.len().min(4)];
+    let wanted = known.iter().rfold(0, |word, byte| word << 8 | u32::from(*byte));
+    let mask = u32::MAX >> (8 * (4 - known.len()));
+    simd::map(texts.views(), move |view| (view >> 32) as u32 & mask == wanted)
 }
 
 /// False for most strings that lack a piece. One search through the buffer that they share is
@@ -143,12 +157,6 @@ impl Matcher {
                 suffix: suffix.into_bytes(),
             },
         })
-    }
-
-    /// The longest that a match has somewhere in its middle.
-    fn longest_piece(&self) -> Option<&Finder<'static>> {
-        let Self::Pieces { middle, .. } = self else { return None };
-        middle.iter().max_by_key(|piece| piece.needle().len())
     }
 
     fn matches(&self, text: &str) -> bool {
