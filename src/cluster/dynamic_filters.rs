@@ -3,10 +3,9 @@
 use std::cell::OnceCell;
 use std::sync::Arc;
 
-use crate::control::Control;
 use crate::error::Result;
 use crate::operators::{DomainLimits, FilterDomain, FilterUse, JoinBridge};
-use crate::plan::{Symbol, Table};
+use crate::plan::{Expr, Operator, Plan, Symbol, Table};
 use crate::properties::Properties;
 
 /// One build column of a join. Its domain is collected when the first scan asks for it.
@@ -22,13 +21,21 @@ impl FilterSource {
         Self { bridge, column, limits, domain: OnceCell::new() }
     }
 
-    pub fn domain(&self, control: &Control) -> Result<Arc<FilterDomain>> {
+    pub fn domain(&self) -> Result<Arc<FilterDomain>> {
         if let Some(domain) = self.domain.get() {
             return Ok(domain.clone());
         }
-        let domain = FilterDomain::collect(&self.bridge, &self.column, self.limits, control)?;
+        let domain = FilterDomain::collect(&self.bridge, &self.column, self.limits)?;
         Ok(self.domain.get_or_init(|| Arc::new(domain)).clone())
     }
+}
+
+/// What a table knows of the values that a filter over its scan will test.
+pub fn stored_bounds(input: &Plan, tested: &Expr) -> Option<(i64, i64)> {
+    let (Operator::Scan(scan), Expr::Symbol(tested)) = (&input.operator, tested) else {
+        return None;
+    };
+    scan.table.bounds(scan.columns.iter().find(|(symbol, _)| symbol == tested)?.1)
 }
 
 /// What a scan of this table does with a filter, and the share of rows that the filter may pass

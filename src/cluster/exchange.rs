@@ -82,6 +82,9 @@ impl<'a> Shuffle<'a> {
         while let Some(input) = self.inputs.front_mut() {
             let advanced = input.advance(&mut self.senders, ledger);
             self.report(ledger);
+            if let (Ok(true), Some(Fusion::Build(build))) = (&advanced, &self.fusion) {
+                build.charge_so_far(&self.traffic, ledger)?;
+            }
             if !advanced? {
                 self.inputs.pop_front();
             }
@@ -93,7 +96,7 @@ impl<'a> Shuffle<'a> {
         }
         let Some(fusion) = self.fusion.take() else { return Ok(None) };
         let receivers = self.senders.iter_mut().filter_map(|sender| sender.fused.take());
-        Ok(Some(fusion.finish(receivers.collect(), ledger)?))
+        fusion.finish(receivers.collect(), &self.traffic, ledger)
     }
 
     /// Moves what the senders have counted into the ledger.

@@ -1,4 +1,4 @@
-//! A partitioned join under a total, run without moving its probe rows.
+//! A partitioned join under a total, run without moving its rows.
 //!
 //! ```text
 //! general:  route ── copy to each worker ──> its table ──> its total
@@ -6,29 +6,28 @@
 //! ```
 //!
 //! A key is on one worker only, so a row finds the same matches in both. Each row carries the number
-//! of its worker, and is counted for that worker by every node that it passes. The build side is
-//! routed in the general way.
+//! of its worker, and is counted for that worker by every node that it passes. A worker is charged
+//! for the build rows that it would have had.
 
 use std::mem;
 use std::sync::Arc;
-use std::time::Duration;
 
-use arrow::array::{ArrayRef, AsArray, Int16Array};
-use arrow::buffer::{Buffer, ScalarBuffer};
-use arrow::datatypes::Int16Type;
-
-use super::Detail;
-use super::ledger::Ledger;
-use super::routing::count_destinations;
+use super::Traffic;
+use super::in_place::{End, InPlace};
+use super::ledger::{Failure, Ledger};
 use super::sender::ROWS_PER_RECEIVER;
+use super::summaries::largest_table;
 use super::task::split_of;
-use crate::batch::{Batch, trino_bytes};
-use crate::control::Control;
+use crate::batch::Batch;
 use crate::error::Result;
-use crate::operators::{Filter, JoinBridge, JoinShape, Probe, Processor, Project, WorkerTotals};
-use crate::plan::{
-    Aggregate, Distribution, Expr, Join, NodeId, Operator, Partitioning, Plan, Split, Symbol, Type,
+use crate::operators::{
+    Filter, JoinBridge, JoinShape, Probe, Processor, Project, Summary, WorkerTotals, footprint,
 };
+use crate::plan::{
+    Aggregate, Distribution, ExchangeScope, Expr, Join, NodeId, Operator, Partitioning, Plan,
+    Split, Symbol, Type,
+};
+use crate::properties::Properties;
 
 /// A probe side that reads no table of this size is not worth fusing.
 const FEWEST_ROWS: u64 = 200_000;
@@ -55,17 +54,12 @@ impl<'a> FusedNodes<'a> {
             node = node.input();
         }
         let Operator::Join(join) = &node.operator else { return None };
-        let is_hashed = matches!(
-            node.probe().remote_partitioning(),
-            Some(Partitioning::Hash { replicate_nulls_and_any: false, .. })
-        );
+        let is_hashed = is_hashed(node.probe()) && is_hashed(exchanges_from(node.build()).last()?);
         // Which build rows went unmatched is known only to a worker that has seen all its rows.
         let can_share = join.distribution == Some(Distribution::Partitioned)
             && !join.criteria.is_empty()
             && !join.kind.keeps_build();
-        let is_large = node.probe().nodes().any(|node| {
-            matches!(&node.operator, Operator::Scan(it) if it.table.approximate_rows() >= Some(FEWEST_ROWS))
-        });
+        let is_large = largest_table(node.probe()) >= FEWEST_ROWS;
         (is_hashed && can_share && is_large && WorkerTotals::can_run(aggregate)).then_some(Self {
             total,
             aggregate,
@@ -75,33 +69,157 @@ impl<'a> FusedNodes<'a> {
     }
 }
 
-pub struct Fusion<'a> {
+fn is_hashed(node: &Plan) -> bool {
+    matches!(
+        node.remote_partitioning(),
+        Some(Partitioning::Hash { replicate_nulls_and_any: false, .. })
+    )
+}
+
+/// A node, and while it is a local exchange that changes no column, those below it.
+fn exchanges_from(node: &Plan) -> impl Iterator<Item = &Plan> {
+    std::iter::successors(Some(node), |node| match (&node.operator, &node.inputs[..]) {
+        (Operator::Exchange(it), [input]) if it.scope == ExchangeScope::Local => {
+            (it.sources[0] == input.outputs).then_some(input)
+        }
+        _ => None,
+    })
+}
+
+/// The column that rows carry their worker in.
+fn worker_symbol() -> Symbol {
+    Symbol::new("worker", Type::SmallInt)
+}
+
+/// What takes the rows of one of the join's two exchanges.
+pub enum Fusion<'a> {
+    Build(FusedBuild),
+    Probe(FusedProbe<'a>),
+}
+
+impl Fusion<'_> {
+    /// The operators for one job's rows.
+    pub fn receiver(&self, ledger: &Ledger<'_>) -> Result<InPlace> {
+        match self {
+            Self::Build(build) => {
+                let steps = build.exchanges.iter().map(|node| (*node, None)).collect();
+                Ok(InPlace::new(steps, (build.join, End::Kept(Vec::new())), ledger))
+            }
+            Self::Probe(probe) => probe.receiver(ledger),
+        }
+    }
+
+    /// Each worker's output, if there is any.
+    pub fn finish(
+        self,
+        receivers: Vec<InPlace>,
+        traffic: &Traffic,
+        ledger: &mut Ledger<'_>,
+    ) -> Result<Option<Vec<Vec<Split>>>, Failure> {
+        let (mut kept, mut totals) = (Vec::new(), Vec::new());
+        for receiver in receivers {
+            match receiver.end {
+                End::Kept(batches) => kept.extend(batches),
+                End::Totalled(part) => totals.push(part),
+            }
+        }
+        match self {
+            Self::Build(build) => build.finish(kept, traffic, ledger).map(|()| None),
+            Self::Probe(probe) => Ok(Some(probe.finish(totals, ledger)?)),
+        }
+    }
+}
+
+pub struct FusedBuild {
+    pub bridge: Arc<JoinBridge>,
+    join: NodeId,
+    exchanges: Vec<NodeId>,
+    task_concurrency: usize,
+}
+
+impl FusedBuild {
+    pub fn new(plan: &Plan, join: &Join, properties: &Properties) -> Self {
+        let layout = [&plan.build().outputs[..], &[worker_symbol()]].concat();
+        let keys = join.criteria.iter().map(|(_, key)| key.clone()).collect();
+        Self {
+            bridge: JoinBridge::shared_by(
+                properties.worker_count,
+                layout,
+                keys,
+                largest_table(plan.probe()),
+            )
+            .into(),
+            join: plan.id,
+            exchanges: exchanges_from(plan.build()).map(|node| node.id).collect(),
+            task_concurrency: properties.task_concurrency,
+        }
+    }
+
+    pub fn charge_so_far(&self, traffic: &Traffic, ledger: &mut Ledger<'_>) -> Result<(), Failure> {
+        self.charge(traffic, ledger, &|rows, bytes| {
+            footprint::unfinished_build_bytes(&self.bridge.keys, rows, bytes)
+        })
+    }
+
+    /// Charges each worker what `held` makes of the rows and bytes that it has been sent.
+    fn charge(
+        &self,
+        traffic: &Traffic,
+        ledger: &mut Ledger<'_>,
+        held: &dyn Fn(u64, u64) -> u64,
+    ) -> Result<(), Failure> {
+        let rows = ledger.node(self.exchanges[0]).rows.clone();
+        let bytes = |worker: usize| traffic.flows.iter().map(|flows| flows[worker]).sum();
+        ledger.charge(
+            self.join,
+            rows.into_iter().enumerate().map(|(at, rows)| held(rows, bytes(at))),
+        );
+        ledger.check()
+    }
+
+    fn finish(
+        self,
+        rows: Vec<Batch>,
+        traffic: &Traffic,
+        ledger: &mut Ledger<'_>,
+    ) -> Result<(), Failure> {
+        let Self { bridge, task_concurrency, .. } = &self;
+        self.charge(traffic, ledger, &|rows, bytes| {
+            footprint::build_bytes(&bridge.keys, rows, bytes, *task_concurrency)
+        })?;
+        let (detail, control) = (ledger.detail, ledger.control);
+        Ok(detail
+            .timed(&mut ledger.node(self.join).cpu, control, || bridge.build(0, rows, control))?)
+    }
+}
+
+pub struct FusedProbe<'a> {
     nodes: FusedNodes<'a>,
     bridge: Arc<JoinBridge>,
+    summaries: Vec<(Symbol, Summary)>,
     drivers: usize,
 }
 
-impl<'a> Fusion<'a> {
-    pub fn new(nodes: FusedNodes<'a>, bridge: Arc<JoinBridge>, drivers: usize) -> Self {
-        Self { nodes, bridge, drivers }
+impl<'a> FusedProbe<'a> {
+    pub fn new(
+        nodes: FusedNodes<'a>,
+        bridge: Arc<JoinBridge>,
+        summaries: Vec<(Symbol, Summary)>,
+        drivers: usize,
+    ) -> Self {
+        Self { nodes, bridge, summaries, drivers }
     }
 
-    /// The operators for one job's rows, once the build side has ended.
-    pub fn receiver(&self, ledger: &Ledger<'_>) -> Result<FusedReceiver> {
+    /// The build side must have ended.
+    fn receiver(&self, ledger: &Ledger<'_>) -> Result<InPlace> {
         let FusedNodes { total, aggregate, between, join: (plan, join) } = &self.nodes;
-        let worker = Symbol::new("worker", Type::SmallInt);
+        let worker = worker_symbol();
         let layout = |node: &Plan| [&node.outputs, std::slice::from_ref(&worker)].concat();
-        let step = |node: &Plan, processor| FusedStep {
-            node: node.id,
-            processor,
-            rows: vec![0; ledger.workers()],
-            bytes: 0,
-            cpu: Duration::ZERO,
-        };
         let join = Join { outputs: layout(plan), ..(*join).clone() };
-        let shape = JoinShape::new(&join, &layout(plan.probe()), &self.bridge.layout)?;
-        let probe = Probe::new(shape.into(), self.bridge.tables(ledger.control)?.swap_remove(0));
-        let mut steps = vec![step(plan.probe(), None), step(plan, Some(Box::new(probe)))];
+        let shape =
+            JoinShape::new(&join, &layout(plan.probe()), &self.bridge.layout, &self.summaries)?;
+        let probe = Probe::new(shape.into(), self.bridge.tables()?.swap_remove(0))?;
+        let mut steps = vec![(plan.probe().id, None), (plan.id, Some(Box::new(probe) as _))];
         let mut columns = layout(plan);
         for (at, node) in between.iter().enumerate().rev() {
             let input = mem::replace(&mut columns, layout(node));
@@ -121,19 +239,14 @@ impl<'a> Fusion<'a> {
                 }
                 _ => unreachable!("nothing else stands between"),
             };
-            steps.push(step(node, Some(processor)));
+            steps.push((node.id, Some(processor)));
         }
         let totals = WorkerTotals::new(aggregate, &columns, ledger.workers())?;
-        let end = FusedEnd { node: total.id, totals, cpu: Duration::ZERO };
-        Ok(FusedReceiver { steps, end, detail: ledger.detail })
+        Ok(InPlace::new(steps, (total.id, End::Totalled(totals)), ledger))
     }
 
     /// Each worker's partial totals.
-    pub fn finish(
-        self,
-        receivers: Vec<FusedReceiver>,
-        ledger: &mut Ledger<'_>,
-    ) -> Result<Vec<Vec<Split>>> {
+    fn finish(self, parts: Vec<WorkerTotals>, ledger: &mut Ledger<'_>) -> Result<Vec<Vec<Split>>> {
         let FusedNodes { total, aggregate, join: (join, _), .. } = self.nodes;
         // A worker's drivers take its parts of the pages in turn, so a few rows do not reach them all.
         let rows = |node: &Plan| ledger.metrics.nodes[&node.id].rows.iter();
@@ -142,103 +255,10 @@ impl<'a> Fusion<'a> {
                 as usize
         };
         let busy: Vec<usize> = rows(join.probe()).zip(rows(total.input())).map(busy).collect();
-        let parts = receivers.into_iter().map(|receiver| receiver.end.totals).collect();
-        let (states, memory) = WorkerTotals::finish(aggregate, parts, self.drivers, &busy)?;
+        let (states, memory) =
+            WorkerTotals::finish(aggregate, parts, self.drivers, &busy, ledger.control)?;
         ledger.charge(total.id, memory.into_iter());
         let own = |worker| vec![split_of(states.slice(worker * self.drivers, self.drivers))];
         Ok((0..ledger.workers()).map(own).collect())
     }
-}
-
-/// Does for one job's rows what their receivers would.
-pub struct FusedReceiver {
-    steps: Vec<FusedStep>,
-    end: FusedEnd,
-    detail: Detail,
-}
-
-/// A node, and its output since the ledger last took it.
-struct FusedStep {
-    node: NodeId,
-    /// None for the exchange.
-    processor: Option<Box<dyn Processor>>,
-    rows: Vec<u64>,
-    bytes: u64,
-    cpu: Duration,
-}
-
-struct FusedEnd {
-    node: NodeId,
-    totals: WorkerTotals,
-    cpu: Duration,
-}
-
-impl FusedReceiver {
-    /// `counts` says how many of the rows go to each worker.
-    pub fn push(
-        &mut self,
-        batch: Batch,
-        workers: Vec<u16>,
-        counts: &[u32],
-        control: &Control,
-    ) -> Result<()> {
-        let workers = Int16Array::new(ScalarBuffer::from(Buffer::from_vec(workers)), None);
-        let batch = batch.with([Arc::new(workers) as _]);
-        pass_on(&mut self.steps, &mut self.end, batch, counts, self.detail, control)
-    }
-
-    pub fn report(&mut self, ledger: &mut Ledger<'_>) {
-        for step in &mut self.steps {
-            let node = ledger.node(step.node);
-            node.rows.iter_mut().zip(&mut step.rows).for_each(|(all, new)| *all += mem::take(new));
-            node.bytes += mem::take(&mut step.bytes);
-            node.cpu += mem::take(&mut step.cpu);
-        }
-        ledger.node(self.end.node).cpu += mem::take(&mut self.end.cpu);
-    }
-}
-
-/// Runs a batch through the steps, and into the totals.
-fn pass_on(
-    steps: &mut [FusedStep],
-    end: &mut FusedEnd,
-    batch: Batch,
-    counts: &[u32],
-    detail: Detail,
-    control: &Control,
-) -> Result<()> {
-    let Some((step, later)) = steps.split_first_mut() else {
-        return detail.timed(&mut end.cpu, control, || end.totals.push(&batch));
-    };
-    let (workers, mut input) = (workers_of(&batch).clone(), Some(batch));
-    while let Some(output) = detail.timed(&mut step.cpu, control, || match &mut step.processor {
-        None => Ok(input.take()),
-        Some(processor) => match input.take() {
-            Some(batch) => processor.push(batch, control),
-            None => processor.more(control),
-        },
-    })? {
-        control.check()?;
-        // Where all rows have passed, so has their column of workers, and it is counted already.
-        let has_changed = !Arc::ptr_eq(&workers, workers_of(&output));
-        let recounted = has_changed.then(|| count_workers(&output, counts.len()));
-        let counts = recounted.as_deref().unwrap_or(counts);
-        step.rows.iter_mut().zip(counts).for_each(|(rows, count)| *rows += u64::from(*count));
-        if detail == Detail::Full {
-            step.bytes += output.trino_bytes() - trino_bytes(workers_of(&output));
-        }
-        if output.rows > 0 {
-            pass_on(later, end, output, counts, detail, control)?;
-        }
-    }
-    Ok(())
-}
-
-fn workers_of(batch: &Batch) -> &ArrayRef {
-    &batch.columns[batch.columns.len() - 1]
-}
-
-fn count_workers(batch: &Batch, workers: usize) -> Vec<u32> {
-    let column = workers_of(batch).as_primitive::<Int16Type>().values();
-    count_destinations(bytemuck::cast_slice(column), workers)
 }

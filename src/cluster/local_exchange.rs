@@ -8,11 +8,12 @@ use std::sync::Arc;
 use super::exchange::splits_for;
 use super::ledger::{Failure, Ledger};
 use super::pipeline::Pipeline;
-use super::routing::{count_destinations, lanes_of, sort_by_destination};
+use super::routing::lanes_of;
 use super::sender::{OutputBuffer, Page};
 use crate::batch::{BATCH_ROWS, Batch};
 use crate::control::Control;
 use crate::error::Result;
+use crate::operators::{count_destinations, sort_by_destination};
 use crate::plan::{Split, Type};
 
 pub struct LocalExchange<'a> {

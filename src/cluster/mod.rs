@@ -12,6 +12,7 @@ mod dynamic_filters;
 mod exchange;
 mod fused;
 mod hot_keys;
+mod in_place;
 mod lanes;
 mod ledger;
 mod local_exchange;
@@ -23,6 +24,7 @@ mod scheduler;
 mod sender;
 mod source;
 mod spill;
+mod summaries;
 mod task;
 
 use std::ops::ControlFlow;
@@ -35,6 +37,8 @@ pub use ledger::Failure;
 pub use metrics::*;
 pub use scheduler::drivers;
 pub use spill::can_spill;
+#[cfg(test)]
+pub use summaries::summaries_under;
 
 use crate::batch::Batch;
 use crate::control::Control;
@@ -88,8 +92,8 @@ impl Cluster<'_> {
     ) -> Result<(), Failure> {
         // A fused join gives all the pairs of a page in one step, and could not be stopped in time.
         let may_fuse = self.stop_when.is_none();
-        let mut root =
-            Scheduler::new(graph, self.properties, may_fuse).open(graph.stages[0].root)?;
+        let mut root = Scheduler::new(graph, self.properties, self.detail, may_fuse)
+            .open(graph.stages[0].root)?;
         root.start(ledger)?;
         while let Some(outputs) = root.next_outputs(ledger)? {
             for (_, batch) in outputs {

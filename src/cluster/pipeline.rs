@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 
+use super::fused::Fusion;
 use super::lanes::{Dealer, MAX_JOBS};
 use super::ledger::{Failure, Ledger};
 use super::local_exchange::LocalExchange;
@@ -17,7 +18,6 @@ use super::source::PipelineSource;
 use super::task::{Budget, Link, Task, TaskState};
 use super::{Detail, DynamicFilterMetrics};
 use crate::batch::{BATCH_ROWS, Batch};
-use crate::control::Control;
 use crate::error::Result;
 use crate::operators::{Processor, positions, types_of};
 use crate::plan::{NodeId, Plan, Split, Symbol};
@@ -55,8 +55,7 @@ pub enum LinkRole {
 
 /// What is known when a pipeline starts.
 #[derive(Clone, Copy)]
-pub struct Start<'c> {
-    pub control: &'c Control,
+pub struct Start {
     pub detail: Detail,
     /// The tasks are numbered worker by worker, with this many for each.
     pub lanes: usize,
@@ -69,7 +68,7 @@ pub struct Start<'c> {
 pub type MakeProcessor<'a> = Box<dyn Fn(usize) -> Result<Box<dyn Processor>> + 'a>;
 
 /// Does what all tasks have in common.
-type Prepare<'a> = Box<dyn FnOnce(Start<'_>) -> Result<MakeProcessor<'a>> + 'a>;
+type Prepare<'a> = Box<dyn FnOnce(Start) -> Result<MakeProcessor<'a>> + 'a>;
 
 pub struct Pipeline<'a> {
     pub layout: Vec<Symbol>,
@@ -148,7 +147,7 @@ impl<'a> Pipeline<'a> {
         &mut self,
         node: &Plan,
         role: LinkRole,
-        prepare: impl FnOnce(Start<'_>) -> Result<MakeProcessor<'a>> + 'a,
+        prepare: impl FnOnce(Start) -> Result<MakeProcessor<'a>> + 'a,
     ) {
         self.link(node, role, Some(Box::new(prepare)));
     }
@@ -185,6 +184,16 @@ impl<'a> Pipeline<'a> {
     pub fn depend_on(&mut self, join: &Plan, build: Self) {
         self.builds.push(build);
         self.holders.push(join.id);
+    }
+
+    /// Gives the rows of its exchange, and the counting of them, to a fused join. Its tasks get none.
+    pub fn hand_over(&mut self, fusion: Fusion<'a>) {
+        let PipelineSource::Exchange(shuffle) = &mut self.source else {
+            unreachable!("a fused join's sides are exchanges")
+        };
+        shuffle.fusion = Some(fusion);
+        self.owners.iter_mut().for_each(|(_, role)| *role = LinkRole::Helper);
+        self.lanes = 1;
     }
 
     /// Says that an operator follows of which a worker has one.
@@ -277,8 +286,7 @@ impl<'a> Pipeline<'a> {
         if matches!(self.source, PipelineSource::Table { .. }) {
             ledger.node(self.source_node.id).splits = self.workers * self.splits;
         }
-        let (control, detail) = (ledger.control, ledger.detail);
-        let start = Start { control, detail, lanes, tasks, drivers_per_lane: splits / lanes };
+        let start = Start { detail: ledger.detail, lanes, tasks, drivers_per_lane: splits / lanes };
         self.tasks = (0..tasks).map(|_| Task::new()).collect();
         for prepare in mem::take(&mut self.operators) {
             let make = prepare.map(|prepare| prepare(start)).transpose()?;

@@ -7,20 +7,21 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use super::chain::add_operator;
-use super::dynamic_filters::{FilterSource, use_at};
+use super::dynamic_filters::{FilterSource, stored_bounds, use_at};
 use super::exchange::Shuffle;
-use super::fused::{FusedNodes, Fusion};
+use super::fused::{FusedBuild, FusedNodes, FusedProbe, Fusion};
 use super::pipeline::{LinkRole, Pipeline, Placement, Start};
 use super::source::PipelineSource;
+use super::summaries::{largest_table, summaries_under};
 use super::{Detail, FilterUse};
 use crate::error::Result;
 use crate::operators::{
-    BuildMatches, DomainLimits, DynamicTest, Filter, HashBuilder, Indexing, JoinBridge, JoinShape,
-    Matching, Order, Probe, Project, SemiProbe, Sort, position,
+    BuildMatches, DomainLimits, DynamicTest, Filter, HashBuilder, JoinBridge, JoinShape, Matching,
+    Order, Probe, Project, SemiProbe, Sort, Summary, position,
 };
 use crate::plan::{
-    DynamicFilter, DynamicFilterId, Exchange, ExchangeScope, Expr, Join, Operator, Partitioning,
-    Plan, Scan, SemiJoin, Symbol,
+    DynamicFilter, DynamicFilterId, Exchange, ExchangeScope, Expr, Join, NodeId, Operator,
+    Partitioning, Plan, Scan, SemiJoin, Symbol,
 };
 use crate::properties::Properties;
 use crate::stages::StageGraph;
@@ -36,13 +37,22 @@ pub fn drivers(properties: &Properties) -> usize {
 pub struct Scheduler<'a> {
     graph: &'a StageGraph<'a>,
     properties: &'a Properties,
+    detail: Detail,
     may_fuse: bool,
     filter_sources: HashMap<DynamicFilterId, Rc<FilterSource>>,
+    /// For each join under a total.
+    summaries: HashMap<NodeId, Vec<(Symbol, Summary)>>,
 }
 
 impl<'a> Scheduler<'a> {
-    pub fn new(graph: &'a StageGraph<'a>, properties: &'a Properties, may_fuse: bool) -> Self {
-        Self { graph, properties, may_fuse, filter_sources: HashMap::new() }
+    pub fn new(
+        graph: &'a StageGraph<'a>,
+        properties: &'a Properties,
+        detail: Detail,
+        may_fuse: bool,
+    ) -> Self {
+        let (filter_sources, summaries) = Default::default();
+        Self { graph, properties, detail, may_fuse, filter_sources, summaries }
     }
 
     /// The pipeline that ends in this node.
@@ -52,6 +62,8 @@ impl<'a> Scheduler<'a> {
 
     /// Like [`Self::open`], but the layout may have only the `needed` outputs.
     fn open_for(&mut self, plan: &'a Plan, needed: &[Symbol]) -> Result<Pipeline<'a>> {
+        // The size of a join's output can be measured only if its columns are fetched.
+        self.summaries.extend(summaries_under(plan).filter(|_| self.detail == Detail::Ledgers));
         let is_spread = self.placement(plan).tasks(self.properties.worker_count) > 1;
         if self.may_fuse
             && is_spread
@@ -147,11 +159,12 @@ impl<'a> Scheduler<'a> {
         if !dynamic.is_empty() && usage.0 == FilterUse::Applied && usage.1 < 1.0 {
             pipeline.keep_one_lane();
         }
-        pipeline.add(plan, LinkRole::Output, move |Start { control, detail, .. }| {
+        pipeline.add(plan, LinkRole::Output, move |Start { detail, .. }| {
             // A filter that drops nothing is collected only to be reported.
             let is_wanted = usage.0 == FilterUse::Applied || detail == Detail::Full;
             let tests = (dynamic.iter().filter(|_| is_wanted)).map(|(filter, source)| {
-                DynamicTest::new(filter, source.domain(control)?, usage, &layout)
+                let bounds = stored_bounds(plan.input(), &filter.probe);
+                DynamicTest::new(filter, &*source.domain()?, bounds, usage, &layout)
             });
             let filter = Filter::new(predicate, tests.collect::<Result<_>>()?, &layout, &outputs)?;
             Ok(Box::new(move |_| Ok(Box::new(filter.clone()))))
@@ -219,21 +232,21 @@ impl<'a> Scheduler<'a> {
     }
 
     fn join(&mut self, plan: &'a Plan, join: &'a Join) -> Result<Pipeline<'a>> {
-        let (build, bridge) = self.join_build(plan, join, Indexing::EachBuilder)?;
+        let (build, bridge) = self.join_build(plan, join)?;
         let mut pipeline = self.open(plan.probe())?;
-        let shape = Arc::new(JoinShape::new(join, &pipeline.layout, &bridge.layout)?);
+        let summaries = self.summaries.remove(&plan.id).unwrap_or_default();
+        let shape = Arc::new(JoinShape::new(join, &pipeline.layout, &bridge.layout, &summaries)?);
         if join.kind.keeps_build() {
             pipeline.end_first_lane_last();
         }
         pipeline.depend_on(plan, build);
-        pipeline.add(plan, LinkRole::Output, move |Start { control, lanes, tasks, .. }| {
+        pipeline.add(plan, LinkRole::Output, move |Start { lanes, tasks, .. }| {
             // A broadcast has one table, which all workers share.
-            let tables: Vec<_> =
-                bridge.tables(control)?.into_iter().cycle().take(tasks / lanes).collect();
+            let tables: Vec<_> = bridge.tables()?.into_iter().cycle().take(tasks / lanes).collect();
             let marked = tables.iter().filter(|_| join.kind.keeps_build());
             let matches: Vec<_> = marked.map(|table| BuildMatches::new(table)).collect();
             Ok(Box::new(move |task| {
-                let probe = Probe::new(shape.clone(), tables[task / lanes].clone());
+                let probe = Probe::new(shape.clone(), tables[task / lanes].clone())?;
                 Ok(Box::new(match matches.get(task / lanes) {
                     Some(matches) => probe.marking(matches.clone(), task % lanes == 0),
                     None => probe,
@@ -249,11 +262,16 @@ impl<'a> Scheduler<'a> {
         let Operator::Exchange(exchange) = &plan.probe().operator else {
             unreachable!("a fused join's probe side is an exchange")
         };
-        let (build, bridge) = self.join_build(plan, join, Indexing::Together)?;
+        let mut build = self.open(plan.build())?;
+        let fused_build = FusedBuild::new(plan, join, self.properties);
+        let bridge = fused_build.bridge.clone();
+        build.hand_over(Fusion::Build(fused_build));
+        self.offer_filters(join, &bridge, build.drivers);
         let (senders, drivers) =
             (self.open_inputs(plan.probe(), &exchange.sources)?, drivers(self.properties));
         let mut shuffle = Shuffle::new(plan.probe().id, exchange, senders);
-        shuffle.fusion = Some(Fusion::new(nodes, bridge, drivers));
+        let summaries = self.summaries.remove(&plan.id).unwrap_or_default();
+        shuffle.fusion = Some(Fusion::Probe(FusedProbe::new(nodes, bridge, summaries, drivers)));
         let source = PipelineSource::Exchange(shuffle.into());
         let mut pipeline = self.begin(total, source, Placement::EveryWorker, drivers);
         pipeline.keep_one_lane();
@@ -261,23 +279,26 @@ impl<'a> Scheduler<'a> {
         Ok(pipeline)
     }
 
-    /// A join's build side, whose dynamic filters are then known to the scans of its probe side.
     fn join_build(
         &mut self,
         plan: &'a Plan,
         join: &Join,
-        indexing: Indexing,
     ) -> Result<(Pipeline<'a>, Arc<JoinBridge>)> {
         let keys = join.criteria.iter().map(|(_, key)| key.clone()).collect();
         let mut build = self.open(plan.build())?;
-        let bridge = self.end_build(plan, &mut build, keys, Matching::Equal, indexing);
-        let allowances = if build.drivers == 1 { drivers(self.properties) } else { 1 };
-        let limits = DomainLimits::new(join.distribution, build.drivers, allowances);
+        let bridge = self.end_build(plan, &mut build, keys, Matching::Equal);
+        self.offer_filters(join, &bridge, build.drivers);
+        Ok((build, bridge))
+    }
+
+    /// Makes a join's dynamic filters known to the scans of its probe side.
+    fn offer_filters(&mut self, join: &Join, bridge: &Arc<JoinBridge>, builders: usize) {
+        let allowances = if builders == 1 { drivers(self.properties) } else { 1 };
+        let limits = DomainLimits::new(join.distribution, builders, allowances);
         for (id, column) in &join.dynamic_filters {
             let source = FilterSource::new(bridge.clone(), column.clone(), limits);
             self.filter_sources.insert(*id, source.into());
         }
-        Ok((build, bridge))
     }
 
     fn semi_join(&mut self, plan: &'a Plan, join: &SemiJoin) -> Result<Pipeline<'a>> {
@@ -288,7 +309,7 @@ impl<'a> Scheduler<'a> {
             build.add_copies(plan, LinkRole::Helper, select);
             build.layout.clone_from(&key);
         }
-        let bridge = self.end_build(plan, &mut build, key, Matching::Member, Indexing::EachBuilder);
+        let bridge = self.end_build(plan, &mut build, key, Matching::Member);
         if let Some(id) = join.dynamic_filter {
             let limits = DomainLimits::new(join.distribution, 1, 1);
             let source = FilterSource::new(bridge.clone(), join.build_key.clone(), limits);
@@ -297,8 +318,8 @@ impl<'a> Scheduler<'a> {
         let mut pipeline = self.open(plan.probe())?;
         let key = position(&pipeline.layout, &join.probe_key)?;
         pipeline.depend_on(plan, build);
-        pipeline.add(plan, LinkRole::Output, move |Start { control, lanes, .. }| {
-            let tables = bridge.tables(control)?;
+        pipeline.add(plan, LinkRole::Output, move |Start { lanes, .. }| {
+            let tables = bridge.tables()?;
             let table = move |task: usize| Arc::clone(&tables[task / lanes % tables.len()]);
             Ok(Box::new(move |task| Ok(Box::new(SemiProbe::new(key, table(task))))))
         });
@@ -312,11 +333,10 @@ impl<'a> Scheduler<'a> {
         build: &mut Pipeline<'a>,
         keys: Vec<Symbol>,
         matching: Matching,
-        indexing: Indexing,
     ) -> Arc<JoinBridge> {
         build.gather_lanes();
-        let layout = build.layout.clone();
-        let bridge = Arc::new(JoinBridge::new(layout, keys, matching, build.workers, indexing));
+        let (layout, probe_rows) = (build.layout.clone(), largest_table(join.probe()));
+        let bridge = Arc::new(JoinBridge::new(layout, keys, matching, build.workers, probe_rows));
         let (shared, concurrency) = (bridge.clone(), self.properties.task_concurrency);
         let builder = move |worker| HashBuilder::new(shared.clone(), worker, concurrency);
         build.add(join, LinkRole::Helper, |_| Ok(Box::new(move |it| Ok(Box::new(builder(it))))));

@@ -6,15 +6,13 @@ use std::ops::Range;
 use arrow::array::{Array, BooleanArray};
 use arrow::compute::not;
 
-use super::fused::FusedReceiver;
 use super::hot_keys::HotKeys;
-use super::routing::{
-    add_bytes_by_destination, count_destinations, destinations, sort_by_destination,
-};
+use super::in_place::InPlace;
+use super::routing::{add_bytes_by_destination, destinations};
 use crate::batch::{BATCH_ROWS, Batch, trino_bytes_in};
 use crate::control::Control;
 use crate::error::Result;
-use crate::operators::{positions, types_of};
+use crate::operators::{count_destinations, positions, sort_by_destination, types_of};
 use crate::plan::{Exchange, Partitioning, PartitioningHandle, Type};
 
 /// Senders pool their rows until a page has about this many for each receiver.
@@ -101,7 +99,7 @@ pub struct Sender {
     pub worker: usize,
     pub hot_keys: Option<HotKeys>,
     /// Takes the rows where they are, in place of pages.
-    pub fused: Option<FusedReceiver>,
+    pub fused: Option<InPlace>,
 }
 
 impl OutputBuffer for Sender {

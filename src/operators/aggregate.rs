@@ -1,11 +1,14 @@
 //! Grouping and aggregation, in one step or as the partial and final steps around an exchange.
 
+use std::cmp::Ordering;
 use std::mem;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, AsArray, Int64Array, UInt32Array};
 use arrow::datatypes::UInt32Type;
 
+use super::coded_texts::CodedTexts;
+use super::leaders::Leaders;
 use super::{Groups, Order, PARTIAL_BYTES, Processor, null_rows, position, positions, types_of};
 use crate::batch::Batch;
 use crate::control::Control;
@@ -180,7 +183,10 @@ pub fn streams(node: &Aggregate) -> bool {
 /// One aggregate, with its FILTER, DISTINCT and ORDER BY.
 pub(super) struct RunningCall {
     step: Step,
+    function: &'static str,
     pub accumulator: Box<dyn Accumulator>,
+    /// Stands before the accumulator, if the argument comes as [`CodedTexts`].
+    leaders: Option<Leaders>,
     /// The arguments, then the sort keys.
     columns: Vec<usize>,
     arity: usize,
@@ -210,7 +216,9 @@ impl RunningCall {
             let columns = vec![position(layout, state)?];
             return Ok(Self {
                 step,
+                function: call.function,
                 accumulator,
+                leaders: None,
                 columns,
                 arity: 1,
                 mask: None,
@@ -226,7 +234,9 @@ impl RunningCall {
             (!call.order.is_empty()).then(|| Order::new(&call.order, &symbols)).transpose()?;
         Ok(Self {
             step,
+            function: call.function,
             accumulator,
+            leaders: None,
             columns: positions(layout, &symbols)?,
             arity: call.args.len(),
             mask: call.mask.as_ref().map(|mask| position(layout, mask)).transpose()?,
@@ -238,6 +248,14 @@ impl RunningCall {
     /// Without `ids`, all rows are of the one group.
     pub fn update(&mut self, batch: &Batch, ids: Option<&UInt32Array>, count: usize) -> Result<()> {
         let mut rows = batch.project(&self.columns);
+        if let Some(coded) = rows.columns.first().and_then(CodedTexts::of) {
+            let wanted = if self.function == "max" { Ordering::Greater } else { Ordering::Less };
+            self.leaders
+                .get_or_insert_with(|| Leaders::new(wanted, &coded, count))
+                .offer(&coded, ids);
+            // A lone total's memory is measured after every batch.
+            return if ids.is_none() { self.accumulate_leaders() } else { Ok(()) };
+        }
         if self.mask.is_none() && self.distinct.is_none() && self.ordered.is_none() {
             let groups = ids.map_or(GroupIds::One(batch.rows), |ids| GroupIds::Each(ids.values()));
             return self.accumulate(groups, count, &rows.columns);
@@ -262,6 +280,14 @@ impl RunningCall {
         }
     }
 
+    fn accumulate_leaders(&mut self) -> Result<()> {
+        let Some(texts) = self.leaders.as_ref().map(Leaders::texts).transpose()? else {
+            return Ok(());
+        };
+        let groups = Vec::from_iter(0..texts.len() as u32);
+        self.accumulate(GroupIds::Each(&groups), groups.len(), &[texts])
+    }
+
     fn accumulate_tagged(&mut self, rows: &Batch, count: usize) -> Result<()> {
         let ids = rows.columns[self.columns.len()].as_primitive::<UInt32Type>();
         self.accumulate(GroupIds::Each(ids.values()), count, &rows.columns[..self.arity])
@@ -274,7 +300,8 @@ impl RunningCall {
         }
     }
 
-    fn finish(mut self, count: usize, control: &Control) -> Result<ArrayRef> {
+    pub fn finish(mut self, count: usize, control: &Control) -> Result<ArrayRef> {
+        self.accumulate_leaders()?;
         if let Some(ordered) = self.ordered.take().filter(|ordered| !ordered.batches.is_empty()) {
             let sorted = ordered.order.sort(ordered.batches, usize::MAX, control)?;
             self.accumulate_tagged(&sorted, count)?;

@@ -5,15 +5,16 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, BooleanArray};
+use arrow::array::Array;
+use arrow::buffer::BooleanBuffer;
 
+use super::keys::KeyIndex;
 use super::{FilterDomain, positions};
 use crate::batch::Batch;
 use crate::control::Control;
 use crate::error::Result;
 use crate::functions::Evaluator;
 use crate::plan::{Comparison, DynamicFilter, DynamicFilterId, Expr, Symbol, Value};
-use crate::simd;
 
 /// The rows that Trino tests before it judges whether a filter is worth its cost.
 const TRIAL_ROWS: u64 = 2047;
@@ -56,7 +57,10 @@ pub enum FilterUse {
 pub struct DynamicTest {
     pub columns: Vec<usize>,
     pub metrics: DynamicFilterMetrics,
-    check: Arc<DomainCheck>,
+    /// Whether it may see rows that an earlier test has dropped. A computed value might fail on them.
+    pub is_harmless: bool,
+    /// None if every row passes.
+    check: Option<Arc<DomainCheck>>,
     /// The share of rows that it may pass and still be kept.
     threshold: f64,
 }
@@ -66,20 +70,21 @@ enum DomainCheck {
     /// The expression's value is in a [`FilterDomain::Exact`].
     Member {
         value: Evaluator,
-        domain: Arc<FilterDomain>,
+        index: Arc<KeyIndex>,
         admits_null: bool,
     },
-    Nothing,
 }
 
 impl DynamicTest {
+    /// `stored` are the bounds of the values that it will be given, if they are known.
     pub fn new(
         filter: &DynamicFilter,
-        domain: Arc<FilterDomain>,
+        domain: &FilterDomain,
+        stored: Option<(i64, i64)>,
         (applied, threshold): (FilterUse, f64),
         layout: &[Symbol],
     ) -> Result<Self> {
-        let form = match &*domain {
+        let form = match domain {
             FilterDomain::Exact { index, .. } => DynamicFilterForm::Exact(index.len()),
             FilterDomain::Range { low, high } => {
                 DynamicFilterForm::Range(low.clone(), high.clone())
@@ -91,46 +96,60 @@ impl DynamicTest {
         let metrics =
             DynamicFilterMetrics { id: filter.id, form, applied, tested: 0, removed: 0, missed: 0 };
         let symbols = Vec::from_iter(filter.probe.symbols());
-        let check = DomainCheck::new(filter, domain, &symbols)?.into();
-        Ok(Self { columns: positions(layout, &symbols)?, metrics, check, threshold })
+        let check = DomainCheck::new(filter, domain, stored, &symbols)?.map(Arc::new);
+        let read = if check.is_some() { symbols.as_slice() } else { &[] };
+        let is_harmless = matches!(filter.probe, Expr::Symbol(_));
+        Ok(Self { columns: positions(layout, read)?, metrics, is_harmless, check, threshold })
     }
 
     pub fn is_active(&self) -> bool {
         matches!(self.metrics.applied, FilterUse::Applied | FilterUse::Late)
     }
 
-    /// Which rows go on; none if all do.
-    pub fn apply(&mut self, rows: &Batch, control: &Control) -> Result<Option<BooleanArray>> {
-        let mask = self.check.select(rows, control)?;
-        let failed = mask.as_ref().map_or(0, |mask| rows.rows - simd::count(mask.values())) as u64;
-        let metrics = &mut self.metrics;
-        metrics.tested += rows.rows as u64;
+    /// Which rows pass; none if all do.
+    pub fn select(&self, rows: &Batch, control: &Control) -> Result<Option<BooleanBuffer>> {
+        self.check.as_ref().map(|check| check.select(rows, control)).transpose()
+    }
+
+    /// Counts a trial of some rows, and says whether those that failed are to be dropped.
+    pub fn record(&mut self, tested: usize, passed: usize) -> bool {
+        let (metrics, failed) = (&mut self.metrics, (tested - passed) as u64);
+        metrics.tested += tested as u64;
         if metrics.applied == FilterUse::Late {
             metrics.missed += failed;
-            return Ok(None);
+            return false;
         }
         metrics.removed += failed;
         let passed = (metrics.tested - metrics.removed) as f64;
         if metrics.tested >= TRIAL_ROWS && passed > self.threshold * metrics.tested as f64 {
             metrics.applied = FilterUse::Abandoned;
         }
-        Ok(mask)
+        true
     }
 }
 
 impl DomainCheck {
-    fn new(filter: &DynamicFilter, domain: Arc<FilterDomain>, layout: &[Symbol]) -> Result<Self> {
+    fn new(
+        filter: &DynamicFilter,
+        domain: &FilterDomain,
+        stored: Option<(i64, i64)>,
+        layout: &[Symbol],
+    ) -> Result<Option<Self>> {
         use Comparison::{Equal, Greater, GreaterOrEqual, Identical, Less, LessOrEqual, NotEqual};
         let (probe, op) = (&filter.probe, filter.comparison);
         // NaN is identical to itself, and no domain has it.
         if op == Identical && probe.ty().is_floating() {
-            return Ok(Self::Nothing);
+            return Ok(None);
         }
-        if matches!((op, &*domain), (Equal | Identical, FilterDomain::Exact { .. })) {
-            let value = Evaluator::new(probe, layout)?;
-            return Ok(Self::Member { value, domain, admits_null: op == Identical });
+        if let (Equal | Identical, FilterDomain::Exact { index, .. }) = (op, domain) {
+            // A join to a whole dimension table has every key that its facts refer to.
+            if stored.is_some_and(|bounds| index.covers(bounds)) {
+                return Ok(None);
+            }
+            let (value, index) = (Evaluator::new(probe, layout)?, index.clone());
+            return Ok(Some(Self::Member { value, index, admits_null: op == Identical }));
         }
-        let Some((low, high)) = domain.bounds(&probe.ty())? else { return Ok(Self::Nothing) };
+        let Some((low, high)) = domain.bounds(&probe.ty())? else { return Ok(None) };
         let [low, high] = [low, high].map(|bound| Expr::Literal(bound, probe.ty()));
         let within = |low: Expr, high: Expr| Expr::Between {
             value: probe.clone().into(),
@@ -142,24 +161,22 @@ impl DomainCheck {
             Identical => Expr::any([within(low, high), Expr::IsNull(probe.clone().into())]),
             Less | LessOrEqual => probe.clone().compare(op, high),
             Greater | GreaterOrEqual => probe.clone().compare(op, low),
-            NotEqual => return Ok(Self::Nothing),
+            NotEqual => return Ok(None),
         };
-        Evaluator::new(&predicate, layout).map(Self::Predicate)
+        Ok(Some(Self::Predicate(Evaluator::new(&predicate, layout)?)))
     }
 
-    fn select(&self, rows: &Batch, control: &Control) -> Result<Option<BooleanArray>> {
+    fn select(&self, rows: &Batch, control: &Control) -> Result<BooleanBuffer> {
         match self {
-            Self::Predicate(predicate) => predicate.select(rows, control).map(Some),
-            Self::Member { value, domain, admits_null } => {
-                let FilterDomain::Exact { index, .. } = &**domain else { return Ok(None) };
+            Self::Predicate(predicate) => Ok(predicate.select(rows, control)?.into_parts().0),
+            Self::Member { value, index, admits_null } => {
                 let values = Batch::new(vec![value.evaluate(rows, control)?], rows.rows);
                 let found = index.contains(&values)?;
-                Ok(Some(match values.columns[0].nulls().filter(|_| *admits_null) {
-                    Some(nulls) => (&found | &!nulls.inner()).into(),
-                    None => found.into(),
-                }))
+                Ok(match values.columns[0].nulls().filter(|_| *admits_null) {
+                    Some(nulls) => &found | &!nulls.inner(),
+                    None => found,
+                })
             }
-            Self::Nothing => Ok(None),
         }
     }
 }

@@ -1,9 +1,10 @@
-//! Filters, static and dynamic. Each test sees only the rows that passed those before it, and the
+//! Filters, static and dynamic. Each test counts only the rows that passed those before it, and the
 //! output columns are gathered once, at the end.
 
 use std::sync::Arc;
 
-use arrow::array::{BooleanArray, UInt32Array};
+use arrow::array::UInt32Array;
+use arrow::buffer::BooleanBuffer;
 
 use super::{DynamicFilterMetrics, DynamicTest, FilterUse, Processor, positions};
 use crate::batch::Batch;
@@ -74,55 +75,91 @@ fn is_cheap(condition: &Expr) -> bool {
 /// The rows of a batch that have passed so far.
 enum Survivors {
     All,
-    Mask(BooleanArray),
+    Mask(BooleanBuffer),
     Rows(UInt32Array),
 }
 
 impl Survivors {
-    fn of(&self, batch: Batch) -> Result<Batch> {
+    fn of(&mut self, batch: Batch) -> Result<Batch> {
         match self {
             Self::All => Ok(batch),
-            Self::Mask(mask) => batch.filter(mask),
+            // Long runs of survivors are copied quicker under a mask than one by one.
+            Self::Mask(mask)
+                if batch.columns.is_empty() || simd::count(mask) * 16 > mask.len() * 15 =>
+            {
+                batch.filter(&mask.clone().into())
+            }
+            Self::Mask(mask) => {
+                *self = Self::Rows(simd::positions(mask).into());
+                self.of(batch)
+            }
             Self::Rows(rows) => batch.take(rows),
         }
     }
 
     /// `mask` has an entry for each present survivor.
-    fn narrow(self, mask: BooleanArray) -> Self {
-        let passed = |mask: &BooleanArray| simd::positions(mask.values());
+    fn narrowed(&self, mask: BooleanBuffer) -> Self {
         let pick = |rows: &[u32]| {
-            let mut kept = passed(&mask);
+            let mut kept = simd::positions(&mask);
             kept.iter_mut().for_each(|row| *row = rows[*row as usize]);
             Self::Rows(kept.into())
         };
         match self {
-            // Long runs of survivors are copied quicker under a mask than one by one.
-            Self::All if simd::count(mask.values()) * 16 > mask.len() * 15 => Self::Mask(mask),
-            Self::All => Self::Rows(passed(&mask).into()),
-            Self::Mask(earlier) => pick(&passed(&earlier)),
+            Self::Mask(earlier) => pick(&simd::positions(earlier)),
             Self::Rows(rows) => pick(rows.values()),
+            Self::All => Self::Mask(mask),
         }
+    }
+
+    fn count(&self, batch: &Batch) -> usize {
+        match self {
+            Self::All => batch.rows,
+            Self::Mask(mask) => simd::count(mask),
+            Self::Rows(rows) => rows.len(),
+        }
+    }
+
+    /// Those that pass a dynamic filter, unless all must.
+    fn passing(
+        &mut self,
+        test: &DynamicTest,
+        batch: &Batch,
+        control: &Control,
+    ) -> Result<Option<Self>> {
+        let tested = batch.project(&test.columns);
+        Ok(match self {
+            // Picking out this many rows would take longer than testing the others too.
+            Self::Mask(mask) if test.is_harmless && simd::count(mask) * 4 > mask.len() => {
+                test.select(&tested, control)?.map(|passed| Self::Mask(&passed & mask))
+            }
+            _ => test.select(&self.of(tested)?, control)?.map(|passed| self.narrowed(passed)),
+        })
     }
 }
 
 impl Processor for Filter {
     fn push(&mut self, batch: Batch, control: &Control) -> Result<Option<Batch>> {
-        let mut survivors = Survivors::All;
+        let (mut survivors, mut count) = (Survivors::All, batch.rows);
         for test in &mut self.tests {
-            let mask = match test {
+            let passing = match test {
                 RowTest::Static(test) => {
                     let (predicate, columns) = &**test;
-                    Some(predicate.select(&survivors.of(batch.project(columns))?, control)?)
+                    let passed =
+                        predicate.select(&survivors.of(batch.project(columns))?, control)?;
+                    Some(survivors.narrowed(passed.into_parts().0))
                 }
                 RowTest::Dynamic(test) if test.is_active() => {
-                    test.apply(&survivors.of(batch.project(&test.columns))?, control)?
+                    let passing = survivors.passing(test, &batch, control)?;
+                    let drops =
+                        test.record(count, passing.as_ref().map_or(count, |it| it.count(&batch)));
+                    passing.filter(|_| drops)
                 }
                 RowTest::Dynamic(_) => None,
             };
-            let Some(mask) = mask else { continue };
-            match simd::count(mask.values()) {
+            let Some(passing) = passing else { continue };
+            match passing.count(&batch) {
                 0 => return Ok(None),
-                kept if kept < mask.len() => survivors = survivors.narrow(mask),
+                kept if kept < count => (survivors, count) = (passing, kept),
                 _ => {}
             }
         }

@@ -2,6 +2,8 @@
 //! cluster.
 
 mod aggregate;
+mod coded_texts;
+mod destinations;
 mod distinct;
 mod drivers;
 mod dynamic_filter;
@@ -10,6 +12,7 @@ mod filter;
 pub mod footprint;
 mod join;
 mod keys;
+mod leaders;
 mod limit;
 mod order;
 mod project;
@@ -19,14 +22,15 @@ mod totals;
 mod window;
 
 pub use aggregate::{Aggregation, USEFUL_GROUPS_PER_ROW, streams};
+pub use destinations::{count_destinations, sort_by_destination, workers_of};
 pub use distinct::{DistinctLimit, MarkDistinct};
 pub use drivers::{ForDrivers, PerDriver};
 pub use dynamic_filter::{DynamicFilterForm, DynamicFilterMetrics, DynamicTest, FilterUse};
 pub use expand::{GroupingSets, Unnesting};
 pub use filter::Filter;
 pub use join::{
-    BuildMatches, DomainLimits, FilterDomain, HashBuilder, Indexing, JoinBridge, JoinShape,
-    Matching, Probe, SemiProbe,
+    BuildMatches, DomainLimits, FilterDomain, HashBuilder, JoinBridge, JoinShape, Matching, Probe,
+    SemiProbe, Summary,
 };
 pub use keys::{Groups, hash_bytes, hash_view, map_hashes, mix};
 pub use limit::{Limit, Offset, SingleRow};

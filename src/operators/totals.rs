@@ -1,13 +1,14 @@
 //! A partial aggregation without keys, for all workers at once. Each worker is a group.
 
-use arrow::array::{AsArray, UInt32Array};
-use arrow::datatypes::Int16Type;
+use arrow::array::UInt32Array;
+use rayon::prelude::*;
 
 use super::aggregate::RunningCall;
 use crate::batch::Batch;
+use crate::control::Control;
 use crate::error::Result;
 use crate::functions::{Accumulator, GroupIds, accumulator};
-use crate::operators::types_of;
+use crate::operators::{types_of, workers_of};
 use crate::plan::{Aggregate, AggregateCall, Step, Symbol, Type};
 use crate::simd;
 
@@ -34,13 +35,13 @@ impl WorkerTotals {
     }
 
     pub fn push(&mut self, batch: &Batch) -> Result<()> {
-        let workers = batch.columns[batch.columns.len() - 1].as_primitive::<Int16Type>().values();
+        let workers = workers_of(batch);
         let mut ids = None;
         for call in &mut self.calls {
             // Neither the answer nor a figure can tell which worker's state of a fixed size has
             // had a row. So the first worker's gets them all, which is quicker.
             let ids = (!call.accumulator.has_fixed_size()).then(|| {
-                &*ids.get_or_insert_with(|| UInt32Array::from(simd::map(workers, |it| it as u32)))
+                &*ids.get_or_insert_with(|| UInt32Array::from(simd::map(workers, u32::from)))
             });
             call.update(batch, ids, self.workers)?;
         }
@@ -55,20 +56,21 @@ impl WorkerTotals {
         parts: Vec<Self>,
         drivers: usize,
         busy: &[usize],
+        control: &Control,
     ) -> Result<(Batch, Vec<u64>)> {
         let workers = busy.len();
         let count = workers * drivers;
         let mut totals: Vec<_> =
             node.calls.iter().map(|(_, it)| start(it)).collect::<Result<_>>()?;
-        for (turn, part) in parts.into_iter().enumerate() {
+        let states_of = |part: Self| -> Result<Vec<_>> {
+            part.calls.into_iter().map(|call| call.finish(workers, control)).collect()
+        };
+        let parts: Vec<_> = parts.into_par_iter().map(states_of).collect();
+        for (turn, states) in parts.into_iter().enumerate() {
             let driver = |worker: usize| (worker * drivers + turn % busy[worker].max(1)) as u32;
             let ids: Vec<u32> = (0..workers).map(driver).collect();
-            for (total, call) in totals.iter_mut().zip(part.calls) {
-                total.merge(
-                    GroupIds::Each(&ids),
-                    count,
-                    &call.accumulator.into_states(workers)?,
-                )?;
+            for (total, states) in totals.iter_mut().zip(states?) {
+                total.merge(GroupIds::Each(&ids), count, &states)?;
             }
         }
         let held = |(worker, busy): (usize, &usize)| {

@@ -171,6 +171,12 @@ pub trait TableHandle: Send + Sync {
         false
     }
 
+    /// The least and the greatest value of a BIGINT column that has been read, if they are known
+    /// and it has no NULL. The optimizer never sees them.
+    fn bounds(&self, _column: usize) -> Option<(i64, i64)> {
+        None
+    }
+
     /// Whether a row that is there now may be NULL in this column.
     fn may_hold_null(&self, _column: usize) -> bool {
         true

@@ -6,7 +6,7 @@ mod definitions;
 mod diagnose;
 mod dispatch;
 #[cfg(test)]
-mod fused_tests;
+mod fast_join_tests;
 mod import;
 mod library;
 mod listings;

@@ -116,6 +116,21 @@ fn a_tpch_scan_gets_its_filter_too_late_unless_it_is_made_to_wait() {
     assert_eq!(orders_shuffled(1, &[wait, "enable_dynamic_row_filtering = false"]), 15_000);
 }
 
+/// A filter is not tried on a column that lies wholly within its keys. It must be on any other.
+#[test]
+fn a_filter_without_gaps_drops_the_rows_beyond_its_ends() {
+    let dropped = |insert: &str, keys: &str| {
+        let mut lab = Lab::new().with("SET SESSION join_reordering_strategy = 'NONE'").with(insert);
+        let plan = lab.row(&format!(
+            "EXPLAIN ANALYZE SELECT 1 FROM partsupp JOIN (SELECT custkey AS suppkey FROM customer WHERE CAST(substr(name, 10) AS int) {keys}) USING (suppkey)"
+        ));
+        plan.split_once("keys, removed ").unwrap().1.split(' ').next().unwrap().to_owned()
+    };
+    let keys = ["<= 100", "< 100", "> 1", "<> 50"];
+    assert_eq!(keys.map(|keys| dropped("SELECT 1", keys)), ["0", "80", "80", "80"]);
+    assert_eq!(dropped("INSERT INTO partsupp (suppkey) VALUES 101, NULL", keys[0]), "2");
+}
+
 #[test]
 fn a_filter_that_passes_most_rows_is_given_up() {
     let shuffled = |threshold: f64| {

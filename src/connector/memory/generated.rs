@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use arrow::array::{ArrayRef, AsArray};
+use arrow::datatypes::Int64Type;
 use itertools::Itertools;
 use joinlab_datagen::ColumnType;
 use rayon::prelude::*;
@@ -11,6 +12,7 @@ use crate::batch::Batch;
 use crate::connector::tpch::Generator;
 use crate::control::Control;
 use crate::error::Result;
+use crate::simd;
 
 /// A TPC-H table whose columns are generated on first use, and then kept.
 pub struct Generated {
@@ -18,12 +20,14 @@ pub struct Generated {
     batch_rows: OnceLock<Vec<usize>>,
     /// For each column, an array for each batch.
     columns: Vec<OnceLock<Vec<ArrayRef>>>,
+    bounds: Vec<OnceLock<Option<(i64, i64)>>>,
 }
 
 impl Generated {
     pub fn new(tpch: Generator) -> Self {
         let columns = tpch.table.columns().iter().map(|_| OnceLock::new()).collect();
-        Self { tpch, batch_rows: OnceLock::new(), columns }
+        let bounds = vec![OnceLock::new(); tpch.table.columns().len()];
+        Self { tpch, batch_rows: OnceLock::new(), columns, bounds }
     }
 
     pub fn approximate_rows(&self) -> u64 {
@@ -33,6 +37,15 @@ impl Generated {
     pub fn rows(&self) -> Option<u64> {
         let counted = self.batch_rows.get().map(|rows| rows.iter().sum::<usize>() as u64);
         counted.or_else(|| self.tpch.rows())
+    }
+
+    pub fn bounds(&self, column: usize) -> Option<(i64, i64)> {
+        let arrays = self.columns[column].get()?;
+        *self.bounds[column].get_or_init(|| {
+            let of =
+                |array: &ArrayRef| simd::bounds(array.as_primitive_opt::<Int64Type>()?.values());
+            arrays.par_iter().filter_map(of).reduce_with(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+        })
     }
 
     pub fn batches(&self, columns: &[usize], control: &Control) -> Result<Vec<Batch>> {

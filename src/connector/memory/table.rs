@@ -48,6 +48,10 @@ impl TableHandle for MemoryTable {
         true
     }
 
+    fn bounds(&self, column: usize) -> Option<(i64, i64)> {
+        self.generated.as_ref().filter(|_| self.written.is_empty())?.bounds(column)
+    }
+
     fn may_hold_null(&self, column: usize) -> bool {
         self.written.iter().any(|batch| batch.columns[column].null_count() > 0)
     }

@@ -7,27 +7,21 @@ use super::{BuildTable, Matching};
 use crate::batch::Batch;
 use crate::control::Control;
 use crate::error::{ErrorKind, Result};
-use crate::operators::keys::Groups;
+use crate::operators::keys::{Groups, IndexUse};
 use crate::operators::{Processor, footprint, null_rows, positions, types_of};
-use crate::plan::Symbol;
+use crate::plan::{Symbol, Value};
 
 /// Where a join's builders leave their tables for its probes and its dynamic filters.
 pub struct JoinBridge {
     /// The columns of the tables.
     pub layout: Vec<Symbol>,
-    keys: Vec<Symbol>,
+    pub keys: Vec<Symbol>,
     matching: Matching,
     tables: Vec<OnceLock<Arc<BuildTable>>>,
-    /// With [`Indexing::Together`], the table of all builders' rows. Theirs then have no index.
-    together: Option<OnceLock<Arc<BuildTable>>>,
-}
-
-/// What the host makes an index of.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Indexing {
-    EachBuilder,
-    /// The rows of all builders, for probe rows that are not moved to their worker.
-    Together,
+    /// About the most rows that the probe side has.
+    pub(super) probe_rows: u64,
+    /// If one table has the rows of several workers: how many. Its last column has each row's.
+    pub(super) sharers: Option<usize>,
 }
 
 impl JoinBridge {
@@ -36,46 +30,55 @@ impl JoinBridge {
         keys: Vec<Symbol>,
         matching: Matching,
         builders: usize,
-        indexing: Indexing,
+        probe_rows: u64,
     ) -> Self {
-        let together = (indexing == Indexing::Together).then(OnceLock::new);
-        Self { layout, keys, matching, tables: vec![OnceLock::new(); builders], together }
+        Self {
+            layout,
+            keys,
+            matching,
+            tables: vec![OnceLock::new(); builders],
+            probe_rows,
+            sharers: None,
+        }
+    }
+
+    /// For a join whose rows are not moved to their workers.
+    pub fn shared_by(
+        workers: usize,
+        layout: Vec<Symbol>,
+        keys: Vec<Symbol>,
+        probe_rows: u64,
+    ) -> Self {
+        Self { sharers: Some(workers), ..Self::new(layout, keys, Matching::Equal, 1, probe_rows) }
     }
 
     /// One for each builder, once they have all finished.
-    pub(super) fn parts(&self) -> Result<Vec<Arc<BuildTable>>> {
+    pub fn tables(&self) -> Result<Vec<Arc<BuildTable>>> {
         let tables = self.tables.iter().map(|table| table.get().cloned());
         tables.collect::<Option<_>>().ok_or_else(|| {
             ErrorKind::GenericInternalError.because("A join's table is used before it is built")
         })
     }
 
-    /// What is probed: a table for each worker, or one that they all share.
-    pub fn tables(&self, control: &Control) -> Result<Vec<Arc<BuildTable>>> {
-        let Some(together) = &self.together else { return self.parts() };
-        if together.get().is_none() {
-            let parts: Vec<_> = self.parts()?.iter().map(|part| part.rows.clone()).collect();
-            let table = self.table(parts, &self.keys, 1, control)?;
-            together.get_or_init(|| table);
-        }
-        Ok(together.get().cloned().into_iter().collect())
-    }
-
-    fn table(
-        &self,
-        batches: Vec<Batch>,
-        keys: &[Symbol],
-        siblings: usize,
-        control: &Control,
-    ) -> Result<Arc<BuildTable>> {
+    /// Makes the table of one builder's rows.
+    pub fn build(&self, builder: usize, mut batches: Vec<Batch>, control: &Control) -> Result<()> {
         control.check_room_for(batches.iter().map(Batch::host_bytes).sum())?;
+        let (keys, types) = (positions(&self.layout, &self.keys)?, types_of(&self.keys));
+        // Lanes have shuffled the batches. If their table was in the key's order, this restores it,
+        // and no row has to be moved.
+        if let [key] = keys[..] {
+            let first = |batch: &Batch| Value::from_array(&batch.columns[key], 0);
+            batches.sort_by_cached_key(|batch| (batch.rows > 0).then(|| first(batch)));
+        }
         let rows = match batches.as_slice() {
             [] => null_rows(&self.layout, 0),
             batches => Batch::concat_large(batches)?,
         };
         drop(batches);
-        let (columns, types) = (positions(&self.layout, keys)?, types_of(keys));
-        BuildTable::new(rows, columns, &types, self.matching, siblings, control).map(Arc::new)
+        let usage = IndexUse { siblings: self.tables.len(), lookups: self.probe_rows };
+        let table = BuildTable::new(rows, keys, &types, self.matching, usage, control)?;
+        self.tables[builder].get_or_init(|| Arc::new(table));
+        Ok(())
     }
 }
 
@@ -127,10 +130,7 @@ impl Processor for HashBuilder {
 
     fn finish(&mut self, control: &Control) -> Result<Option<Batch>> {
         (self.seen, self.is_finished) = (None, true);
-        let JoinBridge { keys, tables, together, .. } = &*self.bridge;
-        let keys = if together.is_some() { &[] } else { keys.as_slice() };
-        let table = self.bridge.table(mem::take(&mut self.batches), keys, tables.len(), control)?;
-        tables[self.worker].get_or_init(|| table);
+        self.bridge.build(self.worker, mem::take(&mut self.batches), control)?;
         Ok(None)
     }
 

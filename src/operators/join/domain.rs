@@ -7,11 +7,10 @@ use std::sync::Arc;
 
 use super::{BuildTable, JoinBridge, Matching};
 use crate::batch::Batch;
-use crate::control::Control;
 use crate::error::Result;
 use crate::functions::{GroupIds, accumulator};
-use crate::operators::keys::{Groups, KeyIndex};
-use crate::operators::{footprint, position};
+use crate::operators::keys::{Groups, IndexUse, KeyIndex};
+use crate::operators::{count_destinations, footprint, position, sort_by_destination, workers_of};
 use crate::plan::{Distribution, Symbol, Type, Value, in_utc};
 
 /// A set that is larger than this on one worker, or than twice this on all, becomes a range.
@@ -76,27 +75,35 @@ pub enum FilterDomain {
 
 impl FilterDomain {
     /// The domain of one column of a join's finished build side.
-    pub fn collect(
-        bridge: &JoinBridge,
-        column: &Symbol,
-        limits: DomainLimits,
-        control: &Control,
-    ) -> Result<Self> {
+    pub fn collect(bridge: &JoinBridge, column: &Symbol, limits: DomainLimits) -> Result<Self> {
         let (ty, column) = (column.ty(), position(&bridge.layout, column)?);
-        let (tables, types) = (bridge.parts()?, std::slice::from_ref(ty));
+        let (tables, types) = (bridge.tables()?, std::slice::from_ref(ty));
         let everything = Self::Everything { build_rows: tables.iter().map(|it| it.len()).sum() };
         if ty.is_nested() {
             return Ok(everything);
         }
         // Where the workers share a table, its index may have done most of the work already.
-        let probed = bridge.tables(control)?;
-        let shared = probed[0].index_of(column).filter(|_| probed.len() == 1);
-        let is_unique = shared.is_some() && probed[0].has_unique_keys();
-
+        let shared = tables[0].index_of(column).filter(|_| tables.len() == 1);
+        let is_unique = shared.is_some() && tables[0].has_unique_keys();
+        let workers = bridge.sharers.unwrap_or(tables.len());
         let most_values = (limits.values * limits.drivers) as usize;
+        let on_fullest = shared.map_or(0, |index| index.len() / workers);
+        if on_fullest > most_values && !limits.keep_a_range(ty, on_fullest as u64) {
+            return Ok(everything);
+        }
+
+        let shares = match bridge.sharers {
+            Some(_) => shares_of(&tables[0], column, workers, is_unique)?,
+            None => tables.iter().map(|table| table.column(column)).collect(),
+        };
         let (mut values, mut is_set, mut all_bytes) = (Vec::new(), true, 0);
-        for table in &tables {
-            let distinct = distinct_values(table, column, ty, most_values, is_unique)?;
+        for (worker, own) in shares.into_iter().enumerate() {
+            let table = tables.get(worker).filter(|_| bridge.sharers.is_none());
+            let distinct = match table.and_then(|it| Some((it, it.index_of(column)?))) {
+                Some((_, index)) if index.len() > most_values => None,
+                Some((table, _)) => Some(Matching::Equal.matchable(table.distinct_keys()?, types)?),
+                None => distinct_values(own.clone(), ty, most_values, is_unique)?,
+            };
             let sized = distinct.map(|it| ([it.rows as u64, it.trino_bytes()], it));
             if let Some(([count, bytes], distinct)) =
                 sized.filter(|(size, _)| limits.allow_set(ty, *size))
@@ -105,11 +112,11 @@ impl FilterDomain {
                 all_bytes += bytes;
                 is_set &= bytes <= WORKER_BYTES && all_bytes <= 2 * WORKER_BYTES;
                 values.push(distinct);
-            } else if !limits.keep_a_range(ty, table.len() as u64) {
+            } else if !limits.keep_a_range(ty, own.rows as u64) {
                 return Ok(everything);
             } else {
                 is_set = false;
-                values.push(Matching::Equal.matchable(table.column(column), types)?);
+                values.push(Matching::Equal.matchable(own, types)?);
             }
         }
         if !is_set {
@@ -120,7 +127,10 @@ impl FilterDomain {
         let count: usize = values.iter().map(|part| part.rows).sum();
         let index = match shared.filter(|index| index.len() == count) {
             Some(index) => index.clone(),
-            None => Arc::new(KeyIndex::build(&Batch::concat(&values)?, types, 1)?.0),
+            None => {
+                let usage = IndexUse { siblings: 1, lookups: bridge.probe_rows };
+                Arc::new(KeyIndex::build(&Batch::concat(&values)?, types, usage)?.0)
+            }
         };
         Ok(Self::Exact { values, index })
     }
@@ -135,20 +145,36 @@ impl FilterDomain {
     }
 }
 
-/// The column's distinct values but for NULL and NaN, unless there are more than `most`.
-fn distinct_values(
+/// The values that each worker would have, of a table whose last column says whose each row is.
+fn shares_of(
     table: &BuildTable,
     column: usize,
+    workers: usize,
+    is_unique: bool,
+) -> Result<Vec<Batch>> {
+    let (mut values, destinations) = (table.column(column), workers_of(&table.rows));
+    let counts = count_destinations(destinations, workers);
+    // Of integers that all differ, it matters only how many a worker has.
+    let array = &values.columns[0];
+    if !(is_unique && array.data_type().is_integer() && array.null_count() == 0) {
+        values = values.take(&sort_by_destination(destinations, &counts).0.into())?;
+    }
+    let share = |start: &mut usize, count: u32| {
+        *start += count as usize;
+        Some(values.slice(*start - count as usize, count as usize))
+    };
+    Ok(counts.into_iter().scan(0, share).collect())
+}
+
+/// The column's distinct values but for NULL and NaN, unless there are more than `most`.
+fn distinct_values(
+    column: Batch,
     ty: &Type,
     most: usize,
     is_unique: bool,
 ) -> Result<Option<Batch>> {
     let types = std::slice::from_ref(ty);
-    if let Some(index) = table.index_of(column) {
-        let values = || Matching::Equal.matchable(table.distinct_keys()?, types);
-        return (index.len() <= most).then(values).transpose();
-    }
-    let values = Matching::Equal.matchable(table.column(column), types)?;
+    let values = Matching::Equal.matchable(column, types)?;
     if is_unique {
         return Ok((values.rows <= most).then_some(values));
     }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use arrow::array::{ArrayRef, BooleanArray, UInt32Array};
 use arrow::buffer::NullBuffer;
 
-use super::BuildTable;
+use super::{BuildTable, Summary};
 use crate::batch::{BATCH_ROWS, Batch, repeat};
 use crate::control::Control;
 use crate::error::Result;
@@ -34,10 +34,17 @@ pub struct JoinShape {
 enum Origin {
     Probe(usize),
     Build(usize),
+    /// A build column that is not fetched.
+    Summarized(usize, Summary),
 }
 
 impl JoinShape {
-    pub fn new(join: &Join, probe: &[Symbol], build: &[Symbol]) -> Result<Self> {
+    pub fn new(
+        join: &Join,
+        probe: &[Symbol],
+        build: &[Symbol],
+        summaries: &[(Symbol, Summary)],
+    ) -> Result<Self> {
         let origins = |symbols: &[Symbol]| -> Result<Vec<Origin>> {
             let origin = |symbol| match probe.iter().position(|candidate| candidate == symbol) {
                 Some(column) => Ok(Origin::Probe(column)),
@@ -56,12 +63,19 @@ impl JoinShape {
             && !join.kind.keeps_build()
             && !is_cross_join
             && join.outputs.iter().all(|symbol| probe.contains(symbol) || is_key(symbol));
+        let mut outputs = origins(&join.outputs)?;
+        for (symbol, summary) in summaries {
+            let output = &mut outputs[position(&join.outputs, symbol)?];
+            if let Origin::Build(column) = *output {
+                *output = Origin::Summarized(column, *summary);
+            }
+        }
         Ok(Self {
             kind: join.kind,
             stops_at_first_match,
             probe_keys: positions(probe, join.criteria.iter().map(|(key, _)| key))?,
             residual: residual.transpose()?,
-            outputs: origins(&join.outputs)?,
+            outputs,
             no_probe_rows: null_rows(probe, 0),
         })
     }
@@ -124,8 +138,14 @@ pub struct Probe {
 }
 
 impl Probe {
-    pub fn new(shape: Arc<JoinShape>, table: Arc<BuildTable>) -> Self {
-        Self { shape, table, listing: None, build_matches: None, returns_unmatched: false }
+    pub fn new(shape: Arc<JoinShape>, table: Arc<BuildTable>) -> Result<Self> {
+        // Coded now, a column is coded once and by all threads.
+        for origin in &shape.outputs {
+            if let Origin::Summarized(column, Summary::Extreme) = *origin {
+                table.coded(column)?;
+            }
+        }
+        Ok(Self { shape, table, listing: None, build_matches: None, returns_unmatched: false })
     }
 
     /// For a RIGHT or FULL join. The probe that ends last returns the rows that none has matched.
@@ -165,8 +185,13 @@ impl Probe {
             let rows = self.table.rows_of(listing.ids[listing.row]);
             let start = rows.start + listing.listed;
             let end = rows.end.min(start + (BATCH_ROWS - build.len()) as u32);
-            build.extend(start..end);
-            probe.resize(build.len(), listing.row as u32);
+            if end - start == 1 {
+                build.push(start);
+                probe.push(listing.row as u32);
+            } else {
+                build.extend(start..end);
+                probe.resize(build.len(), listing.row as u32);
+            }
             if end == rows.end {
                 (listing.row, listing.listed) = (listing.row + 1, 0);
             } else {
@@ -212,6 +237,9 @@ impl Probe {
                 }
                 (Origin::Build(column), _) => {
                     repeat(&self.table.rows.columns[column], &pairs.build, control)?
+                }
+                (Origin::Summarized(column, summary), _) => {
+                    summary.stand_in(&self.table, column, &pairs.build)?
                 }
             })
         };

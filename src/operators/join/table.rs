@@ -1,7 +1,7 @@
 //! The build side: its rows, indexed by key.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, UInt32Array};
 use arrow::buffer::BooleanBuffer;
@@ -11,7 +11,8 @@ use arrow::datatypes::{Float32Type, Float64Type};
 use crate::batch::Batch;
 use crate::control::Control;
 use crate::error::Result;
-use crate::operators::keys::{Equality, KeyIndex, MISSING};
+use crate::operators::coded_texts::CodedColumn;
+use crate::operators::keys::{Arrangement, Equality, IndexUse, KeyIndex, MISSING};
 use crate::plan::Type;
 
 /// Roughly what indexing a row takes on the host, at worst.
@@ -25,20 +26,23 @@ pub struct BuildTable {
     index: Option<Arc<KeyIndex>>,
     /// Where each key's rows start. None if every key has one row, which is then its number.
     starts: Option<Vec<u32>>,
+    /// For each column, once a probe has asked for it.
+    coded: Vec<OnceLock<CodedColumn>>,
 }
 
 impl BuildTable {
-    /// `siblings` is the number of tables that the host holds for this join.
     pub fn new(
         rows: Batch,
         keys: Vec<usize>,
         types: &[Type],
         matching: Matching,
-        siblings: usize,
+        usage: IndexUse,
         control: &Control,
     ) -> Result<Self> {
+        let coded = vec![OnceLock::new(); rows.columns.len()];
         if keys.is_empty() {
-            return Ok(Self { starts: Some(vec![0, rows.rows as u32]), rows, keys, index: None });
+            let starts = Some(vec![0, rows.rows as u32]);
+            return Ok(Self { rows, keys, index: None, starts, coded });
         }
         control.check_room_for(rows.host_bytes() + HOST_BYTES_PER_ROW * rows.rows as u64)?;
         let matchable = matching.matchable_rows(&rows.project(&keys), types);
@@ -46,8 +50,8 @@ impl BuildTable {
             None => (rows, None),
             Some(mask) => (rows.filter(&mask)?, Some(rows.filter(&not(&mask)?)?)),
         };
-        let (index, ids) = KeyIndex::build(&keyed.project(&keys), types, siblings)?;
-        let (order, starts) = order_by_id(&ids, index.len());
+        let (index, ids) = KeyIndex::build(&keyed.project(&keys), types, usage)?;
+        let Arrangement { order, starts } = Arrangement::new(&ids, index.len(), usage.siblings);
         let mut rows = match order {
             Some(order) => keyed.take_large(&order.into())?,
             None => keyed,
@@ -55,7 +59,7 @@ impl BuildTable {
         if let Some(keyless) = keyless {
             rows = Batch::concat(&[rows, keyless])?;
         }
-        Ok(Self { rows, keys, index: Some(Arc::new(index)), starts })
+        Ok(Self { rows, keys, index: Some(Arc::new(index)), starts, coded })
     }
 
     pub(super) fn len(&self) -> usize {
@@ -64,6 +68,14 @@ impl BuildTable {
 
     pub(super) fn column(&self, position: usize) -> Batch {
         self.rows.project(&[position])
+    }
+
+    pub(super) fn coded(&self, column: usize) -> Result<&CodedColumn> {
+        if let Some(coded) = self.coded[column].get() {
+            return Ok(coded);
+        }
+        let coded = CodedColumn::new(&self.rows.columns[column])?;
+        Ok(self.coded[column].get_or_init(|| coded))
     }
 
     /// The index of a column's values, which there is if the column is the table's only key.
@@ -100,29 +112,6 @@ impl BuildTable {
             Some(starts) => starts[id as usize]..starts[id as usize + 1],
         }
     }
-}
-
-/// A counting sort: the order of the rows unless they are in it, and where each key starts unless
-/// all are unique.
-fn order_by_id(ids: &[u32], keys: usize) -> (Option<Vec<u32>>, Option<Vec<u32>>) {
-    let starts = (keys < ids.len()).then(|| {
-        let mut starts = vec![0u32; keys + 1];
-        ids.iter().for_each(|id| starts[*id as usize + 1] += 1);
-        (0..keys).for_each(|key| starts[key + 1] += starts[key]);
-        starts
-    });
-    if ids.is_sorted() {
-        return (None, starts);
-    }
-    let mut order = vec![0; ids.len()];
-    match starts.clone() {
-        None => ids.iter().zip(0..).for_each(|(id, row)| order[*id as usize] = row),
-        Some(mut next) => ids.iter().zip(0..).for_each(|(id, row)| {
-            order[next[*id as usize] as usize] = row;
-            next[*id as usize] += 1;
-        }),
-    }
-    (Some(order), starts)
 }
 
 /// When two keys match.

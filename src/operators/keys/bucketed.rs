@@ -5,7 +5,7 @@
 
 use rayon::prelude::*;
 
-use super::{CHUNK, MISSING, PARALLEL_ROWS};
+use super::{CHUNK, MISSING};
 use crate::simd;
 
 /// A bucket of up to this many keys is searched in one step.
@@ -27,7 +27,7 @@ pub struct BucketedKeys {
 impl BucketedKeys {
     /// `span` counts the values from `first` to the greatest key. Nothing, if most buckets would
     /// be empty or most keys in crowded ones.
-    pub fn new(keys: &[i64], first: i64, span: u64) -> Option<Self> {
+    pub fn new(keys: &[i64], first: i64, span: u64, threads: usize) -> Option<Self> {
         let gap = span / (keys.len() as u64).max(1);
         let shift = gap.saturating_mul(KEYS_PER_BUCKET).max(1).ilog2().min(u16::BITS);
         let buckets = span.div_ceil(1 << shift);
@@ -35,7 +35,6 @@ impl BucketedKeys {
             return None;
         }
         // Each thread sorts the keys of a stretch of buckets.
-        let threads = if keys.len() < PARALLEL_ROWS { 1 } else { rayon::current_num_threads() };
         let sort = |thread: usize| {
             let [from, to] = [thread, thread + 1].map(|at| buckets * at as u64 / threads as u64);
             sort_stretch(keys, first.wrapping_add((from << shift) as i64), to - from, shift)

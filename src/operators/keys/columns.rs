@@ -1,13 +1,15 @@
 //! Key columns of any type as words and byte strings, which are all that an index compares.
 
+use std::hash::{BuildHasher, Hasher};
 use std::ops::Range;
 
 use arrow::array::{AsArray, BinaryViewArray};
 use arrow::buffer::ScalarBuffer;
 use arrow::datatypes::Decimal128Type;
+use foldhash::fast::FixedState;
 
 use super::equality::canonical_columns;
-use super::hash::{as_bytes, fixed_words, hash_view, mix};
+use super::hash::{as_bytes, fixed_words, mix};
 use crate::batch::Batch;
 use crate::error::Result;
 use crate::plan::Type;
@@ -49,8 +51,10 @@ impl KeyColumns {
             simd::update(&mut hashes, &words[rows.clone()], |it, word| *it = mix(*it, word as u64));
         }
         for strings in &self.strings {
-            for (hash, view) in hashes.iter_mut().zip(&strings.views()[rows.clone()]) {
-                *hash = mix(*hash, hash_view(*view, strings.data_buffers()));
+            for (hash, row) in hashes.iter_mut().zip(rows.clone()) {
+                let mut hasher = FixedState::with_seed(*hash).build_hasher();
+                hasher.write(strings.value(row));
+                *hash = hasher.finish();
             }
         }
         hashes

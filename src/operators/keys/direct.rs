@@ -1,7 +1,7 @@
 //! Growing tables of one-word keys that lie close together: arrays indexed by the key.
 
-use super::{MISSING, Numbered, bounds};
-use crate::simd;
+use super::{MISSING, Numbered};
+use crate::simd::{self, bounds};
 
 /// An array this many times longer than its key count still beats hashing.
 const CELLS_PER_KEY: usize = 12;
@@ -75,19 +75,17 @@ impl DirectKeys {
         }
         let (first, cells) = (self.ids.first, self.ids.cells.as_mut_slice());
         let mut ids = simd::look_up(keys, |key| cells[(key - first) as usize]);
-        let mut fresh = simd::positions(&simd::bits(&ids, |id| id == MISSING));
+        let missing = simd::positions(&simd::bits(&ids, |id| id == MISSING));
         // A key may be missing in several rows, and is new only in the first.
-        let mut count = 0;
-        for index in 0..fresh.len() {
-            let row = fresh[index] as usize;
-            let (cell, next) = (&mut cells[(keys[row] - first) as usize], self.len + count);
-            *cell = next.min(*cell);
-            ids[row] = *cell;
-            fresh[count as usize] = row as u32;
-            count += u32::from(*cell == next);
+        let (mut is_new, mut next) = (vec![false; keys.len()], self.len);
+        for row in missing.into_iter().map(|row| row as usize) {
+            let cell = &mut cells[(keys[row] - first) as usize];
+            let id = next.min(*cell);
+            (*cell, ids[row], is_new[row]) = (id, id, id == next);
+            next += u32::from(id == next);
         }
-        fresh.truncate(count as usize);
-        self.len += count;
+        self.len = next;
+        let fresh = rows_where(&is_new);
         Some(Numbered { ids, fresh })
     }
 }
@@ -116,15 +114,20 @@ impl SeenKeys {
             self.bits.cover(low >> 5, high >> 5, self.len + keys.len())?;
         }
         let (first, cells) = (self.bits.first, self.bits.cells.as_mut_slice());
-        let (mut fresh, mut count) = (vec![0; keys.len()], 0);
-        for (row, key) in keys.iter().enumerate() {
+        let mut is_new = vec![false; keys.len()];
+        for (is_new, key) in is_new.iter_mut().zip(keys) {
             let (cell, bit) = (&mut cells[((key >> 5) - first) as usize], 1 << (key & 31));
-            fresh[count] = row as u32;
-            count += usize::from(*cell & bit == 0);
+            *is_new = *cell & bit == 0;
             *cell |= bit;
         }
-        fresh.truncate(count);
-        self.len += count;
+        let fresh = rows_where(&is_new);
+        self.len += fresh.len();
         Some(Numbered { ids: Vec::new(), fresh })
     }
+}
+
+/// New keys are flagged first and listed afterwards. Were they listed at once, the processor would
+/// have to read each cell before it knew where to write, and could not read several together.
+fn rows_where(flags: &[bool]) -> Vec<u32> {
+    simd::positions(&simd::bits(flags, |flag| flag))
 }

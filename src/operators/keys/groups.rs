@@ -9,6 +9,7 @@ use super::direct::{DirectKeys, SeenKeys};
 use super::equality::canonical_columns;
 use super::hashed::HashedKeys;
 use super::pairs::PairKeys;
+use super::runs::number_runs;
 use super::tuples::TupleKeys;
 use super::views::number_views;
 use super::words::learn;
@@ -109,13 +110,14 @@ impl Groups {
 
     /// The number of each row's key, and the keys that were new.
     pub fn insert(&mut self, keys: &Batch) -> Result<(Numbered, Batch)> {
-        let strings = match keys.columns.as_slice() {
-            [column] if column.null_count() == 0 => column.as_string_view_opt(),
+        let copies = match keys.columns.as_slice() {
+            [column] if column.null_count() == 0 => {
+                column.as_string_view_opt().and_then(|it| number_views(it.views()))
+            }
+            [_, _, _, ..] => number_runs(keys),
             _ => None,
         };
-        let Some(Numbered { mut ids, fresh: firsts }) =
-            strings.and_then(|it| number_views(it.views()))
-        else {
+        let Some(Numbered { mut ids, fresh: firsts }) = copies else {
             return self.insert_each(keys);
         };
         let (mut numbered, fresh) = self.insert_each(&keys.take(&firsts.clone().into())?)?;

@@ -1,5 +1,7 @@
 //! A fixed set of keys, built once from all of them and so in the form that suits them best.
 
+use std::cmp::Reverse;
+
 use arrow::array::Array;
 use arrow::buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
 
@@ -7,7 +9,8 @@ use super::bucketed::BucketedKeys;
 use super::columns::KeyColumns;
 use super::ranked::RankedKeys;
 use super::shared::SharedKeys;
-use super::{MISSING, bounds, in_parallel};
+use super::stretches::threads_for;
+use super::{MISSING, in_parallel};
 use crate::batch::Batch;
 use crate::error::Result;
 use crate::plan::Type;
@@ -18,6 +21,18 @@ const RANKED_SPAN_PER_KEY: u64 = 256;
 
 /// The span that the bitmaps of one operator may cover between them, however few the keys.
 const RANKED_ALLOWANCE: u64 = 1 << 23;
+
+/// Buckets take longer to fill than a hash table, which this many lookups of each key repay.
+const LOOKUPS_FOR_BUCKETS: u64 = 3;
+
+/// What an index is made for.
+#[derive(Clone, Copy)]
+pub struct IndexUse {
+    /// How many such indexes the host holds at once.
+    pub siblings: usize,
+    /// About the most keys that will be looked up in them all.
+    pub lookups: u64,
+}
 
 pub struct KeyIndex {
     types: Vec<Type>,
@@ -33,10 +48,9 @@ enum IndexTable {
 
 impl KeyIndex {
     /// The index of one or more key columns without NULLs, and the number of each row's key.
-    /// `siblings` is the number of such indexes that the host holds at once.
-    pub fn build(keys: &Batch, types: &[Type], siblings: usize) -> Result<(Self, Vec<u32>)> {
+    pub fn build(keys: &Batch, types: &[Type], usage: IndexUse) -> Result<(Self, Vec<u32>)> {
         let columns = KeyColumns::new(keys, types)?;
-        let (table, ids) = match IndexTable::of_integers(&columns, siblings) {
+        let (table, ids) = match IndexTable::of_integers(&columns, usage) {
             Some(built) => built,
             None => {
                 let (table, ids) = SharedKeys::new(columns);
@@ -69,6 +83,11 @@ impl KeyIndex {
         Ok(ids)
     }
 
+    /// Whether it is sure to have every integer from `low` to `high`.
+    pub fn covers(&self, (low, high): (i64, i64)) -> bool {
+        matches!(&self.table, IndexTable::Ranked(_, table) if table.covers(low, high))
+    }
+
     pub fn contains(&self, keys: &Batch) -> Result<BooleanBuffer> {
         match &self.table {
             IndexTable::Ranked(packing, table) if nulls_of(keys).is_none() => {
@@ -87,17 +106,23 @@ fn nulls_of(keys: &Batch) -> Option<NullBuffer> {
 
 impl IndexTable {
     /// Nothing, unless the keys are integers that lie close enough together.
-    fn of_integers(columns: &KeyColumns, siblings: usize) -> Option<(Self, Vec<u32>)> {
+    fn of_integers(
+        columns: &KeyColumns,
+        IndexUse { siblings, lookups }: IndexUse,
+    ) -> Option<(Self, Vec<u32>)> {
         let packing = Packing::fitting(columns)?;
-        let (keys, first, span) = (packing.pack(columns), packing.first(), packing.span());
-        let allowed =
-            (RANKED_SPAN_PER_KEY * keys.len() as u64).max(RANKED_ALLOWANCE / siblings as u64);
+        let (rows, first, span) = (columns.rows as u64, packing.first(), packing.span());
+        let allowed = (RANKED_SPAN_PER_KEY * rows).max(RANKED_ALLOWANCE / siblings as u64);
+        if span > allowed && lookups < LOOKUPS_FOR_BUCKETS * rows * siblings as u64 {
+            return None;
+        }
+        let (keys, threads) = (packing.pack(columns), threads_for(columns.rows, siblings));
         if span <= allowed {
-            let table = RankedKeys::new(&keys, first, span);
+            let table = RankedKeys::new(&keys, first, span, threads);
             let ids = in_parallel(keys.len(), &|rows| table.find(&keys[rows]));
             return Some((Self::Ranked(packing, table), ids));
         }
-        let table = BucketedKeys::new(&keys, first, span)?;
+        let table = BucketedKeys::new(&keys, first, span, threads)?;
         let ids = in_parallel(keys.len(), &|rows| table.find(&keys[rows]));
         Some((Self::Bucketed(packing, table), ids))
     }
@@ -105,8 +130,15 @@ impl IndexTable {
 
 /// Several words as the digits of one, where the product of their spans fits.
 struct Packing {
-    /// The least word and the span of each column.
-    digits: Vec<(i64, u64)>,
+    /// The widest first. That column is the likeliest to be in order, and then so are the keys.
+    digits: Vec<Digit>,
+}
+
+#[derive(Clone, Copy)]
+struct Digit {
+    column: usize,
+    low: i64,
+    span: u64,
 }
 
 impl Packing {
@@ -114,24 +146,26 @@ impl Packing {
         if !columns.strings.is_empty() {
             return None;
         }
-        let digit = |words: &ScalarBuffer<i64>| {
-            let (low, high) = bounds(words).unwrap_or_default();
-            Some((low, high.abs_diff(low).checked_add(1)?))
+        let digit = |(column, words): (usize, &ScalarBuffer<i64>)| {
+            let (low, high) = simd::bounds(words).unwrap_or_default();
+            Some(Digit { column, low, span: high.abs_diff(low).checked_add(1)? })
         };
-        let digits: Vec<_> = columns.words.iter().map(digit).collect::<Option<_>>()?;
+        let mut digits: Vec<_> =
+            columns.words.iter().enumerate().map(digit).collect::<Option<_>>()?;
+        digits.sort_by_key(|digit| Reverse(digit.span));
         digits
             .iter()
-            .try_fold(1i64, |product, (_, span)| product.checked_mul((*span).try_into().ok()?))?;
+            .try_fold(1i64, |product, digit| product.checked_mul(digit.span.try_into().ok()?))?;
         Some(Self { digits })
     }
 
     /// The least that a packed key can be. A lone word is left as it is.
     fn first(&self) -> i64 {
-        if let [(low, _)] = self.digits[..] { low } else { 0 }
+        if let [digit] = self.digits[..] { digit.low } else { 0 }
     }
 
     fn span(&self) -> u64 {
-        self.digits.iter().map(|(_, span)| span).product()
+        self.digits.iter().map(|digit| digit.span).product()
     }
 
     /// A key with a word outside its span becomes -1, which no key within them does.
@@ -141,12 +175,16 @@ impl Packing {
         }
         let pack = |rows: std::ops::Range<usize>| {
             let mut packed = vec![0i64; rows.len()];
-            for (&(low, span), words) in self.digits.iter().zip(&columns.words) {
-                simd::update(&mut packed, &words[rows.clone()], move |key, word| {
-                    let digit = word.wrapping_sub(low);
-                    let inside = ((digit as u64) < span) & (*key >= 0);
-                    *key = if inside { *key * span as i64 + digit } else { -1 };
-                });
+            for &Digit { column, low, span } in &self.digits {
+                simd::update(
+                    &mut packed,
+                    &columns.words[column][rows.clone()],
+                    move |key, word| {
+                        let digit = word.wrapping_sub(low);
+                        let inside = ((digit as u64) < span) & (*key >= 0);
+                        *key = if inside { *key * span as i64 + digit } else { -1 };
+                    },
+                );
             }
             packed
         };

@@ -3,6 +3,7 @@
 //! [`Groups`] grows as keys arrive. Every value first becomes one 64-bit word ([`words`]), so its
 //! tables need know only integers. A [`KeyIndex`] is made once, of all its keys, by all threads.
 
+mod arrangement;
 mod bucketed;
 mod columns;
 mod dictionary;
@@ -14,21 +15,22 @@ mod hashed;
 mod index;
 mod pairs;
 mod ranked;
+mod runs;
 mod shared;
+mod stretches;
 mod tuples;
 mod views;
 mod words;
 
+pub use arrangement::Arrangement;
 pub use equality::{Equality, canonical};
 pub use groups::Groups;
 pub use hash::{hash_bytes, hash_view, map_hashes, mix};
-pub use index::KeyIndex;
+pub use index::{IndexUse, KeyIndex};
 
 use std::ops::Range;
 
 use rayon::prelude::*;
-
-use crate::simd;
 
 /// The number of a key that is not in the table.
 pub const MISSING: u32 = u32::MAX;
@@ -48,14 +50,8 @@ pub struct Numbered {
     pub fresh: Vec<u32>,
 }
 
-/// The least and the greatest word.
-fn bounds(words: &[i64]) -> Option<(i64, i64)> {
-    let first = *words.first()?;
-    Some(simd::fold(words, (first, first), |(low, high), word| (low.min(word), high.max(word))))
-}
-
 /// A value for each of so many rows, from a function that gives those of a range.
-fn in_parallel<T: Copy + Default + Send>(
+pub fn in_parallel<T: Copy + Default + Send>(
     rows: usize,
     part: &(dyn Fn(Range<usize>) -> Vec<T> + Sync),
 ) -> Vec<T> {

@@ -4,93 +4,98 @@
 //! up naming the first row that has its key, and keys are numbered in the order of those rows.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+
+use rayon::prelude::*;
 
 use super::columns::KeyColumns;
-use super::{CHUNK, MISSING, in_parallel};
+use super::ranked::RankedKeys;
+use super::{CHUNK, MISSING, PARALLEL_ROWS, in_parallel};
 use crate::simd;
 
-/// A slot has the low half of a key's hash, and below it the key's row. This one has [`MISSING`].
-const EMPTY: u64 = u64::MAX;
+const EMPTY: u32 = u32::MAX;
 
 pub struct SharedKeys {
     keys: KeyColumns,
-    slots: Vec<AtomicU64>,
-    /// The number of each row's key. None if no key is repeated, so that it is the row's own.
-    ids: Option<Vec<u32>>,
-    len: usize,
+    /// A slot has a key's row. The high bits that no row needs have some of the key's hash.
+    slots: Vec<AtomicU32>,
+    row_bits: u32,
+    /// The first row of each key, whose rank among them is the key's number. None if that is every row.
+    firsts: Option<RankedKeys>,
 }
 
 impl SharedKeys {
     /// The table, and the number of each row's key.
     pub fn new(keys: KeyColumns) -> (Self, Vec<u32>) {
         let rows = keys.rows;
-        let slots = std::iter::repeat_with(|| AtomicU64::new(EMPTY)).take(3 * rows + 1).collect();
-        let mut table = Self { keys, slots, ids: None, len: rows };
-        let has_repeats = AtomicBool::new(false);
-        let places = in_parallel(rows, &|rows| table.insert(rows, &has_repeats));
-        if !has_repeats.into_inner() {
+        let slots = (0..3 * rows + 1).into_par_iter().with_min_len(PARALLEL_ROWS);
+        let slots = slots.map(|_| AtomicU32::new(EMPTY)).collect();
+        let row_bits = ((rows + 1).next_power_of_two() - 1) as u32;
+        let mut table = Self { keys, slots, row_bits, firsts: None };
+        let is_repeat: Vec<_> = (0..rows).map(|_| AtomicBool::new(false)).collect();
+        let places = in_parallel(rows, &|rows| table.insert(rows, &is_repeat));
+        let is_repeat: Vec<_> = is_repeat.into_iter().map(AtomicBool::into_inner).collect();
+        if !simd::any(&is_repeat, |it| it) {
             return (table, (0..rows as u32).collect());
         }
-        let first_row = |place: u32| table.slots[place as usize].load(Relaxed) as u32;
-        let mut ids = in_parallel(rows, &|rows| simd::look_up(&places[rows], first_row));
-        table.len = 0;
-        for row in 0..rows {
-            let first = ids[row] as usize;
-            ids[row] = if first == row { table.len as u32 } else { ids[first] };
-            table.len += usize::from(first == row);
-        }
-        table.ids = Some(ids.clone());
+        let first_row = |row: usize| match is_repeat[row] {
+            true => i64::from(table.slots[places[row] as usize].load(Relaxed) & row_bits),
+            false => row as i64,
+        };
+        let firsts = RankedKeys::of_rows(&simd::bits(&is_repeat, |it| !it));
+        let ids = in_parallel(rows, &|rows| firsts.find(&rows.map(first_row).collect::<Vec<_>>()));
+        table.firsts = Some(firsts);
         (table, ids)
     }
 
     pub fn len(&self) -> usize {
-        self.len
+        self.firsts.as_ref().map_or(self.keys.rows, RankedKeys::len)
     }
 
     pub fn find(&self, keys: &KeyColumns) -> Vec<u32> {
         let rows = self.first_rows(keys);
-        match &self.ids {
+        match &self.firsts {
             None => rows,
-            Some(ids) => simd::look_up(&rows, |row| *ids.get(row as usize).unwrap_or(&MISSING)),
+            Some(firsts) => firsts.find(&simd::map(&rows, i64::from)),
         }
     }
 
-    /// Gives the slot of each row's key.
-    fn insert(&self, rows: Range<usize>, has_repeats: &AtomicBool) -> Vec<u32> {
-        let (mut places, mut repeats) = (Vec::with_capacity(rows.len()), false);
+    /// Gives the slot of each row's key, and flags the rows that turn out not to be its first.
+    fn insert(&self, rows: Range<usize>, is_repeat: &[AtomicBool]) -> Vec<u32> {
+        let mut places = Vec::with_capacity(rows.len());
         for chunk in chunks(rows) {
             let hashes = self.keys.hashes(chunk.clone());
             // Reading the slots first lets their cache misses overlap.
             std::hint::black_box(self.read_homes(&hashes));
             for (row, hash) in chunk.zip(hashes) {
-                let (place, is_new) = self.claim(row, hash);
+                let (place, repeat) = self.claim(row, hash);
                 places.push(place as u32);
-                repeats |= !is_new;
+                if let Some(row) = repeat {
+                    is_repeat[row as usize].store(true, Relaxed);
+                }
             }
         }
-        has_repeats.fetch_or(repeats, Relaxed);
         places
     }
 
-    /// The slot of the row's key, and whether the key is new.
+    /// The slot of the row's key. If another row had it, also the later of the two, which has it no more.
     #[inline]
-    fn claim(&self, row: usize, hash: u64) -> (usize, bool) {
-        let (own, mut place) = (hash << 32 | row as u64, self.home(hash));
+    fn claim(&self, row: usize, hash: u64) -> (usize, Option<u32>) {
+        let (own, mut place) = (hash as u32 & !self.row_bits | row as u32, self.home(hash));
         loop {
             let slot = &self.slots[place];
             let mut held = slot.load(Relaxed);
             if held == EMPTY {
                 match slot.compare_exchange(EMPTY, own, Relaxed, Relaxed) {
-                    Ok(_) => return (place, true),
+                    Ok(_) => return (place, None),
                     Err(other) => held = other,
                 }
             }
             if self.holds(held, hash, &self.keys, row) {
                 if own < held {
-                    slot.fetch_min(own, Relaxed);
+                    held = slot.fetch_min(own, Relaxed);
                 }
-                return (place, false);
+                return (place, Some(own.max(held) & self.row_bits));
             }
             place = self.after(place);
         }
@@ -108,18 +113,19 @@ impl SharedKeys {
                     place = self.after(place);
                     held = self.slots[place].load(Relaxed);
                 }
-                held as u32
+                if held == EMPTY { MISSING } else { held & self.row_bits }
             }));
         }
         firsts
     }
 
     #[inline]
-    fn holds(&self, slot: u64, hash: u64, keys: &KeyColumns, row: usize) -> bool {
-        (slot >> 32) as u32 == hash as u32 && self.keys.is_same(slot as u32 as usize, keys, row)
+    fn holds(&self, slot: u32, hash: u64, keys: &KeyColumns, row: usize) -> bool {
+        (slot ^ hash as u32) <= self.row_bits
+            && self.keys.is_same((slot & self.row_bits) as usize, keys, row)
     }
 
-    fn read_homes(&self, hashes: &[u64]) -> Vec<u64> {
+    fn read_homes(&self, hashes: &[u64]) -> Vec<u32> {
         let (slots, homes) = (self.slots.as_slice(), simd::look_up(hashes, |it| self.home(it)));
         simd::look_up(&homes, |home| slots[home].load(Relaxed))
     }

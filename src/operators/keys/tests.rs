@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use arrow::buffer::ScalarBuffer;
+use itertools::Itertools;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -13,7 +14,7 @@ use super::hash::{hash_bytes, mix};
 use super::ranked::RankedKeys;
 use super::shared::SharedKeys;
 use super::tuples::TupleKeys;
-use super::{Groups, KeyIndex, MISSING, map_hashes};
+use super::{Arrangement, Groups, IndexUse, KeyIndex, MISSING, map_hashes};
 use crate::batch::Batch;
 use crate::plan::{Type, Value};
 
@@ -69,7 +70,10 @@ proptest! {
         let mut groups = Groups::new(types.clone(), 1000);
         let mut unnumbered = Groups::unnumbered(types.clone(), 1000);
         let mut known = BTreeMap::new();
-        for rows in first.chunks(7).chain([second.as_slice()]) {
+        // As a join repeats them.
+        let repeated = second.iter().zip([1, 4, 2].into_iter().cycle());
+        let repeated: Vec<Row> = repeated.flat_map(|(row, times)| vec![row.clone(); times]).collect();
+        for rows in first.chunks(7).chain([&repeated[..repeated.len() / 2], &second]) {
             let before = known.len();
             let number = |row: &Row| {
                 let next = known.len() as u32;
@@ -84,9 +88,10 @@ proptest! {
     }
 
     #[test]
-    fn an_index_finds_exactly_its_keys((types, build, probe) in two_tables()) {
+    fn an_index_finds_exactly_its_keys((types, build, probe) in two_tables(), is_read_often: bool) {
         let build: Vec<Row> = build.into_iter().filter(|row| !row.contains(&Value::Null)).collect();
-        let (index, ids) = KeyIndex::build(&batch(&types, &build), &types, 1000).unwrap();
+        let usage = IndexUse { siblings: 1000, lookups: if is_read_often { u64::MAX } else { 0 } };
+        let (index, ids) = KeyIndex::build(&batch(&types, &build), &types, usage).unwrap();
         let known: BTreeMap<_, _> = build.iter().zip(ids).collect();
         let mut numbers: Vec<_> = known.values().copied().collect();
         numbers.sort_unstable();
@@ -154,7 +159,7 @@ fn one_word(keys: &[i64]) -> KeyColumns {
 }
 
 #[test]
-fn keys_that_share_a_slots_half_of_the_hash_stay_apart() {
+fn keys_that_share_a_slots_part_of_the_hash_stay_apart() {
     let keys: Vec<i64> = (0..1 << 18).map(|n| n * 0x1_0000_0001).collect();
     let hashes = one_word(&keys).hashes(0..keys.len());
     let mut seen = BTreeMap::new();
@@ -185,14 +190,21 @@ fn the_quick_tables_find_the_rows_that_the_general_one_does_on_any_threads() {
         let on_threads = [1, 3].map(|threads| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
             let (general, ids) = pool.install(|| SharedKeys::new(one_word(&keys)));
-            let bucketed = pool.install(|| BucketedKeys::new(&keys, first, span as u64)).unwrap();
+            let bucketed =
+                pool.install(|| BucketedKeys::new(&keys, first, span as u64, threads)).unwrap();
             let expected = first_rows(&|keys| general.find(&one_word(keys)));
             assert_eq!(bucketed.len(), general.len());
             assert!(first_rows(&|keys| bucketed.find(keys)) == expected);
             if span < 1 << 30 {
-                let ranked = RankedKeys::new(&keys, first, span as u64);
+                let ranked = RankedKeys::new(&keys, first, span as u64, threads);
                 assert!(first_rows(&|keys| ranked.find(keys)) == expected);
             }
+            let arranged = pool.install(|| Arrangement::new(&ids, general.len(), 1));
+            let order =
+                (0..keys.len() as u32).sorted_by_key(|row| ids[*row as usize]).collect_vec();
+            let start = |id| order.partition_point(|row| ids[*row as usize] < id) as u32;
+            let starts = (0..=general.len() as u32).map(start).collect();
+            assert!(arranged == Arrangement { order: Some(order), starts: Some(starts) });
             (ids, bucketed.find(&keys))
         });
         assert!(on_threads[0] == on_threads[1]);

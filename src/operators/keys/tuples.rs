@@ -30,6 +30,9 @@ impl TupleKeys {
         for (stored, words) in self.columns.iter_mut().zip(keys) {
             stored.extend(numbered.fresh.iter().map(|row| words[*row as usize]));
         }
+        if numbered.fresh.len() == numbered.ids.len() {
+            return numbered;
+        }
         let clashes = self.clashes(keys, &numbered.ids);
         if !clashes.is_empty() {
             let retried = self.insert_seeded(&pick(keys, &clashes), seed + 1);
