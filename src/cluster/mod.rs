@@ -12,7 +12,6 @@ mod dynamic_filters;
 mod exchange;
 mod fused;
 mod hot_keys;
-mod in_place;
 mod lanes;
 mod ledger;
 mod local_exchange;

@@ -12,7 +12,7 @@ use super::exchange::Shuffle;
 use super::fused::{FusedBuild, FusedNodes, FusedProbe, Fusion};
 use super::pipeline::{LinkRole, Pipeline, Placement, Start};
 use super::source::PipelineSource;
-use super::summaries::{largest_table, summaries_under};
+use super::summaries::summaries_under;
 use super::{Detail, FilterUse};
 use crate::error::Result;
 use crate::operators::{
@@ -335,7 +335,7 @@ impl<'a> Scheduler<'a> {
         matching: Matching,
     ) -> Arc<JoinBridge> {
         build.gather_lanes();
-        let (layout, probe_rows) = (build.layout.clone(), largest_table(join.probe()));
+        let (layout, probe_rows) = (build.layout.clone(), join.probe().largest_table());
         let bridge = Arc::new(JoinBridge::new(layout, keys, matching, build.workers, probe_rows));
         let (shared, concurrency) = (bridge.clone(), self.properties.task_concurrency);
         let builder = move |worker| HashBuilder::new(shared.clone(), worker, concurrency);

@@ -6,8 +6,8 @@ use std::ops::Range;
 use arrow::array::{Array, BooleanArray};
 use arrow::compute::not;
 
+use super::fused::InPlace;
 use super::hot_keys::HotKeys;
-use super::in_place::InPlace;
 use super::routing::{add_bytes_by_destination, destinations};
 use crate::batch::{BATCH_ROWS, Batch, trino_bytes_in};
 use crate::control::Control;

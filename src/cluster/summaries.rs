@@ -18,7 +18,7 @@ pub fn summaries_under(total: &Plan) -> Option<(NodeId, Vec<(Symbol, Summary)>)>
     }
     node.as_join()?;
     // Coding a string costs about as much as fetching it twice.
-    let pays_to_code = largest_table(node.probe()) > 2 * largest_table(node.build());
+    let pays_to_code = node.probe().largest_table() > 2 * node.build().largest_table();
     let summary = |symbol: &Symbol| {
         let calls = total_of.calls.iter().filter(|(_, call)| call.symbols().contains(symbol));
         let summary = calls.map(|(_, call)| summary_of(call, symbol)).all_equal_value().ok()??;
@@ -38,9 +38,4 @@ fn summary_of(call: &AggregateCall, symbol: &Symbol) -> Option<Summary> {
         ("min" | "max", Type::Varchar(_)) => Some(Summary::Extreme),
         _ => None,
     }
-}
-
-/// The rows of the largest table that a plan reads.
-pub fn largest_table(plan: &Plan) -> u64 {
-    plan.tables().filter_map(|table| table.approximate_rows()).max().unwrap_or(0)
 }

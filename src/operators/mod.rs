@@ -17,6 +17,7 @@ mod limit;
 mod order;
 mod project;
 mod ranking;
+mod running_call;
 mod sort;
 mod totals;
 mod window;

@@ -3,7 +3,7 @@
 use arrow::array::UInt32Array;
 use rayon::prelude::*;
 
-use super::aggregate::RunningCall;
+use super::running_call::RunningCall;
 use crate::batch::Batch;
 use crate::control::Control;
 use crate::error::Result;

@@ -173,6 +173,11 @@ impl Plan {
         })
     }
 
+    /// About how many rows the largest of them really has. Only the host's own choices go by this.
+    pub fn largest_table(&self) -> u64 {
+        self.tables().filter_map(|table| table.approximate_rows()).max().unwrap_or(0)
+    }
+
     /// Whether the node runs on one worker alone, in a plan that has its exchanges.
     pub fn is_single_node(&self) -> bool {
         match &self.operator {

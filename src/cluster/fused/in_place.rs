@@ -1,4 +1,4 @@
-//! The receiving end of a [fused](super::fused) join's exchange: rows stay with the job that sent
+//! The receiving end of a fused join's exchange: rows stay with the job that sent
 //! them, and each is counted for the worker that it would have gone to.
 
 use std::mem;
@@ -8,9 +8,9 @@ use std::time::Duration;
 use arrow::array::{ArrayRef, Int16Array};
 use arrow::buffer::{Buffer, ScalarBuffer};
 
-use super::Detail;
-use super::ledger::Ledger;
 use crate::batch::{Batch, trino_bytes};
+use crate::cluster::Detail;
+use crate::cluster::ledger::Ledger;
 use crate::control::Control;
 use crate::error::Result;
 use crate::operators::{Processor, WorkerTotals, count_destinations, workers_of};
