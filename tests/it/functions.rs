@@ -64,6 +64,25 @@ fn approx_distinct_of_instants_errs_as_trino_does() {
 }
 
 #[test]
+fn a_sum_of_negative_zeros_is_zero_and_a_sum_of_nulls_is_null() {
+    let mut lab = Lab::tiny();
+    for ty in ["double", "real"] {
+        let value = "CASE regionkey WHEN 0 THEN -0e0 WHEN 2 THEN nationkey - 13.5e0 END";
+        let rows =
+            format!("(SELECT regionkey, CAST({value} AS {ty}) x FROM nation WHERE regionkey < 3)");
+        for sums in [
+            format!("SELECT regionkey, sum(x) s FROM {rows} GROUP BY 1"),
+            format!(
+                "SELECT DISTINCT regionkey, sum(x) OVER (PARTITION BY regionkey) s FROM {rows}"
+            ),
+        ] {
+            let texts = format!("SELECT CAST(s AS varchar) FROM ({sums}) ORDER BY regionkey");
+            assert_eq!(lab.rows(&texts), ["0E0", "NULL", "5.0E-1"], "{sums}");
+        }
+    }
+}
+
+#[test]
 fn only_the_total_of_a_sum_has_to_fit() {
     let values = "(VALUES 9223372036854775807, 9223372036854775807, -9223372036854775807) t (x)";
     let nines = "9".repeat(38);

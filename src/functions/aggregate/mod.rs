@@ -7,6 +7,7 @@ mod bits;
 mod collect;
 mod distinct;
 mod extremes;
+mod float_sum;
 mod maps;
 mod moments;
 mod percentile;

@@ -3,6 +3,7 @@
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::buffer::NullBuffer;
 
+use super::float_sum::FloatSum;
 use super::state::{AccumulatorState, GroupIds, StateTable, save_row};
 use crate::error::Result;
 use crate::functions::arithmetic::fit;
@@ -27,15 +28,14 @@ pub fn register(registry: &mut Registry) {
         count,
     );
     let integer_sum = |signature| StateTable::start(signature, integer_sums);
-    let float_sum = |signature| StateTable::start(signature, float_sums);
     registry
         .define(&["sum"], "The sum")
         .aggregate(&[BIGINT], BIGINT, integer_sum)
         .aggregate(&[Decimal], Derived("decimal(38,s)", i128::sum_type), |s| {
             StateTable::start(s, decimal_sums)
         })
-        .aggregate(&[REAL], REAL, float_sum)
-        .aggregate(&[DOUBLE], DOUBLE, float_sum)
+        .aggregate(&[REAL], REAL, FloatSum::start)
+        .aggregate(&[DOUBLE], DOUBLE, FloatSum::start)
         .aggregate(&[INTERVAL_DAY], INTERVAL_DAY, integer_sum)
         .aggregate(&[INTERVAL_YEAR], INTERVAL_YEAR, integer_sum);
     let mean = |signature| StateTable::start(signature, float_means);
@@ -91,16 +91,12 @@ impl AccumulatorState for Count {
 
 /// A kind of number that can be summed.
 trait Addend: FromColumn + IntoColumn + Send {
-    const CAN_WRAP: bool = true;
-
     /// The sum, and which way it wrapped around: -1, 0 or 1.
     fn add(self, other: Self) -> (Self, i64);
     fn sum_type(args: &[Type]) -> Type;
 }
 
 impl Addend for f64 {
-    const CAN_WRAP: bool = false;
-
     fn add(self, other: Self) -> (Self, i64) {
         (self + other, 0)
     }
@@ -196,7 +192,7 @@ impl<N: Addend, const COUNTED: bool> AccumulatorState for Sum<N, COUNTED> {
     }
 
     fn check_saveable(&self, ty: &Type) -> Result<()> {
-        if COUNTED || !N::CAN_WRAP { Ok(()) } else { self.result(ty).map(drop) }
+        if COUNTED { Ok(()) } else { self.result(ty).map(drop) }
     }
 
     fn save(states: &[Self], ty: &Type) -> ArrayRef {
@@ -240,10 +236,6 @@ fn results<N: Addend, R: IntoColumn, const COUNTED: bool>(
 
 fn integer_sums(sums: &[Sum<i64, false>], ty: &Type) -> Result<ArrayRef> {
     results(sums, ty, |total, _| fit(total.into(), ty))
-}
-
-fn float_sums(sums: &[Sum<f64, false>], ty: &Type) -> Result<ArrayRef> {
-    Ok(Sum::save(sums, ty))
 }
 
 fn decimal_sums(sums: &[Sum<i128, true>], ty: &Type) -> Result<ArrayRef> {
