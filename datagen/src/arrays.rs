@@ -70,30 +70,25 @@ pub fn numbered(prefix: &str, numbers: Vec<i64>) -> ArrayRef {
     strings(views, Some(Buffer::from_vec(text)))
 }
 
-/// Views into the text pool.
+/// These pieces of the text pool.
 pub fn comments(ranges: Vec<Range<usize>>) -> ArrayRef {
-    let pool = text::pool();
-    // Nothing here branches on the bytes read, so their cache misses overlap.
-    let heads: Vec<[u8; INLINE_BYTES]> = ranges
-        .iter()
-        .map(|range| pool[range.start..].first_chunk().copied().unwrap_or_default())
-        .collect();
-    let views = ranges.into_iter().zip(heads).map(|(range, head)| view_from_head(head, range));
-    strings(views.collect(), Some(pool.clone()))
+    let (text, mut end) = (text::cut(&ranges), 0);
+    let views = ranges.iter().map(|range| {
+        end += range.len();
+        view(&text, end - range.len()..end)
+    });
+    strings(views.collect(), Some(Buffer::from_vec(text)))
 }
 
 /// The longest string that a view holds itself.
 const INLINE_BYTES: usize = 12;
 
+/// The view of `range` in the array's only buffer.
 fn view(text: &[u8], range: Range<usize>) -> u128 {
-    let head = text[range.start..].first_chunk().copied().unwrap_or_else(|| {
-        std::array::from_fn(|index| text.get(range.start + index).copied().unwrap_or(0))
-    });
-    view_from_head(head, range)
-}
-
-/// The view of `range` in the array's only buffer, given the bytes with which that begins.
-fn view_from_head(head: [u8; INLINE_BYTES], range: Range<usize>) -> u128 {
+    let head: [u8; INLINE_BYTES] =
+        text[range.start..].first_chunk().copied().unwrap_or_else(|| {
+            std::array::from_fn(|index| text.get(range.start + index).copied().unwrap_or(0))
+        });
     let mut bytes = [0; 16];
     bytes[..INLINE_BYTES].copy_from_slice(&head);
     let (head, length) = (u128::from_le_bytes(bytes), range.len());
@@ -109,6 +104,6 @@ fn strings(views: Vec<u128>, text: Option<Buffer>) -> ArrayRef {
     let text = Vec::from_iter(text);
     assert!(text.iter().all(|text| text.len() <= i32::MAX as usize), "too many rows in a slice");
     // SAFETY: every view was made above from a range of this one buffer, which is either whole
-    // `str`s or the ASCII pool. Validating would read every comment, a cache miss for each row.
+    // `str`s or ASCII from the pool. Validating would read every string a second time.
     Arc::new(unsafe { StringViewArray::new_unchecked(views.into(), text.into(), None) })
 }

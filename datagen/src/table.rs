@@ -124,6 +124,6 @@ impl Table {
     /// if they need it and it is not filled yet.
     pub fn setup_bytes(self, columns: &[usize]) -> u64 {
         let needs_pool = columns.iter().any(|&column| self.is_in_text_pool(column));
-        if needs_pool && !text::is_pool_filled() { text::POOL_BYTES as u64 } else { 0 }
+        if needs_pool && !text::is_pool_filled() { text::HELD_BYTES as u64 } else { 0 }
     }
 }

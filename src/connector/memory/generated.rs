@@ -1,6 +1,6 @@
 //! TPC-H rows that are generated a column at a time, and kept.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use arrow::array::{ArrayRef, AsArray};
 use arrow::datatypes::Int64Type;
@@ -75,13 +75,7 @@ impl Generated {
             .map(|index| {
                 control.check()?;
                 let range = index * step..units.min((index + 1) * step);
-                let mut batch = self.tpch.generate(range.clone(), columns);
-                for (array, &column) in batch.columns.iter_mut().zip(columns) {
-                    // Left in the pool, each comment would cost every later scan a cache miss.
-                    if self.tpch.table.is_in_text_pool(column) {
-                        *array = Arc::new(array.as_string_view().gc());
-                    }
-                }
+                let batch = self.tpch.generate(range.clone(), columns);
                 control.finish_work(range.end - range.start);
                 Ok(batch)
             })
