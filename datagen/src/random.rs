@@ -27,10 +27,12 @@ impl Draws {
     /// One number within `bounds` for each draw.
     pub fn within(self, bounds: RangeInclusive<u32>) -> Vec<u32> {
         let (low, size) = (*bounds.start(), bounds.end() - bounds.start() + 1);
-        let mut values = self.states();
-        if scale_all(&mut values, low, size) {
-            return self.states().into_iter().map(|s| low + scale_as_dbgen(s, size)).collect();
+        let mut values = vec![0; self.count.next_multiple_of(LANES)];
+        let (lanes, leap) = self.lanes();
+        if leapfrog(&mut values, lanes, leap, low, size) {
+            return self.states().map(|state| low + scale_as_dbgen(state, size)).collect();
         }
+        values.truncate(self.count);
         values
     }
 
@@ -47,54 +49,62 @@ impl Draws {
         .collect()
     }
 
-    fn states(self) -> Vec<u32> {
-        let step = jump(self.stride);
-        let mut lanes = [multiply(self.seed, jump(self.skipped + 1)); LANES];
-        for lane in 1..LANES {
-            lanes[lane] = multiply(lanes[lane - 1], step);
-        }
-        let mut states = vec![0; self.count.next_multiple_of(LANES)];
-        leapfrog(&mut states, lanes, jump(self.stride * LANES as u64));
-        states.truncate(self.count);
-        states
+    fn states(self) -> impl Iterator<Item = u32> {
+        let (first, step) = (multiply(self.seed, jump(self.skipped + 1)), jump(self.stride));
+        std::iter::successors(Some(first), move |&state| Some(multiply(state, step)))
+            .take(self.count)
+    }
+
+    /// The first states, and what takes each to its lane's next.
+    fn lanes(self) -> ([u32; LANES], u32) {
+        let mut states = Self { count: LANES, ..self }.states();
+        ([(); _].map(|()| states.next().unwrap_or_default()), jump(self.stride * LANES as u64))
     }
 }
 
-/// Fills the states with these lanes, then with each of them times `leap`, and so on.
+/// Turns these states into numbers from `low` on, then each of them times `leap`, and so on. True
+/// if dbgen might have rounded one otherwise.
 #[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
-fn leapfrog(states: &mut [u32], mut lanes: [u32; LANES], leap: u32) {
-    for states in states.as_chunks_mut().0 {
-        *states = lanes;
-        for lane in &mut lanes {
-            *lane = multiply(*lane, leap);
+fn leapfrog(values: &mut [u32], mut lanes: [u32; LANES], leap: u32, low: u32, size: u32) -> bool {
+    let mut nearest = [u32::MAX; LANES];
+    // The rounding in `scale_as_dbgen` is at most `size` times 2^-52.
+    let margin = (size >> 20) + 2;
+    for values in values.as_chunks_mut::<LANES>().0 {
+        for lane in 0..LANES {
+            let scaled = scale_fixed_point(lanes[lane], size);
+            let past_a_step = (scaled as u32).wrapping_add(margin) & MODULUS as u32;
+            nearest[lane] = nearest[lane].min(past_a_step);
+            values[lane] = low.wrapping_add((scaled >> 31) as u32);
+            lanes[lane] = multiply(lanes[lane], leap);
         }
     }
+    nearest.iter().any(|&past_a_step| past_a_step < 2 * margin)
 }
 
-/// Turns states into numbers from `low` on. True if dbgen might have rounded one otherwise.
-#[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
-fn scale_all(values: &mut [u32], low: u32, size: u32) -> bool {
-    let mut any_near_a_step = false;
-    for value in values {
-        let scaled = scale_fixed_point(*value, size);
-        any_near_a_step |= is_near_a_step(scaled);
-        *value = low.wrapping_add((scaled >> 31) as u32);
-    }
-    any_near_a_step
-}
-
-/// Advances a stream by one draw, and picks a number below `size`, which must be under 2^20.
+/// Advances a stream by one draw, and picks a number below `size`, which must be under 2^15.
+///
+/// It does what [`multiply`] and [`scale_fixed_point`] do, on the halves of the state. No product
+/// then passes 32 bits, and a vector holds twice as many of them.
 #[inline]
-pub fn pick(state: &mut u32, size: u32) -> usize {
-    *state = multiply(*state, MULTIPLIER);
-    (scale_fixed_point(*state, size) >> 31) as usize
+pub fn pick(state: &mut u32, size: u32) -> u32 {
+    let times = |state: u32, factor: u32| ((state >> 16) * factor, (state & 0xffff) * factor);
+    let (high, low) = times(*state, MULTIPLIER);
+    *state = reduce(low + ((high & 0x7fff) << 16) + (high >> 15));
+    let (high, low) = times(*state, size);
+    let whole_part = |low: u32| (high + (low >> 16)) >> 15;
+    whole_part(low + whole_part(low) + 1)
 }
 
 #[inline]
 fn multiply(a: u32, b: u32) -> u32 {
     let product = u64::from(a) * u64::from(b);
-    let folded = (product & MODULUS) + (product >> 31);
-    ((folded & MODULUS) + (folded >> 31)) as u32
+    reduce((product as u32 & MODULUS as u32) + (product >> 31) as u32)
+}
+
+/// The remainder of a number that is under twice the modulus, and no multiple of it.
+#[inline]
+fn reduce(number: u32) -> u32 {
+    number.min(number.wrapping_sub(MODULUS as u32))
 }
 
 /// What to multiply a state by to advance it by this many draws.
@@ -131,13 +141,6 @@ fn scale_fixed_point(state: u32, size: u32) -> u64 {
     product.wrapping_add(product >> 31).wrapping_add(1)
 }
 
-/// Whether the rounding in [`scale_as_dbgen`], at most 2^-21, could carry this over an integer.
-#[inline]
-fn is_near_a_step(fixed_point: u64) -> bool {
-    const MARGIN: u32 = 1 << 11;
-    (fixed_point as u32).wrapping_add(MARGIN) & (MODULUS as u32) < 2 * MARGIN
-}
-
 fn scale_as_dbgen(state: u32, size: u32) -> u32 {
     (f64::from(state) / MODULUS as f64 * f64::from(size)) as u32
 }
@@ -149,6 +152,16 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_pick_is_the_next_draw() {
+        for size in [1, 7, 511, (1 << 15) - 1] {
+            let (seed, count) = (933_588_178, 1 << 20);
+            let mut state = seed;
+            let picks: Vec<_> = (0..count).map(|_| pick(&mut state, size)).collect();
+            assert!(picks == Draws { seed, skipped: 0, stride: 1, count }.within(0..=size - 1));
+        }
+    }
+
+    #[test]
     fn draws_round_as_dbgen_does_where_exact_arithmetic_would_not() {
         let size = 2_000_000_000;
         let draws = Draws { seed: 1_808_217_256, skipped: 0, stride: 1, count: 1 << 26 };
@@ -156,7 +169,7 @@ mod tests {
         let mut inexact = 0;
         for skipped in (0..draws.count as u64).step_by(4096) {
             let batch = Draws { skipped, count: 4096, ..draws };
-            for (state, value) in batch.states().into_iter().zip(batch.within(0..=size - 1)) {
+            for (state, value) in batch.states().zip(batch.within(0..=size - 1)) {
                 assert_eq!(value as i32, reference.next_int(0, size as i32 - 1));
                 inexact += u32::from(scale_fixed_point(state, size) >> 31 != u64::from(value));
             }

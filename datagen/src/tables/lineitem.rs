@@ -3,7 +3,7 @@
 use arrow::array::ArrayRef;
 use tpchgen::distribution::Distributions;
 
-use super::parts;
+use super::{combine, parts};
 use crate::arrays::{bigints, dates, hundredths, integers, words};
 use crate::slice::{MAX_LINES, Slice};
 use crate::table::ColumnType::{BigInt, Date, Double, Integer, Varchar};
@@ -11,6 +11,8 @@ use crate::table::{Column, Table};
 
 /// 1995-06-17, the day on which the data is seen, in days since 1970.
 pub const TODAY: u32 = 9298;
+
+const PART_SEED: u32 = 1_808_217_256;
 
 pub const LINEITEM: &[Column] = &[
     Column::new("orderkey", BigInt, |s| bigints(s.spread(order_keys(s)))),
@@ -60,8 +62,12 @@ pub fn ship_dates(lines: &Slice) -> Vec<u32> {
 
 /// In cents.
 pub fn extended_prices(lines: &Slice) -> Vec<u32> {
-    let pairs = quantities(lines).into_iter().zip(part_keys(lines));
-    pairs.map(|(quantity, part)| quantity * parts::price_in_cents(part)).collect()
+    let parts = if lines.has_narrow_keys(Table::Part) {
+        lines.uniform(PART_SEED, 1..=Table::Part.units(lines.scale) as u32)
+    } else {
+        part_keys(lines).into_iter().map(parts::with_same_price).collect()
+    };
+    combine(quantities(lines), &parts, |quantity, part| quantity * parts::price_in_cents(part))
 }
 
 pub fn discounts(lines: &Slice) -> Vec<u32> {
@@ -73,7 +79,7 @@ pub fn taxes(lines: &Slice) -> Vec<u32> {
 }
 
 fn part_keys(lines: &Slice) -> Vec<i64> {
-    lines.keys_of(Table::Part, 1_808_217_256)
+    lines.keys_of(Table::Part, PART_SEED)
 }
 
 fn quantities(lines: &Slice) -> Vec<u32> {
@@ -85,7 +91,7 @@ fn receipt_dates(lines: &Slice) -> Vec<u32> {
 }
 
 fn later(days: Vec<u32>, delays: Vec<u32>) -> Vec<u32> {
-    days.into_iter().zip(delays).map(|(day, delay)| day + delay).collect()
+    combine(days, &delays, |day, delay| day + delay)
 }
 
 /// Only a line that has arrived takes one of its order's draws.

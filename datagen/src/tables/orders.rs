@@ -1,9 +1,10 @@
 //! `orders`. An order's status and price follow from its lines.
 
-use arrow::array::ArrayRef;
+use arrow::array::{ArrayRef, UInt32Array};
+use arrow::compute::take;
 use tpchgen::distribution::Distributions;
 
-use super::lineitem;
+use super::{combine, lineitem};
 use crate::arrays::{bigints, dates, hundredths, integers, numbered, words};
 use crate::slice::Slice;
 use crate::table::ColumnType::{BigInt, Date, Double, Integer, Varchar};
@@ -21,10 +22,7 @@ pub const ORDERS: &[Column] = &[
     Column::new("orderpriority", Varchar(15), |s| {
         s.words(591_449_447, Distributions::static_default().order_priority())
     }),
-    Column::new("clerk", Varchar(15), |s| {
-        let clerks = s.uniform(1_171_034_773, 1..=s.scale.times(1000).max(1000) as u32);
-        numbered("Clerk#", clerks.into_iter().map(i64::from).collect())
-    }),
+    Column::new("clerk", Varchar(15), clerks),
     Column::new("shippriority", Integer, |s| integers(vec![0; s.rows()])),
     Column::new("comment", Varchar(79), |s| s.comments(276_090_261, 49)),
 ];
@@ -60,10 +58,22 @@ fn statuses(slice: &Slice) -> ArrayRef {
 
 fn total_prices(slice: &Slice) -> ArrayRef {
     let lines = slice.lines();
-    let terms = lineitem::discounts(&lines).into_iter().zip(lineitem::taxes(&lines));
-    let charges = lineitem::extended_prices(&lines)
-        .into_iter()
-        .zip(terms)
-        .map(|(cents, (discount, tax))| cents * (100 - discount) / 100 * (100 + tax) / 100);
-    hundredths(lines.sum_by_order(charges))
+    let (prices, discounts) = (lineitem::extended_prices(&lines), lineitem::discounts(&lines));
+    let reduced = combine(prices, &discounts, |cents, discount| cents * (100 - discount) / 100);
+    let charges =
+        combine(reduced, &lineitem::taxes(&lines), |cents, tax| cents * (100 + tax) / 100);
+    hundredths(lines.sum_by_order(charges.into_iter()))
+}
+
+fn clerks(slice: &Slice) -> ArrayRef {
+    let count = slice.scale.times(1000).max(1000) as u32;
+    let choices = slice.uniform(1_171_034_773, 0..=count - 1);
+    let names = |choices: Vec<u32>| {
+        numbered("Clerk#", choices.into_iter().map(|it| i64::from(it) + 1).collect())
+    };
+    if count as usize > choices.len() {
+        return names(choices);
+    }
+    // With more orders than clerks, each name is written once.
+    take(&names((0..count).collect()), &UInt32Array::from(choices), None).expect("all are clerks")
 }

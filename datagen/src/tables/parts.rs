@@ -2,7 +2,7 @@
 
 use arrow::array::ArrayRef;
 use tpchgen::distribution::Distributions;
-use tpchgen::generators::{PartGeneratorIterator, PartSuppGeneratorIterator};
+use tpchgen::generators::PartSuppGeneratorIterator;
 use tpchgen::random::RandomStringSequence;
 
 use crate::arrays::{bigints, hundredths, integers, printed, words};
@@ -24,7 +24,9 @@ pub const PART: &[Column] = &[
     Column::new("container", Varchar(10), |s| {
         s.words(727_633_698, Distributions::static_default().part_containers())
     }),
-    Column::new("retailprice", Double, |s| hundredths(s.numbers().map(price_in_cents))),
+    Column::new("retailprice", Double, |s| {
+        hundredths(s.numbers().map(with_same_price).map(price_in_cents))
+    }),
     Column::new("comment", Varchar(23), |s| s.comments(804_159_733, 14)),
 ];
 
@@ -38,8 +40,14 @@ pub const PARTSUPP: &[Column] = &[
     Column::new("comment", Varchar(199), |s| s.comments(1_961_692_154, 124)),
 ];
 
-pub fn price_in_cents(part: i64) -> u32 {
-    PartGeneratorIterator::calculate_part_price(part) as u32
+#[inline]
+pub fn price_in_cents(part: u32) -> u32 {
+    90_000 + part / 10 % 20_001 + 100 * (part % 1000)
+}
+
+/// A small key whose price is this part's, as prices repeat.
+pub fn with_same_price(part: i64) -> u32 {
+    (part % 20_001_000) as u32
 }
 
 /// One of the part's four suppliers.

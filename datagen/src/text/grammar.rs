@@ -1,6 +1,7 @@
 //! The grammar that TPC-H's prose is derived from. Each step of it draws one random number, and
 //! gives one of at most 256 phrases: mostly a word, or nothing.
 
+use std::array;
 use std::sync::LazyLock;
 
 use multiversion::multiversion;
@@ -15,40 +16,66 @@ pub static GRAMMAR: LazyLock<Grammar> = LazyLock::new(Grammar::new);
 pub type Quad = u32;
 
 /// So many quads are derived at a time.
-pub const QUADS: usize = 128;
+pub const QUADS: usize = 64;
 
-/// Takes some steps in each stretch, and notes the number of the phrase that each gives.
+/// Several derivations that advance side by side, as a step must wait for the one before it.
+pub struct Lanes<const LANES: usize> {
+    states: [u32; LANES],
+    stacks: [u32; LANES],
+    /// The text that each has come to.
+    pub bytes: [u32; LANES],
+    /// The latest quads, and the byte at which each begins.
+    pub quads: [[Quad; LANES]; QUADS],
+    pub starts: [[u32; LANES]; QUADS],
+}
+
+impl<const LANES: usize> Lanes<LANES> {
+    /// The random states are those of sentence starts.
+    pub fn new(states: &[u32]) -> Self {
+        Self {
+            states: array::from_fn(|lane| states.get(lane).copied().unwrap_or(1)),
+            stacks: [SENTENCE_START; _],
+            bytes: [0; _],
+            quads: [[0; _]; _],
+            starts: [[0; _]; _],
+        }
+    }
+}
+
+/// Derives the next quads of each lane.
 #[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
-pub fn derive<const LANES: usize>(
-    grammar: &Grammar,
-    states: &mut [u32; LANES],
-    stacks: &mut [u32; LANES],
-    quads: &mut [[Quad; LANES]; QUADS],
-) {
+pub fn derive<const LANES: usize>(grammar: &Grammar, lanes: &mut Lanes<LANES>) {
     // With AVX-512's masks, trying every symbol is twice as quick as reading one's weight.
     let weight_of = |symbol: u32| match target_cfg_f!(target_feature = "avx512f") {
         true => (0..=Symbol::AdjectiveAndComma as u32)
             .fold(0, |weight, it| if it == symbol { grammar.weights[it as usize] } else { weight }),
         false => grammar.weights[symbol as usize],
     };
-    for step in 0..4 * QUADS {
-        for (lane, quad) in quads[step / 4].iter_mut().enumerate() {
-            let weight = weight_of(stacks[lane] & 15);
-            let number = grammar.step(&mut states[lane], &mut stacks[lane], weight);
-            *quad = *quad << 8 | Quad::from(number);
+    let Lanes { states, stacks, bytes, quads, starts } = lanes;
+    for (quads, starts) in quads.iter_mut().zip(starts) {
+        *starts = *bytes;
+        for _ in 0..4 {
+            for lane in 0..LANES {
+                let weight = weight_of(stacks[lane] & 15);
+                let (number, length) = grammar.step(&mut states[lane], &mut stacks[lane], weight);
+                quads[lane] = quads[lane] << 8 | number;
+                bytes[lane] += length;
+            }
         }
     }
 }
 
+pub const SENTENCE_START: u32 = Symbol::Sentence as u32;
+
 /// What remains to be derived is a stack of these, four bits each. An empty stack reads as a
-/// sentence, so the prose never ends.
+/// terminator, after which comes a sentence, so the prose never ends.
 #[derive(Clone, Copy)]
 enum Symbol {
+    Terminator,
     Sentence,
     NounPhrase,
     VerbPhrase,
     Preposition,
-    Terminator,
     Noun,
     Verb,
     Auxiliary,
@@ -73,10 +100,12 @@ impl Rule {
         Self::new("", &pattern.split(' ').map(meaning).collect::<Vec<_>>())
     }
 
-    /// From the high bits down: up to five symbols, their count in four bits, and the text's number.
+    /// From the high bits down: up to four symbols, their count in three bits, the text's length in
+    /// five, and its number.
     fn packed(&self, number: u8) -> u32 {
         let stack = self.symbols.iter().rev().fold(0, |stack, &it| stack << 4 | it as u32);
-        stack << 12 | (self.symbols.len() as u32) << 8 | u32::from(number)
+        let (count, length) = (self.symbols.len() as u32, self.text.len() as u32);
+        stack << 16 | count << 13 | length << 8 | u32::from(number)
     }
 }
 
@@ -100,8 +129,7 @@ impl Grammar {
         let phrase = |token: &str| match token {
             "N" => Symbol::NounPhrase,
             "V" => Symbol::VerbPhrase,
-            "P" => Symbol::Preposition,
-            _ => Symbol::Terminator,
+            _ => Symbol::Preposition,
         };
         let part_of_speech = |token: &str| match token {
             "N" => Symbol::Noun,
@@ -128,13 +156,17 @@ impl Grammar {
                 *weight = total as u32;
             }
         };
-        define(Symbol::Sentence, lists.grammar(), &|p| Rule::phrase(p, phrase));
+        define(Symbol::Sentence, lists.grammar(), &|p| {
+            Rule::phrase(p.trim_end_matches(" T"), phrase)
+        });
         define(Symbol::NounPhrase, lists.noun_phrase(), &|p| Rule::phrase(p, part_of_speech));
         define(Symbol::VerbPhrase, lists.verb_phrase(), &|p| Rule::phrase(p, part_of_speech));
         define(Symbol::Preposition, lists.prepositions(), &|preposition| {
             Rule::new(&format!(" {preposition} the"), &[Symbol::NounPhrase])
         });
-        define(Symbol::Terminator, lists.terminators(), &|mark| Rule::new(mark, &[]));
+        define(Symbol::Terminator, lists.terminators(), &|mark| {
+            Rule::new(mark, &[Symbol::Sentence])
+        });
         define(Symbol::Noun, lists.nouns(), &word);
         define(Symbol::Verb, lists.verbs(), &word);
         define(Symbol::Auxiliary, lists.auxiliaries(), &word);
@@ -144,19 +176,13 @@ impl Grammar {
         Self { rules, weights, phrases, lengths }
     }
 
-    #[inline]
-    pub fn lengths_of(&self, quad: Quad) -> [usize; 4] {
-        quad.to_be_bytes().map(|number| usize::from(self.lengths[usize::from(number)]))
-    }
-
     /// Rewrites the symbol on top of the stack, whose rules have this weight in all. Gives the
-    /// number of the phrase that comes of it.
+    /// number and the length of the phrase that comes of it.
     #[inline(always)]
-    pub fn step(&self, state: &mut u32, stack: &mut u32, weight: u32) -> u8 {
-        let symbol = (*stack & 15) as usize;
-        let choice = pick(state, weight) % MOST_WEIGHT;
-        let rule = self.rules[symbol * MOST_WEIGHT + choice];
-        *stack = *stack >> 4 << (4 * (rule >> 8 & 7)) | rule >> 12;
-        rule as u8
+    pub fn step(&self, state: &mut u32, stack: &mut u32, weight: u32) -> (u32, u32) {
+        let choice = pick(state, weight) % MOST_WEIGHT as u32;
+        let rule = self.rules[((*stack & 15) * MOST_WEIGHT as u32 + choice) as usize];
+        *stack = *stack >> 4 << (4 * (rule >> 13 & 7)) | rule >> 16;
+        (rule & 255, rule >> 8 & 31)
     }
 }

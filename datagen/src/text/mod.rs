@@ -8,7 +8,6 @@
 mod grammar;
 mod stretch;
 
-use std::hint::black_box;
 use std::ops::Range;
 use std::sync::{LazyLock, Mutex, OnceLock};
 use std::{iter, thread};
@@ -18,7 +17,7 @@ use stretch::{Speller, Stretch};
 pub const POOL_BYTES: usize = 300 << 20;
 
 /// About what the pool takes in memory.
-pub const HELD_BYTES: usize = 80 << 20;
+pub const HELD_BYTES: usize = 90 << 20;
 
 /// No comment is longer.
 const LONGEST_CUT: usize = 200;
@@ -56,16 +55,29 @@ pub fn cut(ranges: &[Range<usize>]) -> Vec<u8> {
     let pool = POOL.get_or_init(fill_pool);
     let (mut text, mut speller) =
         (Vec::with_capacity(ranges.iter().map(Range::len).sum()), Speller::new());
-    for ranges in ranges.chunks(256) {
-        // Each piece misses the cache twice. In short loops of their own, the misses overlap.
-        let starts: Vec<_> = ranges.iter().map(|range| locate(range.start)).collect();
-        let places: Vec<_> = starts.iter().map(|&(at, byte)| pool[at].place_of(byte)).collect();
-        black_box(places.iter().fold(0, |all, place| all ^ place.quads[0] ^ place.quads[7]));
-        for (place, range) in places.into_iter().zip(ranges) {
-            text.extend_from_slice(speller.read(place, range.len()));
+    let starts = ranges.iter().map(|range| locate(range.start));
+    let starts: Vec<_> = starts.map(|(checkpoint, byte)| (&pool[checkpoint], byte)).collect();
+    for (row, (range, &(stretch, byte))) in ranges.iter().zip(&starts).enumerate() {
+        // A piece misses the cache at its mark, and then at its quads. Fetching both for later
+        // rows while this one is spelled saves a quarter of the time.
+        if let Some(&[(near, near_byte), .., (far, far_byte)]) = starts.get(row + 8..row + 16) {
+            prefetch(far.mark_of(far_byte));
+            let quads = near.place_of(near_byte).quads;
+            quads.iter().step_by(8).take(2).for_each(prefetch);
         }
+        text.extend_from_slice(speller.read(stretch.place_of(byte), range.len()));
     }
     text
+}
+
+#[inline]
+fn prefetch(_word: &u32) {
+    // SAFETY: every x86-64 has the instruction, which is only a hint.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch(std::ptr::from_ref(_word).cast(), _MM_HINT_T0)
+    }
 }
 
 /// A piece of the pool, without filling all of it.
@@ -106,18 +118,17 @@ fn fill_pool() -> Vec<Stretch> {
 
 #[cfg(test)]
 mod tests {
-    use super::grammar::GRAMMAR;
+    use super::grammar::{GRAMMAR, SENTENCE_START};
     use super::*;
 
     #[test]
     fn the_checkpoints_are_the_first_sentence_starts_of_each_megabyte() {
-        let (mut state, mut stack, mut written) = (933_588_178, 0u32, 0);
+        let (mut state, mut stack, mut written) = (933_588_178, SENTENCE_START, 0);
         let mut listing = String::new();
         for offset in (0..POOL_BYTES).step_by(CHECKPOINT_BYTES) {
-            while written < offset || stack != 0 {
+            while written < offset || stack != SENTENCE_START {
                 let weight = GRAMMAR.weights[stack as usize & 15];
-                let number = GRAMMAR.step(&mut state, &mut stack, weight);
-                written += usize::from(GRAMMAR.lengths[usize::from(number)]);
+                written += GRAMMAR.step(&mut state, &mut stack, weight).1 as usize;
             }
             listing += &format!("{written} {state}\n");
         }

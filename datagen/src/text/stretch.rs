@@ -1,11 +1,9 @@
-//! A stretch of the prose, kept as the numbers of its phrases: a quarter of the room of its text.
+//! A stretch of the prose, kept as the numbers of its phrases: under a third of the room of its text.
 
-use std::array;
-
-use super::grammar::{GRAMMAR, Phrase, QUADS, Quad, derive};
+use super::grammar::{GRAMMAR, Lanes, Phrase, QUADS, Quad, derive};
 
 /// A mark is kept for each so many bytes of text. No quad is as long.
-const MARK_BYTES: usize = 128;
+const MARK_BYTES: usize = 64;
 
 /// A quad has a little more text than this, on average.
 const QUAD_BYTES: usize = 18;
@@ -14,7 +12,6 @@ pub struct Stretch {
     quads: Vec<Quad>,
     /// For each marked byte, the quad that it is in and how far into it: `quad << 8 | bytes`.
     marks: Vec<u32>,
-    bytes: usize,
 }
 
 /// Where to read from: some quads, less their first bytes.
@@ -26,46 +23,44 @@ pub struct Place<'a> {
 
 impl Stretch {
     /// At least so many bytes of prose from each of these random states, which begin sentences.
-    /// A step waits for the one before it, so up to `LANES` stretches are derived side by side.
     pub fn derive_each<const LANES: usize>(states: &[u32], bytes: usize) -> Vec<Self> {
         let empty = |_| Self {
             quads: Vec::with_capacity(bytes / QUAD_BYTES),
-            marks: Vec::with_capacity(bytes / MARK_BYTES + 2 * QUADS),
-            bytes: 0,
+            marks: vec![0; bytes / MARK_BYTES + QUADS + 1],
         };
         let mut stretches: Vec<_> = states.iter().map(empty).collect();
-        let mut states = array::from_fn(|lane| states.get(lane).copied().unwrap_or(1));
-        let (mut stacks, mut derived) = ([0; LANES], [[0; LANES]; QUADS]);
-        while stretches.iter().any(|stretch| stretch.bytes <= bytes) {
-            derive(&GRAMMAR, &mut states, &mut stacks, &mut derived);
+        let mut lanes = Lanes::<LANES>::new(states);
+        while lanes.bytes[..states.len()].iter().any(|&derived| derived as usize <= bytes) {
+            derive(&GRAMMAR, &mut lanes);
             for (stretch, lane) in stretches.iter_mut().zip(0..LANES) {
-                if stretch.bytes <= bytes {
-                    stretch.extend(array::from_fn(|at| derived[at][lane]));
+                if lanes.starts[0][lane] as usize <= bytes {
+                    stretch.extend(&lanes, lane);
                 }
             }
         }
         stretches
     }
 
-    fn extend(&mut self, quads: [Quad; QUADS]) {
-        let (grammar, mut bytes) = (&*GRAMMAR, self.bytes);
-        let starts = quads.map(|quad| {
-            let start = bytes;
-            bytes += grammar.lengths_of(quad).iter().sum::<usize>();
-            start
-        });
+    #[inline]
+    fn extend<const LANES: usize>(&mut self, lanes: &Lanes<LANES>, lane: usize) {
         // Each quad claims the next mark, and the last to begin before it keeps it. Nothing branches.
-        self.marks.resize(bytes.div_ceil(MARK_BYTES) + 1, 0);
-        for (start, quad) in starts.into_iter().zip(self.quads.len()..) {
+        let marks = self.marks.as_mut_slice();
+        for (starts, quad) in lanes.starts.iter().zip(self.quads.len()..) {
+            let start = starts[lane] as usize;
             let mark = start.div_ceil(MARK_BYTES);
-            self.marks[mark] = (quad << 8 | (mark * MARK_BYTES - start)) as u32;
+            marks[mark] = (quad << 8 | (mark * MARK_BYTES - start)) as u32;
         }
-        self.quads.extend(quads);
-        self.bytes = bytes;
+        self.quads.extend(lanes.quads.iter().map(|quads| quads[lane]));
     }
 
+    #[inline]
+    pub fn mark_of(&self, byte: usize) -> &u32 {
+        &self.marks[byte / MARK_BYTES]
+    }
+
+    #[inline]
     pub fn place_of(&self, byte: usize) -> Place<'_> {
-        let mark = self.marks[byte / MARK_BYTES] as usize;
+        let mark = *self.mark_of(byte) as usize;
         Place { quads: &self.quads[mark >> 8..], skipped: (mark & 255) + byte % MARK_BYTES }
     }
 
@@ -75,8 +70,11 @@ impl Stretch {
     }
 }
 
+/// No piece takes as much room, with what is skipped before it. Saying so spares the bounds checks.
+const ROOM: usize = 512;
+
 /// Spells phrases out.
-pub struct Speller([u8; 1024]);
+pub struct Speller([u8; ROOM + size_of::<Phrase>()]);
 
 impl Speller {
     pub fn new() -> Self {
@@ -87,10 +85,10 @@ impl Speller {
     pub fn read(&mut self, Place { quads, skipped }: Place<'_>, length: usize) -> &[u8] {
         let (grammar, mut written) = (&*GRAMMAR, 0);
         for &quad in quads {
-            let phrases = quad.to_be_bytes().map(|number| &grammar.phrases[usize::from(number)]);
-            for (phrase, length) in phrases.into_iter().zip(grammar.lengths_of(quad)) {
-                self.0[written..][..size_of::<Phrase>()].copy_from_slice(phrase);
-                written += length;
+            for number in quad.to_be_bytes().map(usize::from) {
+                let phrase = &grammar.phrases[number];
+                self.0[written % ROOM..][..phrase.len()].copy_from_slice(phrase);
+                written += usize::from(grammar.lengths[number]);
             }
             if written >= skipped + length {
                 break;
