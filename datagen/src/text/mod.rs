@@ -119,6 +119,7 @@ fn fill_pool() -> Vec<Stretch> {
 #[cfg(test)]
 mod tests {
     use super::grammar::{GRAMMAR, SENTENCE_START};
+    use super::stretch::MARK_BYTES;
     use super::*;
 
     #[test]
@@ -149,9 +150,9 @@ mod tests {
     fn the_pool_and_its_excerpts_equal_tpchgens_text() {
         let reference = tpchgen::text::TextPool::get_or_init_default();
         let reference = reference.text(0, reference.size()).as_bytes();
-        // A length that shares no factor with the marks' distance starts at every place after one.
-        let piece = |start: usize| start..POOL_BYTES.min(start + LONGEST_CUT - 1);
-        let pieces: Vec<_> = (0..POOL_BYTES).step_by(LONGEST_CUT - 1).map(piece).collect();
+        // Pieces a byte shorter than the marks' distance use every mark, and every place after one.
+        let piece = |start: usize| start..POOL_BYTES.min(start + MARK_BYTES - 1);
+        let pieces: Vec<_> = (0..POOL_BYTES).step_by(MARK_BYTES - 1).map(piece).collect();
         assert!(cut(&pieces) == reference);
         let last_bytes = CHECKPOINTS[1..].iter().map(|(offset, _)| offset - LEADING_SPACE - 1);
         for range in last_bytes.map(|start| start..start + LONGEST_CUT) {

@@ -3,7 +3,7 @@
 use super::grammar::{GRAMMAR, Lanes, Phrase, QUADS, Quad, derive};
 
 /// A mark is kept for each so many bytes of text. No quad is as long.
-const MARK_BYTES: usize = 64;
+pub const MARK_BYTES: usize = 64;
 
 /// A quad has a little more text than this, on average.
 const QUAD_BYTES: usize = 18;
