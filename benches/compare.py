@@ -109,6 +109,14 @@ def tpch_queries() -> dict[str, str]:
     return recorded("plan") | {"tpch-q15": recorded("result")["tpch-q15"]}
 
 
+def first_analyze() -> float:
+    """The session ends afterwards, so that the next does not run beside its memory."""
+    lab = Joinlab(1)
+    spent = milliseconds(partial(lab, "ANALYZE orders"))
+    lab.process.communicate()
+    return spent
+
+
 def simulation(runs: int) -> None:
     """What only joinlab does: starting, streaming a large table, many workers, ANALYZE."""
     streamed = LESSON.format("tpch.sf100.", "tpch.sf1.")
@@ -125,9 +133,7 @@ def simulation(runs: int) -> None:
         spent = median_of(runs, partial(lab, sql))
         print(f"{what}, {mode}, {workers} workers: {spent:.0f} ms, {lab.peak_megabytes():.0f}MB")
 
-    first = statistics.median(
-        milliseconds(partial(Joinlab(1), "ANALYZE orders")) for _ in range(runs)
-    )
+    first = statistics.median(first_analyze() for _ in range(runs))
     lab = Joinlab(1)
     columns = [str(row[0]) for row in lab("DESCRIBE orders")]
     figures = ", ".join(f"approx_count_distinct({c}), min({c}), max({c})" for c in columns)
