@@ -163,7 +163,9 @@ impl Processor for Filter {
                 _ => {}
             }
         }
-        survivors.of(batch.project(&self.outputs)).map(Some)
+        let output = survivors.of(batch.project(&self.outputs))?;
+        // Whatever holds these few rows would otherwise hold the strings of all that were dropped.
+        Ok(Some(if count * 16 < batch.rows { output.compact() } else { output }))
     }
 
     fn dynamic_filters(&self) -> Vec<&DynamicFilterMetrics> {

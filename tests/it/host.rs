@@ -65,6 +65,13 @@ fn one_huge_cell_does_not_pad_every_row() {
 }
 
 #[test]
+fn the_few_rows_that_pass_a_filter_do_not_hold_the_strings_of_the_rest() {
+    let sql = "SELECT comment FROM tpch.sf4.orders WHERE orderkey % 5000 = 1 ORDER BY comment";
+    let ran = joinlab(&["--max-memory", "160MB"], sql);
+    assert!(ran.stdout.ends_with("(1200 rows)\n"), "{}", ran.stderr);
+}
+
+#[test]
 fn a_row_too_large_to_print_is_refused() {
     let row = (0..12).map(|_| "a").join(", ");
     let script = format!("SELECT {row} FROM (SELECT lpad('', 1000000, 'x') a); SELECT 1");
