@@ -13,8 +13,9 @@ use std::{iter, mem};
 use super::fused::Fusion;
 use super::hot_keys::HotKeys;
 use super::ledger::{Failure, Ledger};
-use super::pipeline::{Pipeline, Placement, runs_of};
+use super::pipeline::{Pipeline, Placement, part_of, runs_of};
 use super::sender::{Page, Sender};
+use super::task::split_of;
 use super::{Detail, Sent, Traffic, parts};
 use crate::batch::BATCH_ROWS;
 use crate::plan::{Exchange, NodeId, Partitioning, Split, Symbol};
@@ -61,7 +62,7 @@ impl<'a> Shuffle<'a> {
             && placement == Placement::Replicated;
         let receivers =
             if is_to_all { ledger.workers() } else { placement.tasks(ledger.workers()) };
-        for _ in 0..most(|input| input.jobs().len()) {
+        for _ in 0..most(Pipeline::jobs) {
             let mut sender =
                 Sender::new(self.exchange, receivers, lanes, ledger.detail == Detail::Full)?;
             sender.fused = self.fusion.as_ref().map(|it| it.receiver(ledger)).transpose()?;
@@ -95,8 +96,16 @@ impl<'a> Shuffle<'a> {
             }
         }
         let Some(fusion) = self.fusion.take() else { return Ok(None) };
-        let receivers = self.senders.iter_mut().filter_map(|sender| sender.fused.take());
-        fusion.finish(receivers.collect(), &self.traffic, ledger)
+        let parts = self.senders.iter_mut().filter_map(|sender| sender.fused.take());
+        let Some(states) = fusion.finish(parts.collect(), &self.traffic, ledger)? else {
+            return Ok(None);
+        };
+        let each = states.rows / ledger.workers();
+        let own = |receiver| {
+            let workers = part_of(ledger.workers(), receiver, receivers);
+            vec![split_of(states.slice(workers.start * each, workers.len() * each))]
+        };
+        Ok(Some((0..receivers).map(own).collect()))
     }
 
     /// Moves what the senders have counted into the ledger.

@@ -46,7 +46,7 @@ impl<'a> LocalExchange<'a> {
                 pooled_rows: 0,
                 pages: Vec::new(),
             };
-            let mut senders: Vec<_> = input.jobs().into_iter().map(sender).collect();
+            let mut senders: Vec<_> = (0..input.jobs()).map(sender).collect();
             if !input.advance(&mut senders, ledger)? {
                 self.inputs.pop_front();
             }

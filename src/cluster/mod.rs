@@ -21,6 +21,7 @@ mod pipeline;
 mod routing;
 mod scheduler;
 mod sender;
+mod shares;
 mod source;
 mod spill;
 mod summaries;
@@ -90,8 +91,8 @@ impl Cluster<'_> {
         sink: &mut dyn FnMut(Batch) -> Result<ControlFlow<()>>,
     ) -> Result<(), Failure> {
         // A fused join gives all the pairs of a page in one step, and could not be stopped in time.
-        let may_fuse = self.stop_when.is_none();
-        let mut root = Scheduler::new(graph, self.properties, self.detail, may_fuse)
+        let takes_short_cuts = self.stop_when.is_none();
+        let mut root = Scheduler::new(graph, self.properties, self.detail, takes_short_cuts)
             .open(graph.stages[0].root)?;
         root.start(ledger)?;
         while let Some(outputs) = root.next_outputs(ledger)? {

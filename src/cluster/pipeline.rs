@@ -14,7 +14,8 @@ use super::lanes::{Dealer, MAX_JOBS};
 use super::ledger::{Failure, Ledger};
 use super::local_exchange::LocalExchange;
 use super::sender::OutputBuffer;
-use super::source::PipelineSource;
+use super::shares::Shares;
+use super::source::{PipelineSource, Started};
 use super::task::{Budget, Link, Task, TaskState};
 use super::{Detail, DynamicFilterMetrics};
 use crate::batch::{BATCH_ROWS, Batch};
@@ -70,6 +71,10 @@ pub type MakeProcessor<'a> = Box<dyn Fn(usize) -> Result<Box<dyn Processor>> + '
 /// Does what all tasks have in common.
 type Prepare<'a> = Box<dyn FnOnce(Start) -> Result<MakeProcessor<'a>> + 'a>;
 
+fn copies_of<'a>(it: impl Processor + Clone + 'static) -> MakeProcessor<'a> {
+    Box::new(move |_| Ok(Box::new(it.clone())))
+}
+
 pub struct Pipeline<'a> {
     pub layout: Vec<Symbol>,
     pub placement: Placement,
@@ -86,6 +91,10 @@ pub struct Pipeline<'a> {
     is_keyed: bool,
     /// Whether a worker's first lane must see the end of its input after the others have ended.
     first_lane_ends_last: bool,
+    /// Whether its operators only filter and project, and whether its output must say which worker
+    /// it is from. Together they tell whether one task can stand for a run of workers.
+    is_row_wise: bool,
+    tells_workers_apart: bool,
     source_node: &'a Plan,
     source: PipelineSource<'a>,
     /// The build sides of its joins, the lowest join's first.
@@ -106,7 +115,11 @@ pub struct Pipeline<'a> {
 /// exchange. A buffer for each pair of workers would be a million at 1000 workers.
 pub fn runs_of(count: usize) -> Vec<Range<usize>> {
     let runs = count.min(MAX_JOBS);
-    (0..runs).map(|run| run * count / runs..(run + 1) * count / runs).collect()
+    (0..runs).map(|run| part_of(count, run, runs)).collect()
+}
+
+pub fn part_of(count: usize, part: usize, parts: usize) -> Range<usize> {
+    part * count / parts..(part + 1) * count / parts
 }
 
 impl<'a> Pipeline<'a> {
@@ -119,6 +132,7 @@ impl<'a> Pipeline<'a> {
         drivers: usize,
     ) -> Self {
         let useful_lanes = source.useful_lanes(workers);
+        let is_fused = matches!(&source, PipelineSource::Exchange(it) if it.fusion.is_some());
         Self {
             layout: node.outputs.clone(),
             placement,
@@ -127,9 +141,11 @@ impl<'a> Pipeline<'a> {
             splits: 1,
             useful_lanes,
             // The rows of a single node may be in an order that has to be kept.
-            lanes: if placement == Placement::EveryWorker { useful_lanes } else { 1 },
+            lanes: if placement == Placement::EveryWorker && !is_fused { useful_lanes } else { 1 },
             is_keyed: false,
             first_lane_ends_last: false,
+            is_row_wise: true,
+            tells_workers_apart: true,
             source_node: node,
             source,
             builds: Vec::new(),
@@ -149,7 +165,18 @@ impl<'a> Pipeline<'a> {
         role: LinkRole,
         prepare: impl FnOnce(Start) -> Result<MakeProcessor<'a>> + 'a,
     ) {
+        self.is_row_wise = false;
         self.link(node, role, Some(Box::new(prepare)));
+    }
+
+    /// Adds a filter or a projection, which is made when the pipeline starts and then copied.
+    pub fn add_row_wise<P: Processor + Clone + 'static>(
+        &mut self,
+        node: &Plan,
+        role: LinkRole,
+        make: impl FnOnce(Start) -> Result<P> + 'a,
+    ) {
+        self.link(node, role, Some(Box::new(|start| Ok(copies_of(make(start)?)))));
     }
 
     /// Adds a copy of an operator for each task.
@@ -159,7 +186,7 @@ impl<'a> Pipeline<'a> {
         role: LinkRole,
         it: impl Processor + Clone + 'static,
     ) {
-        self.add(node, role, |_| Ok(Box::new(move |_| Ok(Box::new(it.clone())))));
+        self.add(node, role, |_| Ok(copies_of(it)));
     }
 
     /// Adds a node that does nothing to the rows, so that they are counted for it.
@@ -186,6 +213,11 @@ impl<'a> Pipeline<'a> {
         self.holders.push(join.id);
     }
 
+    /// Says that it ends in an exchange, which need not know a row's sender but only its run.
+    pub fn mix_workers(&mut self) {
+        self.tells_workers_apart = false;
+    }
+
     /// Gives the rows of its exchange, and the counting of them, to a fused join. Its tasks get none.
     pub fn hand_over(&mut self, fusion: Fusion<'a>) {
         let PipelineSource::Exchange(shuffle) = &mut self.source else {
@@ -194,6 +226,7 @@ impl<'a> Pipeline<'a> {
         shuffle.fusion = Some(fusion);
         self.owners.iter_mut().for_each(|(_, role)| *role = LinkRole::Helper);
         self.lanes = 1;
+        self.mix_workers();
     }
 
     /// Says that an operator follows of which a worker has one.
@@ -201,7 +234,7 @@ impl<'a> Pipeline<'a> {
         if self.is_keyed {
             self.gather_lanes();
         }
-        self.lanes = 1;
+        (self.lanes, self.is_row_wise) = (1, false);
     }
 
     /// Like [`Self::keep_one_lane`], for an operator that reads all its input. Work before it keeps
@@ -267,9 +300,9 @@ impl<'a> Pipeline<'a> {
         self.drivers
     }
 
-    /// The tasks of each job.
-    pub fn jobs(&self) -> Vec<Range<usize>> {
-        runs_of(self.workers * self.lanes)
+    /// How many jobs a wave has.
+    pub fn jobs(&self) -> usize {
+        MAX_JOBS.min(self.workers * self.lanes)
     }
 
     /// Runs the build sides, here and upstream, and readies the tasks. The top join's build comes
@@ -279,15 +312,23 @@ impl<'a> Pipeline<'a> {
             build.start(ledger)?;
             while build.next_outputs(ledger)?.is_some() {}
         }
-        let (lanes, tasks) = (self.lanes, self.workers * self.lanes);
+        let (node, lanes) = (self.source_node, self.lanes);
         let (splits, receivers) = (self.splits.max(lanes), self.receivers());
-        let input =
-            self.source.start(self.source_node, self.placement, splits, receivers, ledger)?;
+        let by_runs = self.is_row_wise && !self.tells_workers_apart && self.workers > MAX_JOBS;
+        let Started { splits: input, shares } =
+            self.source.start(node, self.placement, splits, receivers, by_runs, ledger)?;
         if matches!(self.source, PipelineSource::Table { .. }) {
             ledger.node(self.source_node.id).splits = self.workers * self.splits;
         }
+        let links = self.owners.len();
+        self.tasks = match shares {
+            Some(runs) => {
+                runs.iter().map(|it| Task::new(links, Some(Shares::new(it, links)))).collect()
+            }
+            None => (0..self.workers * lanes).map(|_| Task::new(links, None)).collect(),
+        };
+        let tasks = self.tasks.len();
         let start = Start { detail: ledger.detail, lanes, tasks, drivers_per_lane: splits / lanes };
-        self.tasks = (0..tasks).map(|_| Task::new()).collect();
         for prepare in mem::take(&mut self.operators) {
             let make = prepare.map(|prepare| prepare(start)).transpose()?;
             for (number, task) in self.tasks.iter_mut().enumerate() {
@@ -306,7 +347,7 @@ impl<'a> Pipeline<'a> {
         &mut self,
         ledger: &mut Ledger<'_>,
     ) -> Result<Option<Vec<(usize, Batch)>>, Failure> {
-        let mut buffers = vec![Vec::new(); self.jobs().len()];
+        let mut buffers = vec![Vec::new(); self.jobs()];
         while buffers.iter().all(Vec::is_empty) {
             if !self.advance(&mut buffers, ledger)? {
                 return Ok(None);
@@ -326,7 +367,8 @@ impl<'a> Pipeline<'a> {
             return Ok(false);
         }
         if self.tasks.iter().all(|task| task.state != TaskState::Runnable) {
-            let splits = self.source.next_splits(self.workers, self.receivers(), ledger)?;
+            let splits =
+                self.source.next_splits(self.tasks.len() / self.lanes, self.receivers(), ledger)?;
             let is_last = splits.is_none();
             self.feed(splits.unwrap_or_default(), is_last);
         }
@@ -345,9 +387,9 @@ impl<'a> Pipeline<'a> {
         let budget = Budget { work: self.wave_work, output_bytes };
         self.wave_work = WAVE.work.min(2 * self.wave_work);
 
-        let jobs = self.jobs();
+        let (workers, count) = (self.workers, self.tasks.len());
         let mut rest = self.tasks.as_mut_slice();
-        let jobs = jobs.into_iter().zip(buffers).map(|(numbers, buffer)| {
+        let jobs = runs_of(count).into_iter().zip(buffers).map(|(numbers, buffer)| {
             let tasks = rest.split_off_mut(..numbers.len()).unwrap_or_default();
             (numbers, tasks, buffer)
         });
@@ -360,7 +402,8 @@ impl<'a> Pipeline<'a> {
             .map(|(numbers, tasks, buffer)| {
                 let mut budget = budget;
                 for (number, task) in numbers.zip(tasks) {
-                    let mut output = |batch| buffer.accept(number / lanes, batch, control);
+                    let worker = part_of(workers, number, count).start;
+                    let mut output = |batch| buffer.accept(worker, batch, control);
                     task.run(&mut budget, control, detail, &mut output)?;
                 }
                 buffer.flush(control)
@@ -404,7 +447,12 @@ impl<'a> Pipeline<'a> {
             ledger.charge(id, by_worker(held));
             if role == LinkRole::Output {
                 let node = ledger.node(id);
-                node.rows.iter_mut().zip(by_worker(|it| it.tally.rows)).for_each(|(a, b)| *a = b);
+                let shares = self.tasks.iter().flat_map(|task| {
+                    task.shares.iter().flat_map(|it| it.rows(level, task.links[level].tally.rows))
+                });
+                // Where there are shares, they fill the list.
+                let rows = shares.chain(by_worker(|it| it.tally.rows));
+                node.rows.iter_mut().zip(rows).for_each(|(a, b)| *a = b);
                 node.bytes = by_worker(|link| link.tally.bytes).sum();
                 let processors =
                     self.tasks.iter().filter_map(|it| it.links[level].processor.as_ref());

@@ -38,7 +38,8 @@ pub struct Scheduler<'a> {
     graph: &'a StageGraph<'a>,
     properties: &'a Properties,
     detail: Detail,
-    may_fuse: bool,
+    /// Whether joins may be fused, and tasks may stand for runs of workers.
+    takes_short_cuts: bool,
     filter_sources: HashMap<DynamicFilterId, Rc<FilterSource>>,
     /// For each join under a total.
     summaries: HashMap<NodeId, Vec<(Symbol, Summary)>>,
@@ -49,10 +50,10 @@ impl<'a> Scheduler<'a> {
         graph: &'a StageGraph<'a>,
         properties: &'a Properties,
         detail: Detail,
-        may_fuse: bool,
+        takes_short_cuts: bool,
     ) -> Self {
         let (filter_sources, summaries) = Default::default();
-        Self { graph, properties, detail, may_fuse, filter_sources, summaries }
+        Self { graph, properties, detail, takes_short_cuts, filter_sources, summaries }
     }
 
     /// The pipeline that ends in this node.
@@ -65,7 +66,7 @@ impl<'a> Scheduler<'a> {
         // The size of a join's output can be measured only if its columns are fetched.
         self.summaries.extend(summaries_under(plan).filter(|_| self.detail == Detail::Ledgers));
         let is_spread = self.placement(plan).tasks(self.properties.worker_count) > 1;
-        if self.may_fuse
+        if self.takes_short_cuts
             && is_spread
             && let Some(nodes) = FusedNodes::under(plan)
         {
@@ -88,7 +89,7 @@ impl<'a> Scheduler<'a> {
                 let used: Vec<Symbol> = exprs().flat_map(Expr::symbols).collect();
                 let mut pipeline = self.open_for(plan.input(), &used)?;
                 let project = Project::new(exprs(), &pipeline.layout)?;
-                pipeline.add_copies(plan, LinkRole::Output, project);
+                pipeline.add_row_wise(plan, LinkRole::Output, |_| Ok(project));
                 pipeline
             }
             _ => {
@@ -133,7 +134,7 @@ impl<'a> Scheduler<'a> {
             let predicate = Expr::all(scan.absorbed.iter().map(|filter| filter.predicate.clone()));
             let filter = Filter::new(&predicate, Vec::new(), &layout, &plan.outputs)?;
             pipeline.demote_last();
-            pipeline.add_copies(plan, LinkRole::Output, filter);
+            pipeline.add_row_wise(plan, LinkRole::Output, |_| Ok(filter));
         }
         Ok(pipeline)
     }
@@ -159,15 +160,14 @@ impl<'a> Scheduler<'a> {
         if !dynamic.is_empty() && usage.0 == FilterUse::Applied && usage.1 < 1.0 {
             pipeline.keep_one_lane();
         }
-        pipeline.add(plan, LinkRole::Output, move |Start { detail, .. }| {
+        pipeline.add_row_wise(plan, LinkRole::Output, move |Start { detail, .. }| {
             // A filter that drops nothing is collected only to be reported.
             let is_wanted = usage.0 == FilterUse::Applied || detail == Detail::Full;
             let tests = (dynamic.iter().filter(|_| is_wanted)).map(|(filter, source)| {
                 let bounds = stored_bounds(plan.input(), &filter.probe);
                 DynamicTest::new(filter, &*source.domain()?, bounds, usage, &layout)
             });
-            let filter = Filter::new(predicate, tests.collect::<Result<_>>()?, &layout, &outputs)?;
-            Ok(Box::new(move |_| Ok(Box::new(filter.clone()))))
+            Filter::new(predicate, tests.collect::<Result<_>>()?, &layout, &outputs)
         });
         Ok(pipeline)
     }
@@ -183,22 +183,30 @@ impl<'a> Scheduler<'a> {
             let mut pipeline = self.open(input)?;
             if pipeline.layout != *symbols {
                 let arrange = Project::selecting(symbols, &pipeline.layout)?;
-                pipeline.add_copies(plan, LinkRole::Helper, arrange);
+                pipeline.add_row_wise(plan, LinkRole::Helper, |_| Ok(arrange));
             }
             inputs.push_back(pipeline);
         }
         Ok(inputs)
     }
 
+    fn shuffle(&mut self, plan: &'a Plan, exchange: &'a Exchange) -> Result<Shuffle<'a>> {
+        let mut senders = self.open_inputs(plan, &exchange.sources)?;
+        // Dealing rows out in turn starts with the sender's own number.
+        if self.takes_short_cuts && exchange.partitioning != Partitioning::RoundRobin {
+            senders.iter_mut().for_each(Pipeline::mix_workers);
+        }
+        Ok(Shuffle::new(plan.id, exchange, senders))
+    }
+
     fn exchange(&mut self, plan: &'a Plan, exchange: &'a Exchange) -> Result<Pipeline<'a>> {
         let is_remote = exchange.scope == ExchangeScope::Remote;
         let mut pipeline = if is_remote {
-            let senders = self.open_inputs(plan, &exchange.sources)?;
+            let shuffle = self.shuffle(plan, exchange)?;
             let placement = match (self.placement(plan), &exchange.partitioning) {
                 (Placement::EveryWorker, Partitioning::Broadcast) => Placement::Replicated,
                 (placement, _) => placement,
             };
-            let shuffle = Shuffle::new(plan.id, exchange, senders);
             self.begin(plan, PipelineSource::Exchange(shuffle.into()), placement, 1)
         } else {
             self.union(plan, &exchange.sources)?
@@ -267,14 +275,12 @@ impl<'a> Scheduler<'a> {
         let bridge = fused_build.bridge.clone();
         build.hand_over(Fusion::Build(fused_build));
         self.offer_filters(join, &bridge, build.drivers);
-        let (senders, drivers) =
-            (self.open_inputs(plan.probe(), &exchange.sources)?, drivers(self.properties));
-        let mut shuffle = Shuffle::new(plan.probe().id, exchange, senders);
+        let (mut shuffle, drivers) =
+            (self.shuffle(plan.probe(), exchange)?, drivers(self.properties));
         let summaries = self.summaries.remove(&plan.id).unwrap_or_default();
         shuffle.fusion = Some(Fusion::Probe(FusedProbe::new(nodes, bridge, summaries, drivers)));
         let source = PipelineSource::Exchange(shuffle.into());
         let mut pipeline = self.begin(total, source, Placement::EveryWorker, drivers);
-        pipeline.keep_one_lane();
         pipeline.depend_on(plan, build);
         Ok(pipeline)
     }

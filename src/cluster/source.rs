@@ -6,7 +6,7 @@ use super::exchange::Shuffle;
 use super::lanes::lanes_for;
 use super::ledger::{Failure, Ledger};
 use super::local_exchange::LocalExchange;
-use super::pipeline::{Pipeline, Placement};
+use super::pipeline::{Pipeline, Placement, runs_of};
 use super::task::split_of;
 use crate::batch::Batch;
 use crate::error::Result;
@@ -27,6 +27,15 @@ pub enum PipelineSource<'a> {
     Union(VecDeque<Pipeline<'a>>),
 }
 
+/// What a source knows of its rows when it has started.
+#[derive(Default)]
+pub struct Started {
+    /// All of each worker's input, or each run's, unless another pipeline must make it.
+    pub splits: Option<Vec<Vec<Split>>>,
+    /// If it is to be read by runs of workers, the rows of each worker of each run.
+    pub shares: Option<Vec<Vec<u64>>>,
+}
+
 impl<'a> PipelineSource<'a> {
     /// How many lanes on each of these workers its rows are enough for.
     pub fn useful_lanes(&mut self, workers: usize) -> usize {
@@ -36,17 +45,20 @@ impl<'a> PipelineSource<'a> {
         }
     }
 
-    /// Starts what is upstream of `node`. A source that needs no other pipeline gives each worker
-    /// its whole input at once, in this many splits. A worker has `receivers` at an exchange.
+    /// Starts what is upstream of `node`. A worker reads a table in this many `splits`, and has so
+    /// many `receivers` at an exchange. With `by_runs`, runs of workers read together if they can.
     pub fn start(
         &mut self,
         node: &Plan,
         placement: Placement,
         splits: usize,
         receivers: usize,
+        by_runs: bool,
         ledger: &mut Ledger<'_>,
-    ) -> Result<Option<Vec<Vec<Split>>>, Failure> {
+    ) -> Result<Started, Failure> {
         let workers = placement.tasks(ledger.workers());
+        let runs = by_runs.then(|| runs_of(workers));
+        let mut started = Started::default();
         match self {
             Self::Table { table, columns, .. } => {
                 let reader = table.open(columns, ledger.control)?;
@@ -55,7 +67,10 @@ impl<'a> PipelineSource<'a> {
                     let indices = worker * splits..(worker + 1) * splits;
                     indices.map(|index| reader.split(index, workers * splits)).collect()
                 };
-                return Ok(Some((0..workers).map(own).collect()));
+                let joined = |run| reader.joined(run, workers).map(|(it, rows)| (vec![it], rows));
+                let joined = runs.and_then(|runs| runs.into_iter().map(joined).collect());
+                (started.splits, started.shares) = Option::unzip(joined);
+                started.splits.get_or_insert_with(|| (0..workers).map(own).collect());
             }
             Self::Values(rows) => {
                 let column = |index: usize| {
@@ -65,17 +80,22 @@ impl<'a> PipelineSource<'a> {
                     Ok(Value::to_array(&values, node.outputs[index].ty()))
                 };
                 let columns = (0..node.outputs.len()).map(column).collect::<Result<_>>()?;
-                return Ok(Some(vec![vec![split_of(Batch::new(columns, rows.len()))]]));
+                started.splits = Some(vec![vec![split_of(Batch::new(columns, rows.len()))]]);
             }
-            Self::Exchange(shuffle) => shuffle.start(placement, receivers, ledger)?,
+            Self::Exchange(shuffle) => {
+                shuffle.start(placement, receivers, ledger)?;
+                started.shares = runs.zip(shuffle.fusion.as_ref()).map(|(runs, fusion)| {
+                    runs.iter().map(|run| vec![fusion.rows_per_worker(); run.len()]).collect()
+                });
+            }
             Self::Local(_) | Self::Union(_) => {}
         }
         self.upstream().try_for_each(|pipeline| pipeline.start(ledger))?;
-        Ok(None)
+        Ok(started)
     }
 
-    /// Runs what is upstream until it has splits for so many receivers on each of these workers.
-    /// Nothing, if it has ended.
+    /// Runs what is upstream until it has splits for so many receivers on each of these workers, or
+    /// runs of workers. Nothing, if it has ended.
     pub fn next_splits(
         &mut self,
         workers: usize,

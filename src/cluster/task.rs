@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::Detail;
+use super::shares::Shares;
 use crate::batch::{BATCH_ROWS, Batch};
 use crate::control::Control;
 use crate::error::Result;
@@ -59,6 +60,8 @@ pub struct Task {
     pub links: Vec<Link>,
     /// The feed: what is left of its input so far.
     splits: VecDeque<Split>,
+    /// If it stands for several workers.
+    pub shares: Option<Shares>,
 }
 
 impl Link {
@@ -101,9 +104,11 @@ impl Link {
 }
 
 impl Task {
-    /// A task that waits for its first feed.
-    pub fn new() -> Self {
-        Self { state: TaskState::Starved, links: vec![Link::new(None)], splits: VecDeque::new() }
+    /// A task that has room for so many links, and waits for its first feed.
+    pub fn new(room: usize, shares: Option<Shares>) -> Self {
+        let mut links = Vec::with_capacity(room);
+        links.push(Link::new(None));
+        Self { state: TaskState::Starved, links, splits: VecDeque::new(), shares }
     }
 
     /// Gives a starved task more input. With `is_last`, the input ends with it.
@@ -135,11 +140,19 @@ impl Task {
                     output(batch)?;
                     continue;
                 };
+                let (input, earlier) = (link.tally.rows - batch.rows as u64, next.tally.rows);
                 next.step(control, detail, |processor| match processor {
                     Some(processor) => processor.push(batch, control),
                     None => Ok(Some(batch)),
                 })?;
                 level += 1;
+                if let Some(shares) = &mut self.shares {
+                    let passed =
+                        |rows| next.processor.as_ref().map_or(rows, |it| it.passed_among(rows));
+                    shares.follow(level, input..link.tally.rows, |rows| {
+                        earlier + passed(rows) as u64
+                    });
+                }
                 continue;
             }
             // What one driver's operator gives at its end goes on to that driver's next operator.

@@ -1,5 +1,6 @@
 //! Reading rows that are held in memory, in equal parts.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::part_of;
@@ -26,7 +27,19 @@ impl FromIterator<Batch> for Batches {
 
 impl TableReader for Batches {
     fn split(&self, index: usize, count: usize) -> Split {
-        let (batches, rows) = (self.batches.clone(), part_of(self.rows, index, count));
+        self.read(part_of(self.rows, index, count))
+    }
+
+    fn joined(&self, indices: Range<usize>, count: usize) -> Option<(Split, Vec<u64>)> {
+        let parts: Vec<_> = indices.map(|index| part_of(self.rows, index, count)).collect();
+        let split = self.read(parts.first()?.start..parts.last()?.end);
+        Some((split, parts.iter().map(|part| part.end - part.start).collect()))
+    }
+}
+
+impl Batches {
+    fn read(&self, rows: Range<u64>) -> Split {
+        let batches = self.batches.clone();
         let first = batches.partition_point(|(at, batch)| at + batch.rows as u64 <= rows.start);
         let end = batches.partition_point(|(at, _)| *at < rows.end);
         Box::new((first..end).flat_map(move |index| {

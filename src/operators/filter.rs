@@ -19,6 +19,8 @@ pub struct Filter {
     /// In the order in which they run.
     tests: Vec<RowTest>,
     outputs: Arc<[usize]>,
+    /// Those of the last batch.
+    survivors: Survivors,
 }
 
 #[derive(Clone)]
@@ -53,7 +55,8 @@ impl Filter {
             .chain(timely.into_iter().map(RowTest::Dynamic))
             .chain(fixed(costly)?)
             .chain(late.into_iter().map(RowTest::Dynamic));
-        Ok(Self { tests: tests.collect(), outputs: positions(layout, outputs)?.into() })
+        let outputs = positions(layout, outputs)?.into();
+        Ok(Self { tests: tests.collect(), outputs, survivors: Survivors::All })
     }
 }
 
@@ -73,6 +76,7 @@ fn is_cheap(condition: &Expr) -> bool {
 }
 
 /// The rows of a batch that have passed so far.
+#[derive(Clone)]
 enum Survivors {
     All,
     Mask(BooleanBuffer),
@@ -111,11 +115,12 @@ impl Survivors {
         }
     }
 
-    fn count(&self, batch: &Batch) -> usize {
+    /// How many of the batch's first rows are among them.
+    fn among(&self, first: usize) -> usize {
         match self {
-            Self::All => batch.rows,
-            Self::Mask(mask) => simd::count(mask),
-            Self::Rows(rows) => rows.len(),
+            Self::All => first,
+            Self::Mask(mask) => simd::count(&mask.slice(0, first)),
+            Self::Rows(rows) => rows.values().partition_point(|row| (*row as usize) < first),
         }
     }
 
@@ -139,7 +144,8 @@ impl Survivors {
 
 impl Processor for Filter {
     fn push(&mut self, batch: Batch, control: &Control) -> Result<Option<Batch>> {
-        let (mut survivors, mut count) = (Survivors::All, batch.rows);
+        let (survivors, mut count) = (&mut self.survivors, batch.rows);
+        *survivors = Survivors::All;
         for test in &mut self.tests {
             let passing = match test {
                 RowTest::Static(test) => {
@@ -150,22 +156,28 @@ impl Processor for Filter {
                 }
                 RowTest::Dynamic(test) if test.is_active() => {
                     let passing = survivors.passing(test, &batch, control)?;
-                    let drops =
-                        test.record(count, passing.as_ref().map_or(count, |it| it.count(&batch)));
+                    let drops = test
+                        .record(count, passing.as_ref().map_or(count, |it| it.among(batch.rows)));
                     passing.filter(|_| drops)
                 }
                 RowTest::Dynamic(_) => None,
             };
             let Some(passing) = passing else { continue };
-            match passing.count(&batch) {
-                0 => return Ok(None),
-                kept if kept < count => (survivors, count) = (passing, kept),
-                _ => {}
+            let kept = passing.among(batch.rows);
+            if kept < count {
+                (*survivors, count) = (passing, kept);
+            }
+            if kept == 0 {
+                return Ok(None);
             }
         }
         let output = survivors.of(batch.project(&self.outputs))?;
         // Whatever holds these few rows would otherwise hold the strings of all that were dropped.
         Ok(Some(if count * 16 < batch.rows { output.compact() } else { output }))
+    }
+
+    fn passed_among(&self, rows: usize) -> usize {
+        self.survivors.among(rows)
     }
 
     fn dynamic_filters(&self) -> Vec<&DynamicFilterMetrics> {

@@ -71,6 +71,12 @@ pub trait Processor: Send {
         Ok(None)
     }
 
+    /// For an operator that only filters or projects: how many of the first `rows` of its last
+    /// input it has passed on.
+    fn passed_among(&self, rows: usize) -> usize {
+        rows
+    }
+
     /// Whether no further input can change the output.
     fn is_satisfied(&self) -> bool {
         false

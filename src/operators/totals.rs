@@ -38,12 +38,11 @@ impl WorkerTotals {
         let workers = workers_of(batch);
         let mut ids = None;
         for call in &mut self.calls {
-            // Neither the answer nor a figure can tell which worker's state of a fixed size has
-            // had a row. So the first worker's gets them all, which is quicker.
-            let ids = (!call.accumulator.has_fixed_size()).then(|| {
+            let groups = groups_of(call, self.workers);
+            let ids = (groups > 1).then(|| {
                 &*ids.get_or_insert_with(|| UInt32Array::from(simd::map(workers, u32::from)))
             });
-            call.update(batch, ids, self.workers)?;
+            call.update(batch, ids, groups)?;
         }
         Ok(())
     }
@@ -63,14 +62,18 @@ impl WorkerTotals {
         let mut totals: Vec<_> =
             node.calls.iter().map(|(_, it)| start(it)).collect::<Result<_>>()?;
         let states_of = |part: Self| -> Result<Vec<_>> {
-            part.calls.into_iter().map(|call| call.finish(workers, control)).collect()
+            let finish = |call| {
+                let groups = groups_of(&call, workers);
+                call.finish(groups, control)
+            };
+            part.calls.into_iter().map(finish).collect()
         };
         let parts: Vec<_> = parts.into_par_iter().map(states_of).collect();
         for (turn, states) in parts.into_iter().enumerate() {
             let driver = |worker: usize| (worker * drivers + turn % busy[worker].max(1)) as u32;
             let ids: Vec<u32> = (0..workers).map(driver).collect();
             for (total, states) in totals.iter_mut().zip(states?) {
-                total.merge(GroupIds::Each(&ids), count, &states)?;
+                total.merge(GroupIds::Each(&ids[..states.len()]), count, &states)?;
             }
         }
         let held = |(worker, busy): (usize, &usize)| {
@@ -81,6 +84,12 @@ impl WorkerTotals {
         let states = totals.into_iter().map(|total| total.into_states(count));
         Ok((Batch::new(states.collect::<Result<_>>()?, count), memory))
     }
+}
+
+/// Neither the answer nor a figure can tell which worker's state of a fixed size has had a row. So
+/// the first worker's gets them all, which is quicker.
+fn groups_of(call: &RunningCall, workers: usize) -> usize {
+    if call.accumulator.has_fixed_size() { 1 } else { workers }
 }
 
 fn start(call: &AggregateCall) -> Result<Box<dyn Accumulator>> {

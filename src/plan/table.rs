@@ -4,7 +4,7 @@ use std::any::Any;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::hash::{Hash, Hasher};
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -234,6 +234,12 @@ pub type Split = Box<dyn Iterator<Item = Result<Batch>> + Send>;
 pub trait TableReader: Send + Sync {
     /// One of `count` parts of the table. With buckets, the part that belongs to worker `index`.
     fn split(&self, index: usize, count: usize) -> Split;
+
+    /// Several neighbouring parts as one, in batches of the usual size, and the rows of each.
+    /// Nothing, if it cannot tell those before they are read.
+    fn joined(&self, _indices: Range<usize>, _count: usize) -> Option<(Split, Vec<u64>)> {
+        None
+    }
 }
 
 /// Tells which worker holds the rows of a key. Functions that print alike route alike.

@@ -43,6 +43,18 @@ const SUMMARIZED: [(&str, usize); 5] = [
       FROM lineitem l JOIN part p USING (partkey)", 1),
 ];
 
+/// Scans whose workers can share tasks: whole, thinned out, emptied for some workers, filtered twice,
+/// and with fewer rows than there are workers.
+const SHARED: [&str; 5] = [
+    "SELECT count(*), max(c.name) FROM orders o JOIN customer c ON o.custkey = c.custkey",
+    "SELECT count(*) FROM lineitem l JOIN part p ON l.partkey + 1 = p.partkey WHERE l.tax = 0",
+    "SELECT count(*) FROM lineitem l JOIN part p USING (partkey)
+     WHERE l.orderkey % 90000 < 9000 AND l.comment LIKE '%e%' AND p.size < 9",
+    "SELECT max(n.name) FROM supplier s JOIN nation n USING (nationkey) WHERE n.regionkey > 1",
+    "SELECT count(*) FROM (SELECT custkey FROM orders WHERE totalprice > 9000
+     UNION ALL SELECT suppkey FROM lineitem WHERE quantity = 1) u FULL JOIN customer USING (custkey)",
+];
+
 fn plan_of(session: &mut Session, query: &str, workers: usize) -> Plan {
     session.execute("SET SESSION join_reordering_strategy = 'NONE'").unwrap();
     session.execute(&format!("SET SESSION worker_count = {workers}")).unwrap();
@@ -68,6 +80,33 @@ fn run(
     (answer, run.metrics)
 }
 
+/// What was measured for a node, beside its rows.
+fn figures(node: &NodeMetrics) -> String {
+    let NodeMetrics { bytes, memory, splits, traffic, dynamic_filters, .. } = node;
+    let flows = traffic.as_ref().map(|traffic| &traffic.flows);
+    let hot: Vec<_> = node.hot_keys.iter().filter(|hot| hot.rows > 1000).collect();
+    format!("{bytes} {memory:?} {splits} {flows:?} {dynamic_filters:?} {hot:?}")
+}
+
+#[test]
+fn workers_that_share_a_task_have_the_figures_of_each_having_its_own() {
+    let mut session = Session::with_scale(0.04).unwrap();
+    for (distribution, workers) in [("PARTITIONED", 17), ("PARTITIONED", 300), ("BROADCAST", 70)] {
+        session.execute(&format!("SET SESSION join_distribution_type = '{distribution}'")).unwrap();
+        for query in SHARED {
+            let plan = plan_of(&mut session, query, workers);
+            let (expected, apart) = run(&session, &plan, Detail::Full, Some(&|_| false));
+            let (answer, shared) = run(&session, &plan, Detail::Full, None);
+            assert_eq!(answer, expected, "{query}");
+            for node in plan.nodes().find(|node| node.as_join().is_some()).unwrap().nodes() {
+                let [shared, apart] = [&shared, &apart].map(|metrics| &metrics.nodes[&node.id]);
+                assert_eq!(shared.rows, apart.rows, "{query}");
+                assert_eq!(figures(shared), figures(apart), "{query}");
+            }
+        }
+    }
+}
+
 #[test]
 fn a_fused_join_has_the_answer_and_the_figures_of_routing_every_row() {
     let mut session = Session::with_scale(0.04).unwrap();
@@ -76,7 +115,7 @@ fn a_fused_join_has_the_answer_and_the_figures_of_routing_every_row() {
         let plan = plan_of(&mut session, query, workers);
         let total = plan.nodes().find(|node| FusedNodes::under(node).is_some()).expect(query);
 
-        // A run that may be stopped is never fused.
+        // A run that may be stopped takes no short cut.
         let (expected, general) = run(&session, &plan, Detail::Full, Some(&|_| false));
         let (answer, fused) = run(&session, &plan, Detail::Full, None);
         assert_eq!(answer, expected, "{query}");
@@ -89,20 +128,6 @@ fn a_fused_join_has_the_answer_and_the_figures_of_routing_every_row() {
                 assert!(differences.map(|(a, b)| a.abs_diff(*b)).max() < Some(250), "{query}");
                 continue;
             }
-            let figures = |it: &NodeMetrics| {
-                let flows = it.traffic.as_ref().map(|traffic| traffic.flows.clone());
-                let hot = it.hot_keys.iter().filter(|hot| hot.rows > 1000);
-                (
-                    it.bytes,
-                    it.memory.clone(),
-                    flows,
-                    it.dynamic_filters
-                        .iter()
-                        .map(|filter| format!("{filter:?}"))
-                        .collect::<Vec<_>>(),
-                    hot.map(|hot| (hot.key.clone(), hot.rows)).collect::<Vec<_>>(),
-                )
-            };
             assert_eq!(figures(fused), figures(general), "{query}");
         }
     }

@@ -19,10 +19,11 @@ pub use probe::FusedProbe;
 
 use super::Traffic;
 use super::ledger::{Failure, Ledger};
+use crate::batch::Batch;
 use crate::error::Result;
 use crate::operators::WorkerTotals;
 use crate::plan::{
-    Aggregate, Distribution, ExchangeScope, Join, Operator, Partitioning, Plan, Split, Symbol, Type,
+    Aggregate, Distribution, ExchangeScope, Join, Operator, Partitioning, Plan, Symbol, Type,
 };
 use in_place::End;
 
@@ -103,13 +104,21 @@ impl Fusion<'_> {
         }
     }
 
-    /// Each worker's output, if there is any.
+    /// How many rows a worker outputs.
+    pub fn rows_per_worker(&self) -> u64 {
+        match self {
+            Self::Build(_) => 0,
+            Self::Probe(probe) => probe.drivers as u64,
+        }
+    }
+
+    /// The output of each worker in turn, if there is any.
     pub fn finish(
         self,
         receivers: Vec<InPlace>,
         traffic: &Traffic,
         ledger: &mut Ledger<'_>,
-    ) -> Result<Option<Vec<Vec<Split>>>, Failure> {
+    ) -> Result<Option<Batch>, Failure> {
         let (mut kept, mut totals) = (Vec::new(), Vec::new());
         for receiver in receivers {
             match receiver.end {

@@ -5,20 +5,20 @@ use std::sync::Arc;
 
 use super::in_place::{End, InPlace};
 use super::{FusedNodes, worker_symbol};
+use crate::batch::Batch;
 use crate::cluster::ledger::Ledger;
 use crate::cluster::sender::ROWS_PER_RECEIVER;
-use crate::cluster::task::split_of;
 use crate::error::Result;
 use crate::operators::{
     Filter, JoinBridge, JoinShape, Probe, Processor, Project, Summary, WorkerTotals,
 };
-use crate::plan::{Expr, Join, Operator, Plan, Split, Symbol};
+use crate::plan::{Expr, Join, Operator, Plan, Symbol};
 
 pub struct FusedProbe<'a> {
     nodes: FusedNodes<'a>,
     bridge: Arc<JoinBridge>,
     summaries: Vec<(Symbol, Summary)>,
-    drivers: usize,
+    pub(super) drivers: usize,
 }
 
 impl<'a> FusedProbe<'a> {
@@ -66,12 +66,8 @@ impl<'a> FusedProbe<'a> {
         Ok(InPlace::new(steps, (total.id, End::Totalled(totals)), ledger))
     }
 
-    /// Each worker's partial totals.
-    pub(super) fn finish(
-        self,
-        parts: Vec<WorkerTotals>,
-        ledger: &mut Ledger<'_>,
-    ) -> Result<Vec<Vec<Split>>> {
+    /// The partial totals of each driver of each worker.
+    pub(super) fn finish(self, parts: Vec<WorkerTotals>, ledger: &mut Ledger<'_>) -> Result<Batch> {
         let FusedNodes { total, aggregate, join: (join, _), .. } = self.nodes;
         // A worker's drivers take its parts of the pages in turn, so a few rows do not reach them all.
         let rows = |node: &Plan| ledger.metrics.nodes[&node.id].rows.iter();
@@ -83,7 +79,6 @@ impl<'a> FusedProbe<'a> {
         let (states, memory) =
             WorkerTotals::finish(aggregate, parts, self.drivers, &busy, ledger.control)?;
         ledger.charge(total.id, memory.into_iter());
-        let own = |worker| vec![split_of(states.slice(worker * self.drivers, self.drivers))];
-        Ok((0..ledger.workers()).map(own).collect())
+        Ok(states)
     }
 }
