@@ -135,11 +135,29 @@ vectorized! {
 
     fn pack<T: Copy>(words: &mut [u64], chunks: &[[T; 64]], test: &impl Fn(T) -> bool) {
         for (word, chunk) in words.iter_mut().zip(chunks) {
-            for (bit, input) in chunk.iter().enumerate() {
-                *word |= u64::from(test(*input)) << bit;
-            }
+            *word = word_of(chunk, test);
         }
     }
+}
+
+#[cfg(not(target_family = "wasm"))]
+#[inline(always)]
+fn word_of<T: Copy>(inputs: &[T; 64], test: &impl Fn(T) -> bool) -> u64 {
+    let mut word = 0;
+    for (bit, input) in inputs.iter().enumerate() {
+        word |= u64::from(test(*input)) << bit;
+    }
+    word
+}
+
+/// WebAssembly's vectors cannot shift each lane by its own amount. They can make a byte for each
+/// input, and a multiplication then moves the lowest bits of eight bytes into one.
+#[cfg(target_family = "wasm")]
+fn word_of<T: Copy>(inputs: &[T; 64], test: &impl Fn(T) -> bool) -> u64 {
+    let mut flags = [0; 64];
+    flags.iter_mut().zip(inputs).for_each(|(flag, input)| *flag = u8::from(test(*input)));
+    let byte = |eight| u64::from_le_bytes(eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+    flags.as_chunks().0.iter().rfold(0, |word, eight| word << 8 | byte(*eight))
 }
 
 /// Looks at every input: without an early exit the loop is vectorized.

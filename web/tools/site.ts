@@ -31,7 +31,9 @@ function compileEngine(profile: Profile): Buffer {
     "--target-dir",
     built,
   ];
-  execFileSync("cargo", ["build", ...flags], { cwd: WEB, stdio: "inherit" });
+  // Every browser that can unpack the engine has vector instructions too.
+  const env = { ...process.env, CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS: "-Ctarget-feature=+simd128" };
+  execFileSync("cargo", ["build", ...flags], { cwd: WEB, env, stdio: "inherit" });
   return readFileSync(join(built, TARGET, profile === "dev" ? "debug" : profile, "joinlab_web.wasm"));
 }
 
