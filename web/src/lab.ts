@@ -20,6 +20,8 @@ const LONGEST_HISTORY = 50;
 const LARGEST_FILE = 200 * 2 ** 20;
 /** A query that took longer is not run a second time for its picture. */
 const QUICK_MS = 3000;
+/** Painting each of a script's results as it comes would take the processor from the next statement. */
+const SHOW_EVERY_MS = 250;
 
 export async function giveFile(engine: Engine, file: File): Promise<void> {
   if (file.size > LARGEST_FILE) {
@@ -163,18 +165,28 @@ export class Lab {
   async #execute(statements: { sql: string; start?: number; addedLines?: number }[]): Promise<void> {
     const began = performance.now();
     let [query, isChange, diagnosis] = [this.picture.query, false, ""];
-    for (const { sql, start, addedLines = 0 } of statements) {
-      const outcome = await this.#engine.call("run", { sql });
-      this.#results.append(
-        outcomeView(outcome, start === undefined ? undefined : this.#mark(outcome, start, addedLines)),
-      );
-      isChange ||= outcome.changesSession;
-      if (statements.length === 1 && outcome.isPlan) this.#explained = sql;
-      // A query that broke a limit is worth a picture, and one that is wrong has none.
-      if (!outcome.error || /^EXCEEDED_(LOCAL|GLOBAL)/.test(outcome.error.name)) {
-        [query, diagnosis] = [outcome.query ?? query, outcome.isDiagnosis ? sql : ""];
+    const unseen = new DocumentFragment();
+    const show = () => {
+      this.#results.append(unseen);
+    };
+    const timer = setInterval(show, SHOW_EVERY_MS);
+    try {
+      for (const { sql, start, addedLines = 0 } of statements) {
+        const outcome = await this.#engine.call("run", { sql });
+        unseen.append(
+          outcomeView(outcome, start === undefined ? undefined : this.#mark(outcome, start, addedLines)),
+        );
+        isChange ||= outcome.changesSession;
+        if (statements.length === 1 && outcome.isPlan) this.#explained = sql;
+        // A query that broke a limit is worth a picture, and one that is wrong has none.
+        if (!outcome.error || /^EXCEEDED_(LOCAL|GLOBAL)/.test(outcome.error.name)) {
+          [query, diagnosis] = [outcome.query ?? query, outcome.isDiagnosis ? sql : ""];
+        }
+        if (outcome.error) break;
       }
-      if (outcome.error) break;
+    } finally {
+      clearInterval(timer);
+      show();
     }
     const mostRows = performance.now() - began < QUICK_MS ? MOST_ROWS : 0;
     if (diagnosis) await this.picture.drawDiagnosis(diagnosis);
