@@ -8,7 +8,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -31,6 +31,12 @@ def milliseconds(action: Callable[[], object]) -> float:
 def median_of(runs: int, action: Callable[[], object]) -> float:
     action()
     return statistics.median(milliseconds(action) for _ in range(runs))
+
+
+def medians_in_turn(runs: int, actions: Mapping[str, Callable[[], object]]) -> dict[str, float]:
+    """In turn, so that a slow spell of the machine falls on all alike."""
+    rounds = [{who: milliseconds(run) for who, run in actions.items()} for _ in range(runs)]
+    return {who: statistics.median(each[who] for each in rounds) for who in actions}
 
 
 def agree(ours: Rows, theirs: Rows) -> bool:
@@ -79,9 +85,7 @@ def race(
         actions: dict[str, Callable[[], object]]
         actions = {mode: partial(lab.lines, script) for mode, script in scripts.items()}
         actions |= {rival: partial(engines[rival], sql) for rival in engines if not faults[rival]}
-        # In turn, so that a slow spell of the machine falls on all alike.
-        rounds = [{who: milliseconds(run) for who, run in actions.items()} for _ in range(runs)]
-        times = {who: statistics.median(each[who] for each in rounds) for who in actions}
+        times = medians_in_turn(runs, actions)
         for rival in engines.keys() & times.keys():
             ratios[rival] += [times[mode] / times[rival] for mode in modes]
         cells = [faults.get(who) or f"{times[who]:.0f}" for who in [*modes, *engines]]
@@ -117,6 +121,16 @@ def first_analyze() -> float:
     return spent
 
 
+def on_workers(counts: tuple[int, int], what: str, sql: str, mode: str, runs: int) -> None:
+    labs = {str(count): Joinlab(1) for count in counts}
+    for count, lab in labs.items():
+        lab(f"SET SESSION join_distribution_type = '{mode}'; SET SESSION worker_count = {count}")
+        lab(sql)
+    times = medians_in_turn(runs, {count: partial(lab, sql) for count, lab in labs.items()})
+    for count, lab in labs.items():
+        print(f"{what}, {mode}, {count} workers: {times[count]:.1f} ms, {lab.peak_megabytes():.0f}MB")
+
+
 def simulation(runs: int) -> None:
     """What only joinlab does: starting, streaming a large table, many workers, ANALYZE."""
     streamed = LESSON.format("tpch.sf100.", "tpch.sf1.")
@@ -125,13 +139,12 @@ def simulation(runs: int) -> None:
     print(f"Start-up and EXPLAIN: {start:.1f} ms")
 
     subprocess.run(["cargo", "bench", "--quiet", "--bench", "bare_loop"], cwd=ROOT, check=True)
-    cases = [(streamed, mode, n, "sf100 orders") for mode in MODES for n in (4, 1)]
-    cases += [(LESSON.format("", ""), "PARTITIONED", n, "scale 1") for n in (4, 1000)]
-    for sql, mode, workers, what in cases:
-        lab = Joinlab(1)
-        lab(f"SET SESSION join_distribution_type = '{mode}'; SET SESSION worker_count = {workers}")
-        spent = median_of(runs, partial(lab, sql))
-        print(f"{what}, {mode}, {workers} workers: {spent:.0f} ms, {lab.peak_megabytes():.0f}MB")
+    for mode in MODES:
+        on_workers((4, 1), "sf100 orders", streamed, mode, runs)
+    # These take milliseconds, so they get more runs.
+    on_workers((4, 1000), "scale 1", LESSON.format("", ""), "PARTITIONED", 10 * runs)
+    grouped = join_queries()["grouped by a build column"]
+    on_workers((4, 1000), "scale 1, grouped", grouped, "PARTITIONED", 10 * runs)
 
     first = statistics.median(first_analyze() for _ in range(runs))
     lab = Joinlab(1)
