@@ -114,12 +114,21 @@ impl Batch {
     /// Copies the strings into buffers of their own, so that a few rows do not keep alive the
     /// large batch that they were taken from.
     pub fn compact(self) -> Self {
-        let compact = |column: ArrayRef| match column.as_string_view_opt() {
-            Some(strings) if !strings.data_buffers().is_empty() => Arc::new(strings.gc()),
-            _ => column,
-        };
         Self::new(self.columns.into_iter().map(compact).collect(), self.rows)
     }
+}
+
+fn compact(column: ArrayRef) -> ArrayRef {
+    match column.as_string_view_opt() {
+        Some(strings) if !strings.data_buffers().is_empty() => Arc::new(strings.gc()),
+        _ => column,
+    }
+}
+
+/// For values that were picked out of so many. If they are few, whatever holds them would hold the
+/// strings of all that were dropped, so they are copied.
+pub fn picked_from(rows: usize, column: ArrayRef) -> ArrayRef {
+    if column.len() * 16 < rows { compact(column) } else { column }
 }
 
 /// The values at `indices`, which may name one value many times. Each copy of an array has its own

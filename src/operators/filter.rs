@@ -7,7 +7,7 @@ use arrow::array::UInt32Array;
 use arrow::buffer::BooleanBuffer;
 
 use super::{DynamicFilterMetrics, DynamicTest, FilterUse, Processor, positions};
-use crate::batch::Batch;
+use crate::batch::{Batch, picked_from};
 use crate::control::Control;
 use crate::error::Result;
 use crate::functions::Evaluator;
@@ -171,9 +171,8 @@ impl Processor for Filter {
                 return Ok(None);
             }
         }
-        let output = survivors.of(batch.project(&self.outputs))?;
-        // Whatever holds these few rows would otherwise hold the strings of all that were dropped.
-        Ok(Some(if count * 16 < batch.rows { output.compact() } else { output }))
+        let columns = survivors.of(batch.project(&self.outputs))?.columns.into_iter();
+        Ok(Some(Batch::new(columns.map(|column| picked_from(batch.rows, column)).collect(), count)))
     }
 
     fn passed_among(&self, rows: usize) -> usize {

@@ -65,10 +65,13 @@ fn one_huge_cell_does_not_pad_every_row() {
 }
 
 #[test]
-fn the_few_rows_that_pass_a_filter_do_not_hold_the_strings_of_the_rest() {
-    let sql = "SELECT comment FROM tpch.sf4.orders WHERE orderkey % 5000 = 1 ORDER BY comment";
-    let ran = joinlab(&["--max-memory", "160MB"], sql);
-    assert!(ran.stdout.ends_with("(1200 rows)\n"), "{}", ran.stderr);
+fn the_few_rows_that_pass_a_filter_or_a_join_do_not_hold_the_strings_of_the_rest() {
+    let join = "JOIN tpch.tiny.region ON orderkey % 5000 = regionkey * 5000 + 1";
+    for thinning in ["WHERE orderkey % 5000 = 1", join] {
+        let sql = format!("SELECT o.comment FROM tpch.sf4.orders o {thinning} ORDER BY 1");
+        let ran = joinlab(&["--max-memory", "160MB"], &sql);
+        assert!(ran.stdout.ends_with("(1200 rows)\n"), "{}", ran.stderr);
+    }
 }
 
 #[test]

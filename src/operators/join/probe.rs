@@ -7,7 +7,7 @@ use arrow::array::{ArrayRef, BooleanArray, UInt32Array};
 use arrow::buffer::NullBuffer;
 
 use super::{BuildTable, Summary};
-use crate::batch::{BATCH_ROWS, Batch, repeat};
+use crate::batch::{BATCH_ROWS, Batch, picked_from, repeat};
 use crate::control::Control;
 use crate::error::Result;
 use crate::functions::Evaluator;
@@ -233,7 +233,7 @@ impl Probe {
             Ok(match (*origin, &pairs.probe) {
                 (Origin::Probe(column), None) => batch.columns[column].clone(),
                 (Origin::Probe(column), Some(rows)) => {
-                    repeat(&batch.columns[column], rows, control)?
+                    picked_from(batch.rows, repeat(&batch.columns[column], rows, control)?)
                 }
                 (Origin::Build(column), _) => {
                     repeat(&self.table.rows.columns[column], &pairs.build, control)?
