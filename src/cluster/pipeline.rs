@@ -384,7 +384,7 @@ impl<'a> Pipeline<'a> {
         let (control, detail, lanes) = (ledger.control, ledger.detail, self.lanes);
         let output_bytes = WAVE.output_bytes / lanes.min(4) as u64;
         let output_bytes = output_bytes.max(WAVE_BYTES_PER_WORKER * ledger.workers() as u64);
-        let budget = Budget { work: self.wave_work, output_bytes };
+        let work = self.wave_work;
         self.wave_work = WAVE.work.min(2 * self.wave_work);
 
         let (workers, count) = (self.workers, self.tasks.len());
@@ -400,7 +400,8 @@ impl<'a> Pipeline<'a> {
             .into_par_iter()
             .with_max_len(1)
             .map(|(numbers, tasks, buffer)| {
-                let mut budget = budget;
+                let mut budget =
+                    Budget { work, output_bytes: output_bytes.max(buffer.wanted_bytes()) };
                 for (number, task) in numbers.zip(tasks) {
                     let worker = part_of(workers, number, count).start;
                     let mut output = |batch| buffer.accept(worker, batch, control);

@@ -18,6 +18,11 @@ use crate::plan::{Exchange, Partitioning, PartitioningHandle, Type};
 /// Senders pool their rows until a page has about this many for each receiver.
 pub const ROWS_PER_RECEIVER: usize = 512;
 
+/// A lane with its own keys keeps a table of them, which has left the cache by its next turn. So it
+/// is sent more at a time, in a page and in a wave.
+const ROWS_PER_LANE: usize = 4 * ROWS_PER_RECEIVER;
+const WAVE_BYTES_FOR_LANES: u64 = 1536 << 10;
+
 /// Where the tasks of one job put their output.
 pub trait OutputBuffer: Send {
     fn accept(&mut self, worker: usize, batch: Batch, control: &Control) -> Result<()>;
@@ -25,6 +30,11 @@ pub trait OutputBuffer: Send {
     /// The wave is over.
     fn flush(&mut self, _control: &Control) -> Result<()> {
         Ok(())
+    }
+
+    /// A wave should be long enough to put this many bytes in it.
+    fn wanted_bytes(&self) -> u64 {
+        0
     }
 }
 
@@ -126,7 +136,9 @@ impl OutputBuffer for Sender {
                 self.pooled.push(batch);
                 // A fused receiver takes a page whole, so it need not have many rows for each worker.
                 let most = if self.fused.is_some() { BATCH_ROWS } else { usize::MAX };
-                if self.pooled_rows >= most.min(ROWS_PER_RECEIVER * workers * self.lanes) {
+                let each =
+                    if self.lanes > 1 { ROWS_PER_LANE * self.lanes } else { ROWS_PER_RECEIVER };
+                if self.pooled_rows >= most.min(each * workers) {
                     self.flush(control)?;
                 }
             }
@@ -165,6 +177,10 @@ impl OutputBuffer for Sender {
         let (order, starts) = sort_by_destination(&destinations, &counts);
         self.send(batch.take(&order.into())?, Address::Sorted { first: 0, starts });
         Ok(())
+    }
+
+    fn wanted_bytes(&self) -> u64 {
+        if self.lanes > 1 { WAVE_BYTES_FOR_LANES } else { 0 }
     }
 }
 
