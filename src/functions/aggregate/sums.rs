@@ -91,6 +91,10 @@ impl AccumulatorState for Count {
 
 /// A kind of number that can be summed.
 trait Addend: FromColumn + IntoColumn + Send {
+    /// Whether the partial step sends the number of values too, as an average needs. A sum of
+    /// decimals does so as well, and sends its overflows along.
+    const IS_COUNTED: bool = true;
+
     /// The sum, and which way it wrapped around: -1, 0 or 1.
     fn add(self, other: Self) -> (Self, i64);
     fn sum_type(args: &[Type]) -> Type;
@@ -107,6 +111,9 @@ impl Addend for f64 {
 }
 
 impl Addend for i64 {
+    /// Integers are averaged as doubles.
+    const IS_COUNTED: bool = false;
+
     fn add(self, other: Self) -> (Self, i64) {
         let (sum, wrapped) = self.overflowing_add(other);
         (sum, if wrapped { other.signum() } else { 0 })
@@ -129,11 +136,8 @@ impl Addend for i128 {
 }
 
 /// A total may overflow on the way, as long as it fits again when it is sent on or finished.
-///
-/// With `COUNTED` the partial step sends the number of values too, as an average needs. A sum of
-/// decimals does so as well, and sends its overflows along.
 #[derive(Clone, Copy, Default)]
-struct Sum<N, const COUNTED: bool> {
+struct Sum<N> {
     total: N,
     /// The number of values, plus [`WRAP`] for each time that the total wrapped upward and minus
     /// it for each time downward. One field keeps the state small.
@@ -142,7 +146,7 @@ struct Sum<N, const COUNTED: bool> {
 
 const WRAP: i64 = 1 << 40;
 
-impl<N: Addend, const COUNTED: bool> Sum<N, COUNTED> {
+impl<N: Addend> Sum<N> {
     fn add(&mut self, value: N) {
         self.tally += 1;
         self.add_to_total(value);
@@ -172,9 +176,9 @@ impl<N: Addend, const COUNTED: bool> Sum<N, COUNTED> {
     }
 }
 
-impl<N: Addend, const COUNTED: bool> AccumulatorState for Sum<N, COUNTED> {
+impl<N: Addend> AccumulatorState for Sum<N> {
     /// A count takes 8 bytes, and a flag for NULL one.
-    const BYTES: u64 = size_of::<N>() as u64 + if COUNTED { 8 } else { 1 };
+    const BYTES: u64 = size_of::<N>() as u64 + if N::IS_COUNTED { 8 } else { 1 };
 
     fn update(table: &mut StateTable<Self>, groups: GroupIds, args: &[ArrayRef]) -> Result<()> {
         table.fold(groups, &N::read(&args[0]), args[0].nulls(), Self::add)
@@ -188,15 +192,15 @@ impl<N: Addend, const COUNTED: bool> AccumulatorState for Sum<N, COUNTED> {
 
     fn saved_type(signature: &Signature) -> Option<Type> {
         let total = N::sum_type(&signature.args);
-        Some(if COUNTED { Type::Row([total, Type::BigInt].into()) } else { total })
+        Some(if N::IS_COUNTED { Type::Row([total, Type::BigInt].into()) } else { total })
     }
 
     fn check_saveable(&self, ty: &Type) -> Result<()> {
-        if COUNTED { Ok(()) } else { self.result(ty).map(drop) }
+        if N::IS_COUNTED { Ok(()) } else { self.result(ty).map(drop) }
     }
 
     fn save(states: &[Self], ty: &Type) -> ArrayRef {
-        if !COUNTED {
+        if !N::IS_COUNTED {
             let nulls = NullBuffer::new(bits(states, |sum| sum.tally != 0));
             let totals = states.iter().map(|sum| sum.total).collect();
             return N::column(totals, (nulls.null_count() > 0).then_some(nulls), ty);
@@ -209,7 +213,7 @@ impl<N: Addend, const COUNTED: bool> AccumulatorState for Sum<N, COUNTED> {
 
     /// A state without a count is saved as its total, which is added as any value is.
     fn merge(table: &mut StateTable<Self>, groups: GroupIds, saved: &ArrayRef) -> Result<()> {
-        match COUNTED {
+        match N::IS_COUNTED {
             true => table.combine_each(groups, saved),
             false => Self::update(table, groups, std::slice::from_ref(saved)),
         }
@@ -223,8 +227,8 @@ impl<N: Addend, const COUNTED: bool> AccumulatorState for Sum<N, COUNTED> {
 }
 
 /// NULL for a group without values.
-fn results<N: Addend, R: IntoColumn, const COUNTED: bool>(
-    sums: &[Sum<N, COUNTED>],
+fn results<N: Addend, R: IntoColumn>(
+    sums: &[Sum<N>],
     ty: &Type,
     result: impl Fn(N, i64) -> Result<R>,
 ) -> Result<ArrayRef> {
@@ -234,15 +238,15 @@ fn results<N: Addend, R: IntoColumn, const COUNTED: bool>(
     itertools::process_results(results, |results| nullable(results, ty))
 }
 
-fn integer_sums(sums: &[Sum<i64, false>], ty: &Type) -> Result<ArrayRef> {
+fn integer_sums(sums: &[Sum<i64>], ty: &Type) -> Result<ArrayRef> {
     results(sums, ty, |total, _| fit(total.into(), ty))
 }
 
-fn decimal_sums(sums: &[Sum<i128, true>], ty: &Type) -> Result<ArrayRef> {
+fn decimal_sums(sums: &[Sum<i128>], ty: &Type) -> Result<ArrayRef> {
     results(sums, ty, |total, _| decimal::checked(Some(total)))
 }
 
-fn float_means(sums: &[Sum<f64, true>], ty: &Type) -> Result<ArrayRef> {
+fn float_means(sums: &[Sum<f64>], ty: &Type) -> Result<ArrayRef> {
     if ty.is_floating() {
         results(sums, ty, |total, count| Ok(total / count as f64))
     } else {
@@ -250,6 +254,6 @@ fn float_means(sums: &[Sum<f64, true>], ty: &Type) -> Result<ArrayRef> {
     }
 }
 
-fn decimal_means(sums: &[Sum<i128, true>], ty: &Type) -> Result<ArrayRef> {
+fn decimal_means(sums: &[Sum<i128>], ty: &Type) -> Result<ArrayRef> {
     results(sums, ty, |total, count| Ok(decimal::divide_rounding(total, count.into())))
 }
