@@ -8,7 +8,7 @@ use crate::query::TABLES;
 
 #[rustfmt::skip]
 const SETTINGS: [(&str, &[&str]); 7] = [
-    ("worker_count", &["1", "2", "3", "7", "16"]),
+    ("worker_count", &["1", "2", "3", "7", "16", "40"]),
     ("join_distribution_type", &["'BROADCAST'", "'PARTITIONED'"]),
     ("join_reordering_strategy", &["'NONE'", "'ELIMINATE_CROSS_JOINS'"]),
     ("join_max_broadcast_table_size", &["'50B'", "'1TB'"]),
