@@ -12,6 +12,9 @@ use super::outline::{PrintedFragment, PrintedStep};
 use crate::error::{ErrorKind, Result};
 use crate::profile::Size;
 
+/// Walking a plan takes stack for every node from its root down, across all its fragments.
+const TALLEST: usize = 4000;
+
 /// A join, as far as two plans are compared.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PlannedJoin {
@@ -53,7 +56,8 @@ pub struct PlannedSize {
     pub is_moved: bool,
 }
 
-/// The joins of a distributed plan, top first.
+/// The joins of a distributed plan, top first. Unoptimized, reading the deepest takes 3MB of stack,
+/// which the main thread and those of `Control::run` have.
 pub fn planned_joins(json: &str) -> Result<Vec<PlannedJoin>> {
     Ok(JsonPlan::parse(json)?.joins(&BTreeMap::new()))
 }
@@ -84,7 +88,8 @@ impl JsonPlan {
         let mut fragments: BTreeMap<u32, Self> = read_json(json).map_err(unreadable)?;
         let (_, mut root) =
             fragments.pop_first().ok_or_else(|| unreadable("it is empty".into()))?;
-        root.attach(&mut fragments);
+        root.attach(&mut fragments, TALLEST)
+            .ok_or_else(|| unreadable(format!("it is more than {TALLEST} nodes deep")))?;
         Ok(root)
     }
 
@@ -123,11 +128,13 @@ impl JsonPlan {
         steps
     }
 
-    fn attach(&mut self, fragments: &mut BTreeMap<u32, Self>) {
+    /// Nothing, if the tree has more than so many levels.
+    fn attach(&mut self, fragments: &mut BTreeMap<u32, Self>, levels: usize) -> Option<()> {
+        let below = levels.checked_sub(1)?;
         let sources = self.descriptor.get("sourceFragmentIds").map_or("", String::as_str);
         let sources = sources.split(|c: char| !c.is_ascii_digit()).filter_map(|id| id.parse().ok());
         self.children.extend(sources.filter_map(|id| fragments.remove(&id)));
-        self.children.iter_mut().for_each(|child| child.attach(fragments));
+        self.children.iter_mut().try_for_each(|child| child.attach(fragments, below))
     }
 
     /// Parents first.

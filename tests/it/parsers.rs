@@ -10,7 +10,7 @@ use std::{env, fs, io};
 use fastrand::Rng;
 use itertools::Itertools;
 use joinlab::frontend::{
-    Control, Decoder, Lesson, Position, Splitter, Statement, Work, depth_of, lexemes,
+    Control, Decoder, Lesson, PlannedJoin, Position, Splitter, Statement, Work, depth_of, lexemes,
     parse_statement, planned_joins,
 };
 use joinlab::{Host, Session};
@@ -279,6 +279,27 @@ fn a_lesson_and_its_handout_are_read_or_refused() {
     });
 }
 
+/// On a thread like those that statements run on.
+fn joins_in(json: &str) -> Result<Vec<PlannedJoin>, joinlab::Error> {
+    Control::native().run(0, || planned_joins(json))
+}
+
+#[test]
+fn a_plan_in_json_is_read_up_to_a_depth_and_refused_past_it() {
+    let nested = |nodes: usize| {
+        format!(r#"{{"0":{}{}}}"#, r#"{"name":"a","children":["#.repeat(nodes), "]}".repeat(nodes))
+    };
+    let chained = |fragments: usize| {
+        let reads =
+            |from| format!(r#"{{"name":"a","descriptor":{{"sourceFragmentIds":"{from}"}}}}"#);
+        format!("{{{}}}", (0..fragments).map(|at| format!(r#""{at}":{}"#, reads(at + 1))).join(","))
+    };
+    for (deepest, deeper) in [(nested(499), nested(500)), (chained(4000), chained(100_000))] {
+        assert_eq!(joins_in(&deepest).unwrap(), []);
+        assert!(joins_in(&deeper).unwrap_err().message().ends_with(" deep"));
+    }
+}
+
 #[test]
 fn a_plan_in_json_gives_its_joins_or_an_error() {
     let plan = Lab::tiny().row(
@@ -287,7 +308,7 @@ fn a_plan_in_json_gives_its_joins_or_an_error() {
     );
     let compact = serde_json::from_str::<serde_json::Value>(&plan).unwrap().to_string();
     fuzz("plans", &[compact], |input| {
-        let joins = planned_joins(&String::from_utf8_lossy(input));
+        let joins = joins_in(&String::from_utf8_lossy(input));
         joins.is_ok_and(|joins| joins.iter().all(|join| format!("{join:#}").contains(" x ")))
     });
 }
