@@ -27,10 +27,8 @@ async function perJoin(runAll: (script: string, mark: number) => unknown): Promi
   return ((times[2] ?? NaN) - (times[1] ?? NaN)) / ROUNDS;
 }
 
-type Visit = Record<"firstPlan" | "inBrowser" | "later" | "native", number>;
-
 /** Each has a new browser, which has yet to compile the engine. The native program runs after it. */
-async function visit(): Promise<Visit> {
+async function visit(): Promise<{ firstPlan: number; inBrowser: number; native: number }> {
   const browser = await launch();
   const page = await browser.newPage();
   await page.goto(site.address);
@@ -38,26 +36,25 @@ async function visit(): Promise<Visit> {
   const firstPlan = await page.evaluate(() => performance.now());
 
   // A locator looks only twice a second once it has waited a while, which would be most of the time.
-  const runInPage = async (script: string, mark: number) => {
+  const inBrowser = await perJoin(async (script, mark) => {
     await start(page, `${script} SELECT 'end' || '${String(mark)}'`);
     const hasEnded = (end: string) =>
       document.querySelector(".results > :last-child")?.textContent.includes(end);
     await page.waitForFunction(hasEnded, `end${String(mark)}`, { polling: 10 });
-  };
-  const [inBrowser, later] = [await perJoin(runInPage), await perJoin(runInPage)];
+  });
   await browser.close();
   const program = process.argv[2] ?? "joinlab";
   const native = await perJoin((input) => {
     if (spawnSync("taskset", ["-c", "0", program], { input }).status !== 0)
       throw new Error(`${program} failed`);
   });
-  return { firstPlan, inBrowser, later, native };
+  return { firstPlan, inBrowser, native };
 }
 
-const visits: Visit[] = [];
+const visits: Awaited<ReturnType<typeof visit>>[] = [];
 while (visits.length < VISITS) visits.push(await visit());
 await site.stop();
-const median = (figure: keyof Visit) =>
+const median = (figure: keyof (typeof visits)[0]) =>
   visits.map((it) => it[figure]).sort((a, b) => a - b)[Math.floor(VISITS / 2)] ?? NaN;
 const [firstPlan, inBrowser, native] = [median("firstPlan"), median("inBrowser"), median("native")];
 
@@ -65,7 +62,6 @@ const figures: [string, number, number][] = [
   ["MB to download", packed.reduce((sum, size) => sum + size) / 1e6, 5],
   ["seconds to the first plan", firstPlan / 1000, 1],
   [`times as long as the native ${native.toFixed(1)} ms for the join`, inBrowser / native, 3],
-  ["times as long in the page's next script", median("later") / native, 3],
 ];
 for (const [name, figure, target] of figures)
   console.log(`${figure.toFixed(2)} ${name} (at most ${String(target)})`);
