@@ -128,7 +128,9 @@ def on_workers(counts: tuple[int, int], what: str, sql: str, mode: str, runs: in
         lab(sql)
     times = medians_in_turn(runs, {count: partial(lab, sql) for count, lab in labs.items()})
     for count, lab in labs.items():
-        print(f"{what}, {mode}, {count} workers: {times[count]:.1f} ms, {lab.peak_megabytes():.0f}MB")
+        print(
+            f"{what}, {mode}, {count} workers: {times[count]:.1f} ms, {lab.peak_megabytes():.0f}MB"
+        )
 
 
 def simulation(runs: int) -> None:
