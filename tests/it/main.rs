@@ -25,6 +25,8 @@ mod mutation;
 mod nested_loop;
 mod parsers;
 mod planning;
+#[cfg(unix)]
+mod prompt;
 mod readme;
 mod remote;
 mod report;
