@@ -44,12 +44,14 @@ const SUMMARIZED: [(&str, usize); 5] = [
 ];
 
 /// Scans whose workers can share tasks: whole, thinned out, emptied for some workers, filtered twice,
-/// and with fewer rows than there are workers.
-const SHARED: [&str; 5] = [
+/// with fewer rows than there are workers, and two into one exchange.
+const SHARED: [&str; 6] = [
     "SELECT count(*), max(c.name) FROM orders o JOIN customer c ON o.custkey = c.custkey",
     "SELECT count(*) FROM lineitem l JOIN part p ON l.partkey + 1 = p.partkey WHERE l.tax = 0",
     "SELECT count(*) FROM lineitem l JOIN part p USING (partkey)
      WHERE l.orderkey % 90000 < 9000 AND l.comment LIKE '%e%' AND p.size < 9",
+    "SELECT count(*) FROM (SELECT partkey, length(comment) AS n FROM lineitem WHERE tax < 0.05) l
+     JOIN part p ON l.partkey = p.partkey WHERE n > 35 OR n < 15",
     "SELECT max(n.name) FROM supplier s JOIN nation n USING (nationkey) WHERE n.regionkey > 1",
     "SELECT count(*) FROM (SELECT custkey FROM orders WHERE totalprice > 9000
      UNION ALL SELECT suppkey FROM lineitem WHERE quantity = 1) u FULL JOIN customer USING (custkey)",
