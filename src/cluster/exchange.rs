@@ -96,11 +96,11 @@ impl<'a> Shuffle<'a> {
             }
         }
         let Some(fusion) = self.fusion.take() else { return Ok(None) };
+        let each = fusion.rows_per_worker();
         let parts = self.senders.iter_mut().filter_map(|sender| sender.fused.take());
         let Some(states) = fusion.finish(parts.collect(), &self.traffic, ledger)? else {
             return Ok(None);
         };
-        let each = states.rows / ledger.workers();
         let own = |receiver| {
             let workers = part_of(ledger.workers(), receiver, receivers);
             vec![split_of(states.slice(workers.start * each, workers.len() * each))]

@@ -91,6 +91,7 @@ impl Cluster<'_> {
         sink: &mut dyn FnMut(Batch) -> Result<ControlFlow<()>>,
     ) -> Result<(), Failure> {
         // A fused join gives all the pairs of a page in one step, and could not be stopped in time.
+        // Such a run shares no tasks either, so that tests have one way with no short cut at all.
         let takes_short_cuts = self.stop_when.is_none();
         let mut root = Scheduler::new(graph, self.properties, self.detail, takes_short_cuts)
             .open(graph.stages[0].root)?;

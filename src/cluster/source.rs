@@ -85,7 +85,9 @@ impl<'a> PipelineSource<'a> {
             Self::Exchange(shuffle) => {
                 shuffle.start(placement, receivers, ledger)?;
                 started.shares = runs.zip(shuffle.fusion.as_ref()).map(|(runs, fusion)| {
-                    runs.iter().map(|run| vec![fusion.rows_per_worker(); run.len()]).collect()
+                    runs.iter()
+                        .map(|run| vec![fusion.rows_per_worker() as u64; run.len()])
+                        .collect()
                 });
             }
             Self::Local(_) | Self::Union(_) => {}

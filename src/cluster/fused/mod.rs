@@ -105,10 +105,10 @@ impl Fusion<'_> {
     }
 
     /// How many rows a worker outputs.
-    pub fn rows_per_worker(&self) -> u64 {
+    pub fn rows_per_worker(&self) -> usize {
         match self {
             Self::Build(_) => 0,
-            Self::Probe(probe) => probe.drivers as u64,
+            Self::Probe(probe) => probe.drivers,
         }
     }
 
